@@ -1,0 +1,1 @@
+"""Files to rows to sentences, and back."""

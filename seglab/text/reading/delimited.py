@@ -1,0 +1,104 @@
+"""CSV, TSV and plain text. Every cell is the string that was written."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from statistics import mode
+
+from seglab.errors import SeglabError
+from seglab.text.reading.contents import TEXT_DTYPE, Contents, Tally
+from seglab.text.reading.fields import split_fields
+from seglab.text.reading.header import Row, choose_header, describe_titles, name_columns
+from seglab.text.reading.lines import Lines
+from seglab.text.reading.separator import describe_separator, detect_separator
+from seglab.wording import Message
+
+Split = Callable[[Tally], Iterator[Row]]
+
+_SAMPLE_ROWS = 100
+_EXCEL_HINT = re.compile(r"sep=(.)\r?\n?")
+
+
+def read_delimited(
+    lines: Lines, format: str | None, separator: str | None, header: bool | int | None
+) -> tuple[str, Contents]:
+    """The format that the file turns out to have, and its contents."""
+    head = lines.head()
+    hint = _EXCEL_HINT.fullmatch(head[0])
+    if separator is None and format != "text":
+        is_table = format is not None
+        separator = hint[1] if hint else detect_separator(head, is_table=is_table)
+    if format == "text" or not (format or separator):
+        return "text", _read_plain(lines, header)
+    return _read_fields(lines, separator or "", header, format, first_line=2 if hint else 1)
+
+
+def _read_plain(lines: Lines, header: bool | int | None) -> Contents:
+    def split(tally: Tally) -> Iterator[Row]:
+        for number, line in enumerate(lines, 1):
+            yield Row(number, [line.rstrip("\r\n")] if line.strip() else [])
+
+    return _read_grid(lines, split, header or False, [])
+
+
+def _read_fields(
+    lines: Lines, separator: str, header: bool | int | None, format: str | None, first_line: int
+) -> tuple[str, Contents]:
+    def split(tally: Tally) -> Iterator[Row]:
+        return islice(split_fields(lines, separator, tally), first_line - 1, None)
+
+    format = "tsv" if separator == "\t" or (format == "tsv" and not separator) else "csv"
+    return format, _read_grid(lines, split, header, [describe_separator(separator)])
+
+
+def _read_grid(
+    lines: Lines, split: Split, header: bool | int | None, detected: list[Message]
+) -> Contents:
+    sample = list(
+        islice((row for row in split(Tally()) if row.filled), _SAMPLE_ROWS + (header or 0))
+    )
+    if not sample:
+        raise SeglabError("reading.empty", name=lines.source.name)
+    top = choose_header(sample, header)
+    start = top.number if top else 0
+    if top:
+        width = len(top.cells)
+        unnamed = {position for position, cell in enumerate(top.cells) if not cell.strip()}
+        unused = _never_filled(unnamed, (row for row in split(Tally()) if row.number > start))
+        detected = [*detected, Message("reading.header_line", line=start)]
+    else:
+        width, unused = mode(len(row.cells) for row in sample), set()
+        detected = [*detected, Message("reading.no_header")] if detected else []
+    positions = [position for position in range(width) if position not in unused]
+    names, renamed = name_columns(top.cells if top else None, positions)
+
+    def rows(tally: Tally) -> Iterator[list[str]]:
+        for number, cells in split(tally):
+            # In one column, `""` is how an empty cell is told from an empty line.
+            if not any(map(str.strip, cells)) and not (width == len(cells) == 1):
+                tally.blank_rows += 1
+            elif number > start:
+                if len(cells) != width:
+                    cells = _fit(Row(number, cells), width, tally)
+                yield [cells[position] for position in positions] if unused else cells
+
+    detected += describe_titles(sample, top) + renamed
+    return Contents(dict.fromkeys(names, TEXT_DTYPE), rows, detected)
+
+
+def _never_filled(positions: set[int], rows: Iterable[Row]) -> set[int]:
+    """Excel pads every line out to the widest cell that was ever formatted."""
+    for _, cells in rows:
+        positions = {p for p in positions if p >= len(cells) or not cells[p].strip()}
+        if not positions:
+            break
+    return positions
+
+
+def _fit(row: Row, width: int, tally: Tally) -> list[str]:
+    if any(map(str.strip, row.cells[width:])):
+        raise SeglabError(
+            "reading.too_many_fields", line=row.number, found=len(row.cells), expected=width
+        )
+    tally.short_rows += len(row.cells) < width
+    return row.cells[:width] + [""] * (width - len(row.cells))

@@ -1,0 +1,61 @@
+"""The `seglab` command. Each subcommand is a module that calls the notebook's own functions."""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.metadata import version
+
+from seglab.errors import SeglabError
+from seglab.wording import LANGUAGES, say
+
+# Each has `HELP`, `add_arguments(parser)` and `main(args) -> int`. They import torch and pandas
+# inside `main`, which keeps `--help` instant.
+_COMMANDS: tuple[str, ...] = ()
+
+USER_ERROR = 2
+INTERRUPTED = 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # Windows pipes are not
+    args = _parser().parse_args(argv)
+    try:
+        status: int = args.main(args)
+        sys.stdout.flush()
+    except SeglabError as error:
+        print(f"seglab: {error.message.text(args.lang)}", file=sys.stderr)
+        return USER_ERROR
+    except KeyboardInterrupt:
+        print(f"seglab: {say('common.interrupted', args.lang)}", file=sys.stderr)
+        return INTERRUPTED
+    except BrokenPipeError:  # as in `| head`; Python would fail again flushing at exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    return status
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="seglab",
+        description="A lab for batching Traditional Chinese word segmentation.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"seglab {version('seglab')}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name in _COMMANDS:
+        module = import_module(f"seglab.cli.{name}")
+        # No abbreviations: a later flag could make a script's short form ambiguous.
+        command = commands.add_parser(
+            name, help=module.HELP, description=module.HELP, allow_abbrev=False
+        )
+        module.add_arguments(command)
+        command.add_argument(
+            "--lang", choices=LANGUAGES, default="en", help="language of the output"
+        )
+        command.set_defaults(main=module.main)
+    return parser

@@ -1,0 +1,42 @@
+"""Flags that several commands share, so that one thing has one name."""
+
+import argparse
+from typing import Any
+
+
+def add_reading_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--column", help="the text column (default: the one that is plainly text)")
+    group = parser.add_argument_group("reading the file (detected unless given)")
+    group.add_argument("--format", help="csv, tsv, text, json, jsonl, xlsx or parquet")
+    group.add_argument("--encoding", help="such as utf-8, big5 or gb18030")
+    group.add_argument("--separator", help=r'one character, \t, or "" for a single column')
+    group.add_argument("--header", type=_header, help="the line of the column names, or none")
+    group.add_argument("--sheet", help="the name or number of an xlsx sheet")
+
+
+def reading_options(args: argparse.Namespace) -> dict[str, Any]:
+    """The keyword arguments for `seglab.load`."""
+    return {
+        name: getattr(args, name) for name in ("format", "encoding", "separator", "header", "sheet")
+    }
+
+
+def add_device_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--device", default="auto", help="auto, cpu, cuda, cuda:1 or mps")
+
+
+def add_userdict_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--userdict", metavar="FILE", help="a dictionary of `word frequency tag` lines"
+    )
+
+
+def positive_integer(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of 1 or more")
+    return int(text)
+
+
+def _header(text: str) -> int | bool:
+    words = {"none": False, "false": False, "true": True}
+    return words[text.lower()] if text.lower() in words else positive_integer(text)

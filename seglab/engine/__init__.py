@@ -1,0 +1,1 @@
+"""Sentences to words, on the weights of the installed monpa."""

@@ -1,0 +1,81 @@
+"""The encoder for a GPU: padded batches of sentences of similar length, in a few large kernels."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from seglab.engine.alphabet import PADDING, Ids
+from seglab.engine.weights import HEADS, LAYERS, Affine, Weights, normalise, stack, widen_heads
+
+# CUDA's fused attention wants a head width that is a multiple of 8. Zeros make up the rest.
+_HEAD_WIDTH = 32
+
+
+class PaddedEncoder:
+    def __init__(self, weights: Weights, device: torch.device) -> None:
+        def placed(affine: Affine) -> Affine:
+            return Affine(affine.weight.contiguous().to(device), affine.bias.to(device))
+
+        heads = [
+            widen_heads(part, _HEAD_WIDTH) for part in (weights.query, weights.key, weights.value)
+        ]
+        output = weights.attention_output
+        wide_inputs = widen_heads(Affine(output.weight.T, output.bias), _HEAD_WIDTH).weight.T
+
+        self.device = device
+        self.characters = weights.characters.to(device)
+        self.positions = weights.positions.to(device)
+        self.embedding_norm = placed(weights.embedding_norm)
+        self.projection = placed(weights.projection)
+        self.qkv = placed(stack(*heads))
+        self.attention_output = placed(Affine(wide_inputs, output.bias))
+        self.attention_norm = placed(weights.attention_norm)
+        self.expand = placed(weights.expand)
+        self.contract = placed(weights.contract)
+        self.output_norm = placed(weights.output_norm)
+        self.classifier = placed(weights.classifier)
+
+    def __call__(self, sentences: Sequence[Ids], batch_tokens: int) -> Tensor:
+        """Tag scores [tokens, tags] for sentences that come longest first."""
+        lengths = np.array([len(ids) for ids in sentences])
+        present = np.arange(lengths[0]) < lengths[:, None]
+        padded = np.full(present.shape, PADDING)
+        padded[present] = np.concatenate(sentences)
+
+        batches, kept, first = [], [], 0
+        while first < len(sentences):
+            count = max(1, batch_tokens // lengths[first])
+            batches.append(np.s_[first : first + count, : lengths[first]])
+            kept.append(np.flatnonzero(present[batches[-1]]))
+            first += count
+
+        # Copying to the device waits for its queue, so everything goes before the first kernel.
+        ids = torch.from_numpy(padded).to(self.device)
+        rows = torch.from_numpy(np.concatenate(kept)).to(self.device).split([len(k) for k in kept])
+        return torch.cat(
+            [
+                self._encode(ids[batch]).flatten(0, 1).index_select(0, real)
+                for batch, real in zip(batches, rows, strict=True)
+            ]
+        )
+
+    def _encode(self, ids: Tensor) -> Tensor:
+        attended = (ids != PADDING)[:, None, None]  # [batch, 1, 1, length]
+        embedded = self.characters[ids] + self.positions[: ids.shape[1]]
+        hidden = F.linear(normalise(embedded, self.embedding_norm), *self.projection)
+        for _ in range(LAYERS):  # hidden is [batch, length, 300]
+            hidden = normalise(self._attend(hidden, attended).add_(hidden), self.attention_norm)
+            hidden = normalise(self._feed_forward(hidden).add_(hidden), self.output_norm)
+        return F.linear(hidden, *self.classifier)
+
+    def _attend(self, hidden: Tensor, attended: Tensor) -> Tensor:
+        qkv = F.linear(hidden, *self.qkv).unflatten(2, (3, HEADS, _HEAD_WIDTH))
+        query, key, value = qkv.permute(2, 0, 3, 1, 4)  # each [batch, heads, length, 32]
+        context = F.scaled_dot_product_attention(query, key, value, attended, scale=1.0)
+        return F.linear(context.transpose(1, 2).flatten(2), *self.attention_output)
+
+    def _feed_forward(self, hidden: Tensor) -> Tensor:
+        return F.linear(F.linear(hidden, *self.expand).relu_(), *self.contract)

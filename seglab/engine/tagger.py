@@ -1,0 +1,142 @@
+"""One batch of sentences to their tag paths: encode, decode, and settle the near ties."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import accumulate, pairwise
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from seglab.engine import ties
+from seglab.engine.alphabet import Alphabet, Ids
+from seglab.engine.monpa_door import copy_model
+from seglab.engine.packed_encoder import PackedEncoder
+from seglab.engine.padded_encoder import PaddedEncoder
+from seglab.engine.viterbi import Viterbi
+from seglab.engine.weights import Weights, monpa_emissions
+from seglab.engine.workers import on_workers, worker_count
+
+_PACK_TOKENS = 800  # a worker's activations stay in cache
+_LEAST_PACK_TOKENS = 64
+_TOKENS_PER_WORKER = 6_000  # about a second or two of work between chances to stop
+_MOST_CPU_TOKENS = 32_000
+_MOST_CPU_DECODED = 128  # sentences at a time on one worker
+
+# Upper bounds on a GPU, in bytes. The encoder's allows for attention without a fused kernel.
+_ENCODER_PER_TOKEN = 40_000
+_DECODER_PER_TOKEN = 4_000
+_DECODER_PER_SENTENCE = 66_000
+_RESIDENT = 32 * 2**20  # both copies of the weights, and cuBLAS's workspace
+
+_LOADING = threading.Lock()
+
+
+class Tagger:
+    """Holds nothing that changes, so threads can share it."""
+
+    def __init__(self, device: torch.device) -> None:
+        model = copy_model()
+        weights = Weights.of(model.network)
+        self.device = device
+        self.alphabet = Alphabet(model.character_ids, model.tag_names)
+        self.viterbi = Viterbi(weights, device)
+        self.host_viterbi = Viterbi(weights, torch.device("cpu"))
+        self.encoder: PackedEncoder | PaddedEncoder
+        if device.type == "cpu":  # on a worker, so that its kernels race as they will run
+            [self.encoder] = on_workers(PackedEncoder, [weights])
+        else:
+            self.encoder = PaddedEncoder(weights, device)
+        self.network = model.network.to(device)
+
+    def capacity(self, memory_limit: int) -> int:
+        """The size of one batch, in the units of `cost`."""
+        if isinstance(self.encoder, PackedEncoder):
+            return min(_TOKENS_PER_WORKER * worker_count(), _MOST_CPU_TOKENS)
+        return (memory_limit - _RESIDENT) // 2  # the encoder works in the other half
+
+    def cost(self, sentence: str) -> int:
+        """A sentence's share of a batch: tokens on a CPU, the decoder's bytes on a GPU."""
+        tokens = len(sentence) + 2
+        if isinstance(self.encoder, PackedEncoder):
+            return tokens
+        return tokens * _DECODER_PER_TOKEN + _DECODER_PER_SENTENCE
+
+    @torch.inference_mode()
+    def paths(self, sentences: Sequence[str], *, pos: bool, capacity: int) -> list[Ids]:
+        """Each sentence's tags. Without `pos`, only the word boundaries are sure to be monpa's."""
+        order = sorted(range(len(sentences)), key=lambda at: -len(sentences[at]))
+        ids = [self.alphabet.ids(sentences[at]) for at in order]
+        with torch.autocast(self.device.type, enabled=False):
+            if isinstance(self.encoder, PaddedEncoder):
+                emissions = self.encoder(ids, capacity // _ENCODER_PER_TOKEN)
+                paths = self._decode(emissions, [len(each) for each in ids], pos)
+            else:
+                paths = self._on_cpu(self.encoder, ids, pos)
+            # On the caller's thread, whose thread count is part of how monpa.cut rounds.
+            settled = [
+                self._settle(each) if path is None else path
+                for each, path in zip(ids, paths, strict=True)
+            ]
+        return [settled[rank] for rank in np.argsort(order)]
+
+    def _on_cpu(self, encoder: PackedEncoder, ids: list[Ids], pos: bool) -> list[Ids | None]:
+        lengths = [len(each) for each in ids]
+        packs = list(_packs(ids, worker_count()))
+        if len(packs) == 1:  # too little to share out, so torch's own threads split each product
+            return self._decode(encoder(ids), lengths, pos)
+        emissions = torch.cat(on_workers(encoder, packs)).split(lengths)
+
+        def decode(group: slice) -> list[Ids | None]:
+            return self._decode(torch.cat(emissions[group]), lengths[group], pos)
+
+        size = min(-(-len(ids) // worker_count()), _MOST_CPU_DECODED)
+        groups = [slice(first, first + size) for first in range(0, len(ids), size)]
+        return [path for paths in on_workers(decode, groups) for path in paths]
+
+    def _decode(self, emissions: Tensor, lengths: list[int], pos: bool) -> list[Ids | None]:
+        """Each sentence's path, or None where rounding could have chosen it."""
+        # Scores kept near zero lose no digits, which leaves monpa's rounding as the only doubt.
+        lattice = self.viterbi(emissions.sub_(emissions.amax(dim=1, keepdim=True)), lengths)
+        tags, leads = lattice.path.cpu().numpy(), lattice.leads.cpu().numpy()
+        into, starts_word = self.host_viterbi.into.numpy(), self.alphabet.starts_word
+        paths: list[Ids | None] = []
+        for start, end in pairwise(accumulate(lengths, initial=0)):
+            path, near = tags[start:end].copy(), ties.near_ties(leads[start:end])
+            unsure = len(near) > 0
+            if unsure and not pos:
+                scores = lattice.scores[start:end].cpu().numpy()
+                unsure = ties.rival_moves_a_boundary(path, near, scores, into, starts_word)
+            paths.append(None if unsure else path)
+        return paths
+
+    def _settle(self, ids: Ids) -> Ids:
+        emissions = monpa_emissions(self.network, torch.from_numpy(ids).to(self.device))
+        return self.host_viterbi(emissions.cpu(), [len(ids)]).path.numpy().copy()
+
+
+def tagger_for(device: torch.device) -> Tagger:
+    """Loaded once per device and process."""
+    with _LOADING:
+        return _load(device)
+
+
+@cache
+def _load(device: torch.device) -> Tagger:
+    return Tagger(device)
+
+
+def _packs(sentences: list[Ids], workers: int) -> Iterator[list[Ids]]:
+    """Runs of sentences that shrink toward the end, so that the workers finish together."""
+    remaining = sum(len(ids) for ids in sentences)
+    pack: list[Ids] = []
+    tokens = 0
+    for ids in sentences:
+        wanted = min(_PACK_TOKENS, max(_LEAST_PACK_TOKENS, remaining // (2 * workers)))
+        if pack and tokens + len(ids) > wanted:
+            yield pack
+            pack, remaining, tokens = [], remaining - tokens, 0
+        pack.append(ids)
+        tokens += len(ids)
+    yield pack

@@ -1,0 +1,65 @@
+"""Long work is a generator that yields its progress, so any front end can step or stop it."""
+
+from collections.abc import Callable, Generator
+from contextlib import closing
+from dataclasses import dataclass
+from typing import TypeVar
+
+from seglab.wording import Message, say
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Where one stage of the work stands. `done` and `total` share any unit."""
+
+    stage: Message
+    done: float = 0
+    total: float | None = None
+    seconds: float = 0  # spent on `done`
+
+    @property
+    def seconds_left(self) -> float | None:
+        if not (self.done and self.total):
+            return None
+        return self.seconds * max(0, self.total - self.done) / self.done
+
+    @property
+    def share(self) -> float:
+        return min(1, self.done / self.total) if self.total else 0
+
+    def text(self, lang: str) -> str:
+        if not (left := self.seconds_left):
+            return self.stage.text(lang)
+        return say("common.time_left", lang, stage=self.stage, time=rough_duration(left))
+
+
+Steps = Generator[Progress, None, Result]
+
+
+def finish(
+    steps: Steps[Result], watch: Callable[[Progress], object] = lambda progress: None
+) -> Result:
+    """Step the work to its end. If `watch` raises, the work is closed where it stands."""
+    with closing(steps):
+        while True:
+            try:
+                progress = next(steps)
+            except StopIteration as end:
+                result: Result = end.value
+                return result
+            watch(progress)
+
+
+def rough_duration(seconds: float) -> Message:
+    """For forecasts, which do not deserve decimals.
+
+    >>> [str(rough_duration(seconds)) for seconds in (0.2, 100, 9000)]
+    ['1 s', '2 min', '2.5 h']
+    """
+    if seconds < 90:
+        return Message("common.seconds", count=max(1, round(seconds)))
+    if seconds < 5400:
+        return Message("common.minutes", count=round(seconds / 60))
+    return Message("common.hours", count=round(seconds / 3600, 1))

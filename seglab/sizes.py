@@ -1,0 +1,41 @@
+"""Amounts of memory, as people type and read them."""
+
+import re
+
+from seglab.errors import SeglabError
+
+MIB = 2**20
+GIB = 2**30
+_LEAST_LIMIT = 64 * MIB
+_UNITS = {
+    "": 1,
+    "b": 1,
+    "kb": 10**3,
+    "mb": 10**6,
+    "gb": 10**9,
+    "kib": 2**10,
+    "mib": MIB,
+    "gib": GIB,
+}
+
+
+def parse_memory_limit(limit: int | str) -> int:
+    """Bytes, from a number of them or from text with a unit.
+
+    >>> parse_memory_limit("1.5 GiB") == parse_memory_limit(1536 * MIB)
+    True
+    """
+    found = re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*([a-z]*)\s*", str(limit).lower())
+    if not found or found[2] not in _UNITS or float(found[1]) * _UNITS[found[2]] < _LEAST_LIMIT:
+        raise SeglabError("common.bad_memory_limit", value=limit, least=format_size(_LEAST_LIMIT))
+    return int(float(found[1]) * _UNITS[found[2]])
+
+
+def format_size(size: float) -> str:
+    """
+    >>> format_size(8.8 * MIB), format_size(564 * MIB), format_size(15110 * MIB)
+    ('8.8 MiB', '564 MiB', '14.8 GiB')
+    """
+    if size >= 999.5 * MIB:
+        return f"{size / GIB:.{2 if size < 10 * GIB else 1}f} GiB"
+    return f"{size / MIB:.{1 if 0 < size < 10 * MIB else 0}f} MiB"

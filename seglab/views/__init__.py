@@ -1,0 +1,1 @@
+"""Records to HTML, charts and plain text. Nothing here knows about widgets."""

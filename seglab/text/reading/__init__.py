@@ -2,7 +2,7 @@
 
 In reading order: `table` opens a `source`, asks `formats` what it is, and hands it to one of
 `delimited`, `records`, `workbook` and `parquet`, each of which returns `contents`. They lean on
-`encoding`, `lines`, `separator` and `header`, within `limits`.
+`encoding`, `lines`, `fields`, `separator` and `header`, within `limits`.
 """
 
 from seglab.text.reading.formats import FORMATS

@@ -8,14 +8,19 @@ from statistics import mode
 from seglab.errors import SeglabError
 from seglab.text.reading.contents import TEXT_DTYPE, Contents, Tally
 from seglab.text.reading.fields import split_fields
-from seglab.text.reading.header import Row, choose_header, describe_titles, name_columns
+from seglab.text.reading.header import (
+    SAMPLE_ROWS,
+    Row,
+    choose_header,
+    describe_titles,
+    name_columns,
+)
 from seglab.text.reading.lines import Lines
 from seglab.text.reading.separator import describe_separator, detect_separator
 from seglab.wording import Message
 
 Split = Callable[[Tally], Iterator[Row]]
 
-_SAMPLE_ROWS = 100
 _EXCEL_HINT = re.compile(r"sep=(.)\r?\n?")
 
 
@@ -23,39 +28,29 @@ def read_delimited(
     lines: Lines, format: str | None, separator: str | None, header: bool | int | None
 ) -> tuple[str, Contents]:
     """The format that the file turns out to have, and its contents."""
-    head = lines.head()
-    hint = _EXCEL_HINT.fullmatch(head[0])
+    hint = _EXCEL_HINT.fullmatch(lines.head()[0])
     if separator is None and format != "text":
-        is_table = format is not None
-        separator = hint[1] if hint else detect_separator(head, is_table=is_table)
-    if format == "text" or not (format or separator):
-        return "text", _read_plain(lines, header)
-    return _read_fields(lines, separator or "", header, format, first_line=2 if hint else 1)
+        head = lines.head(first_line=header or 1)
+        separator = hint[1] if hint else detect_separator(head, is_table=format is not None)
 
-
-def _read_plain(lines: Lines, header: bool | int | None) -> Contents:
-    def split(tally: Tally) -> Iterator[Row]:
+    def whole_lines(tally: Tally) -> Iterator[Row]:
         for number, line in enumerate(lines, 1):
             yield Row(number, [line.rstrip("\r\n")] if line.strip() else [])
 
-    return _read_grid(lines, split, header or False, [])
+    def fields(tally: Tally) -> Iterator[Row]:
+        return islice(split_fields(lines, separator or "", tally), 1 if hint else 0, None)
 
-
-def _read_fields(
-    lines: Lines, separator: str, header: bool | int | None, format: str | None, first_line: int
-) -> tuple[str, Contents]:
-    def split(tally: Tally) -> Iterator[Row]:
-        return islice(split_fields(lines, separator, tally), first_line - 1, None)
-
-    format = "tsv" if separator == "\t" or (format == "tsv" and not separator) else "csv"
-    return format, _read_grid(lines, split, header, [describe_separator(separator)])
+    if format == "text" or not (format or separator):
+        return "text", _read_grid(lines, whole_lines, header or False, [])
+    contents = _read_grid(lines, fields, header, [describe_separator(separator or "")])
+    return "tsv" if separator == "\t" else "csv", contents
 
 
 def _read_grid(
     lines: Lines, split: Split, header: bool | int | None, detected: list[Message]
 ) -> Contents:
     sample = list(
-        islice((row for row in split(Tally()) if row.filled), _SAMPLE_ROWS + (header or 0))
+        islice((row for row in split(Tally()) if row.filled), SAMPLE_ROWS + (header or 0))
     )
     if not sample:
         raise SeglabError("reading.empty", name=lines.source.name)

@@ -8,13 +8,12 @@ import codecs
 import re
 from functools import cache
 
-import charset_normalizer
-
 from seglab.errors import SeglabError
 from seglab.text.reading.source import Source
 
 _BLOCK_BYTES = 2**16
 _SAMPLE_BYTES = 2**13
+_MIN_FAMILIARITY = 0.7  # on the scale of `_points`
 _BYTE_ORDER_MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",  # before UTF-16's, which it starts with
     codecs.BOM_UTF32_BE: "utf-32",
@@ -37,11 +36,30 @@ _FREQUENT = frozenset(
     "東內號編評論價買氣愛見車區灣華語務產數無種嗎謝歡覺"
     "这个们来为说国时会对于着过发后里么没学现当经动还进样开从实与长将关点业两间问并应体机电话"
     "东内号编评论价买气爱见车区湾华语务产数无种吗谢欢觉"
-    "のにはをたがでてとしれいるかなすまっんこ"
-    "이다는의에을를가하고은한지기로서도사리있니요어습아시나해"
+    "佢哋喺嘅咗唔係啲嘢冇嚟咁"
 )
-_NON_ASCII_RUN = re.compile(r"[^\x00-\x7f]+")
-_REST_OF_LINE = re.compile(rb"[\x80-\xff][^\r\n]*")
+_FREQUENT_ABROAD = frozenset(
+    "のにはをたがでてとしれいるかなすまっんこあうくさせもらりきーンストルイクラリッ"
+    "이다는의에을를가하고은한지기로서도사리있니요어습아시나해대자인수정적일그들것상부전만라게"
+    "과와으보주제성장스구우내용면소여국동화문위관경없않할합입했된되마무세비신원공개중모거안저"
+)
+_EVERYDAY = (
+    ("cp950", 0xA140, 0xA17E),  # punctuation
+    ("cp950", 0xA440, 0xC67E),
+    ("gb2312", 0xA3A1, 0xA3FE),  # full-width letters and digits
+    ("gb2312", 0xB0A1, 0xD7F9),
+)
+_EVERYDAY_ABROAD = (
+    ("euc_jp", 0xA4A1, 0xA5F6),
+    ("euc_jp", 0xB0A1, 0xCFD3),
+    ("euc_kr", 0xB0A1, 0xC8FE),
+)
+_NON_ASCII = re.compile(r"[^\x00-\x7f]")
+# An accented letter and its neighbour decode as one Chinese character inside a Latin word.
+_IN_LATIN_WORD = re.compile(
+    r"(?<=[a-z])[^\x00-\x7f](?![^\x00-\x7f])|(?<![^\x00-\x7f])[^\x00-\x7f](?=[a-z])"
+)
+_REST_OF_LINE = re.compile(rb"[a-z]?[\x80-\xff][^\r\n]*")
 
 
 def label(encoding: str) -> str:
@@ -68,7 +86,7 @@ def detect_encoding(source: Source) -> str:
             raise SeglabError("reading.not_text", name=source.name)
         return encoding
     sample = _non_ascii_sample(source)
-    as_utf8 = "".join(_NON_ASCII_RUN.findall(_decode(sample, "utf-8")))
+    as_utf8 = _NON_ASCII.findall(_decode(sample, "utf-8"))
     damaged = as_utf8.count("\ufffd") - sample.count("\ufffd".encode())
     if damaged <= len(as_utf8) / 4:  # a little damage is reported later, with its line
         return "utf-8"
@@ -81,12 +99,12 @@ def detect_encoding(source: Source) -> str:
 
 def _legacy_encoding(sample: bytes, name: str) -> str:
     readings = {encoding: _decode(sample, encoding) for encoding in _CHINESE + _LOOKALIKES}
-    scores = {encoding: _familiarity(text) for encoding, text in readings.items()}
+    scores = {e: _familiarity(text, foreign=e in _LOOKALIKES) for e, text in readings.items()}
     best = max(scores, key=scores.__getitem__)
-    if best in _LOOKALIKES or scores[best] < 0.7:
-        guess = charset_normalizer.from_bytes(sample, cp_isolation=[*_LOOKALIKES, "cp1252"]).best()
-        example = best if scores[best] >= 0.7 else guess.encoding if guess else "cp1252"
-        raise SeglabError("reading.unknown_encoding", name=name, example=example)
+    if scores[best] < _MIN_FAMILIARITY:
+        raise SeglabError("reading.unknown_encoding", name=name, example="cp1252")
+    if best in _LOOKALIKES:
+        raise SeglabError("reading.unknown_encoding", name=name, example=best)
     if best != "gb18030" and scores[best] == scores["gb18030"]:
         big5, gb18030 = (readings[e].split("\n")[0][:20] for e in (best, "gb18030"))
         raise SeglabError("reading.ambiguous_encoding", name=name, big5=big5, gb18030=gb18030)
@@ -121,32 +139,27 @@ def _decodable_bytes(source: Source, encoding: str) -> int:
     return done
 
 
-def _familiarity(text: str) -> float:
-    """The mean over non-ASCII characters: 2 if frequent, 1 if everyday, -1 if undecodable."""
-    points = [
-        # An accented Latin letter and its neighbour decode as one lone Chinese character.
-        2 if c in _FREQUENT else -1 if c == "\ufffd" else len(run) > 1 and _is_everyday(c)
-        for run in _NON_ASCII_RUN.findall(text)
-        for c in run
-    ]
-    return sum(points) / max(len(points), 1)
+def _familiarity(text: str, *, foreign: bool) -> float:
+    """The mean of `_points` over the characters that are not ASCII."""
+    characters = _NON_ASCII.findall(_IN_LATIN_WORD.sub("é", text))
+    return sum(_points(c, foreign) for c in characters) / max(len(characters), 1)
 
 
 def _legible_share(data: bytes, encoding: str) -> float:
     text = _decode(data, encoding)
-    legible = sum(" " <= c <= "~" or c in "\t\r\n" or _is_everyday(c) for c in text)
+    legible = sum(" " <= c <= "~" or c in "\t\r\n" or _points(c, False) > 0 for c in text)
     return legible / max(len(text), 1)
 
 
 @cache
-def _is_everyday(character: str) -> bool:
-    """Is it punctuation, kana, or in the first level of Big5, GB2312 or the Korean standard?"""
-    big5, gb2312 = (character.encode(encoding, "ignore") for encoding in ("cp950", "gb2312"))
-    return (
-        b"\xa1\x40" <= big5 <= b"\xa1\x7e"
-        or b"\xa4\x40" <= big5 <= b"\xc6\x7e"
-        or b"\xb0\xa1" <= gb2312 <= b"\xd7\xf9"
-        or "！" <= character <= "～"
-        or "ぁ" <= character <= "ー"
-        or b"\xb0\xa1" <= character.encode("euc_kr", "ignore") <= b"\xc8\xfe"
+def _points(character: str, foreign: bool) -> int:
+    """2 if frequent, 1 if in the everyday level of a national standard, -1 if undecodable."""
+    if character in _FREQUENT or (foreign and character in _FREQUENT_ABROAD):
+        return 2
+    if character == "\ufffd":
+        return -1
+    levels = _EVERYDAY + _EVERYDAY_ABROAD if foreign else _EVERYDAY
+    return any(
+        first <= int.from_bytes(character.encode(encoding, "ignore")) <= last
+        for encoding, first, last in levels
     )

@@ -5,6 +5,7 @@ import re
 from pathlib import PurePath
 
 from seglab.errors import SeglabError
+from seglab.text.reading.header import Row, has_usual_name
 from seglab.text.reading.lines import Lines
 from seglab.text.reading.source import Source
 
@@ -15,8 +16,8 @@ _TEXT_EXTENSIONS = {
     ".tsv": "tsv",
     ".tab": "tsv",
     ".json": "json",
-    ".jsonl": "json",
-    ".ndjson": "json",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
 }
 _ARCHIVES = (b"\x1f\x8b", b"BZh91AY", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf", b"Rar!\x1a")
 _MARKUP = re.compile(rb"(\xef\xbb\xbf)?\s*(<\?xml|<!doctype html|<html|<table|\{\\rtf)", re.I)
@@ -48,17 +49,23 @@ def text_format(lines: Lines) -> str | None:
     """The format of a text file, or None where only its separators can tell."""
     named = _TEXT_EXTENSIONS.get(_extension(lines.source.name))
     opening = [line for line in lines.head() if line.strip()]
-    if named != "json" and not _JSON_OPENING.match("".join(opening[:5])):
-        return named
+    if named not in ("json", "jsonl") and not _JSON_OPENING.match("".join(opening[:5])):
+        nameless = not _extension(lines.source.name)
+        return "csv" if nameless and has_usual_name(Row(1, opening[:1])) else named
+    if len(opening) == 1:
+        is_record = named == "jsonl" and not opening[0].lstrip().startswith("[")
+        return "jsonl" if is_record else "json"
+    # Only a document can spread its first value over several lines.
+    one_a_line = all(line.startswith('{"') for line in opening[:2]) or _is_json(opening[0])
+    return "jsonl" if one_a_line else "json"
+
+
+def _is_json(text: str) -> bool:
     try:
-        json.loads(opening[0])
+        json.loads(text)
     except (ValueError, RecursionError):
-        # Only a document can break its first value across lines.
-        one_a_line = len(opening) > 1 and all(line.startswith('{"') for line in opening[:2])
-        return "jsonl" if one_a_line else "json"
-    named_lines = _extension(lines.source.name) in {".jsonl", ".ndjson"}
-    is_record = named_lines and not opening[0].lstrip().startswith("[")
-    return "jsonl" if is_record or len(opening) > 1 else "json"
+        return False
+    return True
 
 
 def _extension(name: str) -> str:

@@ -9,11 +9,14 @@ from seglab.errors import SeglabError
 from seglab.text.reading.contents import TEXT_COLUMN
 from seglab.wording import Message
 
+SAMPLE_ROWS = 100
 MAX_TITLE_ROWS = 20
 _MAX_NAME_LENGTH = 40
+# Whole names only: a looser rule would take the answers "no comment" and 沒有意見 for headers.
 _USUAL_NAME = re.compile(
-    r"(\w+[_ ])?(id|text|content|sentence|review|comment|title|body|label|name|date|message)s?"
-    r"|\w{0,4}(編號|序號|內容|內文|文本|文字|句子|評論|留言|標題|意見|心得|姓名|日期|標籤"
+    r"(\w+_)?(id|text|content|sentence|review|comment|title|body|label|name|date|message)s?"
+    r"|(顧客|客戶|學生|使用者|商品|文章|新聞|貼文|評論|留言|原始)?"
+    r"(編號|序號|內容|內文|文本|文字|句子|評論|評價|留言|回饋|標題|意見|心得|姓名|日期|標籤"
     r"|编号|序号|内容|评论|标题|标签)",
     re.IGNORECASE,
 )
@@ -29,6 +32,9 @@ class Row(NamedTuple):
     @property
     def filled(self) -> int:
         return sum(1 for cell in self.cells if cell.strip())
+
+    def follows_a_gap(self, previous: "Row") -> bool:
+        return self.number > previous.number + 1 + sum(cell.count("\n") for cell in previous.cells)
 
 
 def choose_header(rows: Sequence[Row], header: bool | int | None) -> Row | None:
@@ -51,7 +57,7 @@ def _detect_header(rows: Sequence[Row]) -> Row | None:
             return row
     # A title fills one cell, or at most half of the table's width.
     index = next((i for i, row in enumerate(top) if row.filled > width / 2), 0)
-    if is_header(rows[index], rows[index + 1 :]):
+    if _is_header(rows[index], rows[index + 1 :]):
         return rows[index]
     if index and not rows[index - 1].cells[0].strip():  # pandas leaves its index unnamed
         return rows[index - 1]
@@ -59,25 +65,34 @@ def _detect_header(rows: Sequence[Row]) -> Row | None:
 
 
 def _is_set_apart(row: Row, above: Sequence[Row], width: int) -> bool:
+    """Can the rows above be titles and notes, rather than a header and data?"""
     if row.filled == 1 and width > 1 and row.cells[0].strip():
-        return False  # a title such as 顧客留言
+        return False  # itself a title, such as 顧客留言
     if not above:
         return True
-    after_a_gap = row.number > above[-1].number + 1 and not any(map(is_figure, row.cells))
-    if width == 1 and row.filled == 1:
-        return after_a_gap and len(above) == 1 and reads_as_names(above[0])
-    return reads_as_names(row) and (after_a_gap or all(r.filled < row.filled for r in above))
+    if not reads_as_names(row) or any(map(_is_figure, row.cells)):
+        return False
+    if row.follows_a_gap(above[-1]):
+        return all(map(reads_as_names, above))
+    return all(other.filled < row.filled or other.cells[0].startswith("#") for other in above)
 
 
-def is_header(row: Row, body: Sequence[Row]) -> bool:
+def _is_header(row: Row, body: Sequence[Row]) -> bool:
     """A word above a column of figures is a name; a figure, a sentence or a repeat is data."""
     columns = figure_columns(body)
-    figures = sum(is_figure(cell) for i, cell in enumerate(row.cells) if i in columns)
+    figures = sum(_is_figure(cell) for i, cell in enumerate(row.cells) if i in columns)
     if 2 * figures != len(columns):
         return 2 * figures < len(columns)
     below = {cell for other in body if other.cells != row.cells for cell in enumerate(other.cells)}
     repeats = any(cell.strip() and (i, cell) in below for i, cell in enumerate(row.cells))
-    return reads_as_names(row) and not repeats
+    return reads_as_names(row) and not repeats and (row.filled > 1 or _stands_out(row, body))
+
+
+def _stands_out(row: Row, body: Sequence[Row]) -> bool:
+    """With one column there is little to go by, and a wrong guess would cost a row."""
+    name = "".join(row.cells).strip()
+    usual_length = median_high([len("".join(other.cells)) for other in body] or [0])
+    return (name.isascii() and name.isidentifier()) or len(name) <= max(4, usual_length / 2)
 
 
 def figure_columns(rows: Sequence[Row]) -> set[int]:
@@ -86,11 +101,11 @@ def figure_columns(rows: Sequence[Row]) -> set[int]:
     for row in rows:
         for position, cell in enumerate(row.cells):
             if cell.strip():
-                columns.setdefault(position, []).append(is_figure(cell))
+                columns.setdefault(position, []).append(_is_figure(cell))
     return {position for position, found in columns.items() if sum(found) >= 0.8 * len(found)}
 
 
-def is_figure(cell: str) -> bool:
+def _is_figure(cell: str) -> bool:
     return _FIGURE.fullmatch(cell.strip()) is not None
 
 

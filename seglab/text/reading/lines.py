@@ -3,7 +3,7 @@
 import io
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import zip_longest
+from itertools import islice, zip_longest
 
 from seglab.errors import SeglabError
 from seglab.text.reading import limits
@@ -31,11 +31,11 @@ class Lines:
     def whole(self) -> str:
         return "".join(self._strictly(-1))
 
-    def head(self) -> list[str]:
+    def head(self, first_line: int = 1) -> list[str]:
         """Enough of the start to detect a layout from. An endless line is cut short."""
         lines: list[str] = []
         characters = filled = 0
-        for line in self._strictly(limits.MAX_LINE_CHARACTERS):
+        for line in islice(self._strictly(limits.MAX_LINE_CHARACTERS), first_line - 1, None):
             lines.append(line)
             characters += len(line)
             filled += bool(line.strip())

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from statistics import mode
+from typing import NamedTuple
 
 from seglab.errors import SeglabError
 from seglab.text.reading.contents import Tally
@@ -21,7 +22,21 @@ _SEPARATORS = {
     ";": Message("reading.semicolons"),
     "|": Message("reading.bars"),
 }
+_MOST = 0.8
 _ROWS_BEYOND_CHANCE = 5
+
+
+class _Trial(NamedTuple):
+    """The start of a file, split by one separator."""
+
+    separator: str
+    titles: list[Row]
+    body: list[Row]  # from the likely header on
+    named: bool  # the header has a usual column name
+    figures: bool  # some column holds figures
+    width: int  # the commonest
+    regular: float  # the share of the body that has that width
+    split: float  # the share of the body that is split at all
 
 
 def describe_separator(separator: str) -> Message:
@@ -32,58 +47,75 @@ def describe_separator(separator: str) -> Message:
 
 def detect_separator(head: list[str], *, is_table: bool) -> str:
     """The separator, or "" for one column. Unless the file `is_table`, prose is presumed."""
-    samples = {separator: _sample(head, separator) for separator in _SEPARATORS}
-    fits = {
-        separator: (has_usual_name(body[0]), _regularity(body))
-        for separator, rows in samples.items()
-        if (body := _from_first_split(rows)) and _has_columns(rows, body, separator, is_table)
-    }
-    return max(fits, key=fits.__getitem__, default="")
+    trials = filter(None, (_try(separator, head) for separator in _SEPARATORS))
+    best = max((t for t in trials if _has_columns(t, is_table)), key=_rank, default=None)
+    if best is None:
+        return ""
+    if _may_be_chance(best):
+        line = best.body[0].number
+        raise SeglabError("reading.ambiguous_columns", line=line, separator=best.separator)
+    return best.separator
 
 
-def _sample(head: list[str], separator: str) -> list[Row]:
+def _try(separator: str, head: list[str]) -> _Trial | None:
     rows = []
     with suppress(SeglabError):  # the head may end inside a quoted cell
         for row in split_fields(head, separator, Tally()):
             if row.filled:
                 rows.append(row)
-    return rows
-
-
-def _from_first_split(rows: list[Row]) -> list[Row]:
-    """The rows from the likely header on: titles above it are not split, or split by chance."""
     split = [i for i, row in enumerate(rows[: MAX_TITLE_ROWS + 1]) if len(row.cells) > 1]
-    named = (i for i in split if has_usual_name(rows[i]) and reads_as_names(rows[i]))
-    return rows[next(named, split[0]) :] if split else []
+    if not split:
+        return None
+    width = mode(len(row.cells) for row in rows if len(row.cells) > 1)
+    named = [i for i in split if has_usual_name(rows[i]) and reads_as_names(rows[i])]
+    full = [i for i in split if len(rows[i].cells) == width][:1]
+    labelled = [i for i in full if _is_wordy(rows[i]) and figure_columns(rows[i + 1 :])]
+    start = (named or labelled or split)[0]
+    widths = [len(row.cells) for row in rows[start:]]
+    return _Trial(
+        separator,
+        titles=rows[:start],
+        body=rows[start:],
+        named=bool(named),
+        figures=bool(figure_columns(rows[start + 1 :])),
+        width=width,
+        regular=widths.count(width) / len(widths),
+        split=1 - widths.count(1) / len(widths),
+    )
 
 
-def _regularity(rows: list[Row]) -> float:
-    widths = [len(row.cells) for row in rows]
-    usual = mode(width for width in widths if width > 1)
-    return widths.count(usual) / len(widths)
+def _is_wordy(row: Row) -> bool:
+    return reads_as_names(row) and not any(map(str.isdigit, "".join(row.cells)))
 
 
-def _has_columns(rows: list[Row], body: list[Row], separator: str, is_table: bool) -> bool:
-    first, titles = body[0], len(rows) - len(body)
-    all_split = sum(len(row.cells) > 1 for row in body) >= 0.8 * len(body)
-    names = reads_as_names(first)
-    if names and has_usual_name(first) and (all_split or (is_table and not titles)):
-        return is_table or (len(body) > 1 and _regularity(body) >= 0.8)
-    if not all_split or titles >= len(body):
+def _has_columns(trial: _Trial, is_table: bool) -> bool:
+    """Are these columns, rather than lines of prose that hold the separator?"""
+    first = trial.body[0]
+    if trial.named and (not trial.titles or (is_table and trial.split > 0.5)):
+        return True
+    if trial.split < _MOST or len(trial.titles) >= len(trial.body):
         return False
-    if titles and has_usual_name(rows[0]) and not (names and figure_columns(body[1:])):
-        return False  # one named column whose lines hold commas
-    if separator == "\t":
-        return is_table or (len(body) > 1 and mode(row.filled for row in body) > 1)
-    if figure_columns(body[1:]):
-        return is_table or _regularity(body) >= 0.8
+    if trial.titles and has_usual_name(trial.titles[0]) and not trial.named:
+        return trial.figures and _is_wordy(first)
     if not is_table:
+        tabbed = trial.separator == "\t" and mode(row.filled for row in trial.body) > 1
+        shaped = trial.regular >= _MOST and (trial.named or trial.figures)
+        return len(trial.body) > 1 and (tabbed or shaped)
+    if trial.figures or trial.separator == "\t":
+        return True
+    if trial.titles:
+        return reads_as_names(first) and trial.regular == 1
+    spaced_as_prose = all(cell.startswith(" ") for cell in first.cells[1:])
+    return not spaced_as_prose and (reads_as_names(first) or trial.regular == 1)
+
+
+def _rank(trial: _Trial) -> tuple[bool, float, int, int]:
+    return trial.named, trial.regular, -len(trial.titles), trial.width
+
+
+def _may_be_chance(trial: _Trial) -> bool:
+    """A line with no comma, then a few with one each: a title and a table, or one column?"""
+    if not trial.titles or trial.named or trial.figures or trial.separator == "\t":
         return False
-    if not titles:
-        spaced = all(cell.startswith(" ") for cell in first.cells[1:])
-        return (names and not spaced) or (_regularity(body) == 1 and not spaced)
-    if not names or _regularity(body) < 1:
-        return False
-    if len(body) < _ROWS_BEYOND_CHANCE:
-        raise SeglabError("reading.ambiguous_columns", line=first.number, separator=separator)
-    return True
+    set_apart = trial.body[0].follows_a_gap(trial.titles[-1])
+    return not set_apart and len(trial.body) < _ROWS_BEYOND_CHANCE

@@ -29,7 +29,8 @@ class Source:
 
 def find_source(given: PathOrFile, name: str | None) -> Source:
     if isinstance(given, str | os.PathLike):
-        return _from_path(Path(os.path.expanduser(given)), name)  # noqa: PTH111  Path's raises on "~$a.xlsx"
+        # Path.expanduser raises on a name such as "~draft.csv".
+        return _from_path(Path(os.path.expanduser(given)), name)  # noqa: PTH111
     if isinstance(given, io.TextIOBase) or not hasattr(given, "read"):
         raise SeglabError("reading.not_a_source", kind=type(given).__name__)
     own_name = getattr(given, "name", None)

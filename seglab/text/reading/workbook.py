@@ -4,7 +4,7 @@ import re
 import warnings
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from itertools import islice
 from typing import Any
@@ -14,15 +14,30 @@ import openpyxl
 from seglab.errors import SeglabError
 from seglab.text.reading import limits
 from seglab.text.reading.contents import Contents, Tally, survey_dtypes
-from seglab.text.reading.header import Row, choose_header, describe_titles, name_columns
+from seglab.text.reading.header import (
+    SAMPLE_ROWS,
+    Row,
+    choose_header,
+    describe_titles,
+    has_usual_name,
+    name_columns,
+)
 from seglab.text.reading.source import Source
 from seglab.wording import Message
 
-_SAMPLE_ROWS = 100
+_MAX_COVER_ROWS = 3
 _ZERO_PADDED = re.compile(r"00+")
 _ESCAPED_CONTROL = re.compile(r"_x(00[01][0-9A-F])_")  # openpyxl leaves a \r as _x000D_
-# SyntaxError is the base of both XML parsers' errors.
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, OSError, SyntaxError, ValueError)
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    OSError,
+    SyntaxError,  # the base of both XML parsers' errors
+    LookupError,  # openpyxl has no errors of its own for parts that are missing or malformed
+    TypeError,
+    ValueError,
+)
 
 
 def read_workbook(source: Source, sheet: str | int | None, header: bool | int | None) -> Contents:
@@ -30,8 +45,7 @@ def read_workbook(source: Source, sheet: str | int | None, header: bool | int | 
     with _open(source) as book:
         sheets = [each.title for each in book.worksheets]
         if sheet is None:
-            visible_first = sorted(book.worksheets, key=lambda each: each.sheet_state != "visible")
-            sheet = next((each.title for each in visible_first if _has_values(each)), 1)
+            sheet = max(book.worksheets, key=_looks_like_data).title
     title = _sheet_title(sheet, sheets)
 
     def filled_rows(tally: Tally) -> Iterator[tuple[int, list[Any]]]:
@@ -45,8 +59,8 @@ def read_workbook(source: Source, sheet: str | int | None, header: bool | int | 
                 yield number, values
 
     sample = [
-        Row(number, ["" if value is None else str(value) for value in values])
-        for number, values in islice(filled_rows(Tally()), _SAMPLE_ROWS + (header or 0))
+        _as_text(number, values)
+        for number, values in islice(filled_rows(Tally()), SAMPLE_ROWS + (header or 0))
     ]
     if not sample:
         raise SeglabError("reading.empty_sheet", sheet=title, sheets=", ".join(sheets))
@@ -105,8 +119,16 @@ def _open(source: Source, *, results: bool = False) -> Iterator[Any]:
             yield book
 
 
-def _has_values(sheet: Any) -> bool:
-    return not all(_is_blank(value) for row in sheet.values for value in row)
+def _looks_like_data(sheet: Any) -> tuple[bool, bool, bool]:
+    """Ranks a table above a cover sheet of a few lines, and that above a hidden or empty sheet."""
+    filled = (values for values in sheet.values if not all(map(_is_blank, values)))
+    rows = [_as_text(0, values) for values in islice(filled, _MAX_COVER_ROWS + 1)]
+    is_table = len(rows) > _MAX_COVER_ROWS or any(r.filled > 1 or has_usual_name(r) for r in rows)
+    return bool(rows), sheet.sheet_state == "visible", is_table
+
+
+def _as_text(number: int, values: Iterable[Any]) -> Row:
+    return Row(number, ["" if value is None else str(value) for value in values])
 
 
 def _is_blank(value: Any) -> bool:

@@ -7,15 +7,19 @@ from seglab.errors import SeglabError
 
 if TYPE_CHECKING:
     from seglab.engine.segmenter import Segmenter
+    from seglab.experiment.bench import memory
+    from seglab.experiment.runs import run
     from seglab.text.reading import load
     from seglab.text.sample import sample
 
-__all__ = ["SeglabError", "Segmenter", "load", "sample"]
+__all__ = ["SeglabError", "Segmenter", "load", "memory", "run", "sample"]
 
 # Imported on first use, so that `import seglab` loads neither torch nor the model.
 _HOMES = {
     "Segmenter": "seglab.engine.segmenter",
     "load": "seglab.text.reading",
+    "memory": "seglab.experiment.bench",
+    "run": "seglab.experiment.runs",
     "sample": "seglab.text.sample",
 }
 

@@ -1,6 +1,7 @@
 """A user dictionary, and finding its words in a text."""
 
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 DEFAULT_TAG = "NER"  # what monpa's manual advises when unsure
@@ -15,12 +16,22 @@ class Entry(NamedTuple):
 class Dictionary:
     """Words kept whole. Where two overlap, the more frequent wins, then the one listed first."""
 
-    def __init__(self, entries: Iterable[Entry] = ()) -> None:
+    def __init__(self, entries: Iterable[Entry] = (), name: str | None = None) -> None:
+        self.name = name
         self.tags: dict[str, str] = {}  # by word, in order of precedence
         for entry in sorted(entries, key=lambda entry: -entry.frequency):
             self.tags.setdefault(entry.word, entry.tag)
         self._ranks = {word: rank for rank, word in enumerate(self.tags)}
         self._prefixes = {word[:end] for word in self.tags for end in range(1, len(word) + 1)}
+
+    @cached_property
+    def in_monpa_form(self) -> list[list[str]]:
+        return [[word, "0", tag] for word, tag in self.tags.items()]
+
+    @cached_property
+    def fingerprint(self) -> int:
+        """Equal for dictionaries that give the same words."""
+        return hash(tuple(self.tags))
 
     def split(self, text: str) -> Iterator[tuple[str, str | None]]:
         """The text in pieces: (dictionary word, its tag), or (the text between them, None).

@@ -29,12 +29,12 @@ _COMMA_SEPARATED = re.compile(
 )
 
 
-def load_dictionary(userdict: UserDict) -> Dictionary:
+def load_dictionary(userdict: UserDict, name: str | None = None) -> Dictionary:
     if userdict is None:
         return Dictionary()
     if isinstance(userdict, Dictionary):
         return userdict
-    source = find_source(userdict, None)
+    source = find_source(userdict, name)
     entries = []
     for number, line in enumerate(Lines(source, detect_encoding(source)), 1):
         if line := line.strip():
@@ -42,7 +42,7 @@ def load_dictionary(userdict: UserDict) -> Dictionary:
             if entry is None:
                 raise SeglabError("engine.bad_entry", name=source.name, line=number, text=line[:60])
             entries.append(entry)
-    return Dictionary(entries)
+    return Dictionary(entries, source.name)
 
 
 def _parse(line: str) -> Entry | None:

@@ -5,7 +5,7 @@ import hashlib
 import io
 import logging
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
 from functools import cache
@@ -14,6 +14,7 @@ from typing import Any
 
 import torch
 
+from seglab.engine.dictionary import Dictionary
 from seglab.errors import SeglabError
 
 _KNOWN_WEIGHTS = "171a87641bafe3b1c83331be67f81ce0cb724b84d52c02465683da52b88c697a"
@@ -30,13 +31,13 @@ class MonpaModel:
 
 
 @contextmanager
-def real_monpa(device: torch.device, entries: Iterable[tuple[str, str]] = ()) -> Iterator[Any]:
-    """monpa itself, set to a device and to (word, tag) entries; the user's settings come back."""
+def real_monpa(device: torch.device, dictionary: Dictionary | None = None) -> Iterator[Any]:
+    """monpa itself, set to a device and a dictionary. The user's own settings come back."""
     with _LOCK:
         monpa = _import_quietly()
         saved = monpa._args.device, monpa._userdict
         monpa._args.device = device
-        monpa._userdict = [[word, "0", tag] for word, tag in entries]
+        monpa._userdict = dictionary.in_monpa_form if dictionary else []
         try:
             yield monpa
         finally:

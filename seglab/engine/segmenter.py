@@ -22,7 +22,7 @@ class Segmenter:
     Args:
         device: "auto", "cpu", "cuda", "cuda:1" or "mps".
         userdict: The path of a user dictionary, one `word frequency tag` a line.
-        memory_limit: The most GPU memory to work in, as bytes or as text like "512 MiB".
+        memory_limit: The most memory to work in, as bytes or as text like "512 MiB".
     """
 
     def __init__(

@@ -11,17 +11,20 @@ from torch import Tensor
 
 from seglab.engine import ties
 from seglab.engine.alphabet import Alphabet, Ids
+from seglab.engine.laps import lap
 from seglab.engine.monpa_door import copy_model
 from seglab.engine.packed_encoder import PackedEncoder
 from seglab.engine.padded_encoder import PaddedEncoder
 from seglab.engine.viterbi import Viterbi
 from seglab.engine.weights import Weights, monpa_emissions
 from seglab.engine.workers import on_workers, worker_count
+from seglab.text.characters import visible
 
 _PACK_TOKENS = 800  # a worker's activations stay in cache
 _LEAST_PACK_TOKENS = 64
 _TOKENS_PER_WORKER = 6_000  # about a second or two of work between chances to stop
 _MOST_CPU_TOKENS = 32_000
+_CPU_PER_TOKEN = 12_000  # bytes, with room for the workers' own buffers
 _MOST_CPU_DECODED = 128  # sentences at a time on one worker
 
 # Upper bounds on a GPU, in bytes. The encoder's allows for attention without a fused kernel.
@@ -53,7 +56,8 @@ class Tagger:
     def capacity(self, memory_limit: int) -> int:
         """The size of one batch, in the units of `cost`."""
         if isinstance(self.encoder, PackedEncoder):
-            return min(_TOKENS_PER_WORKER * worker_count(), _MOST_CPU_TOKENS)
+            most = min(_MOST_CPU_TOKENS, memory_limit // _CPU_PER_TOKEN)
+            return min(_TOKENS_PER_WORKER * worker_count(), most)
         return (memory_limit - _RESIDENT) // 2  # the encoder works in the other half
 
     def cost(self, sentence: str) -> int:
@@ -68,6 +72,7 @@ class Tagger:
         """Each sentence's tags. Without `pos`, only the word boundaries are sure to be monpa's."""
         order = sorted(range(len(sentences)), key=lambda at: -len(sentences[at]))
         ids = [self.alphabet.ids(sentences[at]) for at in order]
+        lap("ids")
         with torch.autocast(self.device.type, enabled=False):
             if isinstance(self.encoder, PaddedEncoder):
                 emissions = self.encoder(ids, capacity // _ENCODER_PER_TOKEN)
@@ -79,7 +84,14 @@ class Tagger:
                 self._settle(each) if path is None else path
                 for each, path in zip(ids, paths, strict=True)
             ]
+        lap("viterbi")
         return [settled[rank] for rank in np.argsort(order)]
+
+    @torch.inference_mode()
+    def is_near_tie(self, sentence: str) -> bool:
+        """Whether rounding alone could change the words that monpa finds in this sentence."""
+        ids = torch.from_numpy(self.alphabet.ids(visible(sentence))).to(self.device)
+        return self._decode(monpa_emissions(self.network, ids), [len(ids)], pos=False)[0] is None
 
     def _on_cpu(self, encoder: PackedEncoder, ids: list[Ids], pos: bool) -> list[Ids | None]:
         lengths = [len(each) for each in ids]
@@ -87,6 +99,7 @@ class Tagger:
         if len(packs) == 1:  # too little to share out, so torch's own threads split each product
             return self._decode(encoder(ids), lengths, pos)
         emissions = torch.cat(on_workers(encoder, packs)).split(lengths)
+        lap("encoder")
 
         def decode(group: slice) -> list[Ids | None]:
             return self._decode(torch.cat(emissions[group]), lengths[group], pos)
@@ -97,6 +110,7 @@ class Tagger:
 
     def _decode(self, emissions: Tensor, lengths: list[int], pos: bool) -> list[Ids | None]:
         """Each sentence's path, or None where rounding could have chosen it."""
+        lap("encoder")
         # Scores kept near zero lose no digits, which leaves monpa's rounding as the only doubt.
         lattice = self.viterbi(emissions.sub_(emissions.amax(dim=1, keepdim=True)), lengths)
         tags, leads = lattice.path.cpu().numpy(), lattice.leads.cpu().numpy()

@@ -3,12 +3,15 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, pairwise
+from itertools import accumulate, chain, pairwise
+from math import inf
 from typing import Any, TypeVar
 
+import numpy as np
 import pandas as pd
 
 from seglab.text.cells import texts_of
+from seglab.text.padding import Integers
 from seglab.text.sentences import split_sentences
 
 T = TypeVar("T")
@@ -42,8 +45,12 @@ class Rows:
         return [range(start, end) for start, end in pairwise(self.bounds)]
 
     @cached_property
+    def lengths(self) -> Integers:
+        return np.fromiter(map(len, self.sentences), np.int64, len(self.sentences))
+
+    @property
     def characters(self) -> int:
-        return sum(map(len, self.sentences))
+        return int(self.lengths.sum())
 
     @cached_property
     def empty_rows(self) -> int:
@@ -52,6 +59,20 @@ class Rows:
     @cached_property
     def row_of_sentence(self) -> list[int]:
         return [row for row, span in enumerate(self.spans) for _ in span]
+
+    def take(self, rows: Sequence[int]) -> "Rows":
+        spans = [self.spans[row] for row in rows]
+        sentences = tuple(self.sentences[number] for span in spans for number in span)
+        bounds = tuple(accumulate(map(len, spans), initial=0))
+        return Rows(self.index[list(rows)], self.column, sentences, bounds)
+
+    def sample(self, *, rows: float = inf, characters: float = inf) -> list[int]:
+        """Positions of a fixed random sample, as large as both bounds allow but never empty."""
+        sizes = np.diff(np.cumsum([0, *self.lengths])[list(self.bounds)])
+        order = np.random.default_rng(0).permutation(len(self))
+        within = np.searchsorted(sizes[order].cumsum(), characters, side="right")
+        with_text = int(np.argmax(sizes[order] > 0)) + 1 if len(self) else 0
+        return sorted(order[: int(min(rows, max(within, with_text)))].tolist())
 
     def gather(self, by_sentence: Sequence[Sequence[T]]) -> list[list[T]]:
         """Each row's results, joined from those of its sentences."""

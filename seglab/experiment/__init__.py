@@ -1,0 +1,1 @@
+"""Running strategies, and measuring and checking them."""

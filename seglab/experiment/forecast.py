@@ -1,0 +1,64 @@
+"""How much memory `monpa.cut_batch` will need, worked out from the shapes of its batches."""
+
+import platform
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+from seglab.sizes import GIB, MIB
+from seglab.text.padding import Integers, Padding
+
+CARDS = {"T4": 15_110 * MIB, "L4": 22 * GIB, "A100": 39 * GIB, "4 GB GPU": 4 * GIB}
+WEIGHTS = 9 * MIB
+
+_ALLOCATOR_SLACK = 1.4  # what an allocator holds, over what is alive
+_CUDA_CONTEXT = 512 * MIB
+_TAG_TABLE = 222 * 222 * 4
+_LARGEST_HEAP_BLOCK = 32 * MIB  # glibc maps a larger one on its own, and gives it back
+
+
+def tensor_bytes(padding: Padding) -> Integers:
+    """Each batch's peak of live tensors, without the weights.
+
+    The encoder's peak is two [heads, length, length] tables and the activations; on short
+    sentences the Viterbi's two [tags, tags] tables and its history are larger.
+    """
+    length = padding.longest + 2
+    floats = np.maximum(24 * length**2 + 2530 * length, 100_000 + 1000 * length)
+    return 4 * padding.sizes * floats
+
+
+def process_bytes(padding: Padding) -> Integers:
+    """The most that each batch can add to a process on a CPU."""
+    needed = (tensor_bytes(padding) * _ALLOCATOR_SLACK).astype(np.int64)
+    if platform.libc_ver()[0] != "glibc":
+        return needed
+    # monpa's Viterbi can strand one table a step in glibc's heap.
+    table = padding.sizes * _TAG_TABLE
+    return needed + np.where(table <= _LARGEST_HEAP_BLOCK, table * (padding.longest + 2), 0)
+
+
+def fit_on_card(tensors: int, card: str) -> str:
+    """ "fits", "tight" or "overflows"."""
+    room = CARDS[card] - _CUDA_CONTEXT - WEIGHTS
+    if tensors > room:
+        return "overflows"
+    return "tight" if tensors * _ALLOCATOR_SLACK > room else "fits"
+
+
+def available_ram(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
+    """What the system can still give, within a container's limit where there is one."""
+    available: int = psutil.virtual_memory().available
+    for limit, usage, cache in (
+        ("memory.max", "memory.current", "inactive_file"),
+        ("memory/memory.limit_in_bytes", "memory/memory.usage_in_bytes", "total_inactive_file"),
+    ):
+        try:
+            lines = (cgroup / limit).with_name("memory.stat").read_text().splitlines()
+            reclaimable = int(dict(line.split() for line in lines).get(cache, 0))
+            room = int((cgroup / limit).read_text()) - int((cgroup / usage).read_text())
+        except (OSError, ValueError):  # no such cgroup, or a limit of "max"
+            continue
+        available = min(available, max(0, room + reclaimable))
+    return available

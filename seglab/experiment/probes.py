@@ -1,0 +1,220 @@
+"""Reading each kind of device's memory: now, and at its peak during one batch."""
+
+import ctypes
+import platform
+import re
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+import psutil
+import torch
+
+from seglab.engine.workers import around_task
+from seglab.experiment.forecast import available_ram
+from seglab.experiment.records import Reading
+from seglab.experiment.tensor_watch import TensorWatch, all_live_tensors
+
+_SAMPLE_SECONDS = 0.004
+
+
+@dataclass
+class Watched:
+    """Filled in when the watch ends, however it ends."""
+
+    peak: Reading = Reading(0, 0)
+    after: Reading = Reading(0, 0)
+
+
+class Probe(Protocol):
+    kind: str
+    name: str
+    total: int
+
+    def now(self) -> Reading: ...
+
+    def available(self) -> int:
+        """What this process could still take."""
+
+    def start_afresh(self) -> Reading:
+        """Give cached memory back, so that no run shows what the last one reserved."""
+
+    def synchronize(self) -> None: ...
+
+    def watch(self, limit: int | None) -> AbstractContextManager[Watched]:
+        """Around one batch. Only CUDA can enforce the limit; elsewhere the caller does."""
+
+
+def probe_for(device: torch.device) -> Probe:
+    if device.type == "cuda":
+        return CudaProbe(device, torch.cuda)
+    return MpsProbe(torch.mps) if device.type == "mps" else CpuProbe()
+
+
+class CudaProbe:
+    kind = "cuda"
+
+    def __init__(self, device: torch.device, cuda: Any) -> None:
+        self._device, self._cuda = device, cuda
+        card = cuda.get_device_properties(device)
+        self.name: str = card.name
+        self.total: int = card.total_memory
+
+    def now(self) -> Reading:
+        return Reading(
+            self._cuda.memory_reserved(self._device), self._cuda.memory_allocated(self._device)
+        )
+
+    def available(self) -> int:
+        return int(self._cuda.mem_get_info(self._device)[0])
+
+    def start_afresh(self) -> Reading:
+        self._cuda.empty_cache()
+        return self.now()
+
+    def synchronize(self) -> None:
+        self._cuda.synchronize(self._device)
+
+    @contextmanager
+    def watch(self, limit: int | None) -> Iterator[Watched]:
+        cuda, device, watched = self._cuda, self._device, Watched()
+        users_share = cuda.get_per_process_memory_fraction(device) if limit else 1.0
+        cuda.reset_peak_memory_stats(device)
+        try:
+            if limit:
+                cuda.set_per_process_memory_fraction(min(users_share, limit / self.total), device)
+            yield watched
+        finally:
+            if limit:
+                cuda.set_per_process_memory_fraction(users_share, device)
+            watched.peak = Reading(
+                cuda.max_memory_reserved(device), cuda.max_memory_allocated(device)
+            )
+            watched.after = self.now()
+
+
+class MpsProbe:
+    kind = "mps"
+    name = "Apple GPU"
+
+    def __init__(self, mps: Any) -> None:
+        self._mps = mps
+        self.total: int = mps.recommended_max_memory()
+
+    def now(self) -> Reading:
+        return Reading(self._mps.driver_allocated_memory(), self._mps.current_allocated_memory())
+
+    def available(self) -> int:
+        return min(self.total - self.now().reserved, available_ram())
+
+    def start_afresh(self) -> Reading:
+        self._mps.empty_cache()
+        return self.now()
+
+    def synchronize(self) -> None:
+        self._mps.synchronize()
+
+    @contextmanager
+    def watch(self, limit: int | None) -> Iterator[Watched]:
+        watched = Watched()
+        readings: list[Reading] = []
+        try:
+            with _sampling(lambda: readings.append(self.now())):  # MPS has no peak counter
+                yield watched
+        finally:
+            watched.after = self.now()
+            watched.peak = Reading(*map(max, zip(watched.after, *readings, strict=True)))
+
+
+class CpuProbe:
+    """ "Reserved" is the process's memory; "allocated" is the tensors that the run itself made."""
+
+    kind = "cpu"
+
+    def __init__(self) -> None:
+        self.name = _processor_name()
+        self.total: int = psutil.virtual_memory().total
+        self._process = psutil.Process()
+
+    def now(self) -> Reading:
+        return Reading(self._resident(), all_live_tensors())
+
+    def available(self) -> int:
+        return available_ram()
+
+    def start_afresh(self) -> Reading:
+        with suppress(OSError, AttributeError, TypeError):  # only glibc has it
+            ctypes.CDLL(None).malloc_trim(0)
+        return Reading(self._resident(), 0)
+
+    def synchronize(self) -> None:
+        pass
+
+    @contextmanager
+    def watch(self, limit: int | None) -> Iterator[Watched]:
+        watched, tensors = Watched(), TensorWatch()
+        residents: list[int] = []
+        following = around_task.set(tensors.this_thread)
+        try:
+            with self._high_water(residents), tensors.this_thread():
+                yield watched
+        finally:
+            around_task.reset(following)
+            peak, left = tensors.peak_and_left()
+            watched.after = Reading(self._resident(), left)
+            watched.peak = Reading(max([watched.after.reserved, *residents]), peak)
+
+    @contextmanager
+    def _high_water(self, residents: list[int]) -> Iterator[None]:
+        """Linux keeps a resettable high-water mark. Elsewhere a thread has to look."""
+        if _reset_high_water():
+            try:
+                yield
+            finally:
+                residents.append(_read_high_water())
+        else:
+            with _sampling(lambda: residents.append(self._resident())):
+                yield
+
+    def _resident(self) -> int:
+        return int(self._process.memory_info().rss)
+
+
+def _reset_high_water() -> bool:
+    try:
+        Path("/proc/self/clear_refs").write_text("5")
+        return _read_high_water() > 0
+    except OSError:
+        return False
+
+
+def _read_high_water() -> int:
+    found = re.search(rb"VmHWM:\s*(\d+)", Path("/proc/self/status").read_bytes())
+    return int(found[1]) * 1024 if found else 0
+
+
+def _processor_name() -> str:
+    with suppress(OSError):
+        if found := re.search(r"model name\s*: (.+)", Path("/proc/cpuinfo").read_text()):
+            return found[1].strip()
+    return platform.processor() or platform.machine()
+
+
+@contextmanager
+def _sampling(sample: Callable[[], None]) -> Iterator[None]:
+    stop = threading.Event()
+
+    def keep_sampling() -> None:
+        while not stop.wait(_SAMPLE_SECONDS):
+            sample()
+
+    sampler = threading.Thread(target=keep_sampling, daemon=True)
+    sampler.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        sampler.join()

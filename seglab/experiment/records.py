@@ -1,0 +1,223 @@
+"""What a run leaves behind: frozen, with raw figures kept and statistics derived."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+from statistics import median
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from seglab.errors import SeglabError
+from seglab.experiment.settings import Settings
+from seglab.sizes import format_size
+from seglab.text.rows import Rows
+from seglab.wording import Message
+
+SentenceWords = tuple[str, ...]
+
+
+class Reading(NamedTuple):
+    """Bytes."""
+
+    reserved: int
+    allocated: int
+
+    @property
+    def free(self) -> int:
+        """Reserved, but holding no tensor."""
+        return max(0, self.reserved - self.allocated)
+
+
+@dataclass(frozen=True)
+class Batch:
+    sentences: int
+    longest: int  # characters
+    longest_row: int  # by position
+    seconds: float
+    peak: Reading
+    after: Reading
+
+
+@dataclass(frozen=True)
+class MemoryTrace:
+    kind: str  # "cuda", "mps" or "cpu"
+    total: int
+    before: Reading
+    batches: tuple[Batch, ...]
+
+    @property
+    def peak_reserved(self) -> int:
+        return max([self.before.reserved, *(batch.peak.reserved for batch in self.batches)])
+
+    @property
+    def peak_allocated(self) -> int:
+        return max([self.before.allocated, *(batch.peak.allocated for batch in self.batches)])
+
+    @property
+    def after(self) -> Reading:
+        return self.batches[-1].after if self.batches else self.before
+
+    @property
+    def peak_batch(self) -> int:
+        """The position of the batch with the most allocated."""
+        return max(range(len(self.batches)), key=lambda at: self.batches[at].peak.allocated)
+
+    def __repr__(self) -> str:
+        peaks = format_size(self.peak_reserved), format_size(self.peak_allocated)
+        return "<{} memory: peak reserved {}, peak allocated {}>".format(self.kind, *peaks)
+
+
+@dataclass(frozen=True)
+class Difference:
+    """One sentence whose words are not `monpa.cut`'s, or that lost text."""
+
+    row: Hashable  # its index label
+    position: int
+    sentence: str
+    words: SentenceWords
+    cut_words: SentenceWords
+    verdict: str  # "differs", "cut_lost", "cut_repeated" or "both_lost"
+    cause: str  # "dictionary", "dropped", "repeated", "near_tie" or "unknown"
+
+
+@dataclass(frozen=True)
+class Check:
+    """A row is equal when all its words are `monpa.cut`'s, even if both lost the same text."""
+
+    total_rows: int
+    checked_rows: int
+    differences: tuple[Difference, ...] = ()
+
+    @property
+    def equal_rows(self) -> int:
+        return self.checked_rows - self.rows_with("differs", "cut_lost", "cut_repeated")
+
+    @property
+    def passed(self) -> bool:
+        return not self.rows_with("differs")
+
+    def rows_with(self, *verdicts: str) -> int:
+        return len({each.position for each in self.differences if each.verdict in verdicts})
+
+    def messages(self) -> list[Message]:
+        """The verdict, then whatever qualifies it."""
+        if not self.checked_rows:
+            return [Message("run.unchecked")]
+        found = [Message("run.equal", equal=self.equal_rows, checked=self.checked_rows)]
+        if self.checked_rows < self.total_rows:
+            found.append(Message("run.sampled", total=self.total_rows))
+        for verdict in ("differs", "cut_lost", "cut_repeated", "both_lost"):
+            if rows := self.rows_with(verdict):
+                found.append(Message(f"run.verdict_{verdict}", rows=rows))
+        return found
+
+    def __repr__(self) -> str:
+        return f"<{'; '.join(map(str, self.messages()))}>"
+
+
+@dataclass(frozen=True)
+class Failure:
+    kind: str  # "out_of_memory", "over_limit" (stopped by the lab) or "refused" (never started)
+    batch: int  # by position
+    sentences: int
+    needed: int  # forecast bytes
+    room: int
+
+    @property
+    def message(self) -> Message:
+        return Message(f"run.{self.kind}", **self._fields())
+
+    def error(self) -> SeglabError:
+        return SeglabError(f"run.{self.kind}", **self._fields())
+
+    def _fields(self) -> dict[str, object]:
+        needed, room = format_size(self.needed), format_size(self.room)
+        return {
+            "batch": self.batch + 1,
+            "sentences": self.sentences,
+            "needed": needed,
+            "room": room,
+        }
+
+
+@dataclass(frozen=True)
+class Machine:
+    device: str
+    name: str
+    threads: int
+    system: str
+    versions: Mapping[str, str]
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """One strategy on one device. docs/python.md lists the attributes that are public."""
+
+    settings: Settings
+    userdict: str | None  # its file name
+    machine: Machine
+    date: str
+    rows: Rows
+    times: tuple[float, ...]  # one for each repeat
+    cpu_times: tuple[float, ...]
+    cold_seconds: float
+    cut_speed: float | None  # characters a second, over the checked rows
+    memory: MemoryTrace  # of the first repeat
+    sentence_words: tuple[SentenceWords, ...]
+    sentence_batches: tuple[int, ...]
+    check: Check
+    failure: Failure | None = None
+    recorded: bool = False  # opened from a file, not measured here
+
+    @property
+    def strategy(self) -> str:
+        return self.settings.strategy
+
+    @property
+    def seconds(self) -> float:
+        return median(self.times)
+
+    @property
+    def cpu_seconds(self) -> float:
+        return median(self.cpu_times)
+
+    @property
+    def characters_per_second(self) -> float | None:
+        return None if self.failure or not self.seconds else self.rows.characters / self.seconds
+
+    @property
+    def times_cut(self) -> float | None:
+        """How many times faster than a loop over `monpa.cut`."""
+        speed = self.characters_per_second
+        return speed / self.cut_speed if speed and self.cut_speed else None
+
+    @property
+    def words(self) -> "pd.Series[Any]":
+        """Each row's words, on the DataFrame's index."""
+        by_row = self.rows.gather(self._finished_words())
+        return pd.Series(by_row, index=self.rows.index, name="words", dtype=object)
+
+    @property
+    def sentences(self) -> pd.DataFrame:
+        """Each sentence, with its row's index label and its batch, counted from 1."""
+        return pd.DataFrame(
+            {
+                "row": self.rows.index[self.rows.row_of_sentence].to_flat_index(),
+                "sentence": self.rows.sentences,
+                "words": [list(words) for words in self._finished_words()],
+                "batch": [batch + 1 for batch in self.sentence_batches],
+            }
+        )
+
+    def _finished_words(self) -> tuple[SentenceWords, ...]:
+        if self.failure:
+            raise self.failure.error()
+        return self.sentence_words
+
+    def __repr__(self) -> str:
+        outcome = (
+            self.failure.message
+            if self.failure
+            else f"{self.seconds:.3g} s; {repr(self.check)[1:-1]}"
+        )
+        return f"<Run {self.strategy} on {self.machine.device}: {outcome}>"

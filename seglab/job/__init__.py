@@ -1,0 +1,1 @@
+"""The whole job: every row of a table through the fast engine."""

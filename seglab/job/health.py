@@ -1,0 +1,77 @@
+"""What in a column will segment badly, found before any time is spent on it."""
+
+from collections import Counter
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seglab.engine.alphabet import Alphabet
+from seglab.engine.monpa_door import copy_model
+from seglab.text.characters import content
+from seglab.text.rows import Rows
+from seglab.text.sentences import MAX_SENTENCE
+from seglab.wording import Message
+
+_EXAMPLES = 5
+_HAN = range(0x4E00, 0xA000)
+_LEAST_SIMPLIFIED = 2  # one alone is more often a slip or a variant, such as 着
+
+
+def health(rows: Rows) -> list[Message]:
+    """Short phrases, only those that apply."""
+    text = "".join(rows.sentences)
+    codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), dtype="<u4")
+    edges = np.concatenate([[0], rows.lengths.cumsum()])[list(rows.bounds)]  # of rows, in `text`
+    # A break between sentences may have swallowed a blank.
+    lengths = np.diff(edges) + np.diff(rows.bounds) - 1
+    counts = {
+        "job.empty_rows": rows.empty_rows,
+        "job.simplified": _simplified_rows(codes, edges),
+        "job.too_long_for_cut": int((lengths > MAX_SENTENCE).sum()),
+    }
+    found = [Message(key, rows=count) for key, count in counts.items() if count]
+    if unknown := _unknown_characters(codes):
+        examples = " ".join(character for character, _ in unknown.most_common(_EXAMPLES))
+        found.append(Message("job.unknown", count=unknown.total(), examples=examples))
+    return found
+
+
+def _unknown_characters(codes: NDArray[np.uint32]) -> Counter[str]:
+    times = np.bincount(codes)
+    distinct = content("".join(map(chr, np.flatnonzero(times))))
+    return Counter(
+        {
+            character: int(times[ord(character)])
+            for character in _alphabet().unknown_characters(distinct)
+            if character.isprintable() and not "\ufe00" <= character <= "\ufe0f"  # draws nothing
+        }
+    )
+
+
+def _simplified_rows(codes: NDArray[np.uint32], edges: NDArray[np.int64]) -> int:
+    """Each script's national character set tells which forms belong to it alone."""
+
+    def per_row(is_member: NDArray[np.bool_]) -> NDArray[np.int64]:
+        positions = np.flatnonzero(is_member.take(codes, mode="clip"))
+        return np.diff(np.searchsorted(positions, edges))
+
+    mainland, taiwan, japan = map(_han_in, ("gb2312", "cp950", "cp932"))
+    simplified = per_row(mainland & ~taiwan)
+    outweighs = (simplified >= _LEAST_SIMPLIFIED) & (simplified > per_row(taiwan & ~mainland))
+    # Japan simplified 国 and 学 the same way, so those alone prove nothing.
+    return int((outweighs & (per_row(mainland & ~taiwan & ~japan) > 0)).sum())
+
+
+@cache
+def _han_in(encoding: str) -> NDArray[np.bool_]:
+    """By code point. The last entry is False, and stands for everything past it."""
+    table = np.zeros(_HAN.stop + 1, dtype=np.bool_)
+    table[[code for code in _HAN if chr(code).encode(encoding, "ignore")]] = True
+    return table
+
+
+@cache
+def _alphabet() -> Alphabet:
+    model = copy_model()
+    return Alphabet(model.character_ids, model.tag_names)

@@ -1,0 +1,85 @@
+"""The speed test, on the installed version of the library."""
+
+import time
+from dataclasses import replace
+from numbers import Integral
+from statistics import median
+
+from seglab.errors import SeglabError
+from seglab.progress import Progress, Steps
+from seglab.progress_bar import finish_with_bar
+from seglab.tokens.records import Speed, Wait, speed_of
+from seglab.tokens.results import keep_speed
+from seglab.tokens.stopwatch import time_round
+from seglab.tokens.texts import Texts, distinct, head
+from seglab.tokens.tokenizer import Tokenizer, library_errors
+from seglab.wording import Message
+
+DEFAULT_REPEATS = 5
+_TIMED_CHARACTERS = 500_000
+_MODEL_CHARACTERS = {"cpu": 15_000, "mps": 50_000, "cuda": 200_000}  # a second or two
+
+
+def speed(
+    tokenizer: Tokenizer,
+    texts: Texts,
+    *,
+    repeats: int = DEFAULT_REPEATS,
+    model: bool = True,
+    device: str = "auto",
+) -> Speed:
+    """Time `encode` in a loop, `encode_batch` and `decode_batch`, and keep it in the history.
+
+    Args:
+        texts: A column or a list. Each distinct text counts once, up to 500,000 characters.
+        repeats: Rounds, of which the median is reported.
+        model: Whether to time monpa's model on the same text too, for `wait`.
+        device: Where the model runs.
+    """
+    return finish_with_bar(timing(tokenizer, texts, repeats, device if model else None))
+
+
+def timing(tokenizer: Tokenizer, texts: Texts, repeats: int, device: str | None) -> Steps[Speed]:
+    corpus = timed_texts(texts, repeats)
+    rounds = []
+    for progress in round_by_round(repeats):
+        yield progress
+        with library_errors(tokenizer.name):
+            rounds.append(time_round(tokenizer.whole.spec, corpus))
+    result = speed_of(tokenizer.name, corpus, rounds)
+    keep_speed(tokenizer, result)
+    if device is None:
+        return result
+    return replace(result, wait=(yield from _beside_model(tokenizer, corpus, device)))
+
+
+def timed_texts(texts: Texts, repeats: int) -> list[str]:
+    """A text that came twice would not be fresh the second time."""
+    if not isinstance(repeats, Integral) or repeats < 1:
+        raise SeglabError("tokens.bad_repeats", value=repeats)
+    return head(distinct(texts), _TIMED_CHARACTERS)
+
+
+def round_by_round(repeats: int) -> Steps[None]:
+    started = time.perf_counter()
+    for done in range(repeats):
+        stage = Message("tokens.round", round=done + 1, rounds=repeats)
+        yield Progress(stage, done, repeats, time.perf_counter() - started)
+
+
+def _beside_model(tokenizer: Tokenizer, texts: list[str], device: str) -> Steps[Wait]:
+    yield Progress(Message("tokens.timing_model"))
+    from seglab.engine.devices import resolve_device  # only this needs torch
+    from seglab.engine.segmenter import Segmenter
+
+    found = resolve_device(device)
+    sample = head(texts, _MODEL_CHARACTERS[found.type])
+    segmenter = Segmenter(device=device)
+    segmenter.cut_batch(head(sample, _MODEL_CHARACTERS[found.type] // 10))  # warms it up
+    yield Progress(Message("tokens.timing_model"))
+    started = time.perf_counter()
+    segmenter.cut_batch(sample)  # returns words, so the device has finished
+    model_seconds = time.perf_counter() - started
+    rounds = [time_round(tokenizer.whole.spec, sample) for _ in range(3)]
+    tokenizer_seconds = median(each["seconds"]["encode_batch"][0] for each in rounds)
+    return Wait(sum(map(len, sample)), tokenizer_seconds, model_seconds, str(found))

@@ -1,0 +1,154 @@
+"""Tokens beside monpa's words: for one sentence, and over the data."""
+
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+
+from seglab.progress import Progress, Steps, finish
+from seglab.progress_bar import finish_with_bar
+from seglab.text.characters import content
+from seglab.tokens.pieces import Span, Token, clusters_of, describe
+from seglab.tokens.pipeline import stages
+from seglab.tokens.texts import Texts, gather, head
+from seglab.tokens.tokenizer import Tokenizer, library_errors, require_inside
+from seglab.wording import Message
+
+_SEGMENTED_CHARACTERS = 20_000  # monpa is far slower than any tokenizer
+_SEGMENTING_STEP = 10_000  # characters between chances to stop
+_COUNTING_STEP = 200_000
+
+
+@dataclass(frozen=True)
+class Alignment:
+    text: str
+    words: tuple[Span, ...]
+    tokens: tuple[Token, ...]
+
+    @property
+    def crossing(self) -> tuple[Token, ...]:
+        """The tokens that take characters from more than one word."""
+        word_at = {at: word for word in self.words for at in range(*word)}
+        return tuple(
+            token
+            for token in self.tokens
+            if len({word_at[at] for at in range(*token.span) if at in word_at}) > 1
+        )
+
+    @property
+    def whole_words(self) -> int:
+        """How many words are exactly one token, leaving spaces aside."""
+        lone = {
+            self._trimmed(cluster.span)
+            for cluster in clusters_of(self.tokens)
+            if len(cluster.tokens) == 1 and cluster.tokens[0].kind != "unknown"
+        }
+        return len(lone & set(self.words))
+
+    def _trimmed(self, span: Span) -> Span:
+        piece = self.text[slice(*span)]
+        return span[1] - len(piece.lstrip()), span[0] + len(piece.rstrip())
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """Shares are of 1. Those that involve words are of the first `segmented_characters`."""
+
+    name: str
+    characters: int
+    tokens: int
+    unknown_share: float
+    byte_share: float  # of the tokens that hold part of a character
+    segmented_characters: int
+    whole_word_share: float
+    crossing_share: float
+
+    @property
+    def tokens_per_character(self) -> float:
+        return self.tokens / self.characters
+
+
+def align(tokenizer: Tokenizer, text: str, *, device: str = "auto") -> Alignment:
+    """One text as monpa's words and as tokens, both as spans of its characters."""
+    require_inside("tokens.aligning")
+    seen = stages(tokenizer, text)
+    [words] = finish(word_spans([seen.text], device))
+    return Alignment(seen.text, words, seen.tokens)
+
+
+def coverage(tokenizer: Tokenizer, texts: Texts, *, device: str = "auto") -> Coverage:
+    """Tokens per character, the share unknown, and how well the tokens keep to monpa's words."""
+    return finish_with_bar(covering(tokenizer, texts, device))
+
+
+def covering(tokenizer: Tokenizer, texts: Texts, device: str) -> Steps[Coverage]:
+    require_inside("tokens.aligning")
+    corpus = gather(texts)
+    library = tokenizer.whole.library
+    uses: Counter[int] = Counter()
+    for progress, part in _in_steps(corpus, _COUNTING_STEP, "tokens.counting"):
+        yield progress
+        with library_errors(tokenizer.name):
+            for encoding in library.encode_batch(part, add_special_tokens=False):
+                uses.update(encoding.ids)
+    kinds: Counter[str] = Counter()
+    for id, count in uses.items():
+        kinds[describe(tokenizer, id, library.id_to_token(id))[1]] += count
+
+    sample = head(corpus, _SEGMENTED_CHARACTERS)
+    spans = yield from word_spans(sample, device)
+    aligned = [
+        Alignment(text, words, stages(tokenizer, text).tokens)
+        for text, words in zip(sample, spans, strict=True)
+    ]
+    return Coverage(
+        name=tokenizer.name,
+        characters=sum(map(len, corpus)),
+        tokens=uses.total(),
+        unknown_share=_share(kinds["unknown"], uses.total()),
+        byte_share=_share(kinds["bytes"], uses.total()),
+        segmented_characters=sum(map(len, sample)),
+        whole_word_share=_share(sum(each.whole_words for each in aligned), sum(map(len, spans))),
+        crossing_share=_share(
+            sum(len(each.crossing) for each in aligned), sum(len(each.tokens) for each in aligned)
+        ),
+    )
+
+
+def word_spans(texts: Sequence[str], device: str) -> Steps[list[tuple[Span, ...]]]:
+    """Where each of monpa's words lies in its text."""
+    yield Progress(Message("tokens.segmenting"))
+    from seglab.engine.segmenter import Segmenter  # only this needs torch
+
+    segmenter = Segmenter(device=device)
+    spans: list[tuple[Span, ...]] = []
+    for progress, part in _in_steps(texts, _SEGMENTING_STEP, "tokens.segmenting"):
+        yield progress
+        spans += map(_locate, part, segmenter.cut_batch(part))
+    return spans
+
+
+def _locate(text: str, words: list[str]) -> tuple[Span, ...]:
+    """monpa drops blanks and invisible characters, and keeps all the others in order."""
+    kept = [at for at, character in enumerate(text) if content(character)]
+    bounds = accumulate((len(content(word)) for word in words), initial=0)
+    return tuple((kept[first], kept[end - 1] + 1) for first, end in pairwise(bounds) if first < end)
+
+
+def _in_steps(
+    texts: Sequence[str], characters: int, stage: str
+) -> Iterator[tuple[Progress, list[str]]]:
+    total, started = sum(map(len, texts)), time.perf_counter()
+    part: list[str] = []
+    done = size = 0
+    for number, text in enumerate(texts, 1):
+        part.append(text)
+        size += len(text)
+        if size >= characters or number == len(texts):
+            yield Progress(Message(stage), done, total, time.perf_counter() - started), part
+            part, done, size = [], done + size, 0
+
+
+def _share(part: int, whole: int) -> float:
+    return part / whole if whole else 0

@@ -1,0 +1,194 @@
+"""The lab's settings to take home: as Python, as Python without seglab, and as a command."""
+
+import ast
+import keyword
+import shlex
+from collections.abc import Hashable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from importlib.resources import files
+from typing import Any
+
+from seglab.experiment.settings import Settings
+from seglab.sizes import GIB, MIB
+from seglab.views import monpa_recipe
+from seglab.views.literals import call, literal
+from seglab.views.pandas_reading import pandas_reading
+
+
+@dataclass(frozen=True, kw_only=True)
+class Origin:
+    """Where the data came from: one of `sample`, `path` and `variable`."""
+
+    sample: str | None = None
+    path: str | None = None
+    reading: Mapping[str, Any] = field(default_factory=dict)  # the options of `seglab.load`
+    variable: str | None = None  # its name in the notebook
+    column: Hashable = "text"
+    rows: int | None = None  # the first so many
+    copies: int = 1  # of those rows
+    userdict: str | None = None
+    device: str = "auto"
+
+
+def python_code(origin: Origin, settings: Settings, *, repeats: int = 1) -> str:
+    """A script that leaves the run in `run`."""
+    table, run = _own_name("table", origin), _own_name("run", origin)
+    measuring = call(
+        "seglab.run",
+        table,
+        _column(origin, table),
+        **_options(origin, settings, repeats),
+    )
+    lines = [
+        *(["import pandas as pd"] if origin.copies > 1 else []),
+        "import seglab",
+        "",
+        *_table_lines(origin, table, _source(origin)),
+        f"{run} = {measuring}",
+        f"print({run})",
+        f"print({run}.words.head())",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def monpa_code(origin: Origin, settings: Settings) -> str | None:
+    """A script that leaves the words in `table["words"]`. None unless `cut_batch` does the work."""
+    recipe = {
+        "per_row": monpa_recipe.PER_ROW,
+        "all_at_once": monpa_recipe.ALL_AT_ONCE,
+        "chunked": monpa_recipe.SORTED if settings.sort else monpa_recipe.CHUNKED,
+    }.get(settings.strategy)
+    if recipe is None:
+        return None
+    table = _own_name("table", origin)
+    remarks, source = _without_seglab(origin)
+    if origin.userdict:
+        remarks.insert(0, "# No user dictionary is loaded, because cut_batch would ignore it.")
+    lines = [
+        "import re",
+        "from unicodedata import category",
+        "",
+        "import monpa",
+        "import pandas as pd",
+        monpa_recipe.SPLITTING,
+        recipe.format(batch_size=settings.batch_size),
+        "",
+        *_device_lines(origin.device),
+        *remarks,
+        *_table_lines(origin, table, source),
+        f"{table} = {table}.assign(words=words_of({table}[{_column(origin, table)}]))",
+        f'print({table}["words"].head())',
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def command(origin: Origin, settings: Settings, *, repeats: int = 1) -> str | None:
+    """For a POSIX shell. None where a command cannot reach the data."""
+    if origin.path is None and origin.sample is None:
+        return None
+    words = ["seglab", "compare"]
+    if origin.path is not None:
+        words.append(f"./{origin.path}" if origin.path.startswith("-") else origin.path)
+    reading = {**origin.reading}
+    if isinstance(header := reading.get("header"), bool):
+        reading["header"] = "true" if header else "none"
+    if reading.get("separator") == "\t":
+        reading["separator"] = r"\t"
+    flags = {
+        "sample": origin.sample if origin.path is None else None,
+        "column": str(origin.column),
+        **reading,
+        "rows": origin.rows or "all",
+        "copies": origin.copies if origin.copies > 1 else None,
+        **_options(origin, settings, repeats),
+    }
+    for name, value in flags.items():
+        flag = "--" + name.replace("_", "-")
+        if value is True:
+            words.append(flag)
+        elif value is not None:  # argparse would take a separate "-x" for another flag
+            words += [f"{flag}={value}"] if str(value).startswith("-") else [flag, str(value)]
+    line = shlex.join(words)
+    return None if "\0" in line else line
+
+
+def _options(origin: Origin, settings: Settings, repeats: int) -> dict[str, object]:
+    """Those of `seglab.run`, which the command spells alike. None stands for the default."""
+    return {
+        "strategy": settings.strategy,
+        "batch_size": settings.batch_size,
+        "sort": settings.sort or None,
+        "repeats": repeats if repeats > 1 else None,
+        "memory_limit": _exact_size(settings.memory_limit),
+        "device": None if origin.device == "auto" else origin.device,
+        "userdict": origin.userdict,
+    }
+
+
+def _exact_size(size: int | None) -> int | str | None:
+    for unit, name in ((GIB, "GiB"), (MIB, "MiB")):
+        if size and not size % unit:
+            return f"{size // unit}{name}"
+    return size
+
+
+def _source(origin: Origin) -> str:
+    if origin.path is not None:
+        source = call("seglab.load", literal(origin.path), **origin.reading)
+    elif origin.sample is not None:
+        source = call("seglab.sample", literal(origin.sample))
+    else:
+        source = _variable(origin)
+    return source + (f".head({origin.rows})" if origin.rows else "")
+
+
+def _without_seglab(origin: Origin) -> tuple[list[str], str]:
+    """Lines to put first, and the source of the table."""
+    if origin.path is not None:
+        if source := pandas_reading(origin.path, origin.reading, origin.column, origin.rows):
+            return [], source
+        return [
+            "# Only the reading needs seglab: no plain pandas call is known to give the same rows.",
+            "import seglab",
+        ], _source(origin)
+    if origin.sample is not None:
+        path = files("seglab.text").joinpath("samples", f"{origin.sample}.csv")
+        remark = "# The lab's model-written sample, where it is on this machine. Any CSV will do."
+        return [remark], call("pd.read_csv", literal(str(path)), nrows=origin.rows)
+    return [], _source(origin)  # a variable, which needs no reader
+
+
+def _table_lines(origin: Origin, table: str, source: str) -> list[str]:
+    lines = [f"{table} = {source}"]
+    if origin.copies > 1:
+        lines.append(f"{table} = pd.concat([{table}] * {origin.copies}, ignore_index=True)")
+    return lines
+
+
+def _device_lines(device: str) -> list[str]:
+    kind, _, number = device.partition(":")
+    if kind == "cuda" and number.isdecimal() and int(number):
+        return ["import torch", f"torch.cuda.set_device({int(number)})", "monpa.use_gpu(True)"]
+    if kind in ("auto", "cuda"):
+        return ["monpa.use_gpu(True)  # without CUDA, monpa says so and stays on the CPU"]
+    return ["monpa.use_gpu(False)" + ("  # it has no switch for Apple's GPU" * (kind == "mps"))]
+
+
+def _variable(origin: Origin) -> str:
+    name = origin.variable or ""
+    return name if name.isidentifier() and not keyword.iskeyword(name) else "df"
+
+
+def _own_name(name: str, origin: Origin) -> str:
+    """Pasting the script into the notebook must not overwrite the user's table."""
+    return f"{name}_2" if name == origin.variable else name
+
+
+def _column(origin: Origin, table: str) -> str:
+    written = literal(origin.column)
+    with suppress(ValueError, SyntaxError):
+        if ast.literal_eval(written) == origin.column:
+            return written
+    # A name with no literal, such as a date.
+    return f"next(name for name in {table} if str(name) == {literal(str(origin.column))})"

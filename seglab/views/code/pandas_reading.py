@@ -14,7 +14,7 @@ from seglab.text.reading import Table, open_table
 from seglab.text.reading.encoding import detect_encoding, named_encoding
 from seglab.text.reading.source import find_source
 from seglab.text.rows import Rows
-from seglab.views.literals import call, literal
+from seglab.views.code.literals import call, literal
 
 Reader = tuple[str, dict[str, Any]]  # a function of pandas, with its options
 

@@ -8,7 +8,7 @@ from functools import cache
 from types import NoneType, UnionType
 from typing import Any, get_args, get_origin, get_type_hints
 
-from seglab.experiment.saved_labels import blamed_on, label_from_json, label_to_json
+from seglab.experiment.saved_runs.labels import blamed_on, label_from_json, label_to_json
 
 _LARGEST = 2**63
 _ONE_LINE_FROM = 5  # levels down, where a run's batches are

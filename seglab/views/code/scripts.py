@@ -11,9 +11,9 @@ from typing import Any
 
 from seglab.experiment.settings import Settings
 from seglab.sizes import GIB, MIB
-from seglab.views import monpa_recipe
-from seglab.views.literals import call, literal
-from seglab.views.pandas_reading import pandas_reading
+from seglab.views.code import monpa_recipe
+from seglab.views.code.literals import call, literal
+from seglab.views.code.pandas_reading import pandas_reading
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,8 +11,8 @@ from uuid import uuid4
 
 from seglab.errors import SeglabError
 from seglab.experiment.records import Run
-from seglab.experiment.saved_labels import blamed_on, index_from_json, index_to_json
-from seglab.experiment.saved_records import from_json, json_text, to_json
+from seglab.experiment.saved_runs.labels import blamed_on, index_from_json, index_to_json
+from seglab.experiment.saved_runs.values import from_json, json_text, to_json
 from seglab.experiment.settings import BASELINE, STRATEGIES
 from seglab.sizes import MIB
 from seglab.text.reading.limits import MAX_JSON_BYTES

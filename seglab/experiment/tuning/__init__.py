@@ -1,0 +1,10 @@
+"""Which batch size to use: race the sizes, choose one, and prove it. docs/tuning.md has the rules.
+
+In reading order: `search` runs a `race` over `samples` within a `budget`, and `records` derives
+the choice from the raw speeds.
+"""
+
+from seglab.experiment.tuning.records import Sweep, Trial, Tuning
+from seglab.experiment.tuning.search import DEFAULT_SECONDS, find_batch_size, tune
+
+__all__ = ["DEFAULT_SECONDS", "Sweep", "Trial", "Tuning", "find_batch_size", "tune"]

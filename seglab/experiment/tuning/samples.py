@@ -1,0 +1,64 @@
+"""Which sizes to try, and which of the data's own batches to time for each."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+
+import numpy as np
+
+from seglab.experiment.forecast import tensor_bytes
+from seglab.experiment.plan import Plan
+from seglab.text.padding import Integers, Padding
+from seglab.text.rows import Rows
+from seglab.text.sentences import MAX_SENTENCE
+
+_LARGEST = 1024
+_WORTH_A_RUNG = 1.25  # times the size below
+_GOLDEN = 0.6180339887  # steps of this size cover 0 to 1 evenly, however few are taken
+
+
+def sizes_to_try(rows: Rows, usable: float | None) -> list[int]:
+    """Powers of two, with the whole data and the most that `usable` bytes hold as extra rungs."""
+    count = min(len(rows.sentences), _LARGEST)
+    sizes = {2**power for power in range(count.bit_length())}
+    fitting = int(usable // tensor_bytes(worst_batch(rows, 1))[0]) if usable else count
+    for extra in (min(fitting, count), count):
+        if extra >= _WORTH_A_RUNG * max((size for size in sizes if size <= extra), default=1):
+            sizes.add(extra)
+    return sorted(sizes)
+
+
+def worst_batch(rows: Rows, size: int) -> Padding:
+    longest = min(int(rows.lengths.max()), MAX_SENTENCE)
+    return Padding(np.full(size, longest), np.array([0]))
+
+
+def longest_sentences(rows: Rows, size: int) -> list[int]:
+    return np.argsort(rows.lengths, kind="stable")[-size:].tolist()
+
+
+def tokens(padding: Padding) -> Integers:
+    """Each batch's work: its positions, with padding, [CLS] and [SEP]."""
+    return padding.sizes * (padding.longest + 2)
+
+
+def sample_batches(plan: Plan, wanted: float, turn: int) -> list[int]:
+    """Whole batches of about `wanted` tokens in all, evenly spread from shortest to longest.
+
+    Whole batches keep the padding that the real run will have. Each turn takes other ones, so
+    the spread between turns shows the sampling error as well as the machine's noise.
+    """
+    work, sizes = tokens(plan.padding), plan.padding.sizes
+    full = np.flatnonzero(sizes == sizes[0])  # a short last batch is not typical
+    count = max(1, round(wanted / work[full].mean()))
+    if count >= len(plan):
+        return list(range(len(plan)))
+    by_length = full[np.argsort(work[full], kind="stable")]
+    offset = (0.5 + turn * _GOLDEN) % 1
+    return by_length[((np.arange(count) + offset) * len(full) / count).astype(int)].tolist()
+
+
+def as_rows(rows: Rows, numbers: Sequence[int]) -> Rows:
+    """Those sentences, each as a row under the label of the row it came from."""
+    index = rows.index[[bisect_right(rows.bounds, number) - 1 for number in numbers]]
+    sentences = tuple(rows.sentences[number] for number in numbers)
+    return Rows(index, rows.column, sentences, tuple(range(len(numbers) + 1)))

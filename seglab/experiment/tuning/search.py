@@ -1,0 +1,126 @@
+"""Which batch size to use: race the sizes, choose one, and prove it. docs/tuning.md has the rules.
+
+In reading order: `tuning_samples` picks what to time, `tuning_race` times it within a
+`tuning_budget`, and `tuning_records` derives the choice.
+"""
+
+import time
+from collections.abc import Callable, Hashable
+from dataclasses import replace
+from math import inf
+from numbers import Real
+
+import pandas as pd
+
+from seglab.errors import SeglabError
+from seglab.experiment.bench import Bench
+from seglab.experiment.check import check_words
+from seglab.experiment.records import Check, SentenceWords
+from seglab.experiment.runs import require_text
+from seglab.experiment.settings import Settings
+from seglab.experiment.strategies import warm_up
+from seglab.experiment.timing import timed_pass
+from seglab.experiment.tuning.budget import Budget
+from seglab.experiment.tuning.race import CHECKING, Race
+from seglab.experiment.tuning.records import Sweep, Tuning
+from seglab.experiment.tuning.samples import as_rows, longest_sentences
+from seglab.progress import Progress, Steps
+from seglab.progress_bar import finish_with_bar
+from seglab.text.columns import text_column
+from seglab.text.rows import Rows
+from seglab.wording import Message
+
+DEFAULT_SECONDS = 60
+LEAST_SECONDS = 2
+
+
+def tune(
+    df: pd.DataFrame,
+    column: Hashable | None = None,
+    *,
+    seconds: float = DEFAULT_SECONDS,
+    memory_limit: int | str | None = None,
+    sort: bool = False,
+    device: str = "auto",
+) -> Tuning:
+    """Find the batch size for the "chunked" strategy, on samples of this column.
+
+    The result's `batch_size` is the smallest within noise of the fastest. It has been run on the
+    longest sentences and checked against `monpa.cut`.
+
+    Args:
+        seconds: The time budget, however large the data.
+        memory_limit: Such as "512 MiB". The recommendation uses at most 80% of it.
+        sort: Whether the sentences will be sorted by length first.
+    """
+    started = time.perf_counter()
+    rows, bench = Rows.of(text_column(df, column)), Bench.on(device)
+    return finish_with_bar(
+        find_batch_size(
+            rows, bench, seconds=seconds, memory_limit=memory_limit, sort=sort, started=started
+        )
+    )
+
+
+def find_batch_size(
+    rows: Rows,
+    bench: Bench,
+    *,
+    seconds: float = DEFAULT_SECONDS,
+    memory_limit: int | str | None = None,
+    sort: bool = False,
+    started: float | None = None,
+    on_sweep: Callable[[Sweep], object] = lambda sweep: None,
+) -> Steps[Tuning]:
+    """`started` is when the caller began to spend the budget, by the bench's timer."""
+    if not isinstance(seconds, Real) or not LEAST_SECONDS <= seconds < inf:
+        raise SeglabError("tune.bad_seconds", value=seconds, least=LEAST_SECONDS)
+    settings = Settings.of("chunked", 1, sort, memory_limit)
+    require_text(rows)
+    budget = Budget(bench.timer, bench.timer() if started is None else started, seconds)
+    for strategy in ("chunked", "fast"):
+        yield Progress(Message("run.warming_up", title=Message(f"run.{strategy}")))
+        warm_up(strategy, bench)
+    # Where getting ready took most of the budget, an answer is worth more than the deadline.
+    budget = replace(budget, seconds=max(seconds, budget.spent + seconds / 2))
+
+    race = Race(rows, bench, budget, settings, on_sweep)
+    yield from race.run()
+    size, words = yield from _prove(race, rows, bench, budget)
+    check = yield from _check(race.sweep, rows, words, bench, budget)
+    peak = race.lanes[size].trial.peak or 0
+    return Tuning(size, budget.spent, float(seconds), peak, check, race.sweep)
+
+
+def _prove(
+    race: Race, rows: Rows, bench: Bench, budget: Budget
+) -> Steps[tuple[int, dict[int, SentenceWords]]]:
+    """The first choice to pass on the longest sentences, with its words there and on a sample."""
+    if not race.sweep.cut.speeds:
+        raise SeglabError("tune.nothing_fits", device=str(bench.device))
+    while choice := race.sweep.choice:
+        size = choice.batch_size
+        lane = race.lanes[size]
+        if size > 1 and race.proof_seconds(size) > budget.left:
+            lane.leave("no_time")
+            continue
+        numbers, stage = longest_sentences(rows, size), Message("tune.proving", size=size)
+        steps = timed_pass(as_rows(rows, numbers), choice.settings, bench, stage)
+        done = yield from budget.follow(steps, stage)
+        race.note_memory(lane, done)
+        if not lane.trial.failed:
+            # The longest sentences have little padding, which is where a batch could go wrong.
+            return size, {**lane.words, **dict(zip(numbers, done.words, strict=True))}
+    raise SeglabError("tune.nothing_fits", device=str(bench.device))
+
+
+def _check(
+    sweep: Sweep, rows: Rows, words: dict[int, SentenceWords], bench: Bench, budget: Budget
+) -> Steps[Check]:
+    """On as many of the sentences as there is time for."""
+    sample = as_rows(rows, list(words))
+    seconds = min(0.6 * budget.left, CHECKING * budget.seconds)
+    count = max(1, int(seconds * sweep.cut.speed * len(sample) / sample.characters))
+    steps = check_words(sample, list(words.values()), bench, count)
+    check, _ = yield from budget.follow(steps, Message("run.checking"))
+    return check

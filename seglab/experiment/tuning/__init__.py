@@ -4,7 +4,7 @@ In reading order: `search` runs a `race` over `samples` within a `budget`, and `
 the choice from the raw speeds.
 """
 
-from seglab.experiment.tuning.records import Sweep, Trial, Tuning
+from seglab.experiment.tuning.records import HEADROOM, Sweep, Trial, Tuning
 from seglab.experiment.tuning.search import DEFAULT_SECONDS, find_batch_size, tune
 
-__all__ = ["DEFAULT_SECONDS", "Sweep", "Trial", "Tuning", "find_batch_size", "tune"]
+__all__ = ["DEFAULT_SECONDS", "HEADROOM", "Sweep", "Trial", "Tuning", "find_batch_size", "tune"]

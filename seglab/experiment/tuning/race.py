@@ -55,13 +55,12 @@ class Race:
         rows: Rows,
         bench: Bench,
         budget: Budget,
-        settings: Settings,
+        limit: int | None,
         on_sweep: Callable[[Sweep], object],
     ) -> None:
         self._rows, self._bench, self._budget = rows, bench, budget
-        self._settings, self._on_sweep = settings, on_sweep
+        self._limit, self._on_sweep = limit, on_sweep
         self._machine = bench.machine()
-        self._limit = limit = settings.memory_limit
         self._cut = self._lane(Settings(BASELINE, memory_limit=limit), _FIRST_PACE)
         self._fast = self._lane(Settings("fast", memory_limit=limit), _FIRST_PACE)
         self.lanes: dict[int, Lane] = {}
@@ -111,7 +110,8 @@ class Race:
         for size in sizes_to_try(self._rows, usable):
             worst = worst_batch(self._rows, size)
             forecast = int(tensor_bytes(worst)[0])
-            self.lanes[size] = lane = self._lane(replace(self._settings, batch_size=size), pace)
+            settings = Settings("chunked", size, memory_limit=self._limit)
+            self.lanes[size] = lane = self._lane(settings, pace)
             lane.trial = replace(lane.trial, forecast=forecast)
             if usable and forecast > usable:
                 lane.leave("no_headroom")
@@ -145,9 +145,7 @@ class Race:
             else Message(f"run.{settings.strategy}")
         )
         stage = Message("tune.round", round=turn + 1, name=name)
-        steps = timed_pass(
-            as_rows(self._rows, numbers), replace(settings, sort=False), self._bench, stage
-        )
+        steps = timed_pass(as_rows(self._rows, numbers), settings, self._bench, stage)
         done = yield from (
             budget.follow(steps, stage) if needed else budget.attempt(steps, stage, keep=keep)
         )

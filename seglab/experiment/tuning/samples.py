@@ -19,12 +19,12 @@ _GOLDEN = 0.6180339887  # steps of this size cover 0 to 1 evenly, however few ar
 def sizes_to_try(rows: Rows, usable: float | None) -> list[int]:
     """Powers of two, with the whole data and the most that `usable` bytes hold as extra rungs."""
     count = min(len(rows.sentences), _LARGEST)
-    sizes = {2**power for power in range(count.bit_length())}
     fitting = int(usable // tensor_bytes(worst_batch(rows, 1))[0]) if usable else count
-    for extra in (min(fitting, count), count):
-        if extra >= _WORTH_A_RUNG * max((size for size in sizes if size <= extra), default=1):
-            sizes.add(extra)
-    return sorted(sizes)
+    sizes = [1]
+    for size in sorted({*(2**power for power in range(count.bit_length())), fitting, count}):
+        if _WORTH_A_RUNG * sizes[-1] <= size <= count:
+            sizes.append(size)
+    return sizes
 
 
 def worst_batch(rows: Rows, size: int) -> Padding:

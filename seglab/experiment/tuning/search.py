@@ -1,8 +1,4 @@
-"""Which batch size to use: race the sizes, choose one, and prove it. docs/tuning.md has the rules.
-
-In reading order: `tuning_samples` picks what to time, `tuning_race` times it within a
-`tuning_budget`, and `tuning_records` derives the choice.
-"""
+"""From a DataFrame to a proven batch size."""
 
 import time
 from collections.abc import Callable, Hashable
@@ -17,7 +13,6 @@ from seglab.experiment.bench import Bench
 from seglab.experiment.check import check_words
 from seglab.experiment.records import Check, SentenceWords
 from seglab.experiment.runs import require_text
-from seglab.experiment.settings import Settings
 from seglab.experiment.strategies import warm_up
 from seglab.experiment.timing import timed_pass
 from seglab.experiment.tuning.budget import Budget
@@ -26,6 +21,7 @@ from seglab.experiment.tuning.records import Sweep, Tuning
 from seglab.experiment.tuning.samples import as_rows, longest_sentences
 from seglab.progress import Progress, Steps
 from seglab.progress_bar import finish_with_bar
+from seglab.sizes import parse_memory_limit
 from seglab.text.columns import text_column
 from seglab.text.rows import Rows
 from seglab.wording import Message
@@ -40,7 +36,6 @@ def tune(
     *,
     seconds: float = DEFAULT_SECONDS,
     memory_limit: int | str | None = None,
-    sort: bool = False,
     device: str = "auto",
 ) -> Tuning:
     """Find the batch size for the "chunked" strategy, on samples of this column.
@@ -51,14 +46,11 @@ def tune(
     Args:
         seconds: The time budget, however large the data.
         memory_limit: Such as "512 MiB". The recommendation uses at most 80% of it.
-        sort: Whether the sentences will be sorted by length first.
     """
     started = time.perf_counter()
     rows, bench = Rows.of(text_column(df, column)), Bench.on(device)
     return finish_with_bar(
-        find_batch_size(
-            rows, bench, seconds=seconds, memory_limit=memory_limit, sort=sort, started=started
-        )
+        find_batch_size(rows, bench, seconds=seconds, memory_limit=memory_limit, started=started)
     )
 
 
@@ -68,14 +60,13 @@ def find_batch_size(
     *,
     seconds: float = DEFAULT_SECONDS,
     memory_limit: int | str | None = None,
-    sort: bool = False,
     started: float | None = None,
     on_sweep: Callable[[Sweep], object] = lambda sweep: None,
 ) -> Steps[Tuning]:
     """`started` is when the caller began to spend the budget, by the bench's timer."""
     if not isinstance(seconds, Real) or not LEAST_SECONDS <= seconds < inf:
         raise SeglabError("tune.bad_seconds", value=seconds, least=LEAST_SECONDS)
-    settings = Settings.of("chunked", 1, sort, memory_limit)
+    limit = None if memory_limit is None else parse_memory_limit(memory_limit)
     require_text(rows)
     budget = Budget(bench.timer, bench.timer() if started is None else started, seconds)
     for strategy in ("chunked", "fast"):
@@ -84,7 +75,7 @@ def find_batch_size(
     # Where getting ready took most of the budget, an answer is worth more than the deadline.
     budget = replace(budget, seconds=max(seconds, budget.spent + seconds / 2))
 
-    race = Race(rows, bench, budget, settings, on_sweep)
+    race = Race(rows, bench, budget, limit, on_sweep)
     yield from race.run()
     size, words = yield from _prove(race, rows, bench, budget)
     check = yield from _check(race.sweep, rows, words, bench, budget)

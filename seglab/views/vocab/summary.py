@@ -1,0 +1,67 @@
+"""A vocabulary in figures, and one word or ID looked up."""
+
+from markupsafe import Markup
+
+from seglab.views.html import join, tag, tile, tiles
+from seglab.views.units import MISSING, shorten
+from seglab.vocab.coverage import Coverage
+from seglab.vocab.vocabulary import Vocab
+from seglab.wording import say
+
+
+def vocabulary_tiles(coverage: Coverage, vocab: Vocab, lang: str) -> Markup:
+    kept, training, held_out = coverage.kept_by(vocab), coverage.training, coverage.held_out
+
+    def figure(name: str, value: str, detail: str, **fields: object) -> Markup:
+        label = say(f"vocab_page.{name}", lang)
+        return tile(label, value, say(f"vocab_page.{detail}", lang, **fields))
+
+    if held_out:
+        never_seen = percent(1 - held_out.share(len(coverage.words)))
+        share = percent(1 - held_out.share(kept))
+        unknown = figure("unknown", share, "unknown_detail", share=never_seen)
+    else:
+        unknown = figure("unknown", MISSING, "none_held_out")
+    once = int((training.counts == 1).sum())
+    return tiles(
+        figure("distinct", f"{len(coverage.words):,}", "distinct_detail", once=once),
+        figure("size", f"{len(vocab):,}", "size_detail", words=kept, specials=len(vocab) - kept),
+        figure("covered", percent(training.share(kept)), "covered_detail", words=training.total),
+        unknown,
+    )
+
+
+def look_up(query: str, vocab: Vocab, lang: str) -> Markup:
+    """A word's ID. A number is read as an ID first, and as a word too where the text has it."""
+    query = query.strip()
+    is_id = query.isascii() and query.isdecimal() and len(query) < 19
+    answers = []
+    if is_id and int(query) < len(vocab):
+        word = legible(vocab.itos[int(query)], 20)
+        answers.append(say("vocab_page.id_is", lang, id=int(query), word=word))
+    elif is_id:
+        answers.append(say("vocab_page.no_such_id", lang, id=int(query), last=len(vocab) - 1))
+    count = vocab.freqs[query]
+    if count or (query and not is_id):
+        key = "vocab_page.word_is" if query in vocab else "vocab_page.word_is_unknown"
+        fields = {"id": vocab[query], "count": count, "token": vocab.unk_token}
+        answers.append(say(key, lang, word=legible(query, 20), **fields))
+    return tag("div", join(answers, " · "), cls="sl-vocab-answer", role="status")
+
+
+def legible(word: str, most: int) -> str:
+    """Short, and with a code for whatever would not show.
+
+    >>> legible("a\\u200bb", 20)
+    'a[U+200B]b'
+    """
+    return shorten("".join(c if c.isprintable() else f"[U+{ord(c):X}]" for c in word[:99]), most)
+
+
+def percent(share: float) -> str:
+    """Never rounded to all or to nothing.
+
+    >>> percent(0.0001), percent(0.25), percent(0.9999), percent(1)
+    ('<0.1%', '25.0%', '>99.9%', '100.0%')
+    """
+    return "<0.1%" if 0 < share < 0.001 else ">99.9%" if 0.999 < share < 1 else f"{share:.1%}"

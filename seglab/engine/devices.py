@@ -48,6 +48,7 @@ def is_out_of_memory(error: BaseException) -> bool:
         "can't allocate memory",
         "not enough memory",
         "_ALLOC_FAILED",
+        "bad_alloc",
         "Invalid buffer size",
     )
     return isinstance(error, torch.OutOfMemoryError | MemoryError) or (

@@ -1,8 +1,10 @@
 """One batch of sentences to their tag paths: encode, decode, and settle the near ties."""
 
+import os
 import threading
 from collections.abc import Iterator, Sequence
-from functools import cache
+from contextlib import nullcontext
+from functools import cache, partial
 from itertools import accumulate, pairwise
 
 import numpy as np
@@ -11,6 +13,7 @@ from torch import Tensor
 
 from seglab.engine import ties
 from seglab.engine.alphabet import Alphabet, Ids
+from seglab.engine.devices import is_out_of_memory
 from seglab.engine.laps import lap
 from seglab.engine.monpa_door import copy_model
 from seglab.engine.packed_encoder import PackedEncoder
@@ -18,6 +21,7 @@ from seglab.engine.padded_encoder import PaddedEncoder
 from seglab.engine.viterbi import Viterbi
 from seglab.engine.weights import Weights, monpa_emissions
 from seglab.engine.workers import on_workers, worker_count
+from seglab.errors import SeglabError
 from seglab.text.characters import visible
 
 _PACK_TOKENS = 800  # a worker's activations stay in cache
@@ -52,6 +56,9 @@ class Tagger:
         else:
             self.encoder = PaddedEncoder(weights, device)
         self.network = model.network.to(device)
+        self._process = os.getpid()
+        # Threads take turns on a GPU: they share one memory budget, and MPS crashes otherwise.
+        self._turn = nullcontext() if device.type == "cpu" else threading.Lock()
 
     def capacity(self, memory_limit: int) -> int:
         """The size of one batch, in the units of `cost`."""
@@ -67,9 +74,25 @@ class Tagger:
             return tokens
         return tokens * _DECODER_PER_TOKEN + _DECODER_PER_SENTENCE
 
-    @torch.inference_mode()
     def paths(self, sentences: Sequence[str], *, pos: bool, capacity: int) -> list[Ids]:
         """Each sentence's tags. Without `pos`, only the word boundaries are sure to be monpa's."""
+        find = partial(self._paths, pos=pos, capacity=capacity)
+        if os.getpid() != self._process:
+            # A forked thread would wait for ever on the OpenMP threads that it left behind.
+            return on_workers(find, [sentences])[0]
+        with self._turn:
+            return find(sentences)
+
+    @torch.inference_mode()
+    def is_near_tie(self, sentence: str) -> bool:
+        """Whether rounding alone could change the words that monpa finds in this sentence."""
+        with self._turn:
+            ids = torch.from_numpy(self.alphabet.ids(visible(sentence))).to(self.device)
+            [path] = self._decode(monpa_emissions(self.network, ids), [len(ids)], pos=False)
+        return path is None
+
+    @torch.inference_mode()
+    def _paths(self, sentences: Sequence[str], *, pos: bool, capacity: int) -> list[Ids]:
         order = sorted(range(len(sentences)), key=lambda at: -len(sentences[at]))
         ids = [self.alphabet.ids(sentences[at]) for at in order]
         lap("ids")
@@ -86,12 +109,6 @@ class Tagger:
             ]
         lap("viterbi")
         return [settled[rank] for rank in np.argsort(order)]
-
-    @torch.inference_mode()
-    def is_near_tie(self, sentence: str) -> bool:
-        """Whether rounding alone could change the words that monpa finds in this sentence."""
-        ids = torch.from_numpy(self.alphabet.ids(visible(sentence))).to(self.device)
-        return self._decode(monpa_emissions(self.network, ids), [len(ids)], pos=False)[0] is None
 
     def _on_cpu(self, encoder: PackedEncoder, ids: list[Ids], pos: bool) -> list[Ids | None]:
         lengths = [len(each) for each in ids]
@@ -138,7 +155,12 @@ def tagger_for(device: torch.device) -> Tagger:
 
 @cache
 def _load(device: torch.device) -> Tagger:
-    return Tagger(device)
+    try:
+        return Tagger(device)
+    except RuntimeError as error:
+        if not is_out_of_memory(error):
+            raise
+    raise SeglabError("engine.out_of_memory", device=str(device))
 
 
 def _packs(sentences: list[Ids], workers: int) -> Iterator[list[Ids]]:

@@ -29,7 +29,8 @@ def check_words(
     for number in numbers:
         sentence, row = rows.sentences[number], rows.row_of_sentence[number]
         ours, theirs = words[number], cuts[sentence].words
-        if verdict := judge(sentence, ours, theirs):
+        required = [word for word, tag in bench.dictionary.split(sentence) if tag]
+        if verdict := judge(sentence, ours, theirs, required):
             yield Progress(Message("run.explaining"))
             cause = _cause(verdict, sentence, ours, bench)
             label = rows.index[row : row + 1].tolist()[0]
@@ -40,7 +41,12 @@ def check_words(
     return Check(len(rows), len(chosen), tuple(differences)), speed
 
 
-def judge(sentence: str, words: SentenceWords, cut_words: SentenceWords) -> str | None:
+def judge(
+    sentence: str,
+    words: SentenceWords,
+    cut_words: SentenceWords,
+    dictionary_words: Sequence[str] = (),
+) -> str | None:
     """None where all is well.
 
     >>> judge("原因之一", ("原因", "之一"), ("原因",)), judge("原因", ("原", "因"), ("原因",))
@@ -51,12 +57,12 @@ def judge(sentence: str, words: SentenceWords, cut_words: SentenceWords) -> str 
         return None if kept == text else "both_lost" if len(kept) < len(text) else "cut_repeated"
     if kept != text or cut_kept == text:
         return "differs"
-    if Counter(cut_kept) - Counter(text):
-        return "cut_repeated"
-    # cut's loss excuses only what it lost. Its last word before a loss may be a fragment.
+    # cut's fault excuses only the words that it spoiled.
+    repeated = Counter(cut_kept) - Counter(text)
     remaining = iter(words)
-    agrees = all(any(word.startswith(cut_word) for word in remaining) for cut_word in cut_words)
-    return "cut_lost" if agrees else "differs"
+    if not all(word in remaining for word in (dictionary_words if repeated else cut_words)):
+        return "differs"
+    return "cut_repeated" if repeated else "cut_lost"
 
 
 def _rows_to_check(rows: Rows, words: Sequence[SentenceWords], check_rows: CheckRows) -> list[int]:

@@ -25,7 +25,7 @@ def tensor_bytes(padding: Padding) -> Integers:
     sentences the Viterbi's two [tags, tags] tables and its history are larger.
     """
     length = padding.longest + 2
-    floats = np.maximum(24 * length**2 + 2530 * length, 100_000 + 1000 * length)
+    floats: Integers = np.maximum(24 * length**2 + 2530 * length, 100_000 + 1000 * length)
     return 4 * padding.sizes * floats
 
 

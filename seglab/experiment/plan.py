@@ -21,7 +21,8 @@ class Plan:
 
     def __getitem__(self, batch: int) -> list[int]:
         start = self.padding.starts[batch]
-        return self.order[start : start + self.padding.sizes[batch]].tolist()
+        numbers: list[int] = self.order[start : start + self.padding.sizes[batch]].tolist()
+        return numbers
 
     def __iter__(self) -> Iterator[list[int]]:
         return (self[batch] for batch in range(len(self)))

@@ -19,14 +19,15 @@ from seglab.experiment.records import Reading
 from seglab.experiment.tensor_watch import TensorWatch, all_live_tensors
 
 _SAMPLE_SECONDS = 0.004
+_NOTHING = Reading(0, 0)
 
 
 @dataclass
 class Watched:
     """Filled in when the watch ends, however it ends."""
 
-    peak: Reading = Reading(0, 0)
-    after: Reading = Reading(0, 0)
+    peak: Reading = _NOTHING
+    after: Reading = _NOTHING
 
 
 class Probe(Protocol):

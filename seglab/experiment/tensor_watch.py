@@ -56,9 +56,9 @@ def _allocator_events(events: list[Event]) -> Iterator[None]:
     finally:
         threads = autograd._disable_profiler_legacy()
         autograd._enable_record_function(True)
-    events += [
-        (event.start_us(), event.cpu_memory_usage()) for thread in threads for event in thread
-    ]
+        events += [
+            (event.start_us(), event.cpu_memory_usage()) for thread in threads for event in thread
+        ]
 
 
 def _allocator_reports() -> bool:

@@ -68,14 +68,14 @@ def timed_pass(rows: Rows, settings: Settings, bench: Bench, title: Message) -> 
         numbers = plan[number] if segmented is None else sorted({at for at, _ in segmented})
         longest = max(numbers, key=rows.lengths.__getitem__)
         shape = len(numbers), int(rows.lengths[longest]), rows.row_of_sentence[longest]
-        batches.append(Batch(*shape, elapsed, watched.peak, watched.after))
         if segmented is None:
             gc.collect()
-            probe.start_afresh()
+            watched.after = probe.start_afresh()
             needed = int(forecast.tensor_bytes(plan.padding)[number])
             failure = Failure("out_of_memory", number, len(numbers), needed, limit or probe.total)
         elif limit and probe.kind != "cuda" and watched.peak.allocated > limit:
             failure = Failure("over_limit", number, len(numbers), watched.peak.allocated, limit)
+        batches.append(Batch(*shape, elapsed, watched.peak, watched.after))
         for at, part in segmented or ():
             words[at] += part
             batch_of_sentence[at] = number
@@ -106,7 +106,7 @@ def _foreseen_failure(plan: Plan, bench: Bench, limit: int | None) -> Failure | 
     if bench.probe.kind == "cuda":
         return None
     tensors, sizes = forecast.tensor_bytes(plan.padding), plan.padding.sizes
-    over = np.flatnonzero(tensors > limit) if limit else ()
+    over = np.flatnonzero(tensors > (limit or np.inf))
     reached = int(over[0]) if len(over) else len(plan)
     needs, room = forecast.process_bytes(plan.padding)[:reached], bench.probe.available()
     if reached and needs.max() > room:

@@ -70,7 +70,7 @@ class Rows:
         """Positions of a fixed random sample, as large as both bounds allow but never empty."""
         sizes = np.diff(np.cumsum([0, *self.lengths])[list(self.bounds)])
         order = np.random.default_rng(0).permutation(len(self))
-        within = np.searchsorted(sizes[order].cumsum(), characters, side="right")
+        within = int(np.searchsorted(sizes[order].cumsum(), characters, side="right"))
         with_text = int(np.argmax(sizes[order] > 0)) + 1 if len(self) else 0
         return sorted(order[: int(min(rows, max(within, with_text)))].tolist())
 

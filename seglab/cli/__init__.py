@@ -13,7 +13,7 @@ from seglab.wording import LANGUAGES, say
 
 # Each has `HELP`, `add_arguments(parser)` and `main(args) -> int`. They import torch and pandas
 # inside `main`, which keeps `--help` instant.
-_COMMANDS: tuple[str, ...] = ()
+_COMMANDS = ("lab", "compare", "tune", "cut", "tokens", "doctor")
 
 USER_ERROR = 2
 INTERRUPTED = 130

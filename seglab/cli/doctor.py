@@ -1,0 +1,9 @@
+HELP = ""
+
+
+def add_arguments(parser):
+    pass
+
+
+def main(args):
+    raise NotImplementedError

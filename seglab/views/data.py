@@ -1,0 +1,59 @@
+"""The loaded table: its counts, its health and its first rows."""
+
+from collections.abc import Sequence
+from pathlib import PurePath
+
+import pandas as pd
+from markupsafe import Markup
+
+from seglab.text.rows import Rows
+from seglab.views.code import Origin
+from seglab.views.html import join, muted, signed, table, tag
+from seglab.views.units import shorten
+from seglab.wording import Message, say
+
+_PREVIEW_ROWS, _PREVIEW_COLUMNS = 5, 8
+
+
+def counts(rows: Rows, total: int, lang: str) -> str:
+    """Such as "30 of 100 rows · 70 sentences · 9,800 characters"."""
+    used = Message(
+        "panel.some_rows" if len(rows) < total else "common.rows", rows=len(rows), total=total
+    )
+    return say(
+        "panel.counts", lang, used=used, sentences=len(rows.sentences), characters=rows.characters
+    )
+
+
+def source_name(origin: Origin, lang: str) -> str:
+    if origin.sample:
+        return say("panel.model_written", lang)
+    return PurePath(origin.path).name if origin.path else origin.variable or ""
+
+
+def counts_line(
+    origin: Origin,
+    rows: Rows,
+    total: int,
+    detected: Sequence[Message],
+    concerns: Sequence[Message],
+    lang: str,
+) -> Markup:
+    name = tag("b", shorten(source_name(origin, lang), 60))
+    first = muted(name, *(each.text(lang) for each in detected), counts(rows, total, lang))
+    found = " · ".join(each.text(lang) for each in concerns)
+    second = (
+        join([signed("", "warn"), found]) if found else signed(say("panel.healthy", lang), "good")
+    )
+    return join([first, muted(second)])
+
+
+def preview(df: pd.DataFrame, text_position: int) -> Markup:
+    positions = sorted({*range(min(_PREVIEW_COLUMNS, df.shape[1])), text_position})
+    first = df.iloc[:_PREVIEW_ROWS, positions]
+    widths = [110 if position == text_position else 24 for position in positions]
+    rows = (
+        [shorten(label, 24), *map(shorten, cells, widths)]
+        for label, *cells in first.itertuples(name=None)
+    )
+    return table(["", *(shorten(name, 24) for name in first.columns)], rows)

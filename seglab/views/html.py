@@ -1,0 +1,118 @@
+"""The parts that every page is built from. Whatever is not already `Markup` is escaped."""
+
+from collections.abc import Collection, Iterable, Sequence
+from functools import cache
+from pathlib import Path
+
+from markupsafe import Markup, escape
+
+# MathJax 2 and 3 would otherwise turn a user's $a_b$ into a formula.
+ROOT_CLASSES = ("seglab", "tex2jax_ignore", "mathjax_ignore")
+_TONE_SIGNS = {"good": "✓", "warn": "△", "bad": "✕"}
+
+
+def tag(name: str, *children: object, cls: str | None = None, **attributes: object) -> Markup:
+    """An element. A child that is None is left out, and so is an attribute.
+
+    >>> print(tag("b", "<img>", cls="big", aria_label="a"))
+    <b class="big" aria-label="a">&lt;img&gt;</b>
+    """
+    written = "".join(
+        f' {key.replace("_", "-")}="{escape(value)}"'
+        for key, value in {"class": cls, **attributes}.items()
+        if value is not None
+    )
+    return Markup(f"<{name}{written}>{join(children)}</{name}>")
+
+
+def join(parts: Iterable[object], separator: str = "") -> Markup:
+    return escape(separator).join(part for part in parts if part is not None)
+
+
+def muted(*parts: object) -> Markup:
+    """A quiet line of short phrases."""
+    return tag("div", join(parts, " · "), cls="sl-muted")
+
+
+def signed(text: object, tone: str) -> Markup:
+    """Text that is "good", "warn" or "bad", with a sign so that colour never speaks alone."""
+    return tag("span", f"{_TONE_SIGNS[tone]}\u00a0", text, cls=f"sl-{tone}")
+
+
+def note(text: object, tone: str | None = None) -> Markup:
+    """A sentence that stands out: a finding or, with a tone, a verdict or an error."""
+    sign = signed("", tone) if tone else None
+    role = "alert" if tone == "bad" else None
+    return tag("div", sign, text, cls=f"sl-note sl-note-{tone or 'plain'}", role=role)
+
+
+def tile(label: object, value: object, *details: object) -> Markup:
+    """One large figure."""
+    return tag(
+        "div",
+        tag("div", label, cls="sl-tile-label"),
+        tag("div", value, cls="sl-tile-value"),
+        muted(*details),
+        cls="sl-tile",
+    )
+
+
+def tiles(*figures: Markup) -> Markup:
+    return tag("div", *figures, cls="sl-tiles")
+
+
+def side_by_side(*parts: object) -> Markup:
+    """Equal columns, which stack on a narrow screen."""
+    return tag("div", *(tag("div", part) for part in parts), cls="sl-columns")
+
+
+def table(
+    head: Sequence[object], rows: Iterable[Sequence[object]], *, numeric: Collection[int] = ()
+) -> Markup:
+    """`numeric` holds the positions of the columns to align right."""
+
+    def line(cell_name: str, cells: Sequence[object]) -> Markup:
+        return tag(
+            "tr",
+            *(
+                tag(cell_name, cell, cls="sl-number" if position in numeric else None)
+                for position, cell in enumerate(cells)
+            ),
+        )
+
+    body = tag("tbody", *(line("td", row) for row in rows))
+    return tag("div", tag("table", tag("thead", line("th", head)), body), cls="sl-table")
+
+
+def chip(text: str, below: object = None, *, cls: str = "", title: object = None) -> Markup:
+    """One word or token. Spaces are drawn, because a word can be one."""
+    label = None if below is None else tag("small", below)
+    return tag("span", text.replace(" ", "␣"), label, cls=f"sl-chip {cls}".strip(), title=title)
+
+
+def chips(parts: Iterable[object]) -> Markup:
+    return tag("div", *parts, cls="sl-chips")
+
+
+def code_block(code: str) -> Markup:
+    return tag("pre", code, cls="sl-code", tabindex=0)
+
+
+@cache
+def stylesheet() -> Markup:
+    folder = Path(__file__).parent
+    sheets = sorted(folder.rglob("*.css"), key=lambda path: (len(path.parts), path))
+    return tag("style", Markup("".join(sheet.read_text(encoding="utf-8") for sheet in sheets)))
+
+
+def static(*children: object, lang: str) -> Markup:
+    """A styled block that needs no widgets, so it survives in a saved notebook."""
+    block = tag(
+        "div", stylesheet(), *children, cls=" ".join([*ROOT_CLASSES, "sl-static"]), lang=lang
+    )
+    return Markup(encodable(block))
+
+
+def encodable(text: str) -> str:
+    """Without lone surrogates, which can be neither sent to a browser nor saved."""
+    return text.encode("utf-8", "replace").decode()

@@ -1,0 +1,102 @@
+"""A figure as SVG inside a page, or as a file."""
+
+import hashlib
+import io
+import re
+import unicodedata
+from pathlib import Path
+
+from markupsafe import Markup
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+
+from seglab.errors import SeglabError
+from seglab.views.charts import INK, styled
+from seglab.views.fonts import LATIN_FONT, characters_of, chinese_font
+from seglab.views.html import encodable, tag
+
+IMAGE_FORMATS = ("png", "svg")
+_BROWSER_FONTS = "system-ui, 'Noto Sans TC', 'Noto Sans CJK TC', 'Microsoft JhengHei', sans-serif"
+_ELEMENT = re.compile(r"<[^>]+>")
+
+
+def inline(figure: Figure) -> Markup:
+    """Scales with its box and takes the page's text colour."""
+    svg = _svg(figure, transparent=True)
+    svg = re.sub(r"^.*?<svg |<style.*?</style>", "", svg, flags=re.DOTALL)
+    svg = re.sub(r'^(.*?)width="\S+" height="\S+"', r"<svg \1", svg, count=1)
+    # IDs are shared by the whole page, so each chart needs its own.
+    prefix = f"sl{hashlib.sha256(svg.encode()).hexdigest()[:8]}"
+
+    def adapt(element: re.Match[str]) -> str:
+        if element[0].startswith("<g id="):
+            return re.sub(r' id="[^"]*"', "", element[0])
+        named = re.sub(r'( id="|url\(#|href="#)', rf"\1{prefix}", element[0])
+        return named.replace(INK, "currentColor")
+
+    widest = f"max-width:{figure.bbox.width * 1.15:.0f}px"
+    drawing = Markup(_ELEMENT.sub(adapt, svg))
+    return tag(
+        "div", drawing, cls="sl-chart", style=widest, role="img", aria_label=figure.get_label()
+    )
+
+
+def save_figure(figure: Figure, path: Path) -> Path:
+    """As PNG or SVG, by the path's suffix."""
+    data = _png(figure) if image_format(path) == "png" else _svg(figure, transparent=False).encode()
+    try:
+        path.write_bytes(data)
+    except OSError as error:
+        raise SeglabError("panel.cannot_write", path=str(path), reason=error.strerror) from error
+    return path
+
+
+def image_format(path: Path) -> str:
+    if (suffix := path.suffix.lower().removeprefix(".")) not in IMAGE_FORMATS:
+        raise SeglabError("panel.not_an_image", path=str(path))
+    return suffix
+
+
+def _svg(figure: Figure, *, transparent: bool) -> str:
+    buffer = io.StringIO()
+    with styled():
+        for text in figure.findobj(Text):
+            text.set_text(encodable(text.get_text()))
+        blank = dict.fromkeys(("Date", "Creator", "Format", "Type"))
+        figure.savefig(buffer, format="svg", transparent=transparent, metadata=blank)
+    # Comments repeat the labels, unescaped.
+    svg = re.sub(r"<!--.*?-->", "", buffer.getvalue(), flags=re.DOTALL)
+    return _ELEMENT.sub(lambda found: found[0].replace(f"'{LATIN_FONT}'", _BROWSER_FONTS), svg)
+
+
+def _png(figure: Figure) -> bytes:
+    buffer = io.BytesIO()
+    with styled():
+        figure.draw_without_rendering()  # ticks get their labels
+        texts = figure.findobj(Text)
+        families = _families_for("".join(text.get_text() for text in texts))
+        drawable = {ord("\n")}.union(*map(characters_of, families))
+        for text in texts:
+            text.set_fontfamily(families)
+        for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
+            labels = [label.get_text() for label in axis.get_ticklabels()]
+            if not drawable.issuperset(map(ord, "".join(labels))):
+                axis.set_ticks(axis.get_ticklocs(), [_spell(label, drawable) for label in labels])
+        for text in texts:
+            text.set_text(_spell(text.get_text(), drawable))
+        figure.savefig(buffer, format="png", dpi=216, facecolor="white", bbox_inches="tight")
+    return buffer.getvalue()
+
+
+def _families_for(text: str) -> list[str]:
+    missing = [each for each in text if ord(each) not in characters_of(LATIN_FONT)]
+    if missing and (font := chinese_font()):
+        return [LATIN_FONT, font]
+    if any(unicodedata.name(each, "").startswith("CJK") for each in missing):
+        raise SeglabError("panel.no_chinese_font")
+    return [LATIN_FONT]
+
+
+def _spell(text: str, drawable: set[int]) -> str:
+    """A character that no font has, such as an emoji, is named by its code and not left a box."""
+    return "".join(each if ord(each) in drawable else f"[U+{ord(each):X}]" for each in text)

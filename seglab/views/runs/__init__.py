@@ -1,0 +1,1 @@
+"""Runs as figures, charts, tables and sentences. `report` puts them on one page."""

@@ -1,0 +1,78 @@
+"""Reserved and allocated memory over the time of one run."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
+
+from seglab.experiment.records import Failure, MemoryTrace, Run
+from seglab.sizes import MIB, format_size
+from seglab.views.charts import INK, STRATEGY_COLOURS, legend, new_chart, styled
+from seglab.views.runs.labels import memory_name, memory_place
+from seglab.wording import say
+
+_MOST_PEAKS = 150  # past this, batches are drawn in groups, each at its highest
+_MOST_MARKED = 40
+_ALARM = "#e5484d"
+
+
+def trace_points(memory: MemoryTrace) -> NDArray[np.float64]:
+    """Rows of (seconds, reserved, allocated): before, then at each batch's peak and after it.
+
+    No probe tells when within a batch the peak came, so it is drawn half way through.
+    """
+    points = [(0.0, *memory.before)]
+    size = -(-len(memory.batches) // _MOST_PEAKS) or 1
+    for first in range(0, len(memory.batches), size):
+        group = memory.batches[first : first + size]
+        start, length = points[-1][0], sum(batch.seconds for batch in group)
+        reserved, allocated = map(max, zip(*(batch.peak for batch in group), strict=True))
+        points += [(start + length / 2, reserved, allocated), (start + length, *group[-1].after)]
+    return np.array(points, dtype=np.float64)
+
+
+@styled()
+def memory_chart(run: Run, lang: str) -> Figure:
+    kind, colour = run.memory.kind, STRATEGY_COLOURS[run.strategy]
+    figure, axes = new_chart(say("batching.memory_chart", lang, place=memory_place(kind)))
+    times, reserved, allocated = (trace_points(run.memory) / [1, MIB, MIB]).T
+    marker = {"marker": "o", "markersize": 3.5} if len(times) <= 2 * _MOST_MARKED else {}
+    dashed = {"color": INK, "linestyle": (0, (4, 2)), "linewidth": 1.3, "alpha": 0.75}
+    solid = {"color": colour, "linewidth": 1.8 if marker else 1}
+    axes.plot(times, reserved, clip_on=False, **dashed, **marker)
+    axes.plot(times, allocated, clip_on=False, **solid, **marker)
+    axes.fill_between(times, allocated, color=colour, alpha=0.22, linewidth=0)
+    names = (memory_name(name, kind, lang) for name in ("reserved", "allocated"))
+    legend(figure, list(zip(names, (dashed, solid), strict=True)))
+
+    end = float(times[-1])
+    width = end * (1.25 if run.failure else 1) or 1
+    top = max(reserved.max(), allocated.max(), 1)
+    if run.failure:
+        top = max(top, _mark_failure(axes, run.failure, end or width / 10, width, lang))
+    if (limit := run.settings.memory_limit) and limit / MIB < 3 * top:
+        top = max(top, limit / MIB)
+        key = "batching.cap_line" if kind == "cuda" else "batching.cap_line_lab"
+        axes.axhline(limit / MIB, color=_ALARM, linewidth=1.2)
+        _annotate(axes, say(key, lang, limit=format_size(limit)), (width, limit / MIB), (0, -13))
+    axes.set(xlim=(0, width), ylim=(0, top * 1.14), ylabel="MiB")
+    axes.set_xlabel(say("batching.seconds_axis", lang))
+    axes.locator_params(nbins=5)
+    axes.grid(axis="y")
+    return figure
+
+
+def _mark_failure(axes: Axes, failure: Failure, when: float, width: float, lang: str) -> float:
+    """At the height that the batch needed, which is a forecast: it never got there."""
+    needed = failure.needed / MIB
+    axes.vlines(when, 0, needed, color=_ALARM, linestyle=":", linewidth=1.5)
+    axes.plot(when, needed, "X", color=_ALARM, markersize=11, clip_on=False)
+    size = format_size(failure.needed)
+    label = say("batching.failure_mark", lang, batch=failure.batch + 1, size=size)
+    _annotate(axes, label, (when, needed), (10 if when < width / 2 else -10, 3))
+    return needed
+
+
+def _annotate(axes: Axes, text: str, at: tuple[float, float], offset: tuple[int, int]) -> None:
+    side = "left" if offset[0] > 0 else "right"
+    axes.annotate(text, at, offset, textcoords="offset points", ha=side, size=11, color=_ALARM)

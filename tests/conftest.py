@@ -1,0 +1,16 @@
+import pytest
+
+
+def pytest_collection_modifyitems(config, items):
+    """Slow tests run only when `-m` names them."""
+    if "slow" not in config.option.markexpr:
+        slow = [item for item in items if item.get_closest_marker("slow")]
+        config.hook.pytest_deselected(items=slow)
+        items[:] = [item for item in items if item not in slow]
+
+
+@pytest.fixture
+def in_tmp(tmp_path, monkeypatch):
+    """The panel writes its files beside the notebook."""
+    monkeypatch.chdir(tmp_path)
+    return tmp_path

@@ -7,10 +7,12 @@ from importlib.resources import files
 from pathlib import Path
 
 from seglab.errors import SeglabError
+from seglab.progress import Progress, Steps
 from seglab.text.reading.source import PathOrFile, find_source
 from seglab.tokens.files import read_json
 from seglab.tokens.texts import encodable
 from seglab.tokens.tokenizer import CAN_LOOK_INSIDE, LIBRARY_VERSION, Tokenizer, library_errors
+from seglab.wording import Message
 
 _FILE = "tokenizer.json"
 _HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
@@ -28,6 +30,11 @@ def load(source: PathOrFile | None = None) -> Tokenizer:
     if isinstance(source, str | os.PathLike) and os.path.isdir(source):  # noqa: PTH112  never raises
         return _read(Path(source, _FILE), Path(source).resolve().name)
     return _read(source, None)
+
+
+def loading(source: PathOrFile) -> Steps[Tokenizer]:
+    yield Progress(Message("tokens.loading"))
+    return load(source)
 
 
 def _is_hub_name(text: str) -> bool:

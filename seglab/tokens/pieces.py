@@ -56,16 +56,21 @@ def describe(tokenizer: Tokenizer, id: int, token: str) -> tuple[str, Kind]:
     return from_byte_level(token) if outline.byte_level else (token, "text")
 
 
+def label_of(tokenizer: Tokenizer, id: int) -> str | None:
+    token = tokenizer.library.id_to_token(id)
+    return None if token is None else describe(tokenizer, id, token)[0]
+
+
 def from_byte_level(token: str) -> tuple[str, Kind]:
     """
     >>> from_byte_level("åı°"), from_byte_level("åı°çģ")
-    (('台', 'text'), ('台‹E7 81›', 'bytes'))
+    (('台', 'text'), ('台‹E781›', 'bytes'))
     """
     if not _BYTE_OF.keys() >= set(token):
         return token, "text"
     text = bytes(map(_BYTE_OF.__getitem__, token)).decode(errors="surrogateescape")
     label, loose = _LOOSE_BYTES.subn(
-        lambda run: f"‹{run[0].encode(errors='surrogateescape').hex(' ').upper()}›", text
+        lambda run: f"‹{run[0].encode(errors='surrogateescape').hex().upper()}›", text
     )
     return label, "bytes" if loose else "text"
 

@@ -11,12 +11,14 @@ from seglab.progress_bar import finish_with_bar
 from seglab.tokens import stopwatch
 from seglab.tokens.records import Speed, speed_of
 from seglab.tokens.results import keep_speed
-from seglab.tokens.snapshots import Check, Snapshot, compare
+from seglab.tokens.snapshots import Check, compare, snapshot_of
 from seglab.tokens.stopwatch import Round
 from seglab.tokens.texts import Texts
 from seglab.tokens.timing import DEFAULT_REPEATS, round_by_round, timed_texts
-from seglab.tokens.tokenizer import LIBRARY_VERSION, Tokenizer
+from seglab.tokens.tokenizer import CAN_LOOK_INSIDE, LIBRARY_VERSION, Tokenizer
 from seglab.tokens.versions import installing, last_line, parse_version, run_python
+
+USUAL_RIVAL = "1.0.0" if CAN_LOOK_INSIDE else "0.23.3"
 
 
 @dataclass(frozen=True)
@@ -65,12 +67,11 @@ def racing(tokenizer: Tokenizer, texts: Texts, version: str, repeats: int) -> St
     installed, other = (speed_of(tokenizer.name, corpus, rounds) for rounds in (ours, theirs))
     keep_speed(tokenizer, installed)
     keep_speed(tokenizer, other)
-    spellings = {id: token for token, id in tokenizer.library.get_vocab().items()}
     expected, found = (
-        Snapshot(dict(zip(corpus, first["ids"], strict=True)), first["version"], spellings)
+        snapshot_of(tokenizer, dict(zip(corpus, first["ids"], strict=True)), first["version"])
         for first in (ours[0], theirs[0])
     )
-    return Race(installed, other, compare(expected, found, tokenizer))
+    return Race(installed, other, compare(expected, found))
 
 
 def _round(version: str, request: Path, folder: Path | None, progress: Progress) -> Steps[Round]:

@@ -93,6 +93,7 @@ def _kept(tokenizer: Tokenizer, kind: type[Kept]) -> Iterator[Kept]:
             if document["format"] > _FORMAT:
                 raise SeglabError("tokens.newer_format", name=str(path))
             result = kind(**document["result"])
+            Version(result.version)
         except (OSError, ValueError, KeyError, TypeError):
             raise SeglabError("tokens.broken_history", path=str(path)) from None
         yield result

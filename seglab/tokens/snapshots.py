@@ -7,14 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from seglab.errors import SeglabError
+from seglab.progress import Steps
+from seglab.progress_bar import finish_with_bar
 from seglab.text.reading.source import PathOrFile, find_source
 from seglab.tokens.files import PathLike, read_json, write_text
+from seglab.tokens.pieces import label_of
 from seglab.tokens.results import Tally, keep_tally
-from seglab.tokens.texts import Texts, distinct, encodable
+from seglab.tokens.texts import Texts, distinct, encodable, in_steps
 from seglab.tokens.tokenizer import LIBRARY_VERSION, Tokenizer, library_errors
 
 _FORMAT = 1
-_MARK = "seglab_snapshot"
 
 IdsByText = Mapping[str, Sequence[int]]
 
@@ -25,11 +27,11 @@ class Snapshot:
 
     ids: IdsByText = field(repr=False)
     version: str | None = None
-    spellings: Mapping[int, str] = field(default_factory=dict, repr=False)
+    spellings: Mapping[int, str | None] = field(default_factory=dict, repr=False)
 
     def save(self, path: PathLike = "ids_snapshot.json") -> Path:
         document = {
-            _MARK: _FORMAT,
+            "seglab_snapshot": _FORMAT,
             "tokenizers": self.version,
             "ids": self.ids,
             "spellings": self.spellings,
@@ -67,9 +69,17 @@ class Check:
 
 def snapshot(tokenizer: Tokenizer, texts: Texts) -> Snapshot:
     """The IDs of each distinct text, exactly as a model would get them."""
-    ids = _encode(tokenizer, distinct(texts))
+    return finish_with_bar(snapshotting(tokenizer, texts))
+
+
+def snapshotting(tokenizer: Tokenizer, texts: Texts) -> Steps[Snapshot]:
+    ids = yield from _encode(tokenizer, distinct(texts))
+    return snapshot_of(tokenizer, ids, LIBRARY_VERSION)
+
+
+def snapshot_of(tokenizer: Tokenizer, ids: IdsByText, version: str) -> Snapshot:
     used = sorted({id for each in ids.values() for id in each})
-    return Snapshot(ids, LIBRARY_VERSION, {id: tokenizer.library.id_to_token(id) for id in used})
+    return Snapshot(ids, version, {id: label_of(tokenizer, id) for id in used})
 
 
 def load_snapshot(source: PathOrFile) -> Snapshot:
@@ -93,29 +103,37 @@ def load_snapshot(source: PathOrFile) -> Snapshot:
 def verify(tokenizer: Tokenizer, snapshot: Snapshot | PathOrFile) -> Check:
     """Encode the snapshot's texts again, compare, and keep the verdict in the history."""
     saved = snapshot if isinstance(snapshot, Snapshot) else load_snapshot(snapshot)
-    found = _encode(tokenizer, list(saved.ids))
-    check = compare(saved, Snapshot(found, LIBRARY_VERSION), tokenizer)
+    return finish_with_bar(verifying(tokenizer, saved))
+
+
+def verifying(tokenizer: Tokenizer, saved: Snapshot) -> Steps[Check]:
+    found = yield from _encode(tokenizer, list(saved.ids))
+    check = compare(saved, snapshot_of(tokenizer, found, LIBRARY_VERSION))
     keep_tally(tokenizer, Tally(LIBRARY_VERSION, check.equal_texts, check.checked_texts))
     return check
 
 
-def compare(expected: Snapshot, found: Snapshot, tokenizer: Tokenizer) -> Check:
-    """`tokenizer` gave the `found` IDs. It cannot spell the others: its vocabulary may be new."""
+def compare(expected: Snapshot, found: Snapshot) -> Check:
+    """Each side spells its own IDs, because the two vocabularies may differ."""
     differences = []
     for text, before in expected.ids.items():
         if list(before) != list(after := found.ids[text]):
             pairs = zip([*before, None], [*after, None], strict=False)
             position, old, new = next((at, a, b) for at, (a, b) in enumerate(pairs) if a != b)
             old_token = None if old is None else expected.spellings.get(old)
-            new_token = None if new is None else tokenizer.library.id_to_token(new)
+            new_token = None if new is None else found.spellings.get(new)
             differences.append(Difference(text, position, old, new, old_token, new_token))
     return Check(len(expected.ids), tuple(differences), expected.version, str(found.version))
 
 
-def _encode(tokenizer: Tokenizer, texts: list[str]) -> dict[str, list[int]]:
+def _encode(tokenizer: Tokenizer, texts: list[str]) -> Steps[IdsByText]:
     """One at a time, so that padding to a batch's longest cannot tie a text to its neighbours."""
-    with library_errors(tokenizer.name):
-        return {text: tokenizer.library.encode(encodable(text)).ids for text in texts}
+    ids = {}
+    for progress, part in in_steps(texts, "tokens.encoding"):
+        yield progress
+        with library_errors(tokenizer.name):
+            ids.update({text: tokenizer.library.encode(encodable(text)).ids for text in part})
+    return ids
 
 
 def _are_ids(document: Any) -> bool:

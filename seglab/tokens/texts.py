@@ -1,13 +1,18 @@
 """The texts that a tokenizer is given."""
 
-from collections.abc import Iterable, Sequence
+import time
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, takewhile
 from typing import Any
 
 from seglab.errors import SeglabError
+from seglab.progress import Progress
 from seglab.text.cells import cells_of, texts_of
+from seglab.wording import Message
 
 Texts = Iterable[Any]
+
+_STEP = 200_000  # characters between chances to stop
 
 
 def encodable(text: str) -> str:
@@ -17,6 +22,10 @@ def encodable(text: str) -> str:
     True
     """
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def one_text(cell: Any) -> str:
+    return encodable(" ".join(texts_of(cell)))
 
 
 def gather(texts: Texts) -> list[str]:
@@ -39,3 +48,18 @@ def head(texts: Sequence[str], characters: int) -> list[str]:
     """
     totals = takewhile(lambda total: total <= characters, accumulate(map(len, texts)))
     return list(texts[: len(list(totals))]) or [texts[0][:characters]]
+
+
+def in_steps(
+    texts: Sequence[str], stage: str, characters: int = _STEP
+) -> Iterator[tuple[Progress, list[str]]]:
+    """A few texts at a time, each lot with the progress made before it."""
+    total, started = sum(map(len, texts)), time.perf_counter()
+    part: list[str] = []
+    done = size = 0
+    for number, text in enumerate(texts, 1):
+        part.append(text)
+        size += len(text)
+        if size >= characters or number == len(texts):
+            yield Progress(Message(stage), done, total, time.perf_counter() - started), part
+            part, done, size = [], done + size, 0

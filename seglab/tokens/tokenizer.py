@@ -22,6 +22,8 @@ CAN_LOOK_INSIDE = hasattr(tokenizers, "trainers")
 
 @dataclass(frozen=True)
 class Tokenizer:
+    """Made by `train` or `load`."""
+
     name: str
     spec: str = field(repr=False)
 
@@ -54,28 +56,31 @@ class Tokenizer:
     def outline(self) -> "Outline":
         document = json.loads(self.spec)
         model = document["model"]
-        steps = [
-            _kinds(document.get(key)) for key in ("normalizer", "pre_tokenizer", "post_processor")
-        ]
         unknown = model.get("unk_token")
         return Outline(
-            steps=(steps[0], steps[1], (type(self.library.model).__name__,), steps[2]),
-            byte_level="ByteLevel" in steps[0] + steps[1],
+            normalizers=_kinds(document.get("normalizer")),
+            pre_tokenizers=_kinds(document.get("pre_tokenizer")),
+            post_processors=_kinds(document.get("post_processor")),
             byte_fallback=bool(model.get("byte_fallback")),
             unknown_id=self.library.token_to_id(unknown) if unknown else model.get("unk_id"),
-            added_ids=frozenset(token["id"] for token in document.get("added_tokens", ())),
+            added_ids=frozenset(self.library.get_added_tokens_decoder()),
         )
 
 
 @dataclass(frozen=True)
 class Outline:
-    """What the file says about its stages."""
+    """What the file says about its stages, by the library's class names."""
 
-    steps: tuple[tuple[str, ...], ...]  # the library's class names, for each of the four stages
-    byte_level: bool
+    normalizers: tuple[str, ...]
+    pre_tokenizers: tuple[str, ...]
+    post_processors: tuple[str, ...]
     byte_fallback: bool
     unknown_id: int | None
     added_ids: frozenset[int]
+
+    @property
+    def byte_level(self) -> bool:
+        return "ByteLevel" in self.normalizers + self.pre_tokenizers
 
 
 def require_inside(what: str) -> None:

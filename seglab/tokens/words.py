@@ -1,30 +1,28 @@
 """Tokens beside monpa's words: for one sentence, and over the data."""
 
-import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 
 from seglab.progress import Progress, Steps, finish
 from seglab.progress_bar import finish_with_bar
 from seglab.text.characters import content
 from seglab.tokens.pieces import Span, Token, clusters_of, describe
-from seglab.tokens.pipeline import stages
-from seglab.tokens.texts import Texts, gather, head
+from seglab.tokens.pipeline import model_tokens
+from seglab.tokens.texts import Texts, gather, head, in_steps, one_text
 from seglab.tokens.tokenizer import Tokenizer, library_errors, require_inside
 from seglab.wording import Message
 
 _SEGMENTED_CHARACTERS = 20_000  # monpa is far slower than any tokenizer
 _SEGMENTING_STEP = 10_000  # characters between chances to stop
-_COUNTING_STEP = 200_000
 
 
 @dataclass(frozen=True)
 class Alignment:
     text: str
     words: tuple[Span, ...]
-    tokens: tuple[Token, ...]
+    tokens: tuple[Token, ...] = field(repr=False)
 
     @property
     def crossing(self) -> tuple[Token, ...]:
@@ -72,9 +70,9 @@ class Coverage:
 def align(tokenizer: Tokenizer, text: str, *, device: str = "auto") -> Alignment:
     """One text as monpa's words and as tokens, both as spans of its characters."""
     require_inside("tokens.aligning")
-    seen = stages(tokenizer, text)
-    [words] = finish(word_spans([seen.text], device))
-    return Alignment(seen.text, words, seen.tokens)
+    text = one_text(text)
+    [words] = finish(word_spans([text], device))
+    return Alignment(text, words, model_tokens(tokenizer, text))
 
 
 def coverage(tokenizer: Tokenizer, texts: Texts, *, device: str = "auto") -> Coverage:
@@ -87,7 +85,7 @@ def covering(tokenizer: Tokenizer, texts: Texts, device: str) -> Steps[Coverage]
     corpus = gather(texts)
     library = tokenizer.whole.library
     uses: Counter[int] = Counter()
-    for progress, part in _in_steps(corpus, _COUNTING_STEP, "tokens.counting"):
+    for progress, part in in_steps(corpus, "tokens.encoding"):
         yield progress
         with library_errors(tokenizer.name):
             for encoding in library.encode_batch(part, add_special_tokens=False):
@@ -99,7 +97,7 @@ def covering(tokenizer: Tokenizer, texts: Texts, device: str) -> Steps[Coverage]
     sample = head(corpus, _SEGMENTED_CHARACTERS)
     spans = yield from word_spans(sample, device)
     aligned = [
-        Alignment(text, words, stages(tokenizer, text).tokens)
+        Alignment(text, words, model_tokens(tokenizer, text))
         for text, words in zip(sample, spans, strict=True)
     ]
     return Coverage(
@@ -123,7 +121,7 @@ def word_spans(texts: Sequence[str], device: str) -> Steps[list[tuple[Span, ...]
 
     segmenter = Segmenter(device=device)
     spans: list[tuple[Span, ...]] = []
-    for progress, part in _in_steps(texts, _SEGMENTING_STEP, "tokens.segmenting"):
+    for progress, part in in_steps(texts, "tokens.segmenting", _SEGMENTING_STEP):
         yield progress
         spans += map(_locate, part, segmenter.cut_batch(part))
     return spans
@@ -134,20 +132,6 @@ def _locate(text: str, words: list[str]) -> tuple[Span, ...]:
     kept = [at for at, character in enumerate(text) if content(character)]
     bounds = accumulate((len(content(word)) for word in words), initial=0)
     return tuple((kept[first], kept[end - 1] + 1) for first, end in pairwise(bounds) if first < end)
-
-
-def _in_steps(
-    texts: Sequence[str], characters: int, stage: str
-) -> Iterator[tuple[Progress, list[str]]]:
-    total, started = sum(map(len, texts)), time.perf_counter()
-    part: list[str] = []
-    done = size = 0
-    for number, text in enumerate(texts, 1):
-        part.append(text)
-        size += len(text)
-        if size >= characters or number == len(texts):
-            yield Progress(Message(stage), done, total, time.perf_counter() - started), part
-            part, done, size = [], done + size, 0
 
 
 def _share(part: int, whole: int) -> float:

@@ -1,0 +1,166 @@
+"""What the clock said, in words."""
+
+from collections.abc import Sequence
+
+from seglab.tokens.racing import Race
+from seglab.tokens.records import OPERATIONS, Speed, Wait, too_close
+from seglab.tokens.results import Entry, History
+from seglab.views.tokens.findings import check_sheet, percent
+from seglab.views.tokens.sheet import Sheet, Verdict
+from seglab.views.units import MISSING, ratio, seconds
+from seglab.wording import say
+
+_WAITING_SHARE = 0.1
+_BRIEF_SECONDS = 0.001
+
+
+def speed_sheet(speed: Speed, lang: str) -> Sheet:
+    head = (
+        "token_views.operation",
+        "token_views.fresh_mb",
+        "token_views.token_rate",
+        "token_views.repeated_mb",
+        "token_views.token_rate",
+    )
+    rows = [
+        (operation_name(op, [speed], lang), *_rates(speed, op, False), *_rates(speed, op, True))
+        for op in OPERATIONS
+    ]
+    verdicts = [] if speed.batch_agrees else [_disagreement(speed, lang)]
+    verdicts += [_wait_verdict(speed.wait, lang)] if speed.wait else []
+    batch = say("token_views.batch_gain", lang, gain=_batch_gain(speed, lang))
+    agreed = [say("token_views.agrees", lang)] * speed.batch_agrees
+    remarks = [batch, *agreed, *_conditions([speed], lang)]
+    return Sheet(verdicts, [say(key, lang) for key in head], rows, range(1, 5), remarks)
+
+
+def race_sheet(race: Race, lang: str) -> Sheet:
+    pair = ours, theirs = race.installed, race.other
+    check = check_sheet(race.check, lang)
+    head = [
+        say("token_views.operation", lang),
+        say("token_views.installed_mb", lang, version=ours.version),
+        f"{theirs.version} MB/s",
+        say("token_views.fresh_gain", lang, version=theirs.version),
+        say("token_views.repeated_gain", lang),
+    ]
+    rows = [
+        (
+            operation_name(op, pair, lang),
+            *(rate(speed.mb_per_second(op)) for speed in pair),
+            _gain(race.speedup(op), ours.fresh[op], theirs.fresh[op], lang),
+            _gain(race.speedup(op, repeated=True), ours.repeated[op], theirs.repeated[op], lang),
+        )
+        for op in OPERATIONS
+    ]
+    verdicts = [*check.verdicts]
+    verdicts += [
+        (say("token_views.first_difference", lang, cells=cells), None) for cells in check.rows[:1]
+    ]
+    verdicts += [_disagreement(speed, lang) for speed in pair if not speed.batch_agrees]
+    return Sheet(verdicts, head, rows, range(1, 5), _conditions(pair, lang))
+
+
+def history_sheet(history: History, lang: str) -> Sheet:
+    if not history.entries:
+        return Sheet([(say("token_views.no_history", lang, name=history.name), None)])
+    speeds = history.speeds
+
+    def timed(speed: Speed | None) -> list[str]:
+        if speed is None:
+            return [MISSING] * 5
+        same = speed.ids_fingerprint == speeds[0].ids_fingerprint
+        key = "token_views.same_as" if same else "token_views.not_same_as"
+        ids = MISSING if speed is speeds[0] else say(key, lang, version=speeds[0].version)
+        return [*(rate(speed.mb_per_second(op)) for op in OPERATIONS), speed.date[:10], ids]
+
+    def verified(entry: Entry) -> str:
+        if (tally := entry.snapshot) is None:
+            return MISSING
+        sign = "✓" if tally.equal_texts == tally.checked_texts else "✕"
+        return f"{sign} {tally.equal_texts:,} / {tally.checked_texts:,}"
+
+    head = [
+        "tokenizers",
+        *(f"{op} MB/s" for op in OPERATIONS),
+        *(
+            say(key, lang)
+            for key in ("token_views.date", "token_views.ids", "token_views.snapshot")
+        ),
+    ]
+    rows = [(entry.version, *timed(entry.speed), verified(entry)) for entry in history.entries]
+    remarks = [say("token_views.about_history", lang, name=history.name)]
+    return Sheet([], head, rows, range(1, 4), remarks + _stand_ins(speeds, lang))
+
+
+def operation_name(operation: str, speeds: Sequence[Speed], lang: str) -> str:
+    if operation == "encode":
+        return say("token_views.encode_loop", lang)
+    stood_in = operation == "decode_batch" and not all(each.has_decode_batch for each in speeds)
+    return operation + "*" * stood_in
+
+
+def _batch_gain(speed: Speed, lang: str) -> str:
+    return _gain(speed.batch_speedup(), speed.fresh["encode"], speed.fresh["encode_batch"], lang)
+
+
+def rate(value: float) -> str:
+    """
+    >>> rate(0.456), rate(45.67), rate(4567.8)
+    ('0.46', '45.7', '4,568')
+    """
+    return f"{value:,.{2 if value < 10 else 1 if value < 100 else 0}f}"
+
+
+def _rates(speed: Speed, operation: str, repeated: bool) -> tuple[str, str]:
+    return (
+        rate(speed.mb_per_second(operation, repeated=repeated)),
+        rate(speed.tokens_per_second(operation, repeated=repeated) / 1e6),
+    )
+
+
+def _gain(value: float, one: Sequence[float], other: Sequence[float], lang: str) -> str:
+    close = too_close(one, other)
+    return say("token_views.too_close", lang, gain=ratio(value)) if close else ratio(value)
+
+
+def _disagreement(speed: Speed, lang: str) -> Verdict:
+    return say("token_views.disagrees", lang, version=speed.version), "bad"
+
+
+def _wait_verdict(wait: Wait, lang: str) -> Verdict:
+    waits = wait.share >= _WAITING_SHARE
+    sentence = say(
+        "token_views.waits" if waits else "token_views.does_not_wait",
+        lang,
+        characters=wait.characters,
+        tokenizer=seconds(wait.tokenizer_seconds, lang),
+        model=seconds(wait.model_seconds, lang),
+        device=wait.device,
+        share=percent(wait.share),
+    )
+    return sentence, "warn" if waits else None
+
+
+def _conditions(speeds: Sequence[Speed], lang: str) -> list[str]:
+    first = speeds[0]
+    conditions = say(
+        "token_views.conditions",
+        lang,
+        name=first.name,
+        version=" / ".join(each.version for each in speeds),
+        texts=first.texts,
+        size=f"{first.size / 1e6:.2g}",
+        rounds=len(first.fresh["encode"]),
+        cores=first.cores,
+    )
+    brief = any(each.seconds("encode_batch") < _BRIEF_SECONDS for each in speeds)
+    return [conditions, *[say("token_views.brief", lang)] * brief, *_stand_ins(speeds, lang)]
+
+
+def _stand_ins(speeds: Sequence[Speed], lang: str) -> list[str]:
+    return [
+        say("token_views.stand_in", lang, version=each.version)
+        for each in speeds
+        if not each.has_decode_batch
+    ]

@@ -1,0 +1,151 @@
+"""A text and its tokens as chips. Pointing at one lights up all that shares its characters.
+
+Whatever came from character 3 has the class `sl-c3`, and one CSS rule ties them together.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby, pairwise
+
+from markupsafe import Markup
+
+from seglab.tokens.pieces import Cluster, Span, Token, clusters_of
+from seglab.tokens.pipeline import Stages
+from seglab.tokens.words import Alignment
+from seglab.views.html import chip, join, muted, tag
+from seglab.views.tokens.findings import stage_names
+from seglab.views.tokens.sheet import printable
+from seglab.wording import say
+
+_HUES = 5
+_ONLY_BYTES = re.compile(r"^‹(\w+)›$")  # their chip already sets them apart
+
+
+def stages_table(stages: Stages, lang: str) -> Markup:
+    text, outline = stages.text, stages.tokenizer.outline
+    clusters = clusters_of(stages.tokens)
+    hues = _hues(clusters)
+    cells = [
+        _run([_letter(each, (at, at + 1), hues) for at, each in enumerate(text)]),
+        _run(
+            [
+                _letter(each.label, each.span, hues, changed=text[slice(*each.span)] != each.token)
+                for each in stages.characters
+            ]
+        ),
+        _row(
+            [_traced(_chip(each.label, title=each.token), each.span) for each in stages.pre_tokens]
+        ),
+        _row([_cluster(cluster, text, hues) for cluster in clusters]),
+        _row(list(_ids(stages.processed, hues))),
+        _run([stages.decoded]),
+    ]
+    model = type(stages.tokenizer.library.model).__name__
+    steps = [(), outline.normalizers, outline.pre_tokenizers, [model], outline.post_processors, ()]
+    rows = (
+        tag("tr", tag("th", name, muted(*used), scope="row"), tag("td", cell))
+        for name, used, cell in zip(stage_names(lang), steps, cells, strict=True)
+    )
+    return _tracing(text, tag("table", tag("tbody", *rows), cls="sl-stages"))
+
+
+def aligned(alignment: Alignment, lang: str) -> Markup:
+    """Words above tokens, on one column for each character. Lines break where both do."""
+    text, clusters = alignment.text, clusters_of(alignment.tokens)
+    hues, crossing = _hues(clusters), set(alignment.crossing)
+    upper = [(word, _traced(_chip(text[slice(*word)]), word)) for word in alignment.words]
+    lower = [
+        (each.span, _row([_token(token, hues, token in crossing) for token in each.tokens]))
+        for each in clusters
+        if each.span[0] < each.span[1]
+    ]
+    inside = {at for (start, end), _ in upper + lower for at in range(start + 1, end)}
+
+    def column(first: int, last: int) -> Markup | None:
+        cells = [
+            tag("span", cell, style=f"grid-area:{row}/{start - first + 1}/auto/{end - first + 1}")
+            for row, placed in ((1, upper), (2, lower))
+            for (start, end), cell in placed
+            if first <= start < last
+        ]
+        return tag("div", join(cells, " "), cls="sl-pair") if cells else None
+
+    breaks = [at for at in range(len(text) + 1) if at not in inside]
+    names = tag("b", "monpa"), " ", tag("b", say("token_views.token_row", lang))
+    columns = [tag("div", *names, cls="sl-pair"), *(column(*pair) for pair in pairwise(breaks))]
+    return _tracing(text, tag("div", *columns, cls="sl-aligned"))
+
+
+def _tracing(text: str, drawing: Markup) -> Markup:
+    lit = ",".join(
+        f".sl-trace:has(.sl-c{at}:is(:hover,:focus)) .sl-c{at}" for at in range(len(text))
+    )
+    rule = tag("style", f"{lit}{{--sl-lit:var(--sl-ink)}}") if text else None
+    return tag("div", rule, drawing, cls="sl-trace")
+
+
+def _hues(clusters: Sequence[Cluster]) -> dict[int, int]:
+    """By character."""
+    return {at: order % _HUES for order, each in enumerate(clusters) for at in range(*each.span)}
+
+
+def _traced(
+    content: object, span: Span, *classes: str, hue: int | None = None, focus: bool = True
+) -> Markup:
+    names = ["sl-traced", *classes, *(f"sl-c{at}" for at in range(*span))]
+    names += [] if hue is None else [f"sl-hue{hue}"]
+    return tag("span", content, cls=" ".join(names), tabindex=0 if focus else None)
+
+
+def _letter(letter: str, span: Span, hues: dict[int, int], *, changed: bool = False) -> Markup:
+    classes = ["sl-letter", *["sl-changed"] * changed]
+    return _traced(printable(letter), span, *classes, hue=hues.get(span[0]), focus=False)
+
+
+def _chip(label: str, below: object = None, *, cls: str = "", title: object = None) -> Markup:
+    return chip(printable(label), below, cls=cls, title=title)
+
+
+def _token(
+    token: Token, hues: dict[int, int], marked: bool = False, id: int | None = None
+) -> Markup:
+    cls = f"sl-{token.kind}-token{' sl-marked' * (marked or token.kind == 'unknown')}"
+    label = _ONLY_BYTES.sub(r"\1", token.label) if token.kind == "bytes" else token.label
+    drawn = _chip(label, id, cls=cls, title=token.token)
+    return _traced(drawn, token.span, hue=hues.get(token.span[0]))
+
+
+def _cluster(cluster: Cluster, text: str, hues: dict[int, int]) -> Markup:
+    """Tokens that cannot be read alone stand under the characters that they spell."""
+    drawn = join([_token(token, hues, id=token.id) for token in cluster.tokens], " ")
+    if all(token.kind in ("text", "added") for token in cluster.tokens):
+        return drawn
+    owner = tag("span", printable(text[slice(*cluster.span)]), cls="sl-owner")
+    return tag("span", owner, " ", tag("span", drawn, cls="sl-chips"), cls="sl-cluster")
+
+
+def _ids(tokens: Sequence[Token], hues: dict[int, int]) -> Iterator[Markup]:
+    """What post-processing added is named, and a run of padding is counted."""
+    for token, run in groupby(tokens):
+        count = len(list(run))
+        if token.span == (0, 0):
+            yield _chip(
+                f"{token.label}={token.id}" + f"×{count}" * (count > 1), cls="sl-added-token"
+            )
+        else:
+            drawn = _traced(
+                _chip(str(token.id), cls="sl-id"),
+                token.span,
+                hue=hues.get(token.span[0]),
+                focus=False,
+            )
+            yield from [drawn] * count
+
+
+def _run(parts: Sequence[object]) -> Markup:
+    return tag("div", *parts, cls="sl-run")
+
+
+def _row(parts: Sequence[Markup]) -> Markup:
+    # The spaces keep chips apart where a viewer strips the styles.
+    return tag("div", join(parts, " "), cls="sl-chips")

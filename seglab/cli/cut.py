@@ -1,0 +1,120 @@
+"""`seglab cut`: the whole job, from a file or a pipe."""
+
+import argparse
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from seglab.cli.options import (
+    add_device_option,
+    add_reading_options,
+    add_userdict_option,
+    reading_options,
+)
+from seglab.errors import SeglabError
+from seglab.sizes import parse_memory_limit
+from seglab.wording import Message
+
+if TYPE_CHECKING:
+    from seglab.job.cutter import Cutter
+    from seglab.text.writing import Output, WordFilter
+
+HELP = "Segment every row of a file of any size. Run it again to resume after a stop."
+
+_FORMATS = ("csv", "tsv", "xlsx", "jsonl", "parquet", "text")
+_STREAM = "-"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", metavar="FILE", help="the table or text, or - for standard input")
+    add("-o", "--output", metavar="OUT", default=_STREAM, help="default: standard output")
+    add("--to", choices=_FORMATS, help="the output's format (default: by OUT's extension)")
+    add("--pos", action="store_true", help="add each word's part of speech")
+    add("--clean", action="store_true", help="split at emoji and loose spaces; drop blank words")
+    add_userdict_option(parser)
+    add_device_option(parser)
+    add("--memory-limit", metavar="SIZE", help="the engine's working memory, such as 512MiB")
+    add("--scheduler", metavar="ADDRESS", help="segment on this Dask cluster")
+    add_reading_options(parser)
+    add = parser.add_argument_group("word counts (each filter implies --counts)").add_argument
+    add("--counts", action="store_true", help="write how often each word occurs, not the rows")
+    add("--stop-words", metavar="FILE", help="leave out these words, one a line")
+    add("--no-punctuation", action="store_true", help="leave out punctuation")
+    add("--tags", metavar="TAGS", help="count only these parts of speech, such as 'N*,VH'")
+
+
+def main(args: argparse.Namespace) -> int:
+    from tqdm import tqdm
+
+    from seglab.job.cluster import connect
+    from seglab.job.files import can_resume, segment_to_file
+    from seglab.progress_bar import finish_with_bar
+    from seglab.text.reading import open_table
+
+    def tell(*messages: Message) -> None:
+        tqdm.write(" · ".join(message.text(args.lang) for message in messages), file=sys.stderr)
+
+    source = sys.stdin.buffer if args.file == _STREAM else _path(args.file)
+    table = open_table(source, **reading_options(args))
+    cutter, output = _cutter(args), _output(args, table.format)
+    inputs = [source, *(_path(name) for name in (args.userdict, args.stop_words) if name)]
+    with ExitStack() as stack:
+        cluster = stack.enter_context(connect(args.scheduler)) if args.scheduler else None
+        if cluster and not cluster.has_workers():
+            tell(Message("job.no_workers"))
+        steps = segment_to_file(
+            table.chunks, args.column, cutter, output, inputs=inputs, cluster=cluster, tell=tell
+        )
+        try:
+            report = finish_with_bar(steps, args.lang)
+        except KeyboardInterrupt:
+            if can_resume(output.destination):
+                tell(Message("job.run_again"))
+            raise
+    empty = [Message("job.empty_rows", rows=report.empty_rows)] if report.empty_rows else []
+    tell(Message("job.done", rows=report.rows, column=report.column), *empty, *table.detected)
+    for note in report.notes:
+        tell(note)
+    return 0
+
+
+def _cutter(args: argparse.Namespace) -> "Cutter":
+    from seglab.engine.dictionary_file import load_dictionary
+    from seglab.job.cutter import Cutter
+
+    return Cutter(
+        pos=args.pos or bool(args.tags),
+        clean=args.clean,
+        dictionary=load_dictionary(args.userdict),
+        device=args.device,
+        memory_limit=parse_memory_limit(args.memory_limit) if args.memory_limit else None,
+    )
+
+
+def _output(args: argparse.Namespace, input_format: str) -> "Output":
+    from seglab.text.writing import Output, format_of
+
+    if args.output != _STREAM:
+        path = _path(args.output)
+        return Output(path, args.to or format_of(path), _filter(args))
+    format = args.to or (input_format if input_format in ("csv", "tsv", "text") else "jsonl")
+    if format in ("xlsx", "parquet") and sys.stdout.isatty():
+        raise SeglabError("writing.binary_on_screen", format=format)
+    return Output(sys.stdout.buffer, format, _filter(args))
+
+
+def _filter(args: argparse.Namespace) -> "WordFilter | None":
+    from seglab.text.reading import load
+    from seglab.text.writing import WordFilter
+
+    if not (args.counts or args.stop_words or args.no_punctuation or args.tags):
+        return None
+    stop_words = list(load(args.stop_words, format="text")["text"]) if args.stop_words else []
+    return WordFilter.of(stop_words, args.tags or "", punctuation=not args.no_punctuation)
+
+
+def _path(name: str) -> Path:
+    """The shell leaves the ~ of `--output=~/words.csv` alone."""
+    return Path(name).expanduser() if name.startswith("~/") else Path(name)

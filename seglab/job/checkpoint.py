@@ -1,0 +1,120 @@
+"""The words found so far, by text, in SQLite.
+
+This is both how a job resumes and how it remembers repeated texts in constant memory.
+"""
+
+import errno
+import hashlib
+import json
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from seglab.errors import SeglabError
+from seglab.job.cutter import Cell, Cut
+from seglab.wording import Message
+
+SUFFIX = ".seglab-resume"
+VERSION = 1
+
+_DAMAGED = (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT)
+_TABLES = """
+    CREATE TABLE job (texts TEXT, settings TEXT, rows_done INTEGER);
+    CREATE TABLE cuts (digest BLOB PRIMARY KEY, cut TEXT);
+"""
+
+
+def digest(cell: Cell) -> bytes:
+    return hashlib.blake2b(json.dumps(cell).encode(), digest_size=16).digest()
+
+
+class Checkpoint:
+    """With no path it is temporary. Only one job at a time can have it open."""
+
+    def __init__(self, path: Path | None) -> None:
+        self._path = path
+        self._connect()
+        self.rows_done = 0
+
+    def begin(self, *, texts: str, settings: str) -> Message | None:
+        """Keep what was saved only if both fingerprints match. Gives the reason where not."""
+        reason = self._reason_to_start_over(texts, settings)
+        if reason:
+            self.remove()
+            self._connect()
+        if not self._version():
+            self._db.executescript(f"BEGIN; {_TABLES} PRAGMA user_version = {VERSION};")
+            with self._db:
+                self._db.execute("INSERT INTO job VALUES (?, ?, 0)", (texts, settings))
+        [self.rows_done] = self._db.execute("SELECT rows_done FROM job").fetchone()
+        return reason
+
+    def find(self, cells: Iterable[Cell]) -> dict[Cell, Cut]:
+        query = "SELECT cut FROM cuts WHERE digest = ?"
+        found = ((cell, self._db.execute(query, (digest(cell),)).fetchone()) for cell in cells)
+        return {cell: Cut(*json.loads(row[0])) for cell, row in found if row}
+
+    def save(self, cuts: Mapping[Cell, Cut], rows_done: int) -> None:
+        rows = [(digest(cell), json.dumps(cut, ensure_ascii=False)) for cell, cut in cuts.items()]
+        with self._db:
+            self._db.executemany("INSERT OR REPLACE INTO cuts VALUES (?, ?)", rows)
+            self._db.execute("UPDATE job SET rows_done = max(rows_done, ?)", (rows_done,))
+        self.rows_done = max(self.rows_done, rows_done)
+
+    def close(self) -> None:
+        self._db.close()
+
+    def remove(self) -> None:
+        self.close()
+        if self._path:
+            self._path.unlink(missing_ok=True)
+
+    def _connect(self) -> None:
+        # A generator may be stepped on one thread and closed on another.
+        self._db = sqlite3.connect(self._path or "", timeout=0, check_same_thread=False)
+        self._db.execute("PRAGMA locking_mode = EXCLUSIVE")
+
+    def _version(self) -> int:
+        return int(self._db.execute("PRAGMA user_version").fetchone()[0])
+
+    def _reason_to_start_over(self, texts: str, settings: str) -> Message | None:
+        try:
+            self._db.executescript("BEGIN EXCLUSIVE; COMMIT;")  # the lock is kept until `close`
+            if self._version() > VERSION:
+                raise SeglabError("job.newer_checkpoint", path=str(self._path))
+            if not self._version():
+                return None
+            saved = self._db.execute("SELECT texts, settings FROM job").fetchone()
+        except sqlite3.DatabaseError as error:
+            if _code(error) not in _DAMAGED:
+                raise
+            return Message("job.damaged_checkpoint")
+        if saved[0] != texts:
+            return Message("job.input_changed")
+        return Message("job.settings_changed") if saved[1] != settings else None
+
+
+@contextmanager
+def open_checkpoint(path: Path | None) -> Iterator[Checkpoint]:
+    """Removed once the block ends well, and otherwise kept."""
+    checkpoint = None
+    try:
+        checkpoint = Checkpoint(path)
+        yield checkpoint
+        checkpoint.remove()
+    except sqlite3.DatabaseError as error:
+        if _code(error) == sqlite3.SQLITE_BUSY:
+            raise SeglabError("job.already_running", path=str(path)) from None
+        if _code(error) in _DAMAGED:
+            raise SeglabError("job.remove_checkpoint", path=str(path)) from error
+        # SQLite reports a quota or a file size limit as a plain I/O error.
+        no_room = _code(error) in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
+        raise OSError(errno.ENOSPC if no_room else errno.EIO, str(error)) from error
+    finally:
+        if checkpoint:
+            checkpoint.close()
+
+
+def _code(error: sqlite3.Error) -> int:
+    return error.sqlite_errorcode & 0xFF  # without the extended part

@@ -1,0 +1,133 @@
+"""Dask: a lazy DataFrame, or a file job on an existing cluster. Needs the `dask` extra."""
+
+import multiprocessing
+import threading
+from collections.abc import Generator, Hashable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
+from typing import Any
+from uuid import uuid4
+
+import pandas as pd
+
+from seglab.errors import SeglabError
+from seglab.job.added_columns import AddedColumns
+from seglab.job.cutter import Batch, Cell, Cut, Cutter, cells_in, characters_in
+from seglab.text.columns import text_column
+from seglab.text.writing.parquet import WORDS_TYPE
+
+_TASK_CHARACTERS = 20_000
+_CONNECT_SECONDS = 10
+# With objects, Dask would take the lists for strings when it writes Parquet.
+_WORDS_DTYPE = pd.ArrowDtype(WORDS_TYPE)
+# One task at a time in a process, on all the worker's threads, so its GPU holds only one batch.
+_TURN = threading.Lock()
+
+
+def segment_lazily(df: Any, column: Hashable | None, cutter: Cutter, added: AddedColumns) -> Any:
+    empty = df._meta
+    if column is None:  # the values are out of reach, so only the types can tell
+        texts = [
+            name for name, dtype in empty.dtypes.items() if pd.api.types.is_string_dtype(dtype)
+        ]
+        column = texts[0] if len(texts) == 1 else None
+    name = text_column(empty, column).name
+    meta = added.add_to(empty, [], _WORDS_DTYPE)
+    return df.map_partitions(_segment_partition, name, cutter, added, meta=meta)
+
+
+def _segment_partition(
+    part: pd.DataFrame, column: Hashable, cutter: Cutter, added: AddedColumns
+) -> pd.DataFrame:
+    cells = cells_in(text_column(part, column))
+    cuts = _cut_on_worker(cutter, list(dict.fromkeys(cells)))
+    return added.add_to(part, [cuts[cell] for cell in cells], _WORDS_DTYPE)
+
+
+def _cut_on_worker(cutter: Cutter, cells: Sequence[Cell]) -> dict[Cell, Cut]:
+    import torch
+
+    with _TURN:
+        before = torch.get_num_threads()
+        torch.set_num_threads(_worker_threads() or before)
+        try:
+            return cutter.cut(cells)
+        finally:
+            torch.set_num_threads(before)
+
+
+def _worker_threads() -> int | None:
+    """None under Dask's threaded scheduler, where the user's own torch setting holds."""
+    with suppress(ImportError, ValueError):
+        from distributed import get_worker
+
+        return int(get_worker().state.nthreads)
+    return 1 if multiprocessing.parent_process() else None  # one process for each core
+
+
+class DaskCluster:
+    """The file is read and written here, so the workers need no shared disk."""
+
+    chunk_characters = 100 * _TASK_CHARACTERS
+
+    def __init__(self, client: Any) -> None:
+        self._client = client
+
+    def has_workers(self) -> bool:
+        return bool(self._client.nthreads())
+
+    def batches(self, cutter: Cutter, cells: Sequence[Cell]) -> Generator[Batch, None, None]:
+        from distributed import KilledWorker, as_completed
+
+        futures = []
+        try:
+            for share in _shares(cells):
+                futures.append(self._client.submit(_Task(cutter, share), key=f"seglab-{uuid4()}"))
+            for future in as_completed(futures):
+                cuts = future.result()
+                yield Batch(cuts, characters_in(cuts))
+        except (KilledWorker, CancelledError, ImportError, OSError, RuntimeError) as error:
+            raise SeglabError("job.cluster_failed", cause=_cause(error)) from error
+        finally:
+            for future in futures:
+                future.release()
+
+
+class _Task:
+    """Opaque, or Dask would search every tuple of texts for the keys of other tasks."""
+
+    def __init__(self, cutter: Cutter, cells: list[Cell]) -> None:
+        self._cutter, self._cells = cutter, cells
+
+    def __call__(self) -> dict[Cell, Cut]:
+        return _cut_on_worker(self._cutter, self._cells)
+
+
+def _shares(cells: Sequence[Cell]) -> Iterator[list[Cell]]:
+    share: list[Cell] = []
+    characters = 0
+    for cell in cells:
+        if characters >= _TASK_CHARACTERS:
+            yield share
+            share, characters = [], 0
+        share.append(cell)
+        characters += characters_in([cell])
+    yield share
+
+
+@contextmanager
+def connect(address: str) -> Iterator[DaskCluster]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise SeglabError("job.no_dask") from None
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise SeglabError("job.no_scheduler", address=address, cause=_cause(error)) from error
+    with client:
+        yield DaskCluster(client)
+
+
+def _cause(error: BaseException) -> str:
+    return str(error).partition("\n")[0] or type(error).__name__

@@ -1,0 +1,91 @@
+"""Where output goes: a file that appears whole or not at all, or a stream."""
+
+import errno
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO
+
+from seglab.errors import SeglabError
+
+Destination = Path | IO[bytes]
+
+PARTIAL = ".seglab-partial"
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+def beside(destination: Destination, suffix: str) -> Path | None:
+    """The place for a working file. A stream, a pipe or a device such as /dev/null has none."""
+    if not isinstance(destination, Path) or (destination.exists() and not destination.is_file()):
+        return None
+    return Path(os.path.realpath(destination) + suffix)
+
+
+def same_file(one: Destination, others: Iterable[Destination]) -> bool:
+    """By identity on the disk, which sees through links and redirections."""
+
+    def identity(file: Destination) -> tuple[int, int] | None:
+        with suppress(OSError):  # not there yet, or in memory
+            name = file if isinstance(file, Path) else file.fileno()
+            if os.path.isfile(name):  # noqa: PTH113  Path takes no descriptor
+                status = os.stat(name)  # noqa: PTH116
+                return status.st_dev, status.st_ino
+        return None
+
+    return identity(one) is not None and identity(one) in map(identity, others)
+
+
+def name_of(destination: Destination) -> str:
+    return str(destination if isinstance(destination, Path) else getattr(destination, "name", "-"))
+
+
+@contextmanager
+def reporting_failure(destination: Destination) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        key = "writing.no_room" if error.errno in _NO_ROOM else "writing.cannot_write"
+        raise SeglabError(key, path=name_of(destination), reason=error.strerror or error) from error
+    except UnicodeEncodeError as error:
+        half = f"U+{ord(error.object[error.start]):04X}"
+        raise SeglabError("writing.half_a_character", character=half) from None
+
+
+def check_writable(destination: Destination) -> None:
+    """Refuse now what would otherwise fail at the very end."""
+    if not isinstance(destination, Path):
+        return
+    if destination.is_dir():
+        raise SeglabError("writing.folder", path=str(destination))
+    if destination.is_file():
+        destination.open("r+b").close()  # fails if it is read-only, or Excel has it open
+    elif not destination.parent.is_dir():
+        raise SeglabError("writing.no_folder", path=str(destination.parent))
+
+
+@contextmanager
+def opened(destination: Destination) -> Iterator[IO[bytes]]:
+    """An earlier file of that name stays as it was until the block has ended well."""
+    if not isinstance(destination, Path):
+        yield destination
+        return
+    partial = beside(destination, PARTIAL)
+    if partial is None:
+        with destination.open("wb") as device:
+            yield device
+        return
+    partial.unlink(missing_ok=True)  # left by a kill
+    try:
+        with partial.open("xb") as file:
+            with suppress(OSError):  # no earlier file, or a drive without permissions
+                shutil.copymode(destination, partial)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(os.path.realpath(destination))
+    finally:
+        partial.unlink(missing_ok=True)

@@ -1,0 +1,90 @@
+import re
+from dataclasses import replace
+
+import pytest
+
+from seglab import tokens
+from seglab.cli import main
+from seglab.tokens.racing import Race
+from seglab.tokens.records import Wait
+from seglab.views.tokens import show
+from seglab.wording import LANGUAGES
+
+MARKUP = "<img src=x> \x1b[2J 天氣"
+
+
+@pytest.mark.parametrize("lang", LANGUAGES)
+def test_every_result_shows_and_users_text_stays_text(bpe, edited, lang):
+    named = replace(bpe, name=MARKUP)
+    speed = tokens.speed(named, [MARKUP], repeats=1)
+    check = tokens.verify(edited(post_processor=None), tokens.snapshot(bpe, [MARKUP]))
+    for result in (
+        tokens.stages(named, MARKUP),
+        tokens.align(named, MARKUP),
+        tokens.coverage(named, [MARKUP]),
+        speed,
+        check,
+        Race(speed, speed, check),
+        tokens.history(named),
+    ):
+        shown = show(result, lang=lang)
+        assert "<img" not in shown._repr_html_() and "&lt;" in shown._repr_html_()
+        assert "\x1b" not in repr(shown) and "天氣" in repr(shown)
+
+
+def test_bytes_are_drawn_under_their_character_and_tied_to_it(bpe):
+    page = show(tokens.stages(bpe, "a台"))._repr_html_()
+    assert '<span class="sl-owner">台</span>' in page
+    assert re.findall(r'sl-c1 [^>]*><span class="[^"]*sl-bytes-token"[^>]*>(\w+)', page) == [
+        "E5",
+        "8F",
+        "B0",
+    ]
+
+
+@pytest.mark.parametrize(("seconds", "verdict"), [(0.01, "hardly wait"), (0.5, "would wait")])
+def test_the_verdict_on_waiting_follows_the_times(bpe, texts, seconds, verdict):
+    speed = tokens.speed(bpe, texts, repeats=1, model=False)
+    assert verdict in repr(show(replace(speed, wait=Wait(10, seconds, 1, "cpu"))))
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys, texts):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "texts.txt").write_text("\n".join(texts), encoding="utf-8")
+
+    def run(line):
+        status = main(["tokens", *line.split()])
+        return status, "".join(capsys.readouterr())
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("", "Round trip"),
+        ("stages Ｏk --lang zh-TW", "還原檢查"),
+        ("--lang zh-TW history", "還沒有任何紀錄"),
+        ("align 今天天氣很好", "今天 天氣 很 好"),
+        ("coverage texts.txt", "Tokens per character"),
+        ("speed texts.txt --no-model --repeats 1", "4 distinct texts"),
+    ],
+)
+def test_commands(command, line, expected):
+    status, output = command(line)
+    assert status == 0 and expected in output
+
+
+def test_verify_fails_a_script_when_the_tokenizer_changed(command):
+    assert command("snapshot texts.txt")[0] == command("verify")[0] == 0
+    assert command("train texts.txt --vocab-size 300") == (0, "Saved bpe-300 as tokenizer.json.\n")
+    status, output = command("verify --tokenizer tokenizer.json")
+    assert status == 1 and "IDs differ on 4 of 4 texts" in output
+
+
+def test_a_snapshot_is_not_overwritten_unasked(command):
+    command("snapshot texts.txt")
+    status, output = command("snapshot")
+    assert status == 2 and "--overwrite" in output
+    assert command("snapshot --overwrite")[0] == 0

@@ -1,0 +1,38 @@
+import pytest
+
+import seglab
+from seglab import tokens
+
+SENTENCE = "今天天氣很好"
+
+
+def test_words_are_monpas_and_lie_where_they_are_in_the_text(bpe):
+    text = " 今天\u200b天氣 很好，see you\n明天見。"
+    found = [text[start:end] for start, end in tokens.align(bpe, text).words]
+    words = [word.strip() for word in seglab.Segmenter().cut(text) if word.strip()]
+    assert [each.replace("\u200b", "") for each in found] == words
+
+
+def test_segmenting_first_stops_merges_across_words():
+    plain, on_words = (
+        tokens.align(tokens.train([SENTENCE], on_words=flag), SENTENCE) for flag in (False, True)
+    )
+    assert ([token.label for token in plain.crossing], plain.whole_words) == ([SENTENCE], 0)
+    assert [token.label for token in on_words.tokens] == ["今天", "天氣", "很", "好"]
+    assert (on_words.crossing, on_words.whole_words) == ((), 4)
+
+
+def test_an_english_bpe_spends_three_tokens_on_a_chinese_character(bpe):
+    found = tokens.coverage(bpe, [SENTENCE, None, SENTENCE])
+    assert (found.characters, found.tokens_per_character) == (12, 3)
+    assert (found.unknown_share, found.byte_share, found.whole_word_share) == (0, 1, 0)
+
+
+def test_the_share_unknown(hub):
+    found = tokens.coverage(hub("google-bert/bert-base-chinese"), ["我愛吃𩸙"])
+    assert (found.tokens_per_character, found.unknown_share) == (1, pytest.approx(0.25))
+
+
+def test_an_empty_sentence(bpe):
+    found = tokens.align(bpe, "")
+    assert (found.words, found.tokens) == ((), ())

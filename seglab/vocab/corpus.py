@@ -63,13 +63,13 @@ def segmented(texts: list[str], name: str, segmenter: Callable[[], Segmenter]) -
 
 
 def parallel_corpora(
-    source: str | Path, target: str | Path, segmenter: Callable[[], Segmenter]
+    paths: Iterable[str | Path], segmenter: Callable[[], Segmenter]
 ) -> Steps[list[Corpus]]:
     """One for each file. Both hold out the same lines."""
     yield Progress(Message("vocab.reading"))
-    files = find_source(source, None), find_source(target, None)
+    source, target = files = [find_source(path, None) for path in paths]
     corpora = []
-    for file, lines in zip(files, read_parallel(*files), strict=True):
+    for file, lines in zip(files, read_parallel(source, target), strict=True):
         if _needs_segmenting(lines):
             corpora.append((yield from segmented(lines, file.name, segmenter)))
         else:

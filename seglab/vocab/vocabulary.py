@@ -95,7 +95,7 @@ class Vocab:
             raise SeglabError("vocab.newer", name=file.name, version=version, known=_VERSION)
         if part := _damaged_part(document):
             raise SeglabError("vocab.damaged", name=file.name, part=part)
-        freqs = Counter(document["freqs"])
+        freqs: Counter[str] = Counter(document["freqs"])
         return cls(document["itos"], freqs=freqs, unk_token=document["unk_token"])
 
 

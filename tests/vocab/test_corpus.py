@@ -49,7 +49,7 @@ def test_rows_with_no_words_are_explained(refusal):
 
 
 def test_the_sample_pair_has_its_chinese_segmented():
-    zh, en = finish(parallel_corpora(*SAMPLE_PAIR, Segmenter))
+    zh, en = finish(parallel_corpora(SAMPLE_PAIR, Segmenter))
     assert (len(zh.training), zh.held_out_rows) == (len(en.training), en.held_out_rows) == (64, 16)
     assert (zh.training[0], en.training[0]) == (
         ["我", "喜歡", "喝", "茶", "。"],
@@ -62,5 +62,5 @@ def test_the_sample_pair_has_its_chinese_segmented():
 )
 def test_text_with_spaces_between_its_words_is_split_there(pair, text):
     path = pair(text, "one")
-    corpus, _ = finish(parallel_corpora(path + ".zh", path + ".en", Segmenter))
+    corpus, _ = finish(parallel_corpora([path + ".zh", path + ".en"], Segmenter))
     assert corpus.training == [text.split()]

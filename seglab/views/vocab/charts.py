@@ -1,5 +1,7 @@
 """Charts of a vocabulary. They draw a few hundred points however many words there are."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -7,7 +9,7 @@ from matplotlib.ticker import NullLocator, PercentFormatter
 
 from seglab.text.padding import Integers, Padding
 from seglab.views import charts
-from seglab.views.charts import BLUE, GREEN, GREY, INK, ORANGE, new_chart, styled, swatch
+from seglab.views.charts import BLUE, GREY, INK, ORANGE, new_chart, styled, swatch
 from seglab.views.padding_map import padding_map
 from seglab.views.vocab.summary import legible, percent
 from seglab.vocab.buckets import plain_and_bucketed
@@ -61,7 +63,7 @@ def coverage_chart(coverage: Coverage, kept: int, lang: str) -> Figure:
         ("vocab_page.held_out", coverage.held_out, ORANGE, (0, (2, 1))),
     ):
         if tally:
-            line = {"color": colour, "linestyle": dashes}
+            line: dict[str, Any] = {"color": colour, "linestyle": dashes}
             shares = tally.counts.cumsum()[ranks - 1] / tally.total
             axes.plot(ranks, shares, marker="o", markevery=ranks == kept, clip_on=False, **line)
             marks.append((say(key, lang), line))
@@ -74,15 +76,13 @@ def coverage_chart(coverage: Coverage, kept: int, lang: str) -> Figure:
 
 def padding_maps(lengths: Integers, batch_size: int, lang: str) -> list[Figure]:
     """Of plain batches, then of bucketed ones."""
-    looks = ("vocab_page.plain_padding", ORANGE), ("vocab_page.bucketed_padding", GREEN)
+    keys = "vocab_page.plain_padding", "vocab_page.bucketed_padding"
     figures = []
-    for order, (key, colour) in zip(plain_and_bucketed(lengths, batch_size), looks, strict=True):
+    for order, key in zip(plain_and_bucketed(lengths, batch_size), keys, strict=True):
         padding = Padding(lengths[order.positions], order.starts)
         title, unit = say(key, lang, share=percent(padding.share)), say("vocab_page.words", lang)
         width = charts.HALF_WIDTH
-        figures.append(
-            padding_map(padding, lang, title=title, unit=unit, colour=colour, width=width)
-        )
+        figures.append(padding_map(padding, lang, title=title, unit=unit, colour=BLUE, width=width))
     return figures
 
 

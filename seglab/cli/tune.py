@@ -3,16 +3,13 @@
 import argparse
 from pathlib import Path
 
-from seglab.cli.options import add_device_option, add_reading_options, reading_options
+from seglab.cli.options import add_data_options, add_device_option, read_data
 
 HELP = "find the batch size for monpa.cut_batch on your text and this machine"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    source = parser.add_mutually_exclusive_group()
-    source.add_argument("file", nargs="?", metavar="FILE", help="the data (default: the sample)")
-    source.add_argument("--sample", default="encyclopaedia", help="encyclopaedia or reviews")
-    add_reading_options(parser)
+    add_data_options(parser)
     parser.add_argument("--seconds", type=float, default=60, help="the time budget (default: 60)")
     parser.add_argument("--memory-limit", metavar="SIZE", help="such as 512MiB or 2GiB")
     add_device_option(parser)
@@ -22,7 +19,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     """1 if the recommended size's words differ from `monpa.cut`'s."""
-    from seglab import load, sample
     from seglab.experiment.bench import Bench
     from seglab.experiment.tuning import find_batch_size
     from seglab.progress_bar import finish_with_bar
@@ -33,7 +29,7 @@ def main(args: argparse.Namespace) -> int:
 
     if args.plot:
         image_format(args.plot)  # before a minute is spent
-    df = sample(args.sample) if args.file is None else load(args.file, **reading_options(args))
+    df = read_data(args, writing=[args.plot])
     rows, bench = Rows.of(text_column(df, args.column)), Bench.on(args.device)
     steps = find_batch_size(rows, bench, seconds=args.seconds, memory_limit=args.memory_limit)
     tuning = finish_with_bar(steps, args.lang)

@@ -1,8 +1,8 @@
-"""Runs as versioned JSON, so that one made on a GPU can be drawn again on a laptop."""
+"""The file: its version, its runs, and the text that they share."""
 
 import json
 import os
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from itertools import accumulate, chain, pairwise
 from pathlib import Path
@@ -27,7 +27,7 @@ _CAUSES = ("dictionary", "dropped", "repeated", "near_tie", "unknown")
 _FAILURES = ("out_of_memory", "over_limit", "refused")
 
 
-def save_runs(runs: Run | Iterable[Run], path: str | os.PathLike[str]) -> Path:
+def save_runs(runs: Run | Sequence[Run], path: str | os.PathLike[str]) -> Path:
     """Write runs as JSON, with their text, words, hardware and package versions.
 
     A file already at `path` is replaced only once the new one is complete.
@@ -62,11 +62,11 @@ def load_runs(source: PathOrFile) -> list[Run]:
         raise SeglabError("saved.damaged", name=file.name, where=error.args[0]) from None
 
 
-def runs_to_json(runs: Run | Iterable[Run]) -> str:
+def runs_to_json(runs: Run | Sequence[Run]) -> str:
     """Each run's `summary` is for reading. Loading ignores it, and derives the figures again."""
     tables: list[dict[str, Any]] = []
     saved = []
-    for run in runs if isinstance(runs, Iterable) else [runs]:
+    for run in runs if isinstance(runs, Sequence) else [runs]:
         if not isinstance(run, Run):
             raise SeglabError("saved.not_a_run", kind=type(run).__name__)
         if (table := _rows_to_json(run.rows)) not in tables:
@@ -105,16 +105,16 @@ def _rows_to_json(rows: Rows) -> dict[str, Any]:
 def _document(file: Source) -> dict[str, Any]:
     if file.size > MAX_JSON_BYTES:
         raise SeglabError("saved.too_large", name=file.name, limit=MAX_JSON_BYTES // MIB)
+    data = file.head(file.size)
     try:
-        # Given bytes, json also reads the UTF-16 that PowerShell's `>` writes.
-        document = json.loads(file.head(file.size))
-    except json.JSONDecodeError as error:
-        if FORMAT in error.doc[:100]:
-            place = {"line": error.lineno, "column": error.colno}
-            raise SeglabError("saved.not_json", name=file.name, **place) from None
-        document = None
-    except (ValueError, RecursionError):
-        document = None
+        document = json.loads(data)  # given bytes, it also reads the UTF-16 of PowerShell's `>`
+    except (ValueError, RecursionError) as error:
+        if FORMAT.encode() not in data[:200].replace(b"\0", b""):
+            raise SeglabError("saved.not_runs", name=file.name) from None
+        if isinstance(error, UnicodeDecodeError) and error.end < len(error.object):
+            raise SeglabError("saved.not_utf8", name=file.name) from None
+        line = getattr(error, "lineno", data.count(b"\n") + 1)
+        raise SeglabError("saved.not_json", name=file.name, line=line) from None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise SeglabError("saved.not_runs", name=file.name)
     version = document.get("version")

@@ -29,8 +29,8 @@ _LONGEST_TURN = 0.2  # one batch cannot be stopped, so a size that needs more is
 CHECKING = 0.05
 
 _MOST_ROUNDS = 15
-_FAIR_CHANCE = 3  # turns, or their time, before a size can be dropped
-_HOPELESS = 0.85  # its best turn, over the leader's median
+_FAIR_CHANCE = 3  # turns, or as much text as the leader does in so many
+_HOPELESS, _HOPELESS_AT_ONCE = 0.85, 0.7  # its best turn or its only one, over the leader's median
 _FIRST_PACE = 1e-3  # seconds a token, until one has been timed
 _CAUTION = 1.5  # on every estimate of time
 
@@ -42,7 +42,7 @@ class Lane:
     trial: Trial
     plan: Plan
     pace: float  # seconds a token, on its last turn
-    seconds: float = 0  # on all its turns
+    characters: int = 0  # on all its turns
     words: dict[int, SentenceWords] = field(default_factory=dict)  # of its last turn, by sentence
 
     def leave(self, status: str) -> None:
@@ -154,7 +154,7 @@ class Race:
         self.note_memory(lane, done)
         if not done.failure:
             lane.pace = done.seconds / int(work[batches].sum())
-            lane.seconds += done.seconds
+            lane.characters += int(self._rows.lengths[numbers].sum())
             lane.words = dict(zip(numbers, done.words, strict=True))
             speed = self._rows.characters / (lane.pace * int(work.sum()))
             lane.trial = replace(lane.trial, speeds=(*lane.trial.speeds, speed))
@@ -173,12 +173,13 @@ class Race:
         self._on_sweep(self.sweep)
 
     def _is_hopeless(self, lane: Lane) -> bool:
-        """Judged by its best turn, so that one stall of the machine drops nobody."""
+        """By its best turn, which is the one that a busy machine slowed least."""
         leader, speeds = self.sweep.fastest, lane.trial.speeds
-        turns = max(len(speeds), lane.seconds / (_TURN * self._budget.seconds))
-        if not (leader and speeds and turns >= _FAIR_CHANCE):
+        if not (leader and speeds):
             return False
-        return max(speeds) < _HOPELESS * leader.speed
+        turns = max(len(speeds), lane.characters / (leader.speed * _TURN * self._budget.seconds))
+        bar = _HOPELESS if len(speeds) > 1 else _HOPELESS_AT_ONCE
+        return turns >= _FAIR_CHANCE and max(speeds) < bar * leader.speed
 
     def _lane(self, settings: Settings, pace: float) -> Lane:
         return Lane(Trial(settings), plan_batches(self._rows, settings), pace)

@@ -91,7 +91,6 @@ class Tuning:
 
     batch_size: int
     seconds: float  # that the tuning took
-    budget: float  # seconds that it was given
     peak_memory: int  # bytes, measured on a batch of the longest sentences
     check: Check  # in which each sentence counts as a row
     sweep: Sweep

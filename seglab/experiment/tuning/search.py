@@ -80,7 +80,7 @@ def find_batch_size(
     size, words = yield from _prove(race, rows, bench, budget)
     check = yield from _check(race.sweep, rows, words, bench, budget)
     peak = race.lanes[size].trial.peak or 0
-    return Tuning(size, budget.spent, float(seconds), peak, check, race.sweep)
+    return Tuning(size, budget.spent, peak, check, race.sweep)
 
 
 def _prove(

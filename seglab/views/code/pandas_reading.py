@@ -63,8 +63,9 @@ def _readers(
         yield "read_parquet", {}
         return
     as_written = {"dtype": "str", "keep_default_na": False, "nrows": rows}
-    titles = [each.fields["line"] for each in table.detected if "line" in each.fields]
-    skipped = [{"skiprows": int(str(line)) - 1} for line in titles if line != 1]
+    headers = [each for each in table.detected if each.key.startswith("reading.header_")]
+    starts = [int(str(start)) for each in headers for start in each.fields.values()]
+    skipped = [{"skiprows": start - 1} for start in starts if start > 1]
     layouts: list[dict[str, Any]] = skipped or [{}, {"names": table.columns}]
     if table.format == "xlsx":
         for layout in layouts:

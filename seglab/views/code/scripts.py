@@ -1,4 +1,4 @@
-"""The lab's settings to take home: as Python, as Python without seglab, and as a command."""
+"""Where the data came from and how it was run, written out three ways."""
 
 import ast
 import keyword
@@ -155,7 +155,8 @@ def _without_seglab(origin: Origin) -> tuple[list[str], str]:
     if origin.sample is not None:
         path = files("seglab.text").joinpath("samples", f"{origin.sample}.csv")
         remark = "# The lab's model-written sample, where it is on this machine. Any CSV will do."
-        return [remark], call("pd.read_csv", literal(str(path)), nrows=origin.rows)
+        reading = call("pd.read_csv", literal(str(path)), keep_default_na=False, nrows=origin.rows)
+        return [remark], reading
     return [], _source(origin)  # a variable, which needs no reader
 
 

@@ -68,9 +68,9 @@ def _tiles(tuning: Tuning, lang: str) -> Markup:
             say("tune.for_chunked", lang),
         ),
         tile(
-            say("tune.times_cut", lang),
+            say("batching.against_cut", lang),
             ratio(tuning.times_cut),
-            say("tune.rate", lang, speed=tuning.chosen.speed),
+            say("batching.own_speed", lang, speed=tuning.chosen.speed),
         ),
         tile(
             say("tune.peak", lang),

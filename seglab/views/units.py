@@ -27,3 +27,12 @@ def ratio(value: float | None) -> str:
 def shorten(text: object, most: int) -> str:
     text = str(text)
     return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
+def percent(share: float) -> str:
+    """Never rounded to all or to nothing.
+
+    >>> percent(0.0001), percent(0.25), percent(0.9999), percent(1)
+    ('<0.1%', '25.0%', '>99.9%', '100.0%')
+    """
+    return "<0.1%" if 0 < share < 0.001 else ">99.9%" if 0.999 < share < 1 else f"{share:.1%}"

@@ -4,10 +4,11 @@
 `traces` draws a text and its tokens, and `figures` adds large numbers and charts.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from markupsafe import Markup
 
+from seglab.errors import require_language
 from seglab.tokens.pipeline import Stages
 from seglab.tokens.racing import Race
 from seglab.tokens.records import Speed
@@ -17,6 +18,7 @@ from seglab.tokens.words import Alignment, Coverage
 from seglab.views.html import static, tag
 from seglab.views.tokens import figures, findings, speeds, traces
 from seglab.views.tokens.sheet import Sheet
+from seglab.wording import say
 
 __all__ = ["show"]
 
@@ -28,7 +30,7 @@ def show(*results: Result, lang: str = "en") -> "Shown":
 
     A list of coverages makes one table.
     """
-    return Shown(results, lang)
+    return Shown(results, require_language(lang))
 
 
 @dataclass(frozen=True)
@@ -47,9 +49,12 @@ def as_html(result: Result, lang: str) -> Markup:
     sheet = _sheet(result, lang)
     match result:
         case Stages():
-            parts = [traces.stages_table(result, lang), sheet.html(with_table=False)]
+            sheet = replace(
+                sheet, rows=(), remarks=[*sheet.remarks, say("token_views.point", lang)]
+            )
+            parts = [traces.stages_table(result, lang), sheet.html()]
         case Alignment():
-            parts = [traces.aligned(result, lang), sheet.html(with_table=False)]
+            parts = [traces.aligned(result, lang), replace(sheet, rows=()).html()]
         case Speed():
             parts = [figures.speed_tiles(result, lang), sheet.html(figures.wait_bar(result, lang))]
         case Race():

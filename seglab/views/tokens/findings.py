@@ -8,7 +8,7 @@ from seglab.tokens.pipeline import Piece, Stages
 from seglab.tokens.snapshots import Check
 from seglab.tokens.words import Alignment, Coverage
 from seglab.views.tokens.sheet import Sheet
-from seglab.views.units import shorten
+from seglab.views.units import percent, shorten
 from seglab.wording import say
 
 _MOST_DIFFERENCES = 20
@@ -126,15 +126,6 @@ def check_sheet(check: Check, lang: str) -> Sheet:
         [1],
         [say("token_views.first_only", lang, count=len(rows))] * more,
     )
-
-
-def percent(share: float) -> str:
-    """Only nothing at all is 0%.
-
-    >>> percent(0), percent(0.0001), percent(0.1234)
-    ('0%', '<0.1%', '12.3%')
-    """
-    return "0%" if not share else "<0.1%" if share < 0.001 else f"{share:.1%}"
 
 
 def _listed(pieces: Iterable[Token | Piece]) -> str:

@@ -1,12 +1,12 @@
 """A result in words and a table, which a page and a terminal both show."""
 
-import unicodedata
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from markupsafe import Markup
 
 from seglab.views.html import join, muted, note, table
+from seglab.views.terminal import text_table
 
 Verdict = tuple[str, str | None]  # a sentence and its tone
 
@@ -19,8 +19,8 @@ class Sheet:
     numeric: Collection[int] = ()
     remarks: Sequence[str] = ()
 
-    def html(self, figure: Markup | None = None, *, with_table: bool = True) -> Markup:
-        rows = [list(map(printable, row)) for row in self.rows if with_table]
+    def html(self, figure: Markup | None = None) -> Markup:
+        rows = [list(map(printable, row)) for row in self.rows]
         return join(
             [
                 *(note(*verdict) for verdict in self.verdicts),
@@ -31,15 +31,8 @@ class Sheet:
         )
 
     def text(self) -> str:
-        lines = [self.head] * bool(self.head and self.rows) + list(self.rows)
-        cells = [[printable(cell) for cell in line] for line in lines]
-        widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
-
-        def padded(position: int, cell: str) -> str:
-            gap = " " * (widths[position] - _width(cell))
-            return gap + cell if position in self.numeric else cell + gap
-
-        grid = ["  ".join(map(padded, range(len(line)), line)).rstrip() for line in cells]
+        lines = [list(map(printable, line)) for line in (self.head, *self.rows) if line]
+        grid = [text_table(lines[0], lines[1:], numeric=self.numeric)] if self.rows else []
         sentences = [text for text, _ in self.verdicts] + list(self.remarks)
         return "\n".join([*grid, *map(printable, sentences)])
 
@@ -51,7 +44,3 @@ def printable(text: str) -> str:
     a\n\x1b\u200b b
     """
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
-
-
-def _width(text: str) -> int:
-    return sum(1 + (unicodedata.east_asian_width(each) in "WF") for each in text)

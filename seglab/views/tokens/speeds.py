@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from seglab.tokens.racing import Race
 from seglab.tokens.records import OPERATIONS, Speed, Wait, too_close
 from seglab.tokens.results import Entry, History
-from seglab.views.tokens.findings import check_sheet, percent
+from seglab.views.tokens.findings import check_sheet
 from seglab.views.tokens.sheet import Sheet, Verdict
-from seglab.views.units import MISSING, ratio, seconds
+from seglab.views.units import MISSING, percent, ratio, seconds
 from seglab.wording import say
 
 _WAITING_SHARE = 0.1

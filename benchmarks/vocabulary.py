@@ -86,9 +86,9 @@ def controls(path, repeats):
     def setting(name, *values):
         return [lambda value=value: setattr(named[name], "value", value) for value in values]
 
-    named["source"].value = path + EXTS[0]
+    named["source file"].value = path + EXTS[0]
     named["Parallel files"].click()
-    named["target"].value = path + EXTS[1]
+    named["target file"].value = path + EXTS[1]
     distinct = named["max_size"].max
     changes = {
         "min_freq": setting("min_freq", 5, 1),

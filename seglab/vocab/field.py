@@ -21,6 +21,8 @@ from seglab.vocab.vocabulary import Vocab, ranked, words_kept
 
 Device = str | torch.device | None
 
+_SPLIT = list, tuple, np.ndarray  # cells that already hold words
+
 
 # Results are `Any` where their type follows the options, as `include_lengths` makes a pair.
 @dataclass(kw_only=True, eq=False)
@@ -96,11 +98,10 @@ class Field:
         """`preprocess` for many texts, which monpa segments much faster together."""
         cells = cells_of(texts)
         if not self.sequential:
-            labels = ["".join(texts_of(cell)).rstrip("\n") for cell in cells]
+            labels = list(map(_text_of, cells))
             return [label.lower() for label in labels] if self.lower else labels
-        whole = [cell for cell in cells if not _is_split(cell)]
-        split = iter(self._split(["".join(texts_of(cell)).rstrip("\n") for cell in whole]))
-        rows = [texts_of(cell) if _is_split(cell) else next(split) for cell in cells]
+        split = iter(self._split([_text_of(c) for c in cells if not isinstance(c, _SPLIT)]))
+        rows = [texts_of(cell) if isinstance(cell, _SPLIT) else next(split) for cell in cells]
         if self.lower:
             rows = [list(map(str.lower, row)) for row in rows]
         if stop_words := self.stop_words:
@@ -205,7 +206,8 @@ class Field:
         return [row for name in names for row in dataset.column(name)]
 
     def _split(self, texts: list[str]) -> list[list[str]]:
-        tokenize = self.tokenize or str.split
+        if (tokenize := self.tokenize) is None:
+            return list(map(str.split, texts))
         if callable(tokenize):
             return [list(tokenize(text)) for text in texts]
         if not texts:
@@ -240,8 +242,8 @@ def _present(*tokens: str | None) -> list[str]:
     return [token for token in dict.fromkeys(tokens) if token is not None]
 
 
-def _is_split(cell: Any) -> bool:
-    return isinstance(cell, list | tuple | np.ndarray)
+def _text_of(cell: Any) -> str:
+    return (cell if isinstance(cell, str) else "".join(texts_of(cell))).rstrip("\n")
 
 
 def word_lists(rows: Iterable[Any]) -> list[Sequence[str]]:

@@ -132,4 +132,6 @@ class SourceStep:
         if not (corpus := self._corpus):
             return None
         rows = {"training": len(corpus.training), "held_out": corpus.held_out_rows}
-        return muted(corpus.origin.text(lang), say("vocab_page.split", lang, **rows))
+        is_sample = self._kind.value == "files" and not any(self._typed_paths())
+        sample = say("vocab_page.sample", lang) if is_sample else None
+        return muted(sample, corpus.origin.text(lang), say("vocab_page.split", lang, **rows))

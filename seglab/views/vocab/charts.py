@@ -9,7 +9,7 @@ from matplotlib.ticker import NullLocator, PercentFormatter
 
 from seglab.text.padding import Integers, Padding
 from seglab.views import charts
-from seglab.views.charts import BLUE, GREY, INK, ORANGE, new_chart, styled, swatch
+from seglab.views.charts import BLUE, GREY, HALF_WIDTH, INK, ORANGE, new_chart, styled, swatch
 from seglab.views.padding_map import padding_map
 from seglab.views.vocab.summary import legible, percent
 from seglab.vocab.buckets import plain_and_bucketed
@@ -81,8 +81,10 @@ def padding_maps(lengths: Integers, batch_size: int, lang: str) -> list[Figure]:
     for order, key in zip(plain_and_bucketed(lengths, batch_size), keys, strict=True):
         padding = Padding(lengths[order.positions], order.starts)
         title, unit = say(key, lang, share=percent(padding.share)), say("vocab_page.words", lang)
-        width = charts.HALF_WIDTH
-        figures.append(padding_map(padding, lang, title=title, unit=unit, colour=BLUE, width=width))
+        figure = padding_map(padding, lang, title=title, unit=unit, colour=BLUE, width=HALF_WIDTH)
+        caption = say("vocab_page.map_axis", lang, rows=len(lengths), batches=len(order))
+        figure.axes[0].xaxis.label.set_text(caption)  # its own speaks of sentences
+        figures.append(figure)
     return figures
 
 

@@ -15,7 +15,7 @@ from seglab.vocab.field import Field
 from seglab.wording import say
 
 _MOST_ROWS = 6
-_MOST_COLUMNS = 18
+_MOST_COLUMNS = 17
 _GAP = -1  # in place of columns that are left out
 
 

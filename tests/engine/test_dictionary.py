@@ -1,0 +1,127 @@
+import io
+from unittest.mock import patch
+
+import monpa
+import pytest
+from awkward_text import seeded
+from hypothesis import given
+from hypothesis import strategies as st
+
+from seglab import SeglabError, Segmenter
+from seglab.engine.dictionary import Dictionary, Entry
+from seglab.engine.dictionary_file import load_dictionary
+
+
+def read(text, encoding="utf-8"):
+    return load_dictionary(io.BytesIO(text.encode(encoding)), "mine.txt")
+
+
+@pytest.mark.parametrize(
+    ("entries", "text"),
+    [
+        ("受邀 100 V", "總統今天受邀參加比賽。"),
+        ("研究生 5 Na\n生命 90 Na", "他研究生命的起源"),
+        ("研究生 90 Na\n生命 90 Nb", "他研究生命的起源"),
+        ("生命 1 Na\n生命 2.5 Nb", "生命與生命"),
+        ("AI 10 FW", "TAIWAN 的 AI 產業"),
+        ("受邀 100 V", " 受邀\u200b 受邀\n"),
+        ("受邀 100 V", "沒有詞典裡的詞"),
+        ("受邀 100 V", "今天天氣很好。" * 25 + "受邀" + "明天會下雨。" * 25),
+    ],
+)
+def test_batches_give_what_monpa_pseg_gives(entries, text, tmp_path, monkeypatch):
+    path = tmp_path / "userdict.txt"
+    path.write_text(entries, encoding="utf-8")
+    monkeypatch.setattr(monpa, "_userdict", [])
+    monpa.load_userdict(path)
+    segmenter = Segmenter(device="cpu", userdict=path)
+    assert segmenter.pseg_batch(["你好", text]) == [monpa.pseg("你好"), monpa.pseg(text)]
+    assert segmenter.cut(text) == monpa.cut(text)
+
+
+@seeded(300)
+@given(
+    st.lists(st.builds(Entry, st.text("甲乙丙", min_size=1, max_size=3), st.integers(0, 2))),
+    st.text("甲乙丙丁", min_size=1, max_size=15),
+)
+def test_matches_are_monpas_unless_it_repeats_text(entries, text):
+    pieces = [piece for piece, _ in Dictionary(entries).split(text)]
+    assert "".join(pieces) == text
+    ranked = [[entry.word] for entry in sorted(entries, key=lambda entry: -entry.frequency)]
+    with patch.multiple(
+        monpa, _userdict=ranked, query_model=lambda _, texts, __: (None, texts, None)
+    ):
+        theirs = [piece for piece in monpa.cut(text) if piece]
+    if "".join(theirs) == text:
+        assert pieces == theirs
+
+
+def test_a_text_of_only_dictionary_words_needs_no_model():
+    assert Segmenter(device="cpu", userdict=read("受邀")).cut("受邀受邀") == ["受邀", "受邀"]
+
+
+@pytest.mark.parametrize(
+    ("line", "word", "tag"),
+    [
+        ("受邀 100 V", "受邀", "V"),
+        ("  受邀   100\u3000V ", "受邀", "V"),
+        ("受邀", "受邀", "NER"),
+        ("受邀 100", "受邀", "NER"),
+        ("受邀 V", "受邀", "V"),
+        ("受邀 1,000 動詞", "受邀", "動詞"),
+        ("受邀 １００ V", "受邀", "V"),
+        ("iPhone 15 100 Nb", "iPhone 15", "Nb"),
+        ("New York 1e3", "New York", "NER"),
+        ("受邀\t100\tV\t", "受邀", "V"),
+        ("受邀 100\tV", "受邀", "V"),
+        ("受邀\t100 V", "受邀", "V"),
+        ("iPhone 15\tNb", "iPhone 15", "Nb"),
+        ("台北 101\t5\tLOC", "台北 101", "LOC"),
+        ("受邀,100,V", "受邀", "V"),
+        ("受邀，100，V", "受邀", "V"),
+        ("受邀, 100", "受邀", "NER"),
+        ("受邀,V", "受邀", "V"),
+        ("受邀,,", "受邀", "NER"),
+        ("A4;100;Na", "A4", "Na"),
+        ('"是,不是",100,"D"', "是,不是", "D"),
+        ("1,000", "1,000", "NER"),
+        ("天，地，人 100 Na", "天，地，人", "Na"),
+    ],
+)
+def test_a_line_is_read_as_meant(line, word, tag):
+    assert read(line).tags == {word: tag}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp950", "gb18030"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_a_file_as_people_save_it(encoding, line_end):
+    lines = ["臺北市政府 100 ORG", "", "受邀 2,500 V", ",,", " ", ""]
+    tags = read(line_end.join(lines), encoding).tags
+    assert list(tags.items()) == [("受邀", "V"), ("臺北市政府", "ORG")]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "New York",
+        "受邀 很多 V",
+        "受邀,NaN,V",
+        "受邀\tabout 9\tV",
+        ",100,V",
+        "好" * 201,
+        "好" * 99_999,
+    ],
+    ids=lambda line: line[:12],
+)
+def test_a_line_that_cannot_be_read_is_named(line):
+    with pytest.raises(SeglabError, match=r"Line 3 of mine\.txt"):
+        read(f"受邀 100 V\n\n{line}\n")
+
+
+def test_an_empty_file_is_an_empty_dictionary():
+    assert read("").tags == {}
+
+
+def test_a_missing_file_is_named(tmp_path):
+    with pytest.raises(SeglabError, match=r"absent\.txt"):
+        Segmenter(device="cpu", userdict=tmp_path / "absent.txt")

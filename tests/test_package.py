@@ -1,0 +1,86 @@
+import pickle
+import subprocess
+import sys
+import textwrap
+
+import pytest
+
+import seglab
+
+PUBLIC = [
+    "Lab",
+    "SeglabError",
+    "Segmenter",
+    "load",
+    "load_runs",
+    "memory",
+    "run",
+    "sample",
+    "save_runs",
+    "segment",
+    "tune",
+]
+
+
+def output_of(code):
+    """In a fresh interpreter, where nothing has been imported yet."""
+    done = subprocess.run(
+        [sys.executable, "-c", textwrap.dedent(code)], capture_output=True, text=True
+    )
+    return done.stdout + done.stderr
+
+
+def test_importing_is_silent_light_and_changes_nothing():
+    code = """
+        import logging, os, random, signal, sys, threading, warnings
+
+        def settings():
+            return (
+                dict(os.environ), list(sys.path), list(warnings.filters), random.getstate(),
+                list(logging.root.handlers), logging.root.level, threading.active_count(),
+                sys.getrecursionlimit(), sys.excepthook, signal.getsignal(signal.SIGINT),
+            )
+
+        before = settings()
+        import seglab
+        heavy = {"torch", "monpa", "pandas", "matplotlib", "ipywidgets"}
+        print(settings() == before, sorted(heavy & set(sys.modules)))
+    """
+    assert output_of(code) == "True []\n"
+
+
+def test_loading_the_model_has_none_of_monpas_side_effects():
+    code = """
+        import logging, sys, torch
+
+        def settings():
+            return (
+                list(logging.root.handlers), torch.get_rng_state().tolist(),
+                torch.get_num_threads(), torch.is_grad_enabled(),
+            )
+
+        before = settings()
+        import seglab.dropin
+        print("monpa" in sys.modules)
+        seglab.dropin.cut("abc")
+        print("monpa" in sys.modules, settings() == before)
+    """
+    assert output_of(code) == "False\nTrue True\n"
+
+
+def test_the_public_names():
+    assert dir(seglab) == sorted(seglab.__all__) == PUBLIC
+    with pytest.raises(AttributeError, match="segmenter"):
+        seglab.segmenter  # noqa: B018
+
+
+@pytest.mark.parametrize("name", PUBLIC)
+def test_a_public_name_is_there_and_explains_itself(name):
+    found = getattr(seglab, name)
+    assert found.__name__ == name
+    assert found.__doc__
+
+
+def test_an_error_survives_the_trip_from_another_process():
+    error = seglab.SeglabError("data.no_such_sample", name="news", choices="reviews")
+    assert str(pickle.loads(pickle.dumps(error))) == str(error)

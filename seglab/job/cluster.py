@@ -83,7 +83,7 @@ class DaskCluster:
         try:
             for share in _shares(cells):
                 futures.append(self._client.submit(_Task(cutter, share), key=f"seglab-{uuid4()}"))
-            for future in as_completed(futures):
+            for future in as_completed(futures, loop=self._client.loop):
                 cuts = future.result()
                 yield Batch(cuts, characters_in(cuts))
         except (KilledWorker, CancelledError, ImportError, OSError, RuntimeError) as error:

@@ -108,7 +108,7 @@ def segment_to_file(
             job = _Pass(survey, cutter, checkpoint, cluster)
             with opened(destination) as file, writer.writing(file) as write:
                 yield from job.run(chunks, write)
-    notes = survey.added.notes() if output.counts is None and output.format != "text" else []
+    notes = survey.added.notes() if output.has_columns else []
     return Report(survey.column, job.rows, survey.empty_rows, job.segmented, notes + writer.notes())
 
 

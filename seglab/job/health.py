@@ -1,5 +1,6 @@
 """What in a column will segment badly, found before any time is spent on it."""
 
+import re
 from collections import Counter
 from functools import cache
 
@@ -15,6 +16,7 @@ from seglab.wording import Message
 
 _EXAMPLES = 5
 _HAN = range(0x4E00, 0xA000)
+_DRAWS_NOTHING = re.compile("[\ud800-\udfff\ufe00-\ufe0f\U000e0100-\U000e01ef]")
 _LEAST_SIMPLIFIED = 2  # one alone is more often a slip or a variant, such as 着
 
 
@@ -44,7 +46,7 @@ def _unknown_characters(codes: NDArray[np.uint32]) -> Counter[str]:
         {
             character: int(times[ord(character)])
             for character in _alphabet().unknown_characters(distinct)
-            if character.isprintable() and not "\ufe00" <= character <= "\ufe0f"  # draws nothing
+            if not _DRAWS_NOTHING.match(character)
         }
     )
 

@@ -9,6 +9,8 @@ import pandas as pd
 from seglab.experiment.bench import Bench
 from seglab.experiment.records import Run
 from seglab.experiment.settings import CheckRows, Settings
+from seglab.job.added_columns import AddedColumns
+from seglab.job.cutter import Cut
 from seglab.panel.data import Data
 from seglab.views.code import Origin
 
@@ -29,11 +31,8 @@ class Entry:
         words = self.run.words
         if self.data is None:
             return words.to_frame()
-        frame, name = self.data.frame.copy(), "words"
-        while name in frame.columns:
-            name += "_new"
-        frame[name] = words.to_numpy()
-        return frame
+        added = AddedColumns.beside(self.data.df.columns, pos=False)
+        return added.add_to(self.data.frame, [Cut(each, []) for each in words])
 
 
 @dataclass

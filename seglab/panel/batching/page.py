@@ -14,6 +14,7 @@ from seglab.panel.batching.strategy_step import StrategyStep
 from seglab.panel.batching.words_tabs import DifferencesTab, RunsTab, WordsTab
 from seglab.panel.choices import Menu
 from seglab.panel.desk import Desk, Entry, Page
+from seglab.panel.export_section import ExportSection
 from seglab.panel.screen import Label, show
 from seglab.panel.section import Section
 from seglab.views.html import muted, tag
@@ -38,6 +39,7 @@ class BatchingPage(Section):
             "batching.tab_memory": MemoryTab(desk, self._record),
             "batching.tab_stages": stages,
             "batching.tab_code": CodeTab(desk),
+            "batching.tab_export": ExportSection(desk),
             "batching.tab_save": SaveTab(desk, stages, self._runs_changed),
         }
         self._tab, tabs = self.tabs(self._tabs, lambda key: self._tabs[key].refresh(), self._shown)

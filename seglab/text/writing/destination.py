@@ -89,3 +89,12 @@ def opened(destination: Destination) -> Iterator[IO[bytes]]:
         partial.replace(os.path.realpath(destination))
     finally:
         partial.unlink(missing_ok=True)
+
+
+def write_whole(path: str | os.PathLike[str], data: bytes) -> Path:
+    target = Path(os.path.expanduser(path))  # noqa: PTH111  Path's own raises on "~draft.json"
+    with reporting_failure(target):
+        check_writable(target)
+        with opened(target) as file:
+            file.write(data)
+    return target

@@ -37,6 +37,11 @@ class Output:
     format: str
     counts: WordFilter | None = None  # to write word counts in place of the rows
 
+    @property
+    def has_columns(self) -> bool:
+        """Whether the input's own columns are written."""
+        return self.counts is None and self.format != "text"
+
     def writer(self, word_columns: int) -> Writer:
         if self.counts is None:
             return self._table_writer(self.format, word_columns)

@@ -1,6 +1,6 @@
 """What the writer of each format does."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from typing import IO, Any
 
@@ -26,7 +26,7 @@ class Writer:
 
     def survey(self, chunk: pd.DataFrame) -> None:
         """Learn or refuse what can be known before the slow work starts."""
-        self.names = _distinct([str(name) for name in chunk.columns])
+        self.names = distinct_names(chunk.columns)
 
     def writing(self, file: IO[bytes]) -> AbstractContextManager[Write]:
         """The file is complete once the block ends without an error."""
@@ -42,7 +42,6 @@ class Writer:
             yield [*map(plain, row[:others]), *row[others:]]
 
 
-def _distinct(names: Sequence[str]) -> list[str]:
-    return (
-        list(names) if len(set(names)) == len(names) else name_columns(names, range(len(names)))[0]
-    )
+def distinct_names(columns: Iterable[Hashable]) -> list[str]:
+    names = [str(name) for name in columns]
+    return names if len(set(names)) == len(names) else name_columns(names, range(len(names)))[0]

@@ -1,0 +1,145 @@
+import shutil
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from seglab import SeglabError
+from seglab.cli import main
+from seglab.engine.dictionary import Dictionary, Entry
+from seglab.job.checkpoint import SUFFIX, VERSION, open_checkpoint
+from seglab.job.cutter import Cut, Cutter
+from seglab.job.files import segment_to_file
+from seglab.progress import finish
+from seglab.text.reading import open_table
+from seglab.text.writing import FORMATS, Output, format_of
+
+FIXTURE = Path(__file__).with_name(f"version-1{SUFFIX}")
+pytestmark = pytest.mark.usefixtures("small_chunks")
+
+
+def job(source, out, told=None, **settings):
+    output = Output(out, format_of(out))
+    tell = lambda message: told is None or told.append(message.key)  # noqa: E731
+    return segment_to_file(open_table(source).chunks, None, Cutter(**settings), output, tell=tell)
+
+
+def stepped_halfway(steps):
+    next(progress for progress in steps if progress.share > 0.4)
+    return steps
+
+
+@pytest.mark.parametrize("extension", FORMATS.values())
+def test_a_stopped_job_resumes_to_the_same_bytes(reviews, tmp_path, extension):
+    whole, out, told = tmp_path / f"whole{extension}", tmp_path / f"out{extension}", []
+    assert finish(job(reviews, whole, pos=True)).segmented == 40
+    stepped_halfway(job(reviews, out, pos=True)).close()
+    assert not out.exists()
+    assert 0 < finish(job(reviews, out, told, pos=True)).segmented <= 24
+    assert told == ["job.resuming"]
+    assert out.read_bytes() == whole.read_bytes()
+    assert set(tmp_path.iterdir()) == {reviews, whole, out}
+
+
+def test_a_killed_command_resumes_to_the_same_bytes(tmp_path, capsys, engine_input):
+    source, whole, out = (tmp_path / name for name in ("in.txt", "whole.csv", "out.csv"))
+    source.write_text("".join(f"第{number}天很好\n" for number in range(400)), encoding="utf-8")
+    # In chunks of a row or two, so that a small job is long enough to be caught midway.
+    script = (
+        "import sys, seglab.cli, seglab.job.files as files;"
+        "files._CHUNK_CHARACTERS = 50; sys.exit(seglab.cli.main())"
+    )
+    partial = tmp_path / "out.csv.seglab-partial"
+    with subprocess.Popen([sys.executable, "-c", script, "cut", source, "-o", out]) as process:
+        while process.poll() is None and not (partial.exists() and partial.stat().st_size > 1000):
+            time.sleep(0.005)
+        process.kill()
+    assert partial.exists() and not out.exists()
+
+    assert main(["cut", str(source), "-o", str(out)]) == 0
+    assert "Resuming" in capsys.readouterr().err
+    assert 0 < len(engine_input) < 390
+    assert main(["cut", str(source), "-o", str(whole)]) == 0
+    assert out.read_bytes() == whole.read_bytes()
+    assert set(tmp_path.iterdir()) == {source, whole, out}
+
+
+@pytest.mark.parametrize("fills_the_disk", ["notes", "text"])
+def test_a_full_disk_loses_nothing(tmp_path, fills_the_disk):
+    """Long notes make the output reach the limit first; many texts, the checkpoint."""
+    resource = pytest.importorskip("resource")
+    source, whole, out = (tmp_path / name for name in ("in.csv", "whole.csv", "out.csv"))
+    notes = "0" * 200 * (fills_the_disk == "notes")
+    pd.DataFrame({"notes": notes, "text": [f"第{n}天" for n in range(150)]}).to_csv(source)
+    finish(job(source, whole))
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (20_000 if notes else 17_000, limits[1]))
+    try:
+        with pytest.raises(SeglabError, match="no room"):
+            finish(job(source, out))
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert not out.exists()
+    assert 0 < finish(job(source, out)).segmented < 150
+    assert out.read_bytes() == whole.read_bytes()
+
+
+@pytest.mark.parametrize(
+    "settings", [{"pos": True}, {"clean": True}, {"dictionary": Dictionary([Entry("氣很")])}]
+)
+def test_changed_settings_start_over(reviews, tmp_path, settings):
+    told = []
+    stepped_halfway(job(reviews, tmp_path / "out.csv")).close()
+    assert finish(job(reviews, tmp_path / "out.csv", told, **settings)).segmented == 40
+    assert told == ["job.settings_changed"]
+
+
+def test_a_changed_input_starts_over(reviews, tmp_path):
+    told = []
+    stepped_halfway(job(reviews, tmp_path / "out.csv")).close()
+    reviews.write_bytes(reviews.read_bytes().replace("第39天".encode(), "第39年".encode()))
+    assert finish(job(reviews, tmp_path / "out.csv", told)).segmented == 40
+    assert told == ["job.input_changed"]
+
+
+def test_a_damaged_checkpoint_starts_over(reviews, tmp_path):
+    told = []
+    (tmp_path / f"out.csv{SUFFIX}").write_bytes(b"not a database" * 100)
+    assert finish(job(reviews, tmp_path / "out.csv", told)).segmented == 40
+    assert told == ["job.damaged_checkpoint"]
+
+
+def test_a_second_job_leaves_the_first_alone(reviews, tmp_path):
+    first = stepped_halfway(job(reviews, tmp_path / "out.csv"))
+    with pytest.raises(SeglabError, match="Another job"):
+        finish(job(reviews, tmp_path / "out.csv", pos=True))
+    finish(first)
+    assert len(pd.read_csv(tmp_path / "out.csv")) == 40
+
+
+def test_a_repeat_in_a_later_chunk_is_not_segmented_again(tmp_path, engine_input):
+    (tmp_path / "in.txt").write_text("甲\n乙\n" * 50, encoding="utf-8")
+    assert finish(job(tmp_path / "in.txt", tmp_path / "out.csv")).rows == 100
+    assert engine_input == [("甲",), ("乙",)]
+
+
+def test_version_1_opens(tmp_path):
+    with open_checkpoint(Path(shutil.copy(FIXTURE, tmp_path))) as checkpoint:
+        assert checkpoint.begin(texts="texts", settings="settings") is None
+        assert checkpoint.rows_done == 1
+        found = checkpoint.find([("今天很好",), ("明天",)])
+    assert found == {("今天很好",): Cut(["今天", "很", "好"], ["Nd", "Dfa", "VH"])}
+
+
+def test_a_newer_version_is_refused_and_kept(reviews, tmp_path):
+    path = Path(shutil.copy(FIXTURE, tmp_path / f"out.csv{SUFFIX}"))
+    with closing(sqlite3.connect(path)) as db:
+        db.execute(f"PRAGMA user_version = {VERSION + 1}")
+    with pytest.raises(SeglabError, match="newer seglab"):
+        finish(job(reviews, tmp_path / "out.csv"))
+    assert path.exists()

@@ -1,9 +1,117 @@
-HELP = ""
+"""`seglab doctor`: what is installed, what works, and what to do where something does not."""
+
+import argparse
+import platform
+import re
+import shutil
+from collections.abc import Iterator
+from importlib import metadata
+
+from packaging.requirements import Requirement
+
+from seglab.errors import SeglabError
+from seglab.views.terminal import text_table
+from seglab.wording import Message
+
+HELP = "show versions, device and fonts, and how to mend any problem"
+
+_GOOD, _WARNING, _BAD = "✓", "△", "✕"
+_SENTENCE = "今天天氣很好，我們去陽明山賞花。"
+Finding = tuple[str, str | Message, str | Message]  # a sign, a subject and what was found
 
 
-def add_arguments(parser):
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     pass
 
 
-def main(args):
-    raise NotImplementedError
+def main(args: argparse.Namespace) -> int:
+    """1 if something is broken. A warning, such as a missing font, is not."""
+    findings = [*_packages(), *_front_end()]
+    for subject, examine in (
+        ("setup.device", _device),
+        ("setup.model", _model),
+        ("setup.font", _font),
+    ):
+        try:
+            sign, found = examine()
+        except SeglabError as error:
+            sign, found = _BAD, error.message
+        except (
+            Exception
+        ) as error:  # a broken install can fail in any way, and this must still print
+            sign, found = _BAD, Message("setup.failed", error=f"{type(error).__name__}: {error}")
+        findings.append((sign, Message(subject), found))
+    first, *rest = (
+        [cell if isinstance(cell, str) else cell.text(args.lang) for cell in finding]
+        for finding in findings
+    )
+    print(text_table(first, rest))
+    return int(any(sign == _BAD for sign, _, _ in findings))
+
+
+def _version(name: str) -> str | None:
+    try:
+        return metadata.version(name)
+    except metadata.PackageNotFoundError:
+        return None
+
+
+def _packages() -> Iterator[Finding]:
+    yield _GOOD, "seglab", metadata.version("seglab")
+    yield _GOOD, "Python", f"{platform.python_version()}, {platform.system()} {platform.machine()}"
+    for needed in map(Requirement, metadata.requires("seglab") or ()):
+        if needed.marker:
+            continue
+        found = _version(needed.name)
+        if found and needed.specifier.contains(found, prereleases=True):
+            yield _GOOD, needed.name, found
+        else:
+            key = "setup.wrong_version" if found else "setup.missing"
+            yield _WARNING if found else _BAD, needed.name, Message(key, found=found, needed=needed)
+
+
+def _front_end() -> Iterator[Finding]:
+    if _version("google-colab"):
+        if not re.match(r"7\.", _version("ipywidgets") or ""):
+            yield _BAD, "Colab", Message("setup.colab_widgets")
+    elif found := [
+        f"{name} {each}" for name in ("jupyterlab", "notebook") if (each := _version(name))
+    ]:
+        yield _GOOD, "Jupyter", ", ".join(found)
+    else:
+        yield _WARNING, "Jupyter", Message("setup.no_front_end")
+
+
+def _device() -> tuple[str, Message]:
+    from seglab.engine.devices import in_colab
+    from seglab.experiment.bench import Bench
+    from seglab.sizes import format_size
+
+    bench = Bench.on()
+    machine, total = bench.machine(), format_size(bench.probe.total)
+    if bench.probe.kind != "cpu":
+        return _GOOD, Message("setup.gpu", device=machine.device, name=machine.name, total=total)
+    cpu = Message("setup.cpu", name=machine.name, threads=machine.threads, total=total)
+    if shutil.which("nvidia-smi") and not in_colab():
+        return _WARNING, Message("setup.unused_card", cpu=cpu)
+    return (_WARNING, Message("setup.colab_cpu", cpu=cpu)) if in_colab() else (_GOOD, cpu)
+
+
+def _model() -> tuple[str, Message]:
+    import pandas as pd
+
+    from seglab.experiment.runs import run
+
+    result = run(pd.DataFrame({"text": [_SENTENCE]}), strategy="fast")
+    words = " ".join(result.words.iloc[0])
+    if result.check.passed:
+        return _GOOD, Message("setup.model_agrees", words=words)
+    return _BAD, Message("setup.model_differs", words=words)
+
+
+def _font() -> tuple[str, Message]:
+    from seglab.views.fonts import chinese_font
+
+    if font := chinese_font():
+        return _GOOD, Message("panel.verbatim", text=font)
+    return _WARNING, Message("setup.no_font")

@@ -1,9 +1,63 @@
-HELP = ""
+"""`seglab lab`: JupyterLab, on the user's own copy of the notebooks."""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+from contextlib import suppress
+from importlib.util import find_spec
+from pathlib import Path
+
+from seglab.cli.options import positive_integer
+from seglab.errors import SeglabError
+from seglab.wording import say
+
+HELP = "open the quick start and the lessons in JupyterLab"
+
+_FIRST = {"en": "0-quick-start.ipynb", "zh-TW": "zh-TW/0-quick-start.ipynb"}
 
 
-def add_arguments(parser):
-    pass
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "folder",
+        nargs="?",
+        type=Path,
+        default=Path("seglab-notebooks"),
+        metavar="FOLDER",
+        help="where to copy the notebooks; yours are never replaced (default: seglab-notebooks)",
+    )
+    parser.add_argument("--port", type=positive_integer, help="default: Jupyter's own")
+    parser.add_argument("--no-browser", action="store_true", help="only print the address")
 
 
-def main(args):
-    raise NotImplementedError
+def main(args: argparse.Namespace) -> int:
+    copy_notebooks(args.folder)
+    print(say("setup.notebooks_in", args.lang, folder=args.folder), flush=True)
+    if not find_spec("jupyterlab"):
+        raise SeglabError("setup.no_jupyterlab", python=sys.executable)
+    command = [
+        *(sys.executable, "-m", "jupyterlab"),
+        f"--LabApp.default_url=/lab/tree/{_FIRST[args.lang]}",
+        *([f"--port={args.port}"] if args.port else []),
+        *(["--no-browser"] if args.no_browser else []),
+        *(["--allow-root"] if os.name == "posix" and os.geteuid() == 0 else []),  # in a container
+    ]
+    with subprocess.Popen(command, cwd=args.folder) as jupyter:
+        while True:
+            with suppress(KeyboardInterrupt):  # Jupyter gets it too, and asks whether to stop
+                return jupyter.wait()
+
+
+def copy_notebooks(folder: Path) -> None:
+    package = Path(__file__).parents[1]
+    packed = package / "notebooks"  # in a wheel; a checkout has them beside the package
+    source = packed if packed.is_dir() else package.parent / "notebooks"
+    try:
+        for notebook in [*source.glob("*.ipynb"), *source.glob("zh-TW/*.ipynb")]:
+            target = folder / notebook.relative_to(source)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            if not target.exists():
+                shutil.copyfile(notebook, target)
+    except OSError as error:
+        raise SeglabError("panel.cannot_write", path=folder, reason=error.strerror) from error

@@ -1,7 +1,32 @@
 """Flags that several commands share, so that one thing has one name."""
 
 import argparse
-from typing import Any
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def add_data_options(parser: argparse.ArgumentParser) -> None:
+    source = parser.add_mutually_exclusive_group()
+    source.add_argument("file", nargs="?", metavar="FILE", help="the data (default: the sample)")
+    source.add_argument("--sample", default="encyclopaedia", help="encyclopaedia or reviews")
+    add_reading_options(parser)
+
+
+def read_data(args: argparse.Namespace, *, writing: Sequence[Path | None]) -> "pd.DataFrame":
+    """First makes sure that the files in `writing` can be written, and are not the input."""
+    from seglab import SeglabError, load, sample
+    from seglab.text.writing.destination import check_writable, reporting_failure, same_file
+
+    for path in filter(None, writing):
+        with reporting_failure(path):
+            if args.file and same_file(path, [Path(args.file)]):
+                raise SeglabError("writing.over_input", path=str(path))
+            check_writable(path)
+    return sample(args.sample) if args.file is None else load(args.file, **reading_options(args))
 
 
 def add_reading_options(parser: argparse.ArgumentParser) -> None:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -69,8 +69,8 @@ def first_data(source: Any, column: Hashable | None, limit: int) -> Data:
         data = from_frame(source, limit)
     if column is None:
         return data
-    position = list(data.df.columns).index(text_column(data.df, column).name)
-    return Data(data.df, data.source, position, data.limit, data.table)
+    names: list[Hashable] = list(data.df.columns)
+    return replace(data, position=names.index(text_column(data.df, column).name))
 
 
 def _guessed(df: pd.DataFrame, source: Origin, limit: int, table: Table | None = None) -> Data:

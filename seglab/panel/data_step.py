@@ -160,7 +160,8 @@ class DataStep(Section):
             show(widget, shown)
         if not is_file:
             show(self._options_box, False)
-        self._sheet.set(data.table and data.table.sheet, {name: verbatim(name) for name in sheets})
+        sheet = data.table.sheet if data.table else None
+        self._sheet.set(sheet, {name: verbatim(name) for name in sheets})
         columns = {position: verbatim(name) for position, name in enumerate(data.df.columns)}
         self._column.set(data.position, columns)
         self.set(self._limit, max=max(1, len(data.df)), value=max(1, data.limit))

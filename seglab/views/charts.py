@@ -108,7 +108,7 @@ def legend(figure: Figure, entries: Sequence[tuple[str, dict[str, Any]]], top: i
         figure.text(x / width, y, label, size=11, va="center")
         ends = [(x - 21) / width, (x - 13) / width, (x - 5) / width]
         figure.add_artist(Line2D(ends, [y] * 3, markevery=[1], **options))
-        x -= 32
+        x -= 34
 
 
 def swatch(colour: str, alpha: float = 1) -> dict[str, Any]:
@@ -117,4 +117,4 @@ def swatch(colour: str, alpha: float = 1) -> dict[str, Any]:
 
 
 def text_width(text: str, size: float = 11) -> float:
-    return size * sum(1 if unicodedata.east_asian_width(each) in "WF" else 0.56 for each in text)
+    return size * sum(1 if unicodedata.east_asian_width(each) in "WF" else 0.6 for each in text)

@@ -15,14 +15,12 @@ from seglab.wording import Message, say
 _PREVIEW_ROWS, _PREVIEW_COLUMNS = 5, 8
 
 
-def counts(rows: Rows, total: int, lang: str) -> str:
-    """Such as "30 of 100 rows · 70 sentences · 9,800 characters"."""
-    used = Message(
-        "panel.some_rows" if len(rows) < total else "common.rows", rows=len(rows), total=total
-    )
-    return say(
-        "panel.counts", lang, used=used, sentences=len(rows.sentences), characters=rows.characters
-    )
+def counts(rows: Rows, total: int, lang: str, *, used: int | None = None) -> str:
+    """Such as "the first 30 of 100 rows · 70 sentences · 9,800 characters"."""
+    used = used or len(rows)
+    part = Message("panel.some_rows" if used < total else "common.rows", rows=used, total=total)
+    sentences = len(rows.sentences)
+    return say("panel.counts", lang, used=part, sentences=sentences, characters=rows.characters)
 
 
 def source_name(origin: Origin, lang: str) -> str:

@@ -35,7 +35,9 @@ def chinese_font() -> str | None:
 
 @cache
 def characters_of(family: str) -> frozenset[int]:
-    font = font_manager.get_font(font_manager.findfont(font_manager.FontProperties([family])))
+    font = font_manager.get_font(
+        font_manager.findfont(font_manager.FontProperties(family=[family]))
+    )
     return frozenset(font.get_charmap())
 
 

@@ -26,7 +26,7 @@ def tag(name: str, *children: object, cls: str | None = None, **attributes: obje
 
 
 def join(parts: Iterable[object], separator: str = "") -> Markup:
-    return escape(separator).join(part for part in parts if part is not None)
+    return escape(separator).join(escape(part) for part in parts if part is not None)
 
 
 def muted(*parts: object) -> Markup:

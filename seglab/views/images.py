@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 from seglab.errors import SeglabError
+from seglab.text.writing.destination import write_whole
 from seglab.views.charts import INK, styled
 from seglab.views.fonts import LATIN_FONT, characters_of, chinese_font
 from seglab.views.html import encodable, tag
@@ -44,11 +45,7 @@ def inline(figure: Figure) -> Markup:
 def save_figure(figure: Figure, path: Path) -> Path:
     """As PNG or SVG, by the path's suffix."""
     data = _png(figure) if image_format(path) == "png" else _svg(figure, transparent=False).encode()
-    try:
-        path.write_bytes(data)
-    except OSError as error:
-        raise SeglabError("panel.cannot_write", path=str(path), reason=error.strerror) from error
-    return path
+    return write_whole(path, data)
 
 
 def image_format(path: Path) -> str:

@@ -1,5 +1,7 @@
 """Batches drawn as text against padding."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.figure import Figure
 
@@ -34,7 +36,7 @@ def padding_map(
             np.add.reduceat(lengths, edges[:-1]) / np.diff(edges)
             for lengths in (padding.lengths, np.repeat(padding.longest, padding.sizes))
         )
-        shape = {"fill": True, "linewidth": 0}
+        shape: dict[str, Any] = {"fill": True, "linewidth": 0}
         axes.stairs(padded, edges, baseline=text, color=GREY, alpha=_PADDING_ALPHA, **shape)
         axes.stairs(text, edges, color=colour, **shape)
     if 1 < len(padding.starts) <= min(_MOST_DIVIDERS, count - 1):

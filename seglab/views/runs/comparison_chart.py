@@ -31,7 +31,7 @@ _RESERVED_ALPHA = 0.3
 def comparison_chart(runs: Mapping[int, Run], lang: str, shown: int | None = None) -> Figure:
     """`runs` is by run number."""
     labels = _labels(runs, lang)
-    left = round(max(map(text_width, labels)) * 1.08) + 8
+    left = round(max(map(text_width, labels))) + 10
     middle = (left + HALF_WIDTH) // 2 - 14
     figure, time_axes = new_chart(
         say("batching.comparison_chart", lang),
@@ -70,7 +70,7 @@ def _labels(runs: Mapping[int, Run], lang: str) -> list[str]:
     mixed_devices = len({run.memory.kind for run in runs.values()}) > 1
     labels = []
     for number, run in runs.items():
-        parts = [f"{number}  {settings_name(run.settings).text(lang)}"]
+        parts = [f"{number}. {settings_name(run.settings).text(lang)}"]
         parts += [say("common.rows", lang, rows=len(run.rows))] * mixed_rows
         parts += [memory_place(run.memory.kind)] * mixed_devices
         parts += [say("batching.recorded_short", lang)] * run.recorded

@@ -49,12 +49,12 @@ def _range(run: Run) -> tuple[float, float]:
 
 
 def _rivals(run: Run, runs: Sequence[Run]) -> list[Run]:
-    """monpa's other ways, on the same text and machine."""
+    """monpa's other ways of batching, on the same text and machine."""
     return [
         each
         for each in runs
         if not each.failure
-        and each.strategy != "fast"
+        and each.strategy not in (BASELINE, "fast")
         and replace(each.settings, memory_limit=run.settings.memory_limit) != run.settings
         and (each.machine, each.userdict) == (run.machine, run.userdict)
         and each.rows.sentences == run.rows.sentences
@@ -68,7 +68,7 @@ def _finding(run: Run, rival: Run | None) -> Message:
     if times is None:
         return Message("insight.unchecked", peak=peak)
     if run.strategy == "fast":
-        if rival is None or rival.strategy == BASELINE:
+        if rival is None:
             return Message("insight.fast", times=ratio(times), peak=peak)
         lead, name = ratio(rival.seconds / run.seconds), settings_name(rival.settings)
         return Message("insight.fast_against", times=ratio(times), lead=lead, rival=name)

@@ -1,5 +1,7 @@
 """Reserved and allocated memory over the time of one run."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -7,7 +9,15 @@ from numpy.typing import NDArray
 
 from seglab.experiment.records import Failure, MemoryTrace, Run
 from seglab.sizes import MIB, format_size
-from seglab.views.charts import INK, STRATEGY_COLOURS, legend, new_chart, styled
+from seglab.views.charts import (
+    HALF_WIDTH,
+    INK,
+    STRATEGY_COLOURS,
+    add_axes,
+    legend,
+    new_chart,
+    styled,
+)
 from seglab.views.runs.labels import memory_name, memory_place
 from seglab.wording import say
 
@@ -34,32 +44,47 @@ def trace_points(memory: MemoryTrace) -> NDArray[np.float64]:
 @styled()
 def memory_chart(run: Run, lang: str) -> Figure:
     kind, colour = run.memory.kind, STRATEGY_COLOURS[run.strategy]
-    figure, axes = new_chart(say("batching.memory_chart", lang, place=memory_place(kind)))
+    title = say("batching.memory_chart", lang, place=memory_place(kind))
+    # Python and torch would dwarf the tensors, so a CPU's two figures get a scale each.
+    apart = kind == "cpu"
+    figure, axes = new_chart(title, top=94 if apart else 32)
+    upper = add_axes(figure, 58, HALF_WIDTH - 14, top=32, bottom=138) if apart else axes
+
     times, reserved, allocated = (trace_points(run.memory) / [1, MIB, MIB]).T
-    marker = {"marker": "o", "markersize": 3.5} if len(times) <= 2 * _MOST_MARKED else {}
-    dashed = {"color": INK, "linestyle": (0, (4, 2)), "linewidth": 1.3, "alpha": 0.75}
-    solid = {"color": colour, "linewidth": 1.8 if marker else 1}
-    axes.plot(times, reserved, clip_on=False, **dashed, **marker)
-    axes.plot(times, allocated, clip_on=False, **solid, **marker)
+    few = len(times) <= 2 * _MOST_MARKED
+    marks: dict[str, Any] = {"marker": "o" if few else "", "markersize": 3.5, "clip_on": False}
+    dashed: dict[str, Any] = {"color": INK, "linestyle": (0, (4, 2)), "linewidth": 1.3}
+    solid: dict[str, Any] = {"color": colour, "linewidth": 1.8 if few else 1}
+    upper.plot(times, reserved, **dashed, **marks)
+    axes.plot(times, allocated, **solid, **marks)
     axes.fill_between(times, allocated, color=colour, alpha=0.22, linewidth=0)
     names = (memory_name(name, kind, lang) for name in ("reserved", "allocated"))
     legend(figure, list(zip(names, (dashed, solid), strict=True)))
 
     end = float(times[-1])
     width = end * (1.25 if run.failure else 1) or 1
-    top = max(reserved.max(), allocated.max(), 1)
+    top = max(allocated.max(), 1 if apart else reserved.max(), 1)
     if run.failure:
         top = max(top, _mark_failure(axes, run.failure, end or width / 10, width, lang))
-    if (limit := run.settings.memory_limit) and limit / MIB < 3 * top:
+    if (limit := run.settings.memory_limit) and limit / MIB < 8 * top:
         top = max(top, limit / MIB)
         key = "batching.cap_line" if kind == "cuda" else "batching.cap_line_lab"
         axes.axhline(limit / MIB, color=_ALARM, linewidth=1.2)
         _annotate(axes, say(key, lang, limit=format_size(limit)), (width, limit / MIB), (0, -13))
-    axes.set(xlim=(0, width), ylim=(0, top * 1.14), ylabel="MiB")
+    if apart:
+        _scale(upper, width, reserved.max(), ticks=2)
+        upper.tick_params(bottom=False, labelbottom=False)
+    _scale(axes, width, top, ticks=3 if apart else 5)
     axes.set_xlabel(say("batching.seconds_axis", lang))
-    axes.locator_params(nbins=5)
-    axes.grid(axis="y")
     return figure
+
+
+def _scale(axes: Axes, seconds: float, mib: float, *, ticks: int) -> None:
+    axes.set(xlim=(0, seconds), ylim=(0, mib * 1.14), ylabel="MiB")
+    axes.yaxis.set_label_coords(-0.1, 0.5)
+    axes.locator_params(axis="x", nbins=5)
+    axes.locator_params(axis="y", nbins=ticks)
+    axes.grid(axis="y")
 
 
 def _mark_failure(axes: Axes, failure: Failure, when: float, width: float, lang: str) -> float:

@@ -8,6 +8,7 @@ from markupsafe import Markup
 
 from seglab.errors import SeglabError, require_language
 from seglab.experiment.records import Run
+from seglab.text.writing.destination import write_whole
 from seglab.views.html import join, muted, side_by_side, static, tag
 from seglab.views.images import inline
 from seglab.views.runs.comparison_chart import comparison_chart
@@ -31,11 +32,7 @@ class Report:
         head = join([Markup('<meta charset="utf-8">'), _VIEWPORT, tag("title", self._title)])
         body = tag("body", self._repr_html_(), style="display:flex;justify-content:center")
         page = "<!doctype html>\n" + str(tag("html", tag("head", head), body, lang=self._lang))
-        try:
-            Path(path).write_text(page, encoding="utf-8")
-        except OSError as error:
-            raise SeglabError("panel.cannot_write", path=path, reason=error.strerror) from error
-        return Path(path)
+        return write_whole(path, page.encode())
 
     def __repr__(self) -> str:
         return runs_text(self._runs, self._lang)

@@ -27,7 +27,7 @@ def words_table(run: Run, positions: Sequence[int], lang: str, pseg: Tag | None 
         shown = span[:_MOST_SENTENCES]
         sentences = [run.rows.sentences[number] for number in shown]
         tagged = pseg(sentences) if pseg else [[] for _ in shown]
-        parts = []
+        parts: list[Markup] = []
         for number, pairs in zip(shown, tagged, strict=True):
             words = run.sentence_words[number]
             agrees = tuple(word for word, _ in pairs) == words

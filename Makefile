@@ -1,0 +1,46 @@
+# Needs only Python 3.11 or later. Each target sets up .venv for itself.
+PYTHON ?= python3
+BIN := .venv/bin
+# The release that the tests run on. For another: make lab TORCH=torch
+TORCH ?= torch==2.13.0
+
+.PHONY: lab test lint class-pack lessons screenshots
+
+lab: .venv/.lab
+	$(BIN)/seglab lab $(ARGS)
+
+test: .venv/.test
+	$(BIN)/python -m pytest $(ARGS)
+
+lint: .venv/.lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# The wheel, and notebooks that install it. With SOURCE=<URL of a wheel, or git+URL>, from there.
+class-pack: .venv/.pip
+	$(BIN)/python -m notebooks.tools.class_pack $(if $(SOURCE),'$(SOURCE)')
+
+lessons: .venv/.test
+	$(BIN)/python -m notebooks.tools.build $(ARGS)
+
+screenshots: .venv/.test
+	PYTHONPATH=tests $(BIN)/python assets/screenshots.py $(ARGS)
+
+.venv/.pip:
+	$(PYTHON) -m venv .venv
+	touch $@
+
+.venv/.lab: pyproject.toml .venv/.pip
+	$(BIN)/python -m pip install $(TORCH)
+	$(BIN)/python -m pip install -e '.[lab]'
+	touch $@
+
+.venv/.test: .venv/.lab
+	$(BIN)/python -m pip install -e '.[test]'
+	touch $@
+
+.venv/.lint: .venv/.test
+	$(BIN)/python -m pip install -e '.[lint]'
+	touch $@

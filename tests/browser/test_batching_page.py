@@ -1,0 +1,91 @@
+import re
+
+from jupyter_driver import CLASSIC
+from playwright.sync_api import expect
+
+import seglab
+
+
+def test_a_first_visit(open_panel):
+    panel = open_panel("import seglab\nseglab.Lab(device='cpu')", "seglab.Lab(device='cpu')")
+    other = panel.page.locator(".seglab").nth(1)
+    expect(other).to_contain_text("Press Run")
+    upload_a_big5_file(panel)
+    run_each_strategy(panel)
+    overflow_a_cap_and_recover(panel)
+    stop_a_long_run(panel)
+
+    panel.click("中文")
+    panel.shows("CPU 記憶體變化")
+    expect(panel.field("輸入批次大小")).to_have_value("2")
+    expect(other).to_contain_text("the first 30 of 100 rows")
+    expect(other).to_contain_text("Press Run")
+
+
+def upload_a_big5_file(panel):
+    path = panel.folder / "評論.csv"
+    rows = [
+        "編號,內容",
+        "001,今天天氣很好",
+        "002,<b>珍珠奶茶</b> $a_b$ 真好喝",
+        "003,我們去陽明山賞花",
+    ]
+    path.write_text("\n".join(rows), encoding="cp950")
+    panel.click("Upload")
+    panel.upload("Choose a file", path)
+    panel.shows("評論.csv · CSV · Big5")
+    panel.click("preview")
+    panel.shows("<b>珍珠奶茶</b> $a_b$ 真好喝")
+
+
+def run_each_strategy(panel):
+    panel.type("batch size, typed", 2)
+    panel.shows("2 batches")
+    for number, strategy in enumerate(("per row", "all at once", "chunked", "fast"), 1):
+        panel.click(strategy)
+        panel.button("Run").press("Enter")
+        panel.shows(re.compile(rf"Run {number}\s+{strategy}"))
+        panel.wait_until_idle()
+        summary = panel.root.locator(".sl-summary")
+        expect(summary).to_contain_text("3 of 3 rows equal cut")
+        expect(summary.get_by_role("img", name="CPU memory over time")).to_contain_text("MiB")
+        expect(summary.get_by_role("img", name="Run by run")).to_contain_text(
+            f"{number}. {strategy}"
+        )
+    hint = expect(panel.root.get_by_text("Change runtime type"))
+    hint.to_have_count(int(CLASSIC and seglab.memory().device == "cpu"))
+
+
+def overflow_a_cap_and_recover(panel):
+    panel.click("Sample")
+    panel.shows("model-written sample")
+    panel.type("rows", 14)
+    panel.shows("the first 14 of")
+    panel.click("more")
+    panel.pick("memory cap", "128 MiB")
+    panel.click("all at once")
+    panel.shows("over the 128 MiB cap")
+    panel.click("Run")
+    panel.shows("The lab stopped batch 1")
+    panel.wait_until_idle()
+    panel.click("chunked")
+    panel.shows("under the 128 MiB cap")
+    panel.click("Run")
+    panel.shows("14 of 14 rows equal cut")
+    panel.wait_until_idle()
+
+
+def stop_a_long_run(panel):
+    panel.click("use all")
+    panel.shows("sample · 100 rows")
+    panel.pick("data", "×16")
+    panel.shows("×16 data")
+    # On Colab's path a Cancel click would queue behind the run, so there is no such button.
+    for stop in [panel.interrupt] if CLASSIC else [panel.button("Cancel").click, panel.interrupt]:
+        panel.click("Run")
+        panel.shows(re.compile(r"batch \d+ of [\d,]+ · .* left"))
+        expect(panel.button("Cancel")).to_have_count(0 if CLASSIC else 1)
+        stop()
+        panel.shows("Stopped. Earlier results are kept.")
+        panel.wait_until_idle()
+    panel.shows("Run 6")

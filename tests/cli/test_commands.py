@@ -1,0 +1,69 @@
+from pathlib import Path
+
+import pytest
+
+import seglab
+from seglab.cli import lab, main
+
+NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
+
+
+@pytest.fixture
+def posts(in_tmp):
+    text = "id,text\n1,今天去陽明山賞花。\n2,珍珠奶茶很好喝\n3,晚安\n"
+    Path("posts.csv").write_text(text, encoding="cp950")
+    return "posts.csv"
+
+
+def test_compare_prints_every_strategy_and_the_rows_used(posts, capsys):
+    assert main(["compare", posts, "--rows", "2", "--plot", "a.png", "--report", "a.html"]) == 0
+    printed = capsys.readouterr().out
+    assert "the first 2 of 3 rows" in printed
+    assert printed.count("2 of 2 rows equal cut") == 5
+    assert Path("a.png").read_bytes().startswith(b"\x89PNG")
+    assert "seglab report" in Path("a.html").read_text(encoding="utf-8")
+
+
+def test_compares_json_opens_as_runs(posts, capsys):
+    assert main(["compare", posts, "--strategy", "fast", "--copies", "2", "--json"]) == 0
+    Path("runs.json").write_text(capsys.readouterr().out, encoding="utf-8")
+    [run] = seglab.load_runs("runs.json")
+    assert ["".join(words) for words in run.words][2::3] == ["晚安", "晚安"]
+
+
+def test_compare_fails_when_words_differ(posts, capsys):
+    Path("words.txt").write_text("陽明山賞花 100 NER\n", encoding="utf-8")
+    assert main(["compare", posts, "--userdict", "words.txt", "--lang", "zh-TW"]) == 1
+    assert "不會套用使用者詞典" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("flags", "remedy"),
+    [
+        (["--column", "body"], "'id', 'text'"),
+        (["--plot", "a.gif"], ".png or .svg"),
+        (["--report", "posts.csv"], "posts.csv"),
+        (["--report", "absent/a.html"], "absent"),
+        (["--memory-limit", "lots"], "512 MiB"),
+    ],
+)
+def test_compare_refuses_before_it_runs(posts, capsys, flags, remedy):
+    before = Path(posts).read_bytes()
+    assert main(["compare", posts, *flags]) == 2
+    printed = capsys.readouterr()
+    assert remedy in printed.err
+    assert not printed.out
+    assert Path(posts).read_bytes() == before
+
+
+def test_doctor_reports_versions_device_and_model(capsys):
+    assert main(["doctor"]) == 0
+    printed = capsys.readouterr().out
+    assert all(part in printed for part in ("monpa", "0.3.3", "device", "陽明山", "Chinese font"))
+
+
+def test_lab_copies_the_notebooks_but_never_over_the_users_own(tmp_path):
+    (tmp_path / "0-quick-start.ipynb").write_text("my notes")
+    lab.copy_notebooks(tmp_path)
+    assert (tmp_path / "0-quick-start.ipynb").read_text() == "my notes"
+    assert len(list(tmp_path.rglob("*.ipynb"))) == len(list(NOTEBOOKS.rglob("[0-9]*.ipynb"))) == 10

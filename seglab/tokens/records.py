@@ -21,7 +21,7 @@ class Wait:
     characters: int
     tokenizer_seconds: float
     model_seconds: float
-    device: str
+    device: str  # "CPU" or "GPU"
 
     @property
     def share(self) -> float:

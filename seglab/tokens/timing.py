@@ -17,7 +17,7 @@ from seglab.wording import Message
 
 DEFAULT_REPEATS = 5
 _TIMED_CHARACTERS = 500_000
-_MODEL_CHARACTERS = {"cpu": 15_000, "mps": 50_000, "cuda": 200_000}  # a second or two
+_MODEL_CHARACTERS = {"cpu": 10_000, "mps": 50_000, "cuda": 200_000}  # a few seconds at most
 
 
 def speed(
@@ -82,4 +82,9 @@ def _beside_model(tokenizer: Tokenizer, texts: list[str], device: str) -> Steps[
     model_seconds = time.perf_counter() - started
     rounds = [time_round(tokenizer.whole.spec, sample) for _ in range(3)]
     tokenizer_seconds = median(each["seconds"]["encode_batch"][0] for each in rounds)
-    return Wait(sum(map(len, sample)), tokenizer_seconds, model_seconds, str(found))
+    return Wait(
+        sum(map(len, sample)),
+        tokenizer_seconds,
+        model_seconds,
+        "CPU" if found.type == "cpu" else "GPU",
+    )

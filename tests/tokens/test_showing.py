@@ -45,7 +45,7 @@ def test_bytes_are_drawn_under_their_character_and_tied_to_it(bpe):
 @pytest.mark.parametrize(("seconds", "verdict"), [(0.01, "hardly wait"), (0.5, "would wait")])
 def test_the_verdict_on_waiting_follows_the_times(bpe, texts, seconds, verdict):
     speed = tokens.speed(bpe, texts, repeats=1, model=False)
-    assert verdict in repr(show(replace(speed, wait=Wait(10, seconds, 1, "cpu"))))
+    assert verdict in repr(show(replace(speed, wait=Wait(10, seconds, 1, "CPU"))))
 
 
 @pytest.fixture

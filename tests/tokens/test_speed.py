@@ -24,7 +24,7 @@ def test_rates_come_from_the_clock_with_fresh_and_repeated_text_apart(bpe, monke
 
 def test_the_model_is_timed_on_the_same_text(bpe, texts):
     wait = tokens.speed(bpe, texts, repeats=1, device="cpu").wait
-    assert (wait.characters, wait.device) == (sum(map(len, texts)), "cpu")
+    assert (wait.characters, wait.device) == (sum(map(len, texts)), "CPU")
     assert 0 < wait.share < 1
 
 

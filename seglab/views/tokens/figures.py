@@ -9,7 +9,7 @@ from seglab.tokens.records import OPERATIONS, Speed
 from seglab.views import charts
 from seglab.views.html import signed, tag, tile, tiles
 from seglab.views.images import inline
-from seglab.views.tokens.speeds import operation_name, rate
+from seglab.views.tokens.speeds import doubt_about, operation_name, rate
 from seglab.views.units import ratio, seconds
 from seglab.wording import say
 
@@ -32,11 +32,13 @@ def speed_tiles(speed: Speed, lang: str) -> Markup:
             say("token_views.batch_tile", lang),
             ratio(speed.batch_speedup()),
             say("token_views.on_cores", lang, cores=speed.cores),
+            doubt_about(speed.fresh["encode"], speed.fresh[batch], lang),
         ),
         tile(
             say("token_views.repeated_tile", lang),
             ratio(speed.seconds(batch) / speed.seconds(batch, repeated=True)),
             say("token_views.against_fresh", lang),
+            doubt_about(speed.fresh[batch], speed.repeated[batch], lang),
         ),
         tile(
             say("token_views.ids_tile", lang),

@@ -11,7 +11,7 @@ from seglab.views.tokens.sheet import Sheet
 from seglab.views.units import percent, shorten
 from seglab.wording import say
 
-_MOST_DIFFERENCES = 20
+_MOST_DIFFERENCES = 8
 _ROUND_TRIPS = {
     "equal": ("token_views.trip_equal", "good"),
     "spacing": ("token_views.trip_spacing", "warn"),
@@ -86,27 +86,30 @@ def coverage_sheet(coverages: Sequence[Coverage], lang: str) -> Sheet:
         for each in coverages
     ]
     scopes = dict.fromkeys(
-        say("token_views.covered", lang, all=each.characters, some=each.segmented_characters)
+        say(
+            "token_views.covered"
+            if each.segmented_characters == each.characters
+            else "token_views.part_covered",
+            lang,
+            all=each.characters,
+            some=each.segmented_characters,
+        )
         for each in coverages
     )
     return Sheet([], [say(key, lang) for key in head], rows, range(1, 6), list(scopes))
 
 
 def check_sheet(check: Check, lang: str) -> Sheet:
-    words = partial(
-        say,
-        texts=check.checked_texts,
-        count=len(check.differences),
-        before=check.expected_version or say("token_views.unnamed_version", lang),
-        after=check.found_version,
-    )
+    before, after = check.expected_version, check.found_version
+    versions = after if before in (None, after) else f"{before} → {after}"
+    words = partial(say, texts=check.checked_texts, count=len(check.differences), versions=versions)
     if check.identical:
         return Sheet([(words("token_views.identical", lang), "good")])
 
     def spelled(id: int | None, token: str | None) -> str:
         if id is None:
             return say("token_views.ended", lang)
-        return str(id) if token is None else f"{id} {token}".replace("  ", " ␣")
+        return f"ID {id}" if token is None else f"{token.replace(' ', '␣')} (ID {id})"
 
     head = ("token_views.text", "token_views.position", "token_views.before", "token_views.after")
     rows = [

@@ -104,6 +104,10 @@ def _batch_gain(speed: Speed, lang: str) -> str:
     return _gain(speed.batch_speedup(), speed.fresh["encode"], speed.fresh["encode_batch"], lang)
 
 
+def doubt_about(one: Sequence[float], other: Sequence[float], lang: str) -> str | None:
+    return say("token_views.too_close", lang) if too_close(one, other) else None
+
+
 def rate(value: float) -> str:
     """
     >>> rate(0.456), rate(45.67), rate(4567.8)
@@ -120,8 +124,8 @@ def _rates(speed: Speed, operation: str, repeated: bool) -> tuple[str, str]:
 
 
 def _gain(value: float, one: Sequence[float], other: Sequence[float], lang: str) -> str:
-    close = too_close(one, other)
-    return say("token_views.too_close", lang, gain=ratio(value)) if close else ratio(value)
+    doubt = doubt_about(one, other, lang)
+    return f"{ratio(value)} ({doubt})" if doubt else ratio(value)
 
 
 def _disagreement(speed: Speed, lang: str) -> Verdict:

@@ -46,7 +46,7 @@ def stages_table(stages: Stages, lang: str) -> Markup:
         tag("tr", tag("th", name, muted(*used), scope="row"), tag("td", cell))
         for name, used, cell in zip(stage_names(lang), steps, cells, strict=True)
     )
-    return _tracing(text, tag("table", tag("tbody", *rows), cls="sl-stages"))
+    return _tracing(text, tag("table", tag("tbody", *rows), cls="sl-token-stages"))
 
 
 def aligned(alignment: Alignment, lang: str) -> Markup:
@@ -68,11 +68,14 @@ def aligned(alignment: Alignment, lang: str) -> Markup:
             for (start, end), cell in placed
             if first <= start < last
         ]
-        return tag("div", join(cells, " "), cls="sl-pair") if cells else None
+        return tag("div", join(cells, " "), cls="sl-token-column") if cells else None
 
     breaks = [at for at in range(len(text) + 1) if at not in inside]
     names = tag("b", "monpa"), " ", tag("b", say("token_views.token_row", lang))
-    columns = [tag("div", *names, cls="sl-pair"), *(column(*pair) for pair in pairwise(breaks))]
+    columns = [
+        tag("div", *names, cls="sl-token-column"),
+        *(column(*pair) for pair in pairwise(breaks)),
+    ]
     return _tracing(text, tag("div", *columns, cls="sl-aligned"))
 
 
@@ -98,7 +101,7 @@ def _traced(
 
 
 def _letter(letter: str, span: Span, hues: dict[int, int], *, changed: bool = False) -> Markup:
-    classes = ["sl-letter", *["sl-changed"] * changed]
+    classes = ["sl-letter", *["sl-normalized"] * changed]
     return _traced(printable(letter), span, *classes, hue=hues.get(span[0]), focus=False)
 
 
@@ -143,7 +146,7 @@ def _ids(tokens: Sequence[Token], hues: dict[int, int]) -> Iterator[Markup]:
 
 
 def _run(parts: Sequence[object]) -> Markup:
-    return tag("div", *parts, cls="sl-run")
+    return tag("div", *parts, cls="sl-letters")
 
 
 def _row(parts: Sequence[Markup]) -> Markup:

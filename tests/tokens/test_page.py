@@ -1,0 +1,74 @@
+import ipywidgets as widgets
+import pandas as pd
+import pytest
+
+import seglab
+from seglab import tokens
+
+
+class Page:
+    """The lab with no display, worked through its labels."""
+
+    def __init__(self, texts):
+        self.lab = seglab.Lab(pd.DataFrame({"text": texts}), page="tokenizer", device="cpu")
+
+    def shown(self, box=None):
+        for child in (box or self.lab._frame).children:
+            if child.layout.display != "none":
+                yield from self.shown(child) if isinstance(child, widgets.Box) else [child]
+
+    def __getitem__(self, label):
+        return next(each for each in self.shown() if each.description.endswith(label))
+
+    def click(self, *labels):
+        for label in labels:
+            self[label].click()
+        return "".join(each.value for each in self.shown() if isinstance(each, widgets.HTML))
+
+
+@pytest.fixture
+def page(texts, in_tmp, monkeypatch):
+    monkeypatch.setattr("seglab.panel.notebook.can_use_threads", lambda: False)
+    page = Page(texts)
+    yield page
+    page.lab.close()
+
+
+def test_a_snapshot_fails_after_training_another_tokenizer(page):
+    assert "IDs identical on 4 texts" in page.click("Snapshot", "Save a snapshot", "Verify")
+    page["on"].index = 1
+    assert "IDs identical" not in page.click("Train")
+    assert "IDs differ" in page.click("Verify")
+    assert "✕" in page.click("History")
+
+
+def test_each_tokenizer_adds_a_row_beside_monpa(page):
+    page.click("Beside monpa", "Measure over the data")
+    page["on"].index = 1
+    page["monpa's words first"].value = True
+    shown = page.click("Train", "Measure over the data")
+    assert "<td>bpe-400</td>" in shown and "-words</td>" in shown
+
+
+def test_a_saved_tokenizer_opens_by_its_path(page, in_tmp):
+    page["vocabulary"].value = 300
+    page.click("Train", "Save tokenizer.json", "Open")
+    path = in_tmp / "seglab-files" / "tokenizer.json"
+    assert tokens.load(path).vocab_size == 300
+    page["name or path"].value = f'"{path}"'
+    assert "<b>tokenizer.json</b> · 300 tokens" in page.click("Load")
+    page["name or path"].value = " "
+    assert "Type a Hugging Face name" in page.click("Load")
+
+
+def test_the_sentence_comes_from_the_data_or_is_shortened(page, texts):
+    page.click("One from the data")
+    assert page["type here"].value == texts[0]
+    page["type here"].value = "字" * 500
+    assert "200 characters became 600 tokens" in page.click()
+
+
+def test_a_version_that_is_not_one(page):
+    page.click("Race versions")
+    page["against"].value = "newest"
+    assert "is not a version number" in page.click("Install and race")

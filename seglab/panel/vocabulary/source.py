@@ -33,7 +33,7 @@ class SourceStep:
         self._kind = ui.choice(kinds, self._pick)
         self._build_button = ui.button("vocab_page.build", self._build, primary=True)
         self._paths = [
-            ui.text(f"vocab_page.{side}", self._path_changed, hint="vocab_page.path_hint")
+            ui.text(f"vocab_page.file_{side}", self._path_changed, hint="vocab_page.path_hint")
             for side in _SIDES
         ]
         fields: list[Any] = []

@@ -114,4 +114,5 @@ def _ranks(count: int, kept: int) -> Integers:
 
 
 def _powers(most: int) -> list[int]:
-    return [10**power for power in range(len(str(most)))]
+    digits = len(str(most))
+    return [10**power for power in range(0, digits, 1 if digits <= 5 else 2)]

@@ -12,23 +12,39 @@ from seglab.wording import say
 def vocabulary_tiles(coverage: Coverage, vocab: Vocab, lang: str) -> Markup:
     kept, training, held_out = coverage.kept_by(vocab), coverage.training, coverage.held_out
 
-    def figure(name: str, value: str, detail: str, **fields: object) -> Markup:
-        label = say(f"vocab_page.{name}", lang)
-        return tile(label, value, say(f"vocab_page.{detail}", lang, **fields))
+    def figure(label: str, value: str, detail: str, **fields: object) -> Markup:
+        return tile(say(label, lang), value, say(detail, lang, **fields))
 
     if held_out:
         never_seen = percent(1 - held_out.share(len(coverage.words)))
         share = percent(1 - held_out.share(kept))
-        unknown = figure("unknown", share, "unknown_detail", share=never_seen)
+        unknown = figure("vocab_page.unknown", share, "vocab_page.unknown_detail", share=never_seen)
     else:
-        unknown = figure("unknown", MISSING, "none_held_out")
+        unknown = figure("vocab_page.unknown", MISSING, "vocab_page.none_held_out")
     once = int((training.counts == 1).sum())
-    return tiles(
-        figure("distinct", f"{len(coverage.words):,}", "distinct_detail", once=once),
-        figure("size", f"{len(vocab):,}", "size_detail", words=kept, specials=len(vocab) - kept),
-        figure("covered", percent(training.share(kept)), "covered_detail", words=training.total),
+    figures = tiles(
+        figure(
+            "vocab_page.distinct",
+            f"{len(coverage.words):,}",
+            "vocab_page.distinct_detail",
+            once=once,
+        ),
+        figure(
+            "vocab_page.size",
+            f"{len(vocab):,}",
+            "vocab_page.size_detail",
+            words=kept,
+            specials=len(vocab) - kept,
+        ),
+        figure(
+            "vocab_page.covered",
+            percent(training.share(kept)),
+            "vocab_page.covered_detail",
+            words=training.total,
+        ),
         unknown,
     )
+    return tag("div", figures, cls="sl-vocab-tiles")
 
 
 def look_up(query: str, vocab: Vocab, lang: str) -> Markup:

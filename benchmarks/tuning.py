@@ -104,8 +104,8 @@ def check_tunings(name, df, rows, bench, args):
 
 def sweep(rows, recommended, bench, args):
     """Every size on the same sentences in every round. Speeds are shares of their round's mean."""
-    count = 48 if rows.lengths.mean() > 80 else 96
-    count = 4 if args.quick else count * (16 if bench.probe.kind == "cuda" else 1)
+    count = 32 if rows.lengths.mean() > 80 else 64
+    count = 4 if args.quick else count * (32 if bench.probe.kind == "cuda" else 1)
     count = min(max(count, *recommended), len(rows.sentences))
     sample = as_rows(rows, np.linspace(0, len(rows.sentences) - 1, count, dtype=int))
     shares = {size: [] for size in sorted({*SWEEP_SIZES, *recommended}) if size <= count}

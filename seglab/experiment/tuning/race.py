@@ -29,6 +29,7 @@ _LONGEST_TURN = 0.2  # one batch cannot be stopped, so a size that needs more is
 CHECKING = 0.05
 
 _MOST_ROUNDS = 15
+_ROUNDS_ALONE = 5  # with no rival left, more would only polish the forecast
 _FAIR_CHANCE = 3  # turns, or as much text as the leader does in so many
 _HOPELESS, _HOPELESS_AT_ONCE = 0.85, 0.7  # its best turn or its only one, over the leader's median
 _FIRST_PACE = 1e-3  # seconds a token, until one has been timed
@@ -43,7 +44,7 @@ class Lane:
     plan: Plan
     pace: float  # seconds a token, on its last turn
     characters: int = 0  # on all its turns
-    words: dict[int, SentenceWords] = field(default_factory=dict)  # of its last turn, by sentence
+    words: dict[int, SentenceWords] = field(default_factory=dict)  # by sentence number
 
     def leave(self, status: str) -> None:
         self.trial = replace(self.trial, status=status)
@@ -88,6 +89,9 @@ class Race:
                 if lane.trial.status == "racing" and not (yield from self._turn(lane, turn)):
                     return
             self._drop_the_hopeless()
+            rivals = sum(lane.trial.status == "racing" for lane in self.lanes.values())
+            if rivals <= 1 and turn + 1 >= _ROUNDS_ALONE:
+                return
 
     def proof_seconds(self, size: int) -> float:
         """An estimate, for one batch of the longest sentences."""
@@ -155,7 +159,7 @@ class Race:
         if not done.failure:
             lane.pace = done.seconds / int(work[batches].sum())
             lane.characters += int(self._rows.lengths[numbers].sum())
-            lane.words = dict(zip(numbers, done.words, strict=True))
+            lane.words.update(zip(numbers, done.words, strict=True))
             speed = self._rows.characters / (lane.pace * int(work.sum()))
             lane.trial = replace(lane.trial, speeds=(*lane.trial.speeds, speed))
         self._on_sweep(self.sweep)

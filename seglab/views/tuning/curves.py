@@ -68,7 +68,8 @@ def _chart(title: str, width: int) -> tuple[Figure, Axes]:
 def _speed(axes: Axes, sweep: Sweep, chosen: Trial | None, lang: str) -> None:
     timed = [trial for trial in sweep.trials if trial.speeds]
     references = [trial for trial in (sweep.cut, sweep.fast) if trial.speeds]
-    top = max((max(trial.speeds) for trial in timed + references), default=1000)
+    highs = [max(trial.speeds) for trial in timed] + [trial.speed for trial in references]
+    top = max(highs, default=1000)
     _frame(axes, sweep, chosen, top, say("tune.characters_a_second", lang), lang)
     sizes = [trial.batch_size for trial in timed]
     slowest, fastest = ([pick(trial.speeds) for trial in timed] for pick in (min, max))
@@ -77,9 +78,8 @@ def _speed(axes: Axes, sweep: Sweep, chosen: Trial | None, lang: str) -> None:
     levels = []
     for trial in references:
         name = trial.settings.strategy
-        colour = STRATEGY_COLOURS[name]
-        axes.axhspan(min(trial.speeds), max(trial.speeds), color=colour, alpha=0.12, linewidth=0)
-        levels.append((trial.speed, say(f"run.{name}", lang), {"color": colour, "linestyle": "--"}))
+        look = {"color": STRATEGY_COLOURS[name], "linestyle": "--"}
+        levels.append((trial.speed, say(f"run.{name}", lang), look))
     _levels(axes, levels)
     _caption(axes, say("tune.speed_key", lang))
 
@@ -97,6 +97,8 @@ def _memory(axes: Axes, sweep: Sweep, chosen: Trial | None, lang: str) -> None:
     _curve(axes, measured, peaks)
     if in_view:
         axes.axhspan(HEADROOM * limit, limit, color=ORANGE, alpha=0.14, linewidth=0)
+        across, middle = axes.get_yaxis_transform(), (1 + HEADROOM) / 2 * limit
+        axes.text(0.2, middle, say("tune.headroom", lang), transform=across, size=10, va="center")
         name = say("tune.limit", lang, limit=format_size(limit * MIB))
         _levels(axes, [(limit, name, {"color": ORANGE})])
     _caption(axes, say("tune.memory_key", lang))

@@ -30,6 +30,7 @@ def segment(
 ) -> Frame:
     """A copy of a pandas or Dask DataFrame with a "words" column. Dask stays lazy.
 
+    >>> import pandas as pd
     >>> segment(pd.DataFrame({"text": ["今天天氣很好。", None]}))["words"].tolist()
     [['今天', '天氣', '很', '好', '。'], []]
 

@@ -17,6 +17,7 @@ from seglab.wording import Message
 _EXAMPLES = 5
 _HAN = range(0x4E00, 0xA000)
 _DRAWS_NOTHING = re.compile("[\ud800-\udfff\ufe00-\ufe0f\U000e0100-\U000e01ef]")
+_PART_OF_EMOJI = re.compile("[\u20e3\U0001f1e6-\U0001f1ff\U0001f3fb-\U0001f3ff]")
 _LEAST_SIMPLIFIED = 2  # one alone is more often a slip or a variant, such as 着
 
 
@@ -34,7 +35,9 @@ def health(rows: Rows) -> list[Message]:
     }
     found = [Message(key, rows=count) for key, count in counts.items() if count]
     if unknown := _unknown_characters(codes):
-        examples = " ".join(character for character, _ in unknown.most_common(_EXAMPLES))
+        commonest = [character for character, _ in unknown.most_common()]
+        whole = [character for character in commonest if not _PART_OF_EMOJI.match(character)]
+        examples = " ".join((whole or commonest)[:_EXAMPLES])
         found.append(Message("job.unknown", count=unknown.total(), examples=examples))
     return found
 

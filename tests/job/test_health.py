@@ -40,3 +40,7 @@ def test_unknown_characters_commonest_first_and_only_visible_ones():
     assert findings("好🫠 \U0001fae8\ufe0f\U0001fae8") == {
         "unknown": {"count": 3, "examples": "\U0001fae8 🫠"}
     }
+
+
+def test_half_a_flag_is_counted_but_makes_no_example():
+    assert findings("好🇹🇼🇹🇼🫠") == {"unknown": {"count": 5, "examples": "🫠"}}

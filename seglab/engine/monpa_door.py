@@ -5,6 +5,7 @@ import hashlib
 import io
 import logging
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
@@ -34,7 +35,7 @@ class MonpaModel:
 def real_monpa(device: torch.device, dictionary: Dictionary | None = None) -> Iterator[Any]:
     """monpa itself, set to a device and a dictionary. The user's own settings come back."""
     with _LOCK:
-        monpa = _import_quietly()
+        monpa, _ = _import_quietly()
         saved = monpa._args.device, monpa._userdict
         monpa._args.device = device
         monpa._userdict = dictionary.in_monpa_form if dictionary else []
@@ -46,7 +47,7 @@ def real_monpa(device: torch.device, dictionary: Dictionary | None = None) -> It
 
 def copy_model() -> MonpaModel:
     with _LOCK:
-        monpa = _import_quietly()
+        monpa, _ = _import_quietly()
         path = Path(monpa.path_model)
         if hashlib.sha256(path.read_bytes()).hexdigest() != _KNOWN_WEIGHTS:
             raise SeglabError("engine.unknown_weights", path=path)
@@ -57,8 +58,15 @@ def copy_model() -> MonpaModel:
         )
 
 
+def import_seconds() -> float:
+    """What loading monpa cost, whoever asked for it first."""
+    with _LOCK:
+        return _import_quietly()[1]
+
+
 @cache
-def _import_quietly() -> Any:
+def _import_quietly() -> tuple[Any, float]:
+    started = time.perf_counter()
     # monpa's logging.basicConfig does nothing while the root logger has a handler.
     placeholder = logging.NullHandler()
     logging.root.addHandler(placeholder)
@@ -73,4 +81,4 @@ def _import_quietly() -> Any:
         raise SeglabError("engine.monpa_broken", cause=str(error).partition("\n")[0]) from error
     finally:
         logging.root.removeHandler(placeholder)
-    return monpa
+    return monpa, time.perf_counter() - started

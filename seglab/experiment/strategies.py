@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from seglab.engine.batches import DEFAULT_MEMORY_LIMIT, segment_in_batches
 from seglab.engine.devices import is_out_of_memory
-from seglab.engine.monpa_door import real_monpa
+from seglab.engine.monpa_door import import_seconds, real_monpa
 from seglab.engine.tagger import tagger_for
 from seglab.errors import SeglabError
 from seglab.experiment.bench import MEASURING, Bench
@@ -41,7 +41,7 @@ def warm_up(strategy: str, bench: Bench) -> float:
     """Ready the model, and return what doing so cost the first time: the cold start."""
     batches = [list(range(len(_WARM_UP)))] if strategy != BASELINE else [[0]]
     with MEASURING:
-        started = bench.timer()
+        loading, started = import_seconds(), bench.timer()
         try:
             list(segment(_WARM_UP, batches, Settings(strategy), bench))
         except RuntimeError as error:
@@ -49,6 +49,6 @@ def warm_up(strategy: str, bench: Bench) -> float:
                 raise
         else:
             return _cold_starts.setdefault(
-                (strategy == "fast", str(bench.device)), bench.clock() - started
+                (strategy == "fast", str(bench.device)), loading + bench.clock() - started
             )
     raise SeglabError("engine.out_of_memory", device=str(bench.device))

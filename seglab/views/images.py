@@ -42,6 +42,11 @@ def inline(figure: Figure) -> Markup:
     )
 
 
+def inline_either(wide: Figure, narrow: Figure) -> Markup:
+    """One chart at two widths, because a wide one's text would shrink too far on a small screen."""
+    return tag("div", inline(wide), inline(narrow), cls="sl-either")
+
+
 def save_figure(figure: Figure, path: Path) -> Path:
     """As PNG or SVG, by the path's suffix."""
     data = _png(figure) if image_format(path) == "png" else _svg(figure, transparent=False).encode()

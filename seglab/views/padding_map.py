@@ -1,7 +1,5 @@
 """Batches drawn as text against padding."""
 
-from typing import Any
-
 import numpy as np
 from matplotlib.figure import Figure
 
@@ -22,6 +20,7 @@ def padding_map(
     title: str,
     unit: str,
     colour: str,
+    caption: str | None = None,
     width: int = FULL_WIDTH,
     height: int = 96,
 ) -> Figure:
@@ -36,9 +35,10 @@ def padding_map(
             np.add.reduceat(lengths, edges[:-1]) / np.diff(edges)
             for lengths in (padding.lengths, np.repeat(padding.longest, padding.sizes))
         )
-        shape: dict[str, Any] = {"fill": True, "linewidth": 0}
-        axes.stairs(padded, edges, baseline=text, color=GREY, alpha=_PADDING_ALPHA, **shape)
-        axes.stairs(text, edges, color=colour, **shape)
+        # Not `stairs`, which takes longer to find its own limits than to draw.
+        across, text, padded = edges.repeat(2)[1:-1], text.repeat(2), padded.repeat(2)
+        axes.fill_between(across, text, padded, color=GREY, alpha=_PADDING_ALPHA, linewidth=0)
+        axes.fill_between(across, 0, text, color=colour, linewidth=0)
     if 1 < len(padding.starts) <= min(_MOST_DIVIDERS, count - 1):
         heights = np.maximum(padding.longest[1:], padding.longest[:-1])
         axes.vlines(padding.starts[1:], 0, heights, color=INK, linewidth=0.8, alpha=0.75)
@@ -46,8 +46,8 @@ def padding_map(
     longest = int(padding.lengths.max(initial=1))
     axes.set(xlim=(0, max(1, count)), ylim=(0, longest), xticks=[], yticks=[0, longest])
     axes.set_ylabel(unit, size=10, labelpad=3)
-    caption = "panel.map_axis" if count <= _MOST_COLUMNS else "panel.map_axis_averaged"
-    axes.set_xlabel(say(caption, lang, count=count), size=10, labelpad=4, alpha=0.75)
+    key = "panel.map_axis" if count <= _MOST_COLUMNS else "panel.map_axis_averaged"
+    axes.set_xlabel(caption or say(key, lang, count=count), size=10, labelpad=4, alpha=0.75)
     marks = ("panel.map_text", swatch(colour)), ("panel.map_padding", swatch(GREY, _PADDING_ALPHA))
     legend(figure, [(say(key, lang), mark) for key, mark in marks], top=8)
     return figure

@@ -4,7 +4,7 @@ from seglab.experiment.stages import StageTimes, time_stages
 from seglab.panel.desk import Desk
 from seglab.panel.section import Section
 from seglab.views.html import muted
-from seglab.views.images import inline
+from seglab.views.images import inline_either
 from seglab.views.runs.stages_chart import stages_chart
 from seglab.wording import say
 
@@ -32,4 +32,4 @@ class StagesTab(Section):
     def _render(self, lang: str) -> object:
         if self.times is None:
             return muted(say("batching.stages_intro", lang))
-        return inline(stages_chart(self.times, lang))
+        return inline_either(stages_chart(self.times, lang), stages_chart(self.times, lang, 590))

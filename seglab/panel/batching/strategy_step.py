@@ -16,8 +16,7 @@ from seglab.panel.screen import Label, verbatim
 from seglab.panel.section import Section
 from seglab.sizes import MIB, format_size
 from seglab.views.html import muted
-from seglab.views.images import inline
-from seglab.views.runs.plan import forecast_line, plan_chart
+from seglab.views.runs.plan import forecast_line, plan_view
 from seglab.wording import Message, say
 
 _SLIDER_MOST = 200  # a larger size can be typed
@@ -101,7 +100,7 @@ class StrategyStep(Section):
         self._cap_note.draw(lambda lang: muted(say(key, lang)))
 
         padding, card = plan_batches(desk.workload.rows, settings).padding, self._card.value
-        self._map.draw(lambda lang: inline(plan_chart(padding, settings, lang)))
+        self._map.draw(lambda lang: plan_view(padding, settings, lang))
         self._forecast.draw(
             lambda lang: forecast_line(padding, settings, kind, card, lang, copies=desk.copies)
         )

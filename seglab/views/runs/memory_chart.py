@@ -76,6 +76,8 @@ def memory_chart(run: Run, lang: str) -> Figure:
         upper.tick_params(bottom=False, labelbottom=False)
     _scale(axes, width, top, ticks=3 if apart else 5)
     axes.set_xlabel(say("batching.seconds_axis", lang))
+    if not end:  # stopped before its first batch
+        axes.set_xticks([0])
     return figure
 
 

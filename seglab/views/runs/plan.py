@@ -9,8 +9,9 @@ from seglab.experiment.records import Run
 from seglab.experiment.settings import Settings
 from seglab.sizes import format_size
 from seglab.text.padding import Padding
-from seglab.views.charts import STRATEGY_COLOURS
+from seglab.views.charts import HALF_WIDTH, STRATEGY_COLOURS
 from seglab.views.html import join, muted, signed, tag
+from seglab.views.images import inline_either
 from seglab.views.padding_map import padding_map
 from seglab.wording import say
 
@@ -24,6 +25,12 @@ def plan_chart(padding: Padding, settings: Settings, lang: str, width: int = 940
         title = say("batching.map_title", lang, batches=len(padding.starts), share=padding.share)
     colour, unit = STRATEGY_COLOURS[settings.strategy], say("batching.characters", lang)
     return padding_map(padding, lang, title=title, unit=unit, colour=colour, width=width, height=88)
+
+
+def plan_view(padding: Padding, settings: Settings, lang: str) -> Markup:
+    return inline_either(
+        plan_chart(padding, settings, lang), plan_chart(padding, settings, lang, HALF_WIDTH)
+    )
 
 
 def forecast_peak(padding: Padding, kind: str) -> int:

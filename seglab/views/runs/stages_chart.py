@@ -10,9 +10,9 @@ from seglab.wording import say
 
 
 @styled()
-def stages_chart(times: StageTimes, lang: str) -> Figure:
+def stages_chart(times: StageTimes, lang: str, width: int = FULL_WIDTH) -> Figure:
     title = say("batching.stages_chart", lang, rows=times.rows, characters=times.characters)
-    figure, axes = new_chart(title, width=FULL_WIDTH, height=250, left=124)
+    figure, axes = new_chart(title, width=width, height=266, left=124, top=48)
     sides = (
         (
             f"monpa: {settings_name(times.settings).text(lang)}",
@@ -32,7 +32,7 @@ def stages_chart(times: StageTimes, lang: str) -> Figure:
         marks.append((f"{name} · {seconds(total, lang)}", swatch(colour)))
     axes.set_yticks(range(len(STAGES)), [say(f"stages.{stage}", lang) for stage in STAGES])
     longest = max(*times.monpa.values(), *times.fast.values())
-    axes.set(ylim=(len(STAGES) - 0.5, -0.5), xlim=(0, longest * 1.22))
+    axes.set(ylim=(len(STAGES) - 0.5, -0.5), xlim=(0, longest * (width - 138) / (width - 280)))
     axes.set_xlabel(say("batching.seconds_axis", lang))
-    legend(figure, marks)
+    legend(figure, marks, top=32)
     return figure

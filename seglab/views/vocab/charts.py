@@ -81,10 +81,18 @@ def padding_maps(lengths: Integers, batch_size: int, lang: str) -> list[Figure]:
     for order, key in zip(plain_and_bucketed(lengths, batch_size), keys, strict=True):
         padding = Padding(lengths[order.positions], order.starts)
         title, unit = say(key, lang, share=percent(padding.share)), say("vocab_page.words", lang)
-        figure = padding_map(padding, lang, title=title, unit=unit, colour=BLUE, width=HALF_WIDTH)
         caption = say("vocab_page.map_axis", lang, rows=len(lengths), batches=len(order))
-        figure.axes[0].xaxis.label.set_text(caption)  # its own speaks of sentences
-        figures.append(figure)
+        figures.append(
+            padding_map(
+                padding,
+                lang,
+                title=title,
+                unit=unit,
+                caption=caption,
+                colour=BLUE,
+                width=HALF_WIDTH,
+            )
+        )
     return figures
 
 

@@ -33,7 +33,7 @@ def worst_batch(rows: Rows, size: int) -> Padding:
 
 
 def longest_sentences(rows: Rows, size: int) -> list[int]:
-    return np.argsort(rows.lengths, kind="stable")[-size:].tolist()
+    return list(map(int, np.argsort(rows.lengths, kind="stable")[-size:]))
 
 
 def tokens(padding: Padding) -> Integers:
@@ -54,7 +54,7 @@ def sample_batches(plan: Plan, wanted: float, turn: int) -> list[int]:
         return list(range(len(plan)))
     by_length = full[np.argsort(work[full], kind="stable")]
     offset = (0.5 + turn * _GOLDEN) % 1
-    return by_length[((np.arange(count) + offset) * len(full) / count).astype(int)].tolist()
+    return [int(by_length[int((at + offset) * len(full) / count)]) for at in range(count)]
 
 
 def as_rows(rows: Rows, numbers: Sequence[int]) -> Rows:

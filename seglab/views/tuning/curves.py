@@ -148,5 +148,5 @@ def _levels(axes: Axes, levels: list[tuple[float, str, dict[str, Any]]]) -> None
 
 
 def _caption(axes: Axes, text: str) -> None:
-    place = {"xycoords": "axes fraction", "textcoords": "offset points"}
+    place: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points"}
     axes.annotate(text, (0, 1), (-_LEFT, _TOP - 30), size=10, alpha=0.75, **place)

@@ -20,13 +20,13 @@ lint: .venv/.lint
 
 # The wheel, and notebooks that install it. With SOURCE=<URL of a wheel, or git+URL>, from there.
 class-pack: .venv/.pip
-	$(BIN)/python -m notebooks.tools.class_pack $(if $(SOURCE),'$(SOURCE)')
+	$(BIN)/python tools/class_pack.py $(if $(SOURCE),'$(SOURCE)')
 
 lessons: .venv/.test
-	$(BIN)/python -m notebooks.tools.build $(ARGS)
+	PYTHONPATH=tests $(BIN)/python tools/lessons.py $(ARGS)
 
 screenshots: .venv/.test
-	PYTHONPATH=tests $(BIN)/python assets/screenshots.py $(ARGS)
+	PYTHONPATH=tests $(BIN)/python tools/screenshots.py $(ARGS)
 
 .venv/.pip:
 	$(PYTHON) -m venv .venv

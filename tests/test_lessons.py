@@ -1,0 +1,46 @@
+from pathlib import Path
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+
+NOTEBOOKS = Path(__file__).parents[1] / "notebooks"
+ENGLISH = sorted(NOTEBOOKS.glob("*.ipynb"))
+ALL = [*ENGLISH, *(NOTEBOOKS / "zh-TW" / path.name for path in ENGLISH)]
+WIDGET = "application/vnd.jupyter.widget-view+json"
+
+
+def name(path):
+    return path.relative_to(NOTEBOOKS).as_posix()
+
+
+def code_cells(notebook):
+    return [cell for cell in notebook.cells if cell.cell_type == "code"]
+
+
+@pytest.mark.parametrize("path", ENGLISH, ids=name)
+def test_both_languages_have_the_same_code(path):
+    english, chinese = (
+        [cell.source for cell in code_cells(nbformat.read(each, 4))]
+        for each in (path, NOTEBOOKS / "zh-TW" / path.name)
+    )
+    assert chinese == [source.replace('LANG = "en"', 'LANG = "zh-TW"') for source in english]
+    quick_start = code_cells(nbformat.read(ENGLISH[0], 4))[0].source
+    assert quick_start.startswith(english[0])
+
+
+@pytest.mark.parametrize("path", ALL, ids=name)
+def test_github_can_show_it(path):
+    text = path.read_text(encoding="utf-8")
+    nbformat.validate(nbformat.reads(text, 4))
+    assert "vnd.jupyter.widget" not in text
+    assert text.count('"image/png"') == text.count("seglab.report(")
+
+
+@pytest.mark.examples
+@pytest.mark.parametrize("path", ALL, ids=name)
+def test_it_runs_and_shows_a_panel(path, tmp_path):
+    notebook = NotebookClient(nbformat.read(path, 4)).execute(cwd=tmp_path)
+    outputs = [output for cell in code_cells(notebook) for output in cell.outputs]
+    assert sum(WIDGET in output.get("data", {}) for output in outputs) == 1
+    assert not [output for output in outputs if "Warning" in output.get("text", "")]

@@ -1,0 +1,52 @@
+"""Run the lessons and store their results in them, as `make lessons` does.
+
+GitHub strips the styles from HTML and rejects widget state, so each report is stored as a picture,
+and each panel as its one line of text.
+"""
+
+import base64
+import sys
+import tempfile
+from pathlib import Path
+
+import nbformat
+from jupyter_driver import chromium
+from nbclient import NotebookClient
+from pictures import small_png
+
+NOTEBOOKS = Path(__file__).parents[1] / "notebooks"
+
+
+def executed(path):
+    notebook = nbformat.read(path, as_version=4)
+    with tempfile.TemporaryDirectory() as folder:
+        NotebookClient(notebook, store_widget_state=False, record_timing=False).execute(cwd=folder)
+    del notebook.metadata["language_info"]
+    return notebook
+
+
+def static(output, page):
+    data = {"text/plain": output.data["text/plain"]}
+    if html := output.data.get("text/html"):
+        page.set_content(html)
+        picture = small_png(page.locator(".seglab").screenshot())
+        data["image/png"] = base64.b64encode(picture).decode()
+    output.data = data
+    return output
+
+
+def main(*paths):
+    for path in paths or sorted(NOTEBOOKS.rglob("[1-9]-*.ipynb")):
+        notebook = executed(path)  # before the browser starts, which would disturb the timings
+        with chromium() as browser:
+            page = browser.new_page(viewport={"width": 1096, "height": 800})
+            for cell in notebook.cells:
+                if cell.cell_type == "code":
+                    # Streams hold only progress bars and monpa's banner.
+                    cell.outputs = [static(each, page) for each in cell.outputs if "data" in each]
+        nbformat.write(notebook, path)
+        print(path)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -36,7 +36,8 @@ def main():
         equal = f"{race.check.equal_texts:,} of {race.check.checked_texts:,}"
         for row in sheet.rows:
             print("|", " | ".join([race.installed.name, *row, equal]), "|")
-    print("", *dict.fromkeys(remark for sheet in sheets for remark in sheet.remarks), sep="\n\n")
+    for remark in dict.fromkeys(remark for sheet in sheets for remark in sheet.remarks):
+        print(f"\n{remark}")
 
 
 if __name__ == "__main__":

@@ -69,7 +69,7 @@ def test_a_real_race_against_1_0(bpe, texts, cache_with_1_0, monkeypatch):
     assert (race.check.identical, race.check.checked_texts) == (True, 4)
     assert tokens.history(bpe).speeds == [race.installed, race.other]
     page = show(race, tokens.history(bpe))._repr_html_()
-    assert "1.0.0 has no decode_batch" in page and page.count("<svg") == 2
+    assert "1.0.0 has no decode_batch" in page and page.count("<svg") == 6
 
 
 def test_with_1_0_forced_speed_and_snapshots_work(bpe, texts, cache_with_1_0, tmp_path):

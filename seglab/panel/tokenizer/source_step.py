@@ -31,28 +31,28 @@ class SourceStep(Section):
         self._on_words = self.checkbox("token_page.on_words")
         self._name = self.text("token_page.name", hint=verbatim(_GPT2), value=_BERT, grow=True)
         train = self.button("token_page.train", self._train, primary=True)
-        self._training = self.row(self._on_data, self._size, self._on_words, train, cls="sl-grow")
-        self._opening = self.row(
+        self._training = [self._on_data.widget, self._size, self._on_words, train]
+        self._opening = [
             self._name,
             self.button("token_page.load", self._load, primary=True),
             self.upload("token_page.upload", self._upload),
-            cls="sl-grow",
-        )
+        ]
         self._summary = self.view(self._summarise)
         save = self.button("token_page.save", self._save).add_class("sl-link")
         self.widget = self.step(
             2,
             "token_page.tokenizer",
-            self.row(self._way, self._training, self._opening),
+            self.row(self._way, *self._training, *self._opening),
             self.row(self._summary, save, self.progress),
             self.notice,
         )
         self._arrange()
 
     def _arrange(self, _: object = None) -> None:
-        show(self._training, self._way.value == "train")
-        show(self._opening, self._way.value == "open")
-        show(self._on_words, self._on_data.value)
+        trains = self._way.value == "train"
+        for widget in self._training + self._opening:
+            show(widget, trains == (widget in self._training))
+        show(self._on_words, trains and self._on_data.value)
 
     def _summarise(self, lang: str) -> object:
         tokenizer = self._subject.tokenizer

@@ -58,9 +58,9 @@ def as_html(result: Result, lang: str) -> Markup:
         case Speed():
             parts = [figures.speed_tiles(result, lang), sheet.html(figures.wait_bar(result, lang))]
         case Race():
-            parts = [sheet.html(figures.versions_chart([result.installed, result.other], lang))]
+            parts = [sheet.html(figures.versions_charts([result.installed, result.other], lang))]
         case History():
-            parts = [sheet.html(figures.versions_chart(result.speeds, lang))]
+            parts = [sheet.html(figures.versions_charts(result.speeds, lang))]
         case _:
             parts = [sheet.html()]
     return tag("div", *parts, cls="sl-stack")

@@ -13,8 +13,6 @@ from seglab.views.tokens.speeds import doubt_about, operation_name, rate
 from seglab.views.units import ratio, seconds
 from seglab.wording import say
 
-_LABELS_WIDTH, _GAP, _BAR_HEIGHT = 70, 24, 26
-
 
 def speed_tiles(speed: Speed, lang: str) -> Markup:
     batch = "encode_batch"
@@ -62,26 +60,23 @@ def wait_bar(speed: Speed, lang: str) -> Markup | None:
     )
 
 
-def versions_chart(speeds: Sequence[Speed], lang: str) -> Markup | None:
-    return inline(_versions_figure(speeds, lang)) if speeds else None
+def versions_charts(speeds: Sequence[Speed], lang: str) -> Markup | None:
+    if not speeds:
+        return None
+    heading = tag("div", say("token_views.chart", lang), cls="sl-heading")
+    drawn = (inline(_chart(operation, speeds, lang)) for operation in OPERATIONS)
+    return tag("div", heading, tag("div", *drawn, cls="sl-version-charts"))
 
 
 @charts.styled()
-def _versions_figure(speeds: Sequence[Speed], lang: str) -> Figure:
-    top, bottom, width = 46, 38, charts.FULL_WIDTH / len(OPERATIONS)
-    figure, first = charts.new_chart(
-        say("token_views.chart", lang),
-        width=charts.FULL_WIDTH,
-        height=top + bottom + _BAR_HEIGHT * len(speeds),
+def _chart(operation: str, speeds: Sequence[Speed], lang: str) -> Figure:
+    figure, axes = charts.new_chart(
+        operation_name(operation, speeds, lang), width=300, height=64 + 24 * len(speeds), top=24
     )
-    first.remove()
-    for position, operation in enumerate(OPERATIONS):
-        start, end = position * width + _LABELS_WIDTH, (position + 1) * width - _GAP
-        axes = charts.add_axes(figure, start, end, top=top, bottom=bottom)
-        rates = [speed.mb_per_second(operation) for speed in speeds]
-        bars = axes.barh(range(len(speeds)), rates, height=0.68, color=charts.BLUE)
-        axes.bar_label(bars, list(map(rate, rates)), padding=4, weight="bold")
-        axes.set_yticks(range(len(speeds)), [speed.version for speed in speeds])
-        axes.set(xlim=(0, max(rates) * 1.2), ylim=(len(speeds) - 0.4, -0.6), xlabel="MB/s")
-        axes.set_title(operation_name(operation, speeds, lang), size=charts.FONT_SIZE, loc="left")
+    rates = [speed.mb_per_second(operation) for speed in speeds]
+    bars = axes.barh(range(len(speeds)), rates, height=0.68, color=charts.BLUE)
+    axes.bar_label(bars, list(map(rate, rates)), padding=4, weight="bold")
+    axes.set_yticks(range(len(speeds)), [speed.version for speed in speeds])
+    axes.set(xlim=(0, max(rates) * 1.25), ylim=(len(speeds) - 0.4, -0.6), xlabel="MB/s")
+    axes.locator_params("x", nbins=4)
     return figure

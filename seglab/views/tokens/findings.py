@@ -126,7 +126,7 @@ def check_sheet(check: Check, lang: str) -> Sheet:
         [(words("token_views.different", lang), "bad")],
         [say(key, lang) for key in head],
         rows,
-        [1],
+        range(1, 4),
         [say("token_views.first_only", lang, count=len(rows))] * more,
     )
 

@@ -68,11 +68,11 @@ def history_sheet(history: History, lang: str) -> Sheet:
 
     def timed(speed: Speed | None) -> list[str]:
         if speed is None:
-            return [MISSING] * 5
+            return [MISSING] * 4
         same = speed.ids_fingerprint == speeds[0].ids_fingerprint
         key = "token_views.same_as" if same else "token_views.not_same_as"
         ids = MISSING if speed is speeds[0] else say(key, lang, version=speeds[0].version)
-        return [*(rate(speed.mb_per_second(op)) for op in OPERATIONS), speed.date[:10], ids]
+        return [*(rate(speed.mb_per_second(op)) for op in OPERATIONS), ids]
 
     def verified(entry: Entry) -> str:
         if (tally := entry.snapshot) is None:
@@ -85,12 +85,20 @@ def history_sheet(history: History, lang: str) -> Sheet:
         *(f"{op} MB/s" for op in OPERATIONS),
         *(
             say(key, lang)
-            for key in ("token_views.date", "token_views.ids", "token_views.snapshot")
+            for key in ("token_views.ids", "token_views.snapshot", "token_views.date")
         ),
     ]
-    rows = [(entry.version, *timed(entry.speed), verified(entry)) for entry in history.entries]
+    rows = [
+        (
+            each.version,
+            *timed(each.speed),
+            verified(each),
+            each.speed.date[:10] if each.speed else MISSING,
+        )
+        for each in history.entries
+    ]
     remarks = [say("token_views.about_history", lang, name=history.name)]
-    return Sheet([], head, rows, range(1, 4), remarks + _stand_ins(speeds, lang))
+    return Sheet([], head, rows, range(1, 7), remarks + _stand_ins(speeds, lang))
 
 
 def operation_name(operation: str, speeds: Sequence[Speed], lang: str) -> str:
@@ -154,7 +162,7 @@ def _conditions(speeds: Sequence[Speed], lang: str) -> list[str]:
         name=first.name,
         version=" / ".join(each.version for each in speeds),
         texts=first.texts,
-        size=f"{first.size / 1e6:.2g}",
+        size=first.size,
         rounds=len(first.fresh["encode"]),
         cores=first.cores,
     )

@@ -114,7 +114,7 @@ def _token(
 ) -> Markup:
     cls = f"sl-{token.kind}-token{' sl-marked' * (marked or token.kind == 'unknown')}"
     label = _ONLY_BYTES.sub(r"\1", token.label) if token.kind == "bytes" else token.label
-    drawn = _chip(label, id, cls=cls, title=token.token)
+    drawn = _chip(label, None if id is None else f" {id}", cls=cls, title=token.token)
     return _traced(drawn, token.span, hue=hues.get(token.span[0]))
 
 

@@ -48,6 +48,7 @@ def test_the_limit_counts_the_longest_sentences_that_no_sample_met(tune_by_clock
     )
     assert tuning.batch_size == 8
     assert 40 * MIB < tuning.peak_memory <= 0.8 * 64 * MIB
+    assert tuning.chosen.peak < 10 * MIB
     assert statuses(tuning)[16] == "no_headroom"
     assert "tune.held_by_memory" in keys(tuning)
 

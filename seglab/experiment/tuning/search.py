@@ -77,16 +77,15 @@ def find_batch_size(
 
     race = Race(rows, bench, budget, limit, on_sweep)
     yield from race.run()
-    size, words = yield from _prove(race, rows, bench, budget)
+    size, peak, words = yield from _prove(race, rows, bench, budget)
     check = yield from _check(race.sweep, rows, words, bench, budget)
-    peak = race.lanes[size].trial.peak or 0
     return Tuning(size, budget.spent, peak, check, race.sweep)
 
 
 def _prove(
     race: Race, rows: Rows, bench: Bench, budget: Budget
-) -> Steps[tuple[int, dict[int, SentenceWords]]]:
-    """The first choice to pass on the longest sentences, with its words there and on a sample."""
+) -> Steps[tuple[int, int, dict[int, SentenceWords]]]:
+    """The first choice to pass on the longest sentences, with its peak there and its words."""
     if not race.sweep.cut.speeds:
         raise SeglabError("tune.nothing_fits", device=str(bench.device))
     while choice := race.sweep.choice:
@@ -100,8 +99,9 @@ def _prove(
         done = yield from budget.follow(steps, stage)
         race.note_memory(lane, done)
         if not lane.trial.failed:
-            # The longest sentences have little padding, which is where a batch could go wrong.
-            return size, {**lane.words, **dict(zip(numbers, done.words, strict=True))}
+            # The curve keeps the samples' peak, which compares with those of the other sizes.
+            peak, lane.trial = lane.trial.peak or 0, choice
+            return size, peak, {**lane.words, **dict(zip(numbers, done.words, strict=True))}
     raise SeglabError("tune.nothing_fits", device=str(bench.device))
 
 

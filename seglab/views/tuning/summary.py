@@ -73,7 +73,7 @@ def _tiles(tuning: Tuning, lang: str) -> Markup:
             say("batching.own_speed", lang, speed=tuning.chosen.speed),
         ),
         tile(
-            say("tune.peak", lang),
+            say("tune.proven_peak", lang),
             format_size(tuning.peak_memory),
             say(f"tune.measure_{sweep.kind}", lang),
             say("tune.under", lang, limit=format_size(limit)) if limit else None,

@@ -14,6 +14,7 @@ PUBLIC = [
     "load",
     "load_runs",
     "memory",
+    "report",
     "run",
     "sample",
     "save_runs",

@@ -50,10 +50,16 @@ def test_both_languages_have_the_same_fields():
 
 
 def test_every_key_in_the_source_exists():
-    keys = {(str(path), literal(node)) for path, node in NODES if KEY.fullmatch(literal(node))}
+    stems = {node.values[0] for _, node in NODES if isinstance(node, ast.JoinedStr) and node.values}
+
+    def exists(node):
+        if node in stems or node.value.endswith("_"):  # such as f"run.verdict_{verdict}"
+            return any(key.startswith(node.value) for key in WORDING)
+        return node.value in WORDING or FILE_NAME.fullmatch(node.value)
+
+    keys = [(path, node) for path, node in NODES if KEY.fullmatch(literal(node))]
     assert len(keys) > 50
-    missing = [(path, key) for path, key in keys if key not in WORDING]
-    assert [(path, key) for path, key in missing if not FILE_NAME.fullmatch(key)] == []
+    assert [(str(path), node.value) for path, node in keys if not exists(node)] == []
 
 
 def test_every_message_is_given_its_fields():

@@ -1,4 +1,4 @@
-"""The encoder for a CPU: sentences laid end to end, with no padding at all."""
+"""The encoder for a CPU: sentences laid end to end, none padded to another's length."""
 
 import math
 from collections.abc import Sequence
@@ -44,6 +44,13 @@ class PackedEncoder:
 
     def __call__(self, sentences: Sequence[Ids]) -> Tensor:
         """Tag scores [tokens, tags] for the sentences in order."""
+        tokens = sum(map(len, sentences))
+        # oneDNN keeps up to half a MiB for each shape that it meets, so a filler makes them few.
+        if filler := -tokens % (8 if tokens < 64 else 32):
+            sentences = [*sentences, np.resize(sentences[0], filler)]
+        return self._encode(sentences)[:tokens]
+
+    def _encode(self, sentences: Sequence[Ids]) -> Tensor:
         weights = self.weights
         lengths = [len(ids) for ids in sentences]
         ids = torch.from_numpy(np.concatenate(sentences))

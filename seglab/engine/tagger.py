@@ -71,7 +71,7 @@ class Tagger:
         """A sentence's share of a batch: tokens on a CPU, the decoder's bytes on a GPU."""
         tokens = len(sentence) + 2
         if isinstance(self.encoder, PackedEncoder):
-            return tokens
+            return tokens + _DECODER_PER_SENTENCE // _CPU_PER_TOKEN
         return tokens * _DECODER_PER_TOKEN + _DECODER_PER_SENTENCE
 
     def paths(self, sentences: Sequence[str], *, pos: bool, capacity: int) -> list[Ids]:

@@ -5,6 +5,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import monpa
+import numpy as np
 import pytest
 import torch
 
@@ -148,6 +149,18 @@ def test_endless_input_is_read_one_bounded_batch_at_a_time(tagger):
 
     batches = segment_in_batches(endless(), tagger, Dictionary(), pos=False, memory_limit=2 * MIB)
     assert len(next(batches)) == len(read) < 100
+
+
+def test_a_batch_of_tiny_sentences_counts_the_decoders_table_for_each(tagger):
+    table = tagger.viterbi.into_starting.nbytes
+    assert tagger.capacity(64 * MIB) // tagger.cost("好") * table < 48 * MIB
+
+
+def test_the_kernels_meet_few_shapes_because_onednn_remembers_each(tagger, monkeypatch):
+    monkeypatch.setattr(tagger.encoder, "_encode", lambda ids: torch.arange(sum(map(len, ids))))
+    results = [tagger.encoder([np.ones(tokens, int)]) for tokens in range(3, 801)]
+    assert [len(result) for result in results] == list(range(3, 801))
+    assert len({result.untyped_storage().nbytes() for result in results}) < 40
 
 
 def test_an_error_that_is_not_about_memory_is_not_retried(segmenter, tagger, monkeypatch):

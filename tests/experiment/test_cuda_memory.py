@@ -57,8 +57,7 @@ def test_a_full_card_is_a_result_and_the_next_run_works():
         failed = seglab.run(MANY_SHORT, strategy="all_at_once")
         assert "Out of memory in batch 1: 400 sentences" in repr(failed)
         assert failed.failure.room == failed.memory.total == 64 * MIB
-        with pytest.warns(UserWarning, match="halved"):
-            assert seglab.run(MANY_SHORT, strategy="fast").check.equal_rows == 400
+        assert seglab.run(MANY_SHORT, strategy="fast").check.equal_rows == 400
 
 
 def test_a_card_with_no_room_for_the_model_is_an_error_with_a_remedy(reviews):

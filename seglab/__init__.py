@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from seglab.panel.lab import Lab
     from seglab.text.reading import load
     from seglab.text.sample import sample
-    from seglab.views.runs.report import report
+    from seglab.views.report import report
 
 __all__ = [
     "Lab",
@@ -39,7 +39,7 @@ _HOMES = {
     "load": "seglab.text.reading",
     "load_runs": "seglab.experiment.saved_runs",
     "memory": "seglab.experiment.bench",
-    "report": "seglab.views.runs.report",
+    "report": "seglab.views.report",
     "run": "seglab.experiment.runs",
     "sample": "seglab.text.sample",
     "save_runs": "seglab.experiment.saved_runs",

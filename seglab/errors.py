@@ -1,6 +1,6 @@
 """Errors that a user can mend."""
 
-from seglab.wording import LANGUAGES, Message
+from seglab.wording import Message
 
 
 class SeglabError(Exception):
@@ -12,9 +12,3 @@ class SeglabError(Exception):
 
     def __str__(self) -> str:
         return self.message.text()
-
-
-def require_language(lang: str) -> str:
-    if lang not in LANGUAGES:
-        raise SeglabError("common.no_such_language", given=lang, choices=", ".join(LANGUAGES))
-    return lang

@@ -14,3 +14,11 @@ def in_tmp(tmp_path, monkeypatch):
     """The panel writes its files beside the notebook."""
     monkeypatch.chdir(tmp_path)
     return tmp_path
+
+
+@pytest.fixture(autouse=True, scope="session")
+def own_cache(tmp_path_factory):
+    """Tokenizer results are kept in the user's cache folder."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SEGLAB_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield

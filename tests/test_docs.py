@@ -26,8 +26,7 @@ def examples(page):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if any(examples(page))], ids=lambda page: page.name
 )
-def test_the_examples_run(page, in_tmp, monkeypatch):
-    monkeypatch.setenv("SEGLAB_CACHE", str(in_tmp / "cache"))
+def test_the_examples_run(page, in_tmp):
     names = {}
     for example in examples(page):
         if isinstance(example, str):

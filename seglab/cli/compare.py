@@ -46,9 +46,9 @@ def main(args: argparse.Namespace) -> int:
     from seglab.text.columns import text_column
     from seglab.text.rows import Rows
     from seglab.views.images import image_format, save_figure
+    from seglab.views.report import report
     from seglab.views.runs.comparison_chart import comparison_chart
     from seglab.views.runs.memory_chart import memory_chart
-    from seglab.views.runs.report import report
     from seglab.views.runs.text import comparison_text
 
     if args.plot:

@@ -63,13 +63,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     from seglab.tokens.racing import Race
     from seglab.tokens.snapshots import Check
-    from seglab.views.tokens import show
+    from seglab.views.tokens import as_text
 
     if args.action in ("train", "snapshot"):
         print(_write(args))
         return 0
     result = _measure(args)
-    print(show(result, lang=args.lang))
+    print(as_text(result, args.lang))
     check = result.check if isinstance(result, Race) else result
     return _IDS_DIFFER if isinstance(check, Check) and not check.identical else 0
 

@@ -6,6 +6,7 @@ from statistics import median
 
 import pandas as pd
 
+from seglab.arguments import whole_number
 from seglab.engine.dictionary_file import UserDict
 from seglab.errors import SeglabError
 from seglab.experiment.bench import Bench
@@ -19,7 +20,6 @@ from seglab.experiment.settings import (
     Settings,
     checked_rows_option,
     defaults_for,
-    whole_number,
 )
 from seglab.experiment.strategies import warm_up
 from seglab.experiment.timing import Pass, timed_pass

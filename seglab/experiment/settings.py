@@ -1,9 +1,9 @@
 """What a run is asked to do."""
 
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Literal
 
+from seglab.arguments import whole_number
 from seglab.errors import SeglabError
 from seglab.sizes import parse_memory_limit
 
@@ -45,12 +45,6 @@ class Settings:
         if strategy == "chunked":
             return cls(strategy, batch_size, bool(sort), limit)
         return cls(strategy, memory_limit=limit)
-
-
-def whole_number(name: str, value: object, least: int = 1) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise SeglabError("run.not_a_whole_number", name=name, value=value, least=least)
-    return int(value)
 
 
 def checked_rows_option(value: CheckRows) -> CheckRows:

@@ -9,8 +9,9 @@ import ipywidgets as widgets
 import pandas as pd
 from IPython.display import display
 
+from seglab.arguments import require_language
 from seglab.engine.devices import available_devices
-from seglab.errors import SeglabError, require_language
+from seglab.errors import SeglabError
 from seglab.experiment.bench import Bench
 from seglab.experiment.records import Run
 from seglab.experiment.settings import defaults_for
@@ -21,8 +22,8 @@ from seglab.panel.desk import Desk, Page
 from seglab.panel.screen import Screen, show, verbatim
 from seglab.panel.section import Section
 from seglab.views.html import ROOT_CLASSES, muted, stylesheet, tag
+from seglab.views.report import Report, report
 from seglab.views.runs.labels import machine_line
-from seglab.views.runs.report import Report, report
 from seglab.views.runs.tables import runs_frame
 from seglab.wording import say
 

@@ -3,8 +3,6 @@
 import hashlib
 import json
 import os
-import uuid
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -38,18 +36,3 @@ def read_json(source: Source) -> Any:
         ) from None
     except (ValueError, RecursionError):
         raise SeglabError("tokens.not_utf8_json", name=source.name) from None
-
-
-def write_text(path: PathLike, text: str) -> Path:
-    """All or nothing, so that a failed write leaves an earlier file as it was."""
-    target = Path(os.path.expanduser(path))  # noqa: PTH111  Path.expanduser raises on "~draft"
-    draft = target.parent / f".{uuid.uuid4().hex}.tmp"
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_text(text, encoding="utf-8")
-        draft.replace(target)
-    except OSError as error:
-        with suppress(OSError):
-            draft.unlink()
-        raise SeglabError("tokens.cannot_write", path=str(target), reason=error.strerror) from None
-    return target

@@ -13,7 +13,8 @@ from typing import Any, TypeVar
 from packaging.version import Version
 
 from seglab.errors import SeglabError
-from seglab.tokens.files import cache_folder, write_text
+from seglab.text.writing.destination import reporting_failure, write_whole
+from seglab.tokens.files import cache_folder
 from seglab.tokens.records import Speed
 from seglab.tokens.tokenizer import Tokenizer
 
@@ -80,8 +81,11 @@ def _folder(tokenizer: Tokenizer) -> Path:
 
 def _keep(tokenizer: Tokenizer, stem: str, result: Speed | Tally) -> None:
     document = {"format": _FORMAT, "result": asdict(result)}
+    path = _folder(tokenizer) / f"{stem}.json"
     try:
-        write_text(_folder(tokenizer) / f"{stem}.json", json.dumps(document))
+        with reporting_failure(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+        write_whole(path, json.dumps(document).encode())
     except SeglabError as error:  # the result itself is still good
         warnings.warn(str(error), stacklevel=2)
 

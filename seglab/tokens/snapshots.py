@@ -10,7 +10,8 @@ from seglab.errors import SeglabError
 from seglab.progress import Steps
 from seglab.progress_bar import finish_with_bar
 from seglab.text.reading.source import PathOrFile, find_source
-from seglab.tokens.files import PathLike, read_json, write_text
+from seglab.text.writing.destination import write_whole
+from seglab.tokens.files import PathLike, read_json
 from seglab.tokens.pieces import label_of
 from seglab.tokens.results import Tally, keep_tally
 from seglab.tokens.texts import Texts, distinct, encodable, in_steps
@@ -36,7 +37,7 @@ class Snapshot:
             "ids": self.ids,
             "spellings": self.spellings,
         }
-        return write_text(path, json.dumps(document, ensure_ascii=False))
+        return write_whole(path, json.dumps(document, ensure_ascii=False).encode())
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,8 @@ from typing import Any
 import tokenizers
 
 from seglab.errors import SeglabError
-from seglab.tokens.files import PathLike, fingerprint, write_text
+from seglab.text.writing.destination import write_whole
+from seglab.tokens.files import PathLike, fingerprint
 from seglab.tokens.stopwatch import build
 from seglab.wording import Message
 
@@ -29,7 +30,7 @@ class Tokenizer:
 
     def save(self, path: PathLike = "tokenizer.json") -> Path:
         """Written as it was read, so that 1.0 never turns it into a form that 0.2x refuses."""
-        return write_text(path, self.spec)
+        return write_whole(path, self.spec.encode())
 
     @cached_property
     def vocab_size(self) -> int:

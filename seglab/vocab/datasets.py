@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any, Self
 import pandas as pd
 import torch.utils.data
 
+from seglab.arguments import whole_number
 from seglab.errors import SeglabError
-from seglab.experiment.settings import whole_number
 from seglab.text.columns import text_column
 from seglab.text.reading.source import find_source
 from seglab.vocab.buckets import random_split

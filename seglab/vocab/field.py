@@ -9,9 +9,9 @@ from typing import Any, Literal
 import numpy as np
 import torch
 
+from seglab.arguments import whole_number
 from seglab.engine.segmenter import Segmenter
 from seglab.errors import SeglabError
-from seglab.experiment.settings import whole_number
 from seglab.progress_bar import finish_with_bar
 from seglab.text.cells import cells_of, texts_of
 from seglab.text.padding import Integers

@@ -5,8 +5,8 @@ from typing import Any, Self
 
 import numpy as np
 
+from seglab.arguments import whole_number
 from seglab.errors import SeglabError
-from seglab.experiment.settings import whole_number
 from seglab.text.padding import Integers
 from seglab.vocab.buckets import Order, for_training, in_pools, in_turn, ranks_of
 from seglab.vocab.datasets import Batch, Dataset, Example
@@ -78,18 +78,23 @@ class BucketIterator:
         return -(-len(self.dataset) // self.batch_size)
 
     def __iter__(self) -> Iterator[Batch]:
+        batches = self.examples_by_batch()
+        self.epoch += 1
+        return (self.dataset.collate(examples, self._device) for examples in batches)
+
+    def examples_by_batch(self) -> Iterator[list[Example]]:
+        """What the next epoch will batch together, without beginning it."""
         examples = self.dataset.examples
         ranks = ranks_of([self._sort_key(example) for example in examples])
         order = self._order(ranks)
-        self.epoch += 1
-        for number in range(len(order)):
-            batch = order[number]
-            if self._sort_within_batch:
-                # Ties fall as TorchText leaves them.
-                batch = (
-                    batch[::-1] if self._sort else batch[np.argsort(-ranks[batch], kind="stable")]
-                )
-            yield self.dataset.collate([examples[at] for at in batch.tolist()], self._device)
+        batches = (self._arranged(order[number], ranks) for number in range(len(order)))
+        return ([examples[at] for at in batch.tolist()] for batch in batches)
+
+    def _arranged(self, batch: Integers, ranks: Integers) -> Integers:
+        if not self._sort_within_batch:
+            return batch
+        # Ties fall as TorchText leaves them.
+        return batch[::-1] if self._sort else batch[np.argsort(-ranks[batch], kind="stable")]
 
     def _order(self, ranks: Integers) -> Order:
         if self._sort:

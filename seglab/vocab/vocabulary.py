@@ -5,14 +5,14 @@ import os
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
+from seglab.arguments import whole_number
 from seglab.errors import SeglabError
-from seglab.experiment.settings import whole_number
 from seglab.text.reading.encoding import detect_encoding
 from seglab.text.reading.lines import Lines
 from seglab.text.reading.source import PathOrFile, find_source
+from seglab.text.writing.destination import write_whole
 
 _FORMAT = "seglab-vocab"
 _VERSION = 1
@@ -74,11 +74,8 @@ class Vocab:
             "freqs": dict(self.freqs.most_common()),
         }
         text = json.dumps(document, ensure_ascii=False, indent=1) + "\n"
-        try:
-            # Half an emoji has no UTF-8, and its backslash form is JSON's own escape.
-            Path(path).expanduser().write_bytes(text.encode(errors="backslashreplace"))
-        except OSError as error:
-            raise SeglabError("vocab.cannot_save", path=str(path), reason=error.strerror) from error
+        # Half an emoji has no UTF-8, and its backslash form is JSON's own escape.
+        write_whole(path, text.encode(errors="backslashreplace"))
 
     @classmethod
     def load(cls, source: PathOrFile) -> "Vocab":

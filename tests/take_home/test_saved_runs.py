@@ -163,8 +163,8 @@ def test_a_failed_save_leaves_what_was_there(run, tmp_path):
     old.write_text("earlier")
     with pytest.raises(seglab.SeglabError, match="not DataFrame"):
         save_runs(run.sentences, old)
-    with pytest.raises(seglab.SeglabError, match="Cannot write"):
+    with pytest.raises(seglab.SeglabError, match="no folder"):
         save_runs(run, tmp_path / "missing" / "runs.json")
-    with pytest.raises(seglab.SeglabError, match="Cannot write"):
+    with pytest.raises(seglab.SeglabError, match="is a folder"):
         save_runs(run, tmp_path)
     assert [(path, path.read_text()) for path in tmp_path.iterdir()] == [(old, "earlier")]

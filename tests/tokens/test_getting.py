@@ -31,7 +31,7 @@ def test_training_on_nothing(refused):
 
 def test_a_saved_file_opens_in_the_library_and_as_the_same_tokenizer(texts, tmp_path):
     trained = tokens.train(texts)
-    path = trained.save(tmp_path / "new" / "tokenizer.json")
+    path = trained.save(tmp_path / "tokenizer.json")
     library = tokenizers.Tokenizer.from_file(str(path))
     assert library.encode(texts[0]).ids == tokens.stages(trained, texts[0]).ids
     for source in (path, str(path), path.parent, io.BytesIO(path.read_bytes())):
@@ -73,5 +73,5 @@ def test_a_name_while_offline(refused, monkeypatch, tmp_path):
 
 
 def test_saving_where_it_cannot_be(bpe, refused, tmp_path):
-    assert refused(bpe.save, tmp_path) == "tokens.cannot_write"
-    assert not list(tmp_path.parent.glob(".*.tmp"))
+    assert refused(bpe.save, tmp_path) == "writing.folder"
+    assert not list(tmp_path.parent.glob("*.seglab-partial"))

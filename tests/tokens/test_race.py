@@ -6,19 +6,18 @@ from importlib.metadata import version
 
 import pytest
 
-from seglab import SeglabError, tokens
+from seglab import SeglabError, report, tokens
 from seglab.progress import finish
 from seglab.tokens.versions import installing
-from seglab.views.tokens import show
 
 UNDER_1_0 = """
 import seglab, tokenizers
 from seglab import tokens
-from seglab.views.tokens import show
+from seglab import report
 
 assert tokenizers.__version__ == "1.0.0"
 bpe = tokens.load()
-shown = show(tokens.speed(bpe, ["天氣 is fine"], model=False), tokens.verify(bpe, "ids.json"))
+shown = report(tokens.speed(bpe, ["天氣 is fine"], model=False), tokens.verify(bpe, "ids.json"))
 assert "decode in a loop" in repr(shown) and "IDs identical" in repr(shown)
 tokens.snapshot(bpe, ["天氣"]).save("ids-1.0.json")
 bpe.save()
@@ -68,7 +67,7 @@ def test_a_real_race_against_1_0(bpe, texts, cache_with_1_0, monkeypatch):
     assert (race.installed.version, race.other.version) == (version("tokenizers"), "1.0.0")
     assert (race.check.identical, race.check.checked_texts) == (True, 4)
     assert tokens.history(bpe).speeds == [race.installed, race.other]
-    page = show(race, tokens.history(bpe))._repr_html_()
+    page = report(race, tokens.history(bpe))._repr_html_()
     assert "1.0.0 has no decode_batch" in page and page.count("<svg") == 6
 
 

@@ -3,11 +3,10 @@ from dataclasses import replace
 
 import pytest
 
-from seglab import tokens
+from seglab import report, tokens
 from seglab.cli import main
 from seglab.tokens.racing import Race
 from seglab.tokens.records import Wait
-from seglab.views.tokens import show
 from seglab.wording import LANGUAGES
 
 MARKUP = "<img src=x> \x1b[2J 天氣"
@@ -27,13 +26,13 @@ def test_every_result_shows_and_users_text_stays_text(bpe, edited, lang):
         Race(speed, speed, check),
         tokens.history(named),
     ):
-        shown = show(result, lang=lang)
+        shown = report(result, lang=lang)
         assert "<img" not in shown._repr_html_() and "&lt;" in shown._repr_html_()
         assert "\x1b" not in repr(shown) and "天氣" in repr(shown)
 
 
 def test_bytes_are_drawn_under_their_character_and_tied_to_it(bpe):
-    page = show(tokens.stages(bpe, "a台"))._repr_html_()
+    page = report(tokens.stages(bpe, "a台"))._repr_html_()
     assert '<span class="sl-owner">台</span>' in page
     assert re.findall(r'sl-c1 [^>]*><span class="[^"]*sl-bytes-token"[^>]*>(\w+)', page) == [
         "E5",
@@ -45,7 +44,7 @@ def test_bytes_are_drawn_under_their_character_and_tied_to_it(bpe):
 @pytest.mark.parametrize(("seconds", "verdict"), [(0.01, "hardly wait"), (0.5, "would wait")])
 def test_the_verdict_on_waiting_follows_the_times(bpe, texts, seconds, verdict):
     speed = tokens.speed(bpe, texts, repeats=1, model=False)
-    assert verdict in repr(show(replace(speed, wait=Wait(10, seconds, 1, "CPU"))))
+    assert verdict in repr(report(replace(speed, wait=Wait(10, seconds, 1, "CPU"))))
 
 
 @pytest.fixture

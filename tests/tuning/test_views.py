@@ -5,10 +5,11 @@ from xml.etree import ElementTree
 
 import pytest
 
+import seglab
 from seglab.cli import main
 from seglab.sizes import MIB
 from seglab.views.images import save_figure
-from seglab.views.tuning import sweep_view, tuning_figure, tuning_html, tuning_json, tuning_text
+from seglab.views.tuning import sweep_view, tuning_figure, tuning_json, tuning_text
 from seglab.wording import LANGUAGES, say
 
 SPEEDS = {1: [900, 1000, 1100], 8: [1900, 2000, 2200], 16: "no_headroom"}
@@ -39,7 +40,7 @@ def test_it_saves_as_png_and_svg(tuning, tmp_path):
 
 @pytest.mark.parametrize("lang", LANGUAGES)
 def test_static_html_in_each_language_keeps_a_name_as_text(made_up, lang):
-    html = tuning_html(made_up(SPEEDS, name="<img src=x>"), lang)
+    html = seglab.report(made_up(SPEEDS, name="<img src=x>"), lang=lang)._repr_html_()
     assert html.count("<svg") == 2
     assert say("tune.fastest", lang, size=8) in html
     assert "<img" not in html

@@ -133,7 +133,7 @@ def test_epochs_differ_repeat_by_seed_and_resume():
         ("bad_split_ratio", lambda: numbered([1]).split([0.8, 0.1, 0.1])),
         ("not_a_dataset", lambda: BucketIterator(seglab.sample(), 2)),
         ("batch_sizes", lambda: BucketIterator.splits([numbered([1])])),
-        ("run.not_a_whole_number", lambda: BucketIterator(numbered([1]), 0)),
+        ("common.not_a_whole_number", lambda: BucketIterator(numbered([1]), 0)),
     ],
 )
 def test_mistakes_are_explained(refusal, key, call):

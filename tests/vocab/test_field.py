@@ -104,9 +104,9 @@ def test_tensors_go_to_the_device():
         ("not_ids", lambda: built().denumericalize(torch.rand(2, 3))),
         ("no_such_id", lambda: built().denumericalize([-1])),
         ("no_such_id", lambda: built().denumericalize([5])),
-        ("run.not_a_whole_number", lambda: Field(fix_length=0)),
-        ("run.not_a_whole_number", lambda: Field().build_vocab(ROWS, max_size=-1)),
-        ("run.not_a_whole_number", lambda: Field().build_vocab(ROWS, min_freq=0.5)),
+        ("common.not_a_whole_number", lambda: Field(fix_length=0)),
+        ("common.not_a_whole_number", lambda: Field().build_vocab(ROWS, max_size=-1)),
+        ("common.not_a_whole_number", lambda: Field().build_vocab(ROWS, min_freq=0.5)),
     ],
 )
 def test_mistakes_are_explained(refusal, key, call):

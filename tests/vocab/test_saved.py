@@ -45,4 +45,4 @@ def test_a_changed_file_is_explained(tmp_path, refusal, key, change):
 def test_a_cut_file_and_a_missing_folder_are_explained(tmp_path, refusal):
     (tmp_path / "v.json").write_bytes(VERSION_1.read_bytes()[:40])
     refusal("not_a_vocabulary", Vocab.load, tmp_path / "v.json")
-    refusal("cannot_save", Vocab.load(VERSION_1).save, tmp_path / "absent" / "v.json")
+    refusal("writing.no_folder", Vocab.load(VERSION_1).save, tmp_path / "absent" / "v.json")

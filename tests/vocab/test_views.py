@@ -2,16 +2,18 @@ import re
 from html import unescape
 from xml.etree import ElementTree
 
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import seglab
 from seglab.views.fonts import chinese_font
 from seglab.views.images import save_figure
-from seglab.views.vocab import batch_report, padding_report, vocabulary_report
 from seglab.views.vocab.charts import top_words_chart
-from seglab.views.vocab.summary import look_up
-from seglab.vocab import Field
+from seglab.views.vocab.grids import batch_grids
+from seglab.views.vocab.summary import look_up, vocabulary_tiles
+from seglab.vocab import BucketIterator, Dataset, Field
 from seglab.vocab.coverage import Coverage
 from seglab.wording import LANGUAGES
 
@@ -22,6 +24,14 @@ def built(rows=ROWS, min_freq=2, **options):
     field = Field(**options)
     field.build_vocab(rows, min_freq=min_freq)
     return field
+
+
+def reported_batches(field, rows, batch_size, lang="en"):
+    dataset = Dataset.from_dataframe(pd.DataFrame({"text": rows}), {"text": field})
+    batches = BucketIterator(dataset, batch_size, shuffle=False)
+    html = seglab.report(batches, lang=lang)._repr_html_()
+    assert batches.epoch == 0
+    return html
 
 
 def text_of(html):
@@ -41,7 +51,7 @@ def grids_of(html):
 
 @pytest.mark.parametrize(("batch_first", "shape"), [(True, "[2, 4]"), (False, "[4, 2]")])
 def test_the_three_grids(batch_first, shape):
-    html = batch_report(built(batch_first=batch_first, include_lengths=True), ROWS[:2])
+    html = reported_batches(built(batch_first=batch_first, include_lengths=True), ROWS[:2], 2)
     assert grids_of(html) == {
         "positions": ["0", "1", "2", "3"],
         "padded": [["我", "愛", "茶", "3"], ["我", "愛", "<pad>", "<pad>"]],
@@ -59,7 +69,7 @@ def test_the_three_grids(batch_first, shape):
 def test_a_large_batch_still_shows_where_each_row_meets_its_pads(lengths, pad_first):
     rows = [[f"w{at}" for at in range(length)] for length in lengths]
     field = built(rows, 1, pad_first=pad_first)
-    grids = grids_of(batch_report(field, rows))
+    grids = grids_of(batch_grids(field, rows, "en"))
     assert len(grids["positions"]) <= 21
     assert len(grids["padded"]) == min(6, len(rows))
     for shown, padded, words in zip(grids["padded"], field.pad(rows), rows, strict=False):
@@ -68,7 +78,9 @@ def test_a_large_batch_still_shows_where_each_row_meets_its_pads(lengths, pad_fi
 
 
 def test_the_vocabulary_in_figures():
-    text = text_of(vocabulary_report(built(), held_out=[["我", "愛", "茶", "貓"]]))
+    field = built()
+    coverage = Coverage.of(field.vocab.freqs, [["我", "愛", "茶", "貓"]], specials=field.specials)
+    text = text_of(vocabulary_tiles(coverage, field.vocab, "en"))
     assert "Vocabulary size 5 3 words + 2 special tokens" in text
     assert "Training text covered 87.5% of 8 words" in text
     assert "Unknown in held-out rows 50.0% 25.0% even with every word kept" in text
@@ -79,13 +91,16 @@ def test_the_vocabulary_in_figures():
 def test_one_awkward_word_stays_text(lang, min_freq):
     rows = [["<img>$a$"]]
     field = built(rows, min_freq)
-    for html in (vocabulary_report(field, lang=lang), batch_report(field, rows, lang=lang)):
+    for html in (
+        seglab.report(field, lang=lang)._repr_html_(),
+        reported_batches(field, rows, 1, lang),
+    ):
         assert "<img" not in html
         assert "<img>$a$" in text_of(html)
 
 
 def test_padding_of_plain_and_bucketed_batches():
-    text = text_of(padding_report([["a"] * n for n in (1, 3, 1, 3)], batch_size=2))
+    text = text_of(reported_batches(built(), [["a"] * n for n in (1, 3, 1, 3)], 2))
     assert "Plain batches: 33.3% padding" in text
     assert "Bucketed by length: 0.0% padding" in text
 

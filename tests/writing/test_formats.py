@@ -189,3 +189,10 @@ def test_half_a_character_is_named(tmp_path, extension):
     with pytest.raises(seglab.SeglabError, match="D83D"):
         saved(tmp_path / f"out.{extension}", text=objects("\ud83d"))
     assert not list(tmp_path.iterdir())
+
+
+def test_text_that_looks_like_an_xlsx_escape_comes_back(tmp_path):
+    texts = ["a_x0041_b", "_x000D_", "a\rb\x01"]
+    path = tmp_path / "out.xlsx"
+    saved(path, text=texts)
+    assert list(seglab.load(path)["text"]) == texts

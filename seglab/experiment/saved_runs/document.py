@@ -3,11 +3,9 @@
 import json
 import os
 from collections.abc import Hashable, Sequence
-from contextlib import suppress
 from itertools import accumulate, chain, pairwise
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
 from seglab.errors import SeglabError
 from seglab.experiment.records import Run
@@ -18,6 +16,7 @@ from seglab.sizes import MIB
 from seglab.text.reading.limits import MAX_JSON_BYTES
 from seglab.text.reading.source import PathOrFile, Source, find_source
 from seglab.text.rows import Rows
+from seglab.text.writing.destination import write_whole
 
 FORMAT = "seglab runs"
 VERSION = 1
@@ -33,20 +32,9 @@ def save_runs(runs: Run | Sequence[Run], path: str | os.PathLike[str]) -> Path:
     A file already at `path` is replaced only once the new one is complete.
     """
     data = runs_to_json(runs).encode()
-    target = Path(os.path.expanduser(path))  # noqa: PTH111  Path's own raises on "~draft.json"
     if len(data) > MAX_JSON_BYTES:
-        raise SeglabError("saved.too_large", name=target.name, limit=MAX_JSON_BYTES // MIB)
-    real = target.resolve()  # a link stays a link
-    partial = real.parent / f".{uuid4().hex}.partial"
-    try:
-        partial.write_bytes(data)
-        partial.replace(real)
-    except OSError as error:
-        raise SeglabError("saved.cannot_write", path=target, reason=error.strerror) from error
-    finally:
-        with suppress(OSError):
-            partial.unlink()
-    return target
+        raise SeglabError("saved.too_large", name=Path(path).name, limit=MAX_JSON_BYTES // MIB)
+    return write_whole(path, data)
 
 
 def load_runs(source: PathOrFile) -> list[Run]:

@@ -10,9 +10,9 @@ from seglab.panel.desk import Desk, Entry
 from seglab.panel.downloads import keep_upload, new_file, typed_path
 from seglab.panel.section import Section
 from seglab.views.images import IMAGE_FORMATS, save_figure
+from seglab.views.report import report
 from seglab.views.runs.memory_chart import memory_chart
 from seglab.views.runs.plan import plan_chart
-from seglab.views.runs.report import report
 from seglab.views.runs.stages_chart import stages_chart
 from seglab.views.runs.summary import neighbours_chart
 from seglab.wording import Message

@@ -27,7 +27,7 @@ from seglab.wording import Message
 
 _MAX_COVER_ROWS = 3
 _ZERO_PADDED = re.compile(r"00+")
-_ESCAPED_CONTROL = re.compile(r"_x(00[01][0-9A-F])_")  # openpyxl leaves a \r as _x000D_
+_ESCAPED_CONTROL = re.compile(r"_x(00[01][0-9A-F]|005F)_")  # openpyxl leaves \r as _x000D_
 _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,

@@ -19,7 +19,7 @@ from seglab.views.charts import (
     styled,
 )
 from seglab.views.runs.labels import memory_name, memory_place
-from seglab.wording import say
+from seglab.wording import Message, say
 
 _MOST_PEAKS = 150  # past this, batches are drawn in groups, each at its highest
 _MOST_MARKED = 40
@@ -42,9 +42,11 @@ def trace_points(memory: MemoryTrace) -> NDArray[np.float64]:
 
 
 @styled()
-def memory_chart(run: Run, lang: str) -> Figure:
+def memory_chart(run: Run, lang: str, *, named: bool = False) -> Figure:
+    """`named` puts the strategy in the title, for a chart that stands among other runs."""
     kind, colour = run.memory.kind, STRATEGY_COLOURS[run.strategy]
-    title = say("batching.memory_chart", lang, place=memory_place(kind))
+    key = "batching.memory_chart_of" if named else "batching.memory_chart"
+    title = say(key, lang, place=memory_place(kind), name=Message(f"run.{run.strategy}"))
     # Python and torch would dwarf the tensors, so a CPU's two figures get a scale each.
     apart = kind == "cpu"
     figure, axes = new_chart(title, top=94 if apart else 32)

@@ -4,45 +4,26 @@
 `traces` draws a text and its tokens, and `figures` adds large numbers and charts.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from markupsafe import Markup
 
-from seglab.errors import require_language
 from seglab.tokens.pipeline import Stages
 from seglab.tokens.racing import Race
 from seglab.tokens.records import Speed
 from seglab.tokens.results import History
 from seglab.tokens.snapshots import Check
 from seglab.tokens.words import Alignment, Coverage
-from seglab.views.html import static, tag
+from seglab.views.html import tag
 from seglab.views.tokens import figures, findings, speeds, traces
 from seglab.views.tokens.sheet import Sheet
 from seglab.wording import say
 
-__all__ = ["show"]
-
 Result = Stages | Alignment | Coverage | list[Coverage] | Speed | Check | Race | History
 
 
-def show(*results: Result, lang: str = "en") -> "Shown":
-    """For the last line of a notebook cell, or for `print`. It needs no widgets.
-
-    A list of coverages makes one table.
-    """
-    return Shown(results, require_language(lang))
-
-
-@dataclass(frozen=True)
-class Shown:
-    results: tuple[Result, ...]
-    lang: str
-
-    def _repr_html_(self) -> str:
-        return str(static(*(as_html(each, self.lang) for each in self.results), lang=self.lang))
-
-    def __repr__(self) -> str:
-        return "\n\n".join(_sheet(each, self.lang).text() for each in self.results)
+def as_text(result: Result, lang: str) -> str:
+    return _sheet(result, lang).text()
 
 
 def as_html(result: Result, lang: str) -> Markup:
@@ -84,4 +65,3 @@ def _sheet(result: Result, lang: str) -> Sheet:
             return speeds.race_sheet(result, lang)
         case History():
             return speeds.history_sheet(result, lang)
-    raise TypeError(f"show() takes the results of seglab.tokens, not a {type(result).__name__}")

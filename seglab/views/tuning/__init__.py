@@ -2,12 +2,11 @@
 
 from seglab.views.tuning.curves import tuning_figure
 from seglab.views.tuning.for_scripts import tuning_json
-from seglab.views.tuning.summary import sweep_view, tuning_html, tuning_text, tuning_view
+from seglab.views.tuning.summary import sweep_view, tuning_text, tuning_view
 
 __all__ = [
     "sweep_view",
     "tuning_figure",
-    "tuning_html",
     "tuning_json",
     "tuning_text",
     "tuning_view",

@@ -5,7 +5,7 @@ from markupsafe import Markup
 from seglab.experiment.tuning import Sweep, Trial, Tuning
 from seglab.progress import rough_duration
 from seglab.sizes import format_size
-from seglab.views.html import join, muted, note, side_by_side, static, table, tag, tile, tiles
+from seglab.views.html import join, muted, note, side_by_side, table, tag, tile, tiles
 from seglab.views.images import inline
 from seglab.views.terminal import text_table
 from seglab.views.tuning.curves import half_charts
@@ -40,11 +40,6 @@ def tuning_view(tuning: Tuning, lang: str) -> Markup:
         muted(*_conditions(tuning, lang)),
         cls="sl-stack",
     )
-
-
-def tuning_html(tuning: Tuning, lang: str = "en") -> Markup:
-    """For `IPython.display.HTML`. It needs no widgets, so it survives in a saved notebook."""
-    return static(tuning_view(tuning, lang), lang=lang)
 
 
 def tuning_text(tuning: Tuning, lang: str) -> str:

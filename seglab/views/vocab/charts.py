@@ -11,7 +11,8 @@ from seglab.text.padding import Integers, Padding
 from seglab.views import charts
 from seglab.views.charts import BLUE, GREY, HALF_WIDTH, INK, ORANGE, new_chart, styled, swatch
 from seglab.views.padding_map import padding_map
-from seglab.views.vocab.summary import legible, percent
+from seglab.views.units import percent
+from seglab.views.vocab.summary import legible
 from seglab.vocab.buckets import plain_and_bucketed
 from seglab.vocab.coverage import Coverage
 from seglab.wording import say

@@ -3,7 +3,7 @@
 from markupsafe import Markup
 
 from seglab.views.html import join, tag, tile, tiles
-from seglab.views.units import MISSING, shorten
+from seglab.views.units import MISSING, percent, shorten
 from seglab.vocab.coverage import Coverage
 from seglab.vocab.vocabulary import Vocab
 from seglab.wording import say
@@ -72,12 +72,3 @@ def legible(word: str, most: int) -> str:
     'a[U+200B]b'
     """
     return shorten("".join(c if c.isprintable() else f"[U+{ord(c):X}]" for c in word[:99]), most)
-
-
-def percent(share: float) -> str:
-    """Never rounded to all or to nothing.
-
-    >>> percent(0.0001), percent(0.25), percent(0.9999), percent(1)
-    ('<0.1%', '25.0%', '>99.9%', '100.0%')
-    """
-    return "<0.1%" if 0 < share < 0.001 else ">99.9%" if 0.999 < share < 1 else f"{share:.1%}"

@@ -198,11 +198,11 @@ class Panel:
     def interrupt(self):
         self._server.call(f"kernels/{self._session()['kernel']['id']}/interrupt", "POST")
 
-    def screenshot(self, path):
+    def screenshot(self, path=None):
         self.page.mouse.move(0, 0)
         self.page.evaluate("document.activeElement.blur()")
         self.page.wait_for_timeout(400)
-        self.root.screenshot(path=path)
+        return self.root.screenshot(path=path)
 
     def _session(self):
         sessions = self._server.call("sessions")

@@ -70,5 +70,5 @@ def test_a_history_that_cannot_be_read(bpe, cache_folder, refused, content, key)
 
 def test_a_cache_that_cannot_be_written_loses_no_result(bpe, texts, cache_folder):
     cache_folder.write_text("a file, not a folder")
-    with pytest.warns(UserWarning, match="Cannot write"):
+    with pytest.warns(UserWarning, match="cannot be written"):
         assert tokens.speed(bpe, texts, repeats=1, model=False).texts == 4

@@ -48,7 +48,7 @@ def page(in_tmp):
 def use_files(page, path):
     page["Parallel files"].click()
     page["source file"].value = f'"{path}.zh"'
-    assert "Vocabulary size" not in page.text
+    assert "vocabulary size" not in page.text
     page["target file"].value = f"{path}.en"
 
 
@@ -57,7 +57,7 @@ def test_one_click_segments_and_new_data_clears_the_result(page):
     page["Build vocabulary"].click()
     assert "text, segmented by monpa · 4 rows for training, 1 held out" in page.text
     page["rows"].value = 1
-    assert "Vocabulary size" not in page.text
+    assert "vocabulary size" not in page.text
     page["Build vocabulary"].click()
     assert "no rows held out" in page.text
 

@@ -81,9 +81,9 @@ def test_the_vocabulary_in_figures():
     field = built()
     coverage = Coverage.of(field.vocab.freqs, [["我", "愛", "茶", "貓"]], specials=field.specials)
     text = text_of(vocabulary_tiles(coverage, field.vocab, "en"))
-    assert "Vocabulary size 5 3 words + 2 special tokens" in text
-    assert "Training text covered 87.5% of 8 words" in text
-    assert "Unknown in held-out rows 50.0% 25.0% even with every word kept" in text
+    assert "vocabulary size 5 3 words + 2 special tokens" in text
+    assert "training text covered 87.5% of 8 words" in text
+    assert "unknown in held-out rows 50.0% 25.0% even with every word kept" in text
 
 
 @pytest.mark.parametrize("lang", LANGUAGES)

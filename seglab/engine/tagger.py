@@ -15,9 +15,11 @@ from seglab.engine import ties
 from seglab.engine.alphabet import Alphabet, Ids
 from seglab.engine.devices import is_out_of_memory
 from seglab.engine.laps import lap
+from seglab.engine.lattice import Transitions
 from seglab.engine.monpa_door import copy_model
 from seglab.engine.packed_encoder import PackedEncoder
 from seglab.engine.padded_encoder import PaddedEncoder
+from seglab.engine.pruned_viterbi import PrunedViterbi
 from seglab.engine.viterbi import Viterbi
 from seglab.engine.weights import Weights, monpa_emissions
 from seglab.engine.workers import on_workers, worker_count
@@ -29,7 +31,6 @@ _LEAST_PACK_TOKENS = 64
 _TOKENS_PER_WORKER = 6_000  # about a second or two of work between chances to stop
 _MOST_CPU_TOKENS = 32_000
 _CPU_PER_TOKEN = 12_000  # bytes, with room for the workers' own buffers
-_MOST_CPU_DECODED = 128  # sentences at a time on one worker
 
 # Upper bounds on a GPU, in bytes. The encoder's allows for attention without a fused kernel.
 _ENCODER_PER_TOKEN = 40_000
@@ -48,8 +49,9 @@ class Tagger:
         weights = Weights.of(model.network)
         self.device = device
         self.alphabet = Alphabet(model.character_ids, model.tag_names)
-        self.viterbi = Viterbi(weights, device)
-        self.host_viterbi = Viterbi(weights, torch.device("cpu"))
+        transitions = Transitions.of(weights)
+        self.host_viterbi = PrunedViterbi(transitions)
+        self.viterbi = self.host_viterbi if device.type == "cpu" else Viterbi(transitions, device)
         self.encoder: PackedEncoder | PaddedEncoder
         if device.type == "cpu":  # on a worker, so that its kernels race as they will run
             [self.encoder] = on_workers(PackedEncoder, [weights])
@@ -71,7 +73,7 @@ class Tagger:
         """A sentence's share of a batch: tokens on a CPU, the decoder's bytes on a GPU."""
         tokens = len(sentence) + 2
         if isinstance(self.encoder, PackedEncoder):
-            return tokens + _DECODER_PER_SENTENCE // _CPU_PER_TOKEN
+            return tokens
         return tokens * _DECODER_PER_TOKEN + _DECODER_PER_SENTENCE
 
     def paths(self, sentences: Sequence[str], *, pos: bool, capacity: int) -> list[Ids]:
@@ -97,11 +99,7 @@ class Tagger:
         ids = [self.alphabet.ids(sentences[at]) for at in order]
         lap("ids")
         with torch.autocast(self.device.type, enabled=False):
-            if isinstance(self.encoder, PaddedEncoder):
-                emissions = self.encoder(ids, capacity // _ENCODER_PER_TOKEN)
-                paths = self._decode(emissions, [len(each) for each in ids], pos)
-            else:
-                paths = self._on_cpu(self.encoder, ids, pos)
+            paths = self._decode(self._encode(ids, capacity), [len(each) for each in ids], pos)
             # On the caller's thread, whose thread count is part of how monpa.cut rounds.
             settled = [
                 self._settle(each) if path is None else path
@@ -110,20 +108,13 @@ class Tagger:
         lap("viterbi")
         return [settled[rank] for rank in np.argsort(order)]
 
-    def _on_cpu(self, encoder: PackedEncoder, ids: list[Ids], pos: bool) -> list[Ids | None]:
-        lengths = [len(each) for each in ids]
+    def _encode(self, ids: list[Ids], capacity: int) -> Tensor:
+        if isinstance(self.encoder, PaddedEncoder):
+            return self.encoder(ids, capacity // _ENCODER_PER_TOKEN)
         packs = list(_packs(ids, worker_count()))
         if len(packs) == 1:  # too little to share out, so torch's own threads split each product
-            return self._decode(encoder(ids), lengths, pos)
-        emissions = torch.cat(on_workers(encoder, packs)).split(lengths)
-        lap("encoder")
-
-        def decode(group: slice) -> list[Ids | None]:
-            return self._decode(torch.cat(emissions[group]), lengths[group], pos)
-
-        size = min(-(-len(ids) // worker_count()), _MOST_CPU_DECODED)
-        groups = [slice(first, first + size) for first in range(0, len(ids), size)]
-        return [path for paths in on_workers(decode, groups) for path in paths]
+            return self.encoder(ids)
+        return torch.cat(on_workers(self.encoder, packs))
 
     def _decode(self, emissions: Tensor, lengths: list[int], pos: bool) -> list[Ids | None]:
         """Each sentence's path, or None where rounding could have chosen it."""
@@ -131,7 +122,7 @@ class Tagger:
         # Scores kept near zero lose no digits, which leaves monpa's rounding as the only doubt.
         lattice = self.viterbi(emissions.sub_(emissions.amax(dim=1, keepdim=True)), lengths)
         tags, leads = lattice.path.cpu().numpy(), lattice.leads.cpu().numpy()
-        into, starts_word = self.host_viterbi.into.numpy(), self.alphabet.starts_word
+        into, starts_word = self.host_viterbi.into, self.alphabet.starts_word
         paths: list[Ids | None] = []
         for start, end in pairwise(accumulate(lengths, initial=0)):
             path, near = tags[start:end].copy(), ties.near_ties(leads[start:end])

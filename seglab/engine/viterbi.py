@@ -1,76 +1,40 @@
-"""The best tag path for many sentences at once, on any device, with no read-back.
-
-Sentences come longest first and are laid out by position, so step t works on a prefix of them
-and nothing is padded. The sums are monpa's, in its order: equal emissions give an equal path.
-"""
+"""The best tag path for many sentences at once on a GPU, with fixed shapes and no read-back."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor
 
-from seglab.engine.weights import Weights
-
-_FORBIDDEN = -1000.0  # allowed transitions are near 0, the others at -10,000
-_FEW_PREDECESSORS = 3
-
-
-class Lattice(NamedTuple):
-    """One row per token, in the order of the emissions."""
-
-    path: Tensor  # [tokens]
-    leads: Tensor  # [tokens]: how far the best path that differs here, and not later, is behind
-    scores: Tensor  # [tokens, tags]: the best path up to here that ends in each tag
+from seglab.engine.lattice import Lattice, Transitions, by_position
 
 
 class Viterbi:
-    def __init__(self, weights: Weights, device: torch.device) -> None:
-        transitions = weights.transitions
-        allowed = transitions > _FORBIDDEN
-        # A tag inside a word follows 2 or 3 others. One that starts a word follows any that
-        # ends one. Treating the two apart skips two thirds of the dense table.
-        is_inner = allowed.sum(dim=0) <= _FEW_PREDECESSORS
-        inner, starting = is_inner.nonzero()[:, 0], (~is_inner).nonzero()[:, 0]
-        ending = allowed[:, starting].any(dim=1).nonzero()[:, 0]
-        into_inner, inner_sources = transitions[:, inner].topk(_FEW_PREDECESSORS, dim=0)
-
-        self.sources = torch.cat([ending, inner_sources.flatten()]).to(device)
-        self.into_starting = transitions[ending][:, starting].to(device)  # [ending, starting]
-        self.into_inner = into_inner.contiguous().to(device)  # [3, inner]
-        self.tag_order = torch.cat([starting, inner]).argsort().to(device)
-        self.start = weights.start.to(device)
-        # The end of the sentence is one more tag to arrive at.
-        self.into = torch.cat([transitions.T, weights.end[None]]).to(device)  # [to, from]
-        self.end_tag = len(transitions)
+    def __init__(self, transitions: Transitions, device: torch.device) -> None:
+        self.table = Transitions(*(part.to(device) for part in transitions))
 
     def __call__(self, emissions: Tensor, lengths: Sequence[int]) -> Lattice:
         """`emissions` is [tokens, tags], sentence after sentence."""
-        present = np.arange(lengths[0])[:, None] < np.asarray(lengths)  # [position, sentence]
-        position, sentence = np.nonzero(present)
-        by_position = torch.from_numpy(np.cumsum([0, *lengths])[sentence] + position)
-        by_position = by_position.to(emissions.device)
-        widths = present.sum(axis=1).tolist()
-
-        emissions = emissions.index_select(0, by_position)
+        numbers, widths = by_position(lengths)
+        order = torch.from_numpy(numbers).to(emissions.device)
+        emissions = emissions.index_select(0, order)
         scores = self._forward(emissions, widths)
         path, leads = self._backward(scores, emissions, widths)
-        by_sentence = by_position.argsort()
+        by_sentence = order.argsort()
         return Lattice(path[by_sentence], leads[by_sentence], scores.index_select(0, by_sentence))
 
     def _forward(self, emissions: Tensor, widths: list[int]) -> Tensor:
         scores = emissions.clone()
         previous, *steps = scores.split(widths)
-        previous += self.start
-        endings = len(self.into_starting)
+        previous += self.table.start
+        endings = len(self.table.into_starting)
         for step, width in zip(steps, widths[1:], strict=True):
-            sources = previous[:width].index_select(1, self.sources)
-            starting = (sources[:, :endings, None] + self.into_starting).amax(dim=1)
+            sources = previous[:width].index_select(1, self.table.sources)
+            starting = (sources[:, :endings, None] + self.table.into_starting).amax(dim=1)
             inner = (
-                sources[:, endings:].unflatten(1, self.into_inner.shape) + self.into_inner
+                sources[:, endings:].unflatten(1, self.table.into_inner.shape)
+                + self.table.into_inner
             ).amax(dim=1)
-            step += torch.cat([starting, inner], dim=1).index_select(1, self.tag_order)
+            step += torch.cat([starting, inner], dim=1).index_select(1, self.table.tag_order)
             previous = step
         return scores
 
@@ -79,14 +43,14 @@ class Viterbi:
     ) -> tuple[Tensor, Tensor]:
         """Works out each choice again, which is cheaper than storing one for every tag."""
         arrivals = scores.clone()  # becomes the score of each tag, given the path after it
-        tags = torch.full((widths[0],), self.end_tag, device=scores.device)
+        tags = torch.full((widths[0],), len(self.table.into) - 1, device=scores.device)
         emitted = scores.new_zeros(widths[0], 1)
         steps = zip(arrivals.split(widths), emissions.split(widths), widths, strict=True)
         chosen = []
         for step, step_emissions, width in reversed(list(steps)):
             following, gain = tags[:width], emitted[:width]
             # The emission cannot change the order, but its rounding can make a tie.
-            best = step.add_(self.into.index_select(0, following)).add_(gain).argmax(dim=1)
+            best = step.add_(self.table.into.index_select(0, following)).add_(gain).argmax(dim=1)
             following.copy_(best)
             torch.gather(step_emissions, 1, best[:, None], out=gain)
             chosen.append(best)

@@ -15,7 +15,7 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 # Past this, the workers queue for Python's lock and their buffers outgrow the memory bound.
-_MOST_WORKERS = 16
+_MOST_WORKERS = 12
 
 # Entered around each task on a worker's thread: a per-thread probe's way to follow the work.
 around_task: ContextVar[Callable[[], AbstractContextManager[object]]] = ContextVar(

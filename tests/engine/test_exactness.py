@@ -10,6 +10,8 @@ from hypothesis import strategies as st
 
 import seglab
 from seglab.engine import ties
+from seglab.engine.lattice import Transitions
+from seglab.engine.viterbi import Viterbi
 from seglab.engine.weights import monpa_emissions
 from seglab.text.characters import content, visible
 from seglab.text.sentences import split_sentences
@@ -59,15 +61,17 @@ def test_words_do_not_depend_on_their_neighbours(segmenter, sentences, monpa_pai
 
 
 def test_the_viterbi_is_monpas_even_in_exact_ties(tagger):
+    for_a_gpu = Viterbi(Transitions.of(tagger.encoder.weights), tagger.device)
     lengths = [40, 17, 17, 3]
     scores = torch.randn(sum(lengths), 222, generator=torch.Generator().manual_seed(0))
     # Scores this large round the transitions away, which leaves many paths exactly level.
-    for emissions in (scores, scores.round(), scores.round() * 2 + 2.0**17):
+    for emissions in (scores, scores / 30, scores.round(), scores.round() * 2 + 2.0**17):
         theirs = [
             tagger.network.crf_layer.decode(each[None])[0] for each in emissions.split(lengths)
         ]
-        ours = tagger.viterbi(emissions, lengths).path.split(lengths)
-        assert [path.tolist() for path in ours] == theirs
+        pruned, dense = tagger.viterbi(emissions, lengths), for_a_gpu(emissions, lengths)
+        assert [path.tolist() for path in pruned.path.split(lengths)] == theirs
+        assert all(map(torch.equal, pruned, dense))
 
 
 def test_a_near_tie_is_settled_as_monpa_would(segmenter, tagger, sentences, monkeypatch):

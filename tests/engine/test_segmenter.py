@@ -2,6 +2,7 @@ import io
 import multiprocessing
 import pickle
 import threading
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import monpa
@@ -151,9 +152,14 @@ def test_endless_input_is_read_one_bounded_batch_at_a_time(tagger):
     assert len(next(batches)) == len(read) < 100
 
 
-def test_a_batch_of_tiny_sentences_counts_the_decoders_table_for_each(tagger):
-    table = tagger.viterbi.into_starting.nbytes
-    assert tagger.capacity(64 * MIB) // tagger.cost("好") * table < 48 * MIB
+def test_a_batch_of_tiny_sentences_is_decoded_within_its_limit(tagger):
+    sentences = tagger.capacity(64 * MIB) // tagger.cost("好")
+    emissions = torch.randn(3 * sentences, 222, generator=torch.Generator().manual_seed(0))
+    tracemalloc.start()
+    tagger.viterbi(emissions, [3] * sentences)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert MIB < peak < 40 * MIB
 
 
 def test_the_kernels_meet_few_shapes_because_onednn_remembers_each(tagger, monkeypatch):

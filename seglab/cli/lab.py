@@ -3,9 +3,8 @@
 import argparse
 import os
 import shutil
-import subprocess
 import sys
-from contextlib import suppress
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -36,17 +35,15 @@ def main(args: argparse.Namespace) -> int:
     print(say("setup.notebooks_in", args.lang, folder=args.folder), flush=True)
     if not find_spec("jupyterlab"):
         raise SeglabError("setup.no_jupyterlab", python=sys.executable)
-    command = [
-        *(sys.executable, "-m", "jupyterlab"),
+    options = [
+        f"--ServerApp.root_dir={args.folder.resolve()}",
         f"--LabApp.default_url=/lab/tree/{_FIRST[args.lang]}",
         *([f"--port={args.port}"] if args.port else []),
         *(["--no-browser"] if args.no_browser else []),
         *(["--allow-root"] if os.name == "posix" and os.geteuid() == 0 else []),  # in a container
     ]
-    with subprocess.Popen(command, cwd=args.folder) as jupyter:
-        while True:
-            with suppress(KeyboardInterrupt):  # Jupyter gets it too, and asks whether to stop
-                return jupyter.wait()
+    import_module("jupyterlab.labapp").main(argv=options)
+    return 0
 
 
 def copy_notebooks(folder: Path) -> None:

@@ -1,4 +1,4 @@
-"""The JSON files of this package: reading them, writing them, and where the kept ones live."""
+"""The JSON files of this package: reading them, and where the kept ones live."""
 
 import hashlib
 import json

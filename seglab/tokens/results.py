@@ -1,4 +1,4 @@
-"""The history: each version's latest results for a tokenizer, kept between sessions.
+"""The history: each version's latest results for a tokenizer, kept on disk.
 
 Every result is a file of its own, so two notebooks never overwrite each other's.
 """

@@ -108,7 +108,7 @@ def test_only_a_rival_boundary_puts_the_words_in_doubt(tagger, rival, words_in_d
     emissions = torch.full((5, 222), -20.0)
     for path in paths:
         emissions[range(5), path] = 0
-    emissions[1, paths[1][1]] = best - second - 1e-5
+    emissions[1, paths[1][1]] = float(best - second) - 1e-5
 
     def in_doubt(pos):
         return tagger._decode(emissions.clone(), [5], pos)[0] is None

@@ -1,6 +1,7 @@
 """Reading each kind of device's memory: now, and at its peak during one batch."""
 
 import ctypes
+import gc
 import platform
 import re
 import threading
@@ -160,7 +161,7 @@ class CpuProbe:
         residents: list[int] = []
         following = around_task.set(tensors.this_thread)
         try:
-            with self._high_water(residents), tensors.this_thread():
+            with _no_collection(), self._high_water(residents), tensors.this_thread():
                 yield watched
         finally:
             around_task.reset(following)
@@ -182,6 +183,18 @@ class CpuProbe:
 
     def _resident(self) -> int:
         return int(self._process.memory_info().rss)
+
+
+@contextmanager
+def _no_collection() -> Iterator[None]:
+    """Collecting old tensors in mid-batch would cost time, and make the profiler complain."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _reset_high_water() -> bool:

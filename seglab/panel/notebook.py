@@ -26,20 +26,22 @@ def dataframes() -> dict[str, pd.DataFrame]:
     }
 
 
+def on_main_thread(action: Callable[[], object]) -> None:
+    """As soon as no cell is running. Without a kernel, never."""
+    if main_loop := getattr(getattr(get_ipython(), "kernel", None), "io_loop", None):
+        main_loop.add_callback(action)
+
+
 @contextmanager
 def on_interrupt(stop: Callable[[], object]) -> Iterator[None]:
     """Lets the stop button reach a thread's work: an idle kernel ignores its signal."""
-    main_loop = getattr(getattr(get_ipython(), "kernel", None), "io_loop", None)
-    if main_loop is None:
-        yield
-        return
     _stops.append(stop)
-    main_loop.add_callback(_update_handler)
+    on_main_thread(_update_handler)
     try:
         yield
     finally:
         _stops.remove(stop)
-        main_loop.add_callback(_update_handler)
+        on_main_thread(_update_handler)
 
 
 _stops: list[Callable[[], object]] = []

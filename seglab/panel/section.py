@@ -9,6 +9,7 @@ from typing import TypeVar
 
 import ipywidgets as widgets
 
+from seglab.engine.openmp import dismiss_idle_team
 from seglab.errors import SeglabError
 from seglab.panel import notebook
 from seglab.panel.controls import Controls
@@ -20,7 +21,7 @@ from seglab.wording import Message, say
 
 T = TypeVar("T")
 
-_REDRAW_SECONDS = 0.15
+_REDRAW_SECONDS = 0.5  # a browser on the same machine takes cores from the work being timed
 
 
 class _Cancelled(Exception):
@@ -62,6 +63,8 @@ class Section(Controls):
         with self.screen.lock:
             self.notice.draw(None)
             self._reporting(lambda: action(*arguments))
+        if notebook.can_use_threads():  # the next timing will be on another thread than this
+            dismiss_idle_team()
 
     def start(self, steps: Steps[T], on_done: Callable[[T], object] = lambda result: None) -> None:
         """Step a job, one at a time in a lab: on a thread with Cancel where that can work."""
@@ -79,6 +82,7 @@ class Section(Controls):
             with notebook.on_interrupt(self._cancelled.set):
                 self._work(steps, on_done)
 
+        notebook.on_main_thread(dismiss_idle_team)
         show(self._cancel)
         threading.Thread(target=work, name="seglab job", daemon=True).start()
 

@@ -1,12 +1,14 @@
 import io
 import multiprocessing
 import pickle
+import sys
 import threading
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import monpa
 import numpy as np
+import psutil
 import pytest
 import torch
 
@@ -15,6 +17,7 @@ from seglab.engine import kernels, packed_encoder, workers
 from seglab.engine.batches import segment_in_batches
 from seglab.engine.dictionary import Dictionary
 from seglab.engine.monpa_door import real_monpa
+from seglab.engine.openmp import dismiss_idle_team
 from seglab.engine.tagger import Tagger
 from seglab.engine.weights import Affine
 from seglab.sizes import MIB
@@ -188,3 +191,16 @@ def test_an_error_that_is_not_about_memory_is_not_retried(segmenter, tagger, mon
 def test_a_bad_option_says_what_to_do(options, advice):
     with pytest.raises(SeglabError, match=advice):
         Segmenter(**options)
+
+
+@pytest.mark.skipif(sys.platform != "linux" or torch.get_num_threads() < 2, reason="GNU OpenMP")
+def test_an_idle_openmp_team_is_dismissed_and_comes_back():
+    def thread_ids():
+        return {thread.id for thread in psutil.Process().threads()}
+
+    work = torch.ones(2**20).sum
+    work()
+    before = thread_ids()
+    dismiss_idle_team()
+    assert work() == 2**20
+    assert thread_ids() - before, "a new team was started"

@@ -16,7 +16,7 @@ from pictures import small_png, with_palette
 from PIL import Image
 
 ASSETS = Path(__file__).parents[1] / "assets"
-ANIMATION_HEIGHT = 745  # down to the run's sentence
+ANIMATION_HEIGHT = 731  # down to the run's sentence
 
 
 def finish(panel, button, text):

@@ -3,7 +3,7 @@
 from markupsafe import Markup
 
 from seglab.views.html import join, tag, tile, tiles
-from seglab.views.units import MISSING, percent, shorten
+from seglab.views.units import percent, shorten
 from seglab.vocab.coverage import Coverage
 from seglab.vocab.vocabulary import Vocab
 from seglab.wording import say
@@ -15,12 +15,13 @@ def vocabulary_tiles(coverage: Coverage, vocab: Vocab, lang: str) -> Markup:
     def figure(label: str, value: str, detail: str, **fields: object) -> Markup:
         return tile(say(label, lang), value, say(detail, lang, **fields))
 
+    unknown = []
     if held_out:
         never_seen = percent(1 - held_out.share(len(coverage.words)))
         share = percent(1 - held_out.share(kept))
-        unknown = figure("vocab_page.unknown", share, "vocab_page.unknown_detail", share=never_seen)
-    else:
-        unknown = figure("vocab_page.unknown", MISSING, "vocab_page.none_held_out")
+        unknown = [
+            figure("vocab_page.unknown", share, "vocab_page.unknown_detail", share=never_seen)
+        ]
     once = int((training.counts == 1).sum())
     figures = tiles(
         figure(
@@ -42,7 +43,7 @@ def vocabulary_tiles(coverage: Coverage, vocab: Vocab, lang: str) -> Markup:
             "vocab_page.covered_detail",
             words=training.total,
         ),
-        unknown,
+        *unknown,
     )
     return tag("div", figures, cls="sl-vocab-tiles")
 

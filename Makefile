@@ -29,6 +29,7 @@ screenshots: .venv/.test
 	PYTHONPATH=tests $(BIN)/python tools/screenshots.py $(ARGS)
 
 .venv/.pip:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("seglab needs Python 3.11 or later. Name one: make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
 	touch $@
 

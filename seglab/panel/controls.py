@@ -104,16 +104,19 @@ class Controls:
     def upload(self, label: Label, on_file: Callable[[str, bytes], object]) -> Any:
         field = self._input(widgets.FileUpload(), label)
 
+        is_version_7 = isinstance(field.value, dict)
+
         def receive(_: object) -> None:
-            value = field.value
-            if isinstance(value, dict):  # ipywidgets 7
-                files = [(name, file["content"]) for name, file in value.items()]
+            if is_version_7:
+                files = [(name, file["content"]) for name, file in field.value.items()]
             else:
-                files = [(file["name"], file["content"]) for file in value]
+                files = [(file["name"], file["content"]) for file in field.value]
+                field.value = ()
             for name, content in files:
                 self._attempt(on_file, name, bytes(content))
 
-        field.observe(receive, "value")
+        # Choosing the same file again leaves `value` as it was, unless it has been emptied.
+        field.observe(receive, "_counter" if is_version_7 else "value")
         return field
 
     def set(self, field: Widget, **traits: object) -> None:

@@ -49,8 +49,12 @@ def from_sample(name: str, limit: int) -> Data:
 
 
 def from_frame(df: pd.DataFrame, limit: int) -> Data:
-    name = next((name for name, each in notebook.dataframes().items() if each is df), "df")
-    return _guessed(df, Origin(variable=name), limit)
+    """Keeps a copy, or sorting the original in place would part the rows from their words."""
+    require_table(df)
+    frames = notebook.dataframes()
+    unnamed = "your_table" if "df" in frames else "df"
+    name = next((name for name, each in frames.items() if each is df), unnamed)
+    return _guessed(df.copy(), Origin(variable=name), limit)
 
 
 def from_file(path: str, limit: int, **reading: Any) -> Data:

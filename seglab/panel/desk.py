@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 import pandas as pd
 
+from seglab.engine.dictionary_file import load_dictionary
 from seglab.experiment.bench import Bench
 from seglab.experiment.records import Run
 from seglab.experiment.settings import CheckRows, Settings
@@ -91,6 +92,10 @@ class Desk:
     def last_finished(self) -> Run | None:
         """The latest run that has words."""
         return next((run for run in reversed(self.runs) if not run.failure), None)
+
+    def use_dictionary(self, path: str | None) -> None:
+        self.bench = replace(self.bench, dictionary=load_dictionary(path))
+        self.userdict = path
 
     def add(self, entry: Entry) -> None:
         # Runs mostly agree, so one copy of their words keeps a long lesson's memory flat.

@@ -37,8 +37,10 @@ _PAGES = {
 
 
 class _Frame(widgets.VBox):  # type: ignore[misc]
+    lang = "en"
+
     def __repr__(self) -> str:
-        return say("panel.placeholder", "en")  # all that a saved notebook keeps of a widget
+        return say("panel.placeholder", self.lang)  # all that a saved notebook keeps of a widget
 
 
 class Lab:
@@ -77,6 +79,7 @@ class Lab:
         parts = self._header(), shell.notice, DataStep(self._desk, self._refresh), self._body
         style = screen.keep(widgets.HTML(stylesheet()))
         self._frame = screen.keep(_Frame([style, shell.column(*parts)]), *ROOT_CLASSES)
+        self._frame.lang = lang
         self._open(page)
 
     @property

@@ -31,9 +31,12 @@ def upload_a_big5_file(panel):
         "003,我們去陽明山賞花",
     ]
     path.write_text("\n".join(rows), encoding="cp950")
-    panel.click("Upload")
-    panel.upload("Choose a file", path)
-    panel.shows("評論.csv · CSV · Big5")
+    for _ in range(2):  # the same file again must work too
+        panel.click("Sample")
+        panel.shows("model-written sample")
+        panel.click("Upload")
+        panel.upload("Choose a file", path)
+        panel.shows("評論.csv · CSV · Big5")
     panel.click("preview")
     panel.shows("<b>珍珠奶茶</b> $a_b$ 真好喝")
 

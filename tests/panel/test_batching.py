@@ -69,6 +69,7 @@ def test_the_cap_fails_all_at_once_and_lets_chunked_through(open_lab):
     panel.click(*TABS)
     panel.set("data", "×1")
     panel.click("chunked", "Run")
+    assert f"2. chunked 8 · {panel.lab.runs[1].rows.characters:,} chars" in panel.text
     assert list(panel.lab.table.failure.fillna("")) == ["over_limit", ""]
 
 
@@ -102,6 +103,9 @@ def test_a_dictionary_fails_monpas_batches_and_the_difference_is_marked(open_lab
     panel.set("part-of-speech tags", True)
     assert "3 of 3 rows equal cut" in panel.text
     assert "陽明山賞花 NER" in panel.text
+    (in_tmp / "words.txt").write_text("山賞 100 NER\n", encoding="utf-8")
+    panel.click("Run")
+    assert "山賞" in panel.lab.result.words.iloc[0]
 
 
 def test_an_unchecked_run_can_be_checked_afterwards(open_lab, df):

@@ -95,3 +95,18 @@ def test_an_empty_table_opens_and_says_why_it_cannot_run(open_lab):
 def test_bad_arguments_name_the_remedy(arguments, remedy):
     with pytest.raises(seglab.SeglabError, match=remedy):
         seglab.Lab(**arguments)
+
+
+def test_words_stay_with_their_rows_when_the_users_table_changes(open_lab, df):
+    panel = open_lab(df)
+    panel.click("Run")
+    df.sort_values("id", ascending=False, inplace=True)
+    result = panel.lab.result
+    assert ["".join(words) for words in result.words] == list(result.text)
+
+
+def test_part_of_a_table_is_not_taken_for_the_notebooks_df(open_lab, df, monkeypatch):
+    monkeypatch.setattr(notebook, "dataframes", lambda: {"df": df})
+    panel = open_lab(df.head(2))
+    panel.click("DataFrame")
+    assert "your_table · 2 rows" in panel.text

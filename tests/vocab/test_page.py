@@ -1,12 +1,10 @@
 """The Vocabulary page's handlers, with no display."""
 
-import re
-from html import unescape
 from pathlib import Path
 
-import ipywidgets
 import pandas as pd
 import pytest
+from desktop import Desktop
 
 import seglab
 from seglab.vocab import Vocab
@@ -14,34 +12,10 @@ from seglab.vocab import Vocab
 TEXTS = ["我喜歡喝茶。", "你喜歡喝咖啡嗎？", None, "今天天氣很好。", "謝謝你！", "火車來了。"]
 
 
-class Page:
-    """Finds controls by their labels, among those that are not hidden."""
-
-    def __init__(self, lab):
-        self.lab = lab
-
-    def visible(self, widget=None):
-        widget = widget or self.lab._frame
-        if widget.layout.display != "none":
-            yield widget
-            for child in getattr(widget, "children", ()):
-                yield from self.visible(child)
-
-    def __getitem__(self, label):
-        return next(each for each in self.visible() if getattr(each, "description", "") == label)
-
-    @property
-    def text(self):
-        html = " ".join(each.value for each in self.visible() if isinstance(each, ipywidgets.HTML))
-        return " ".join(
-            unescape(re.sub(r"<style.*?</style>|<[^>]+>", " ", html, flags=re.S)).split()
-        )
-
-
 @pytest.fixture
 def page(in_tmp):
     lab = seglab.Lab(pd.DataFrame({"text": TEXTS}), page="vocabulary", device="cpu")
-    yield Page(lab)
+    yield Desktop(lab)
     lab.close()
 
 
@@ -59,7 +33,8 @@ def test_one_click_segments_and_new_data_clears_the_result(page):
     page["rows"].value = 1
     assert "vocabulary size" not in page.text
     page["Build vocabulary"].click()
-    assert "no rows held out" in page.text
+    assert "vocabulary size" in page.text
+    assert "unknown in held-out rows" not in page.text
 
 
 def test_a_run_shows_at_once_without_its_copies(page):

@@ -29,6 +29,7 @@ _LONGEST_TURN = 0.2  # one batch cannot be stopped, so a size that needs more is
 CHECKING = 0.05
 
 _MOST_ROUNDS = 15
+_FAST_STRIDE = 3  # the engine takes longer, rarer turns: a few sentences cannot fill its workers
 _ROUNDS_ALONE = 5  # with no rival left, more would only polish the forecast
 _FAIR_CHANCE = 3  # turns, or as much text as the leader does in so many
 _HOPELESS, _HOPELESS_AT_ONCE = 0.85, 0.7  # its best turn or its only one, over the leader's median
@@ -83,7 +84,8 @@ class Race:
         yield from self._turn(self._cut, 0, needed=True)
         yield from self._climb()
         for turn in range(1, _MOST_ROUNDS):
-            lanes = [self._cut, self._fast, *self.lanes.values()]
+            fast = [] if turn % _FAST_STRIDE else [self._fast]
+            lanes = [self._cut, *fast, *self.lanes.values()]
             # Every other round runs backwards, so that a drifting machine favours no size.
             for lane in lanes[:: -1 if turn % 2 else 1]:
                 if lane.trial.status == "racing" and not (yield from self._turn(lane, turn)):
@@ -136,7 +138,8 @@ class Race:
     def _turn(self, lane: Lane, turn: int, *, needed: bool = False) -> Steps[bool]:
         """False if there was no time for it."""
         budget, plan, settings = self._budget, lane.plan, lane.trial.settings
-        batches = sample_batches(plan, _TURN * budget.seconds / lane.pace, turn)
+        share = _TURN * (_FAST_STRIDE if lane is self._fast else 1)
+        batches = sample_batches(plan, share * budget.seconds / lane.pace, turn)
         work = tokens(plan.padding)
         expected, keep = _CAUTION * lane.pace * int(work[batches].sum()), self._kept_for_proof()
         if not needed and expected > min(budget.left - keep, _LONGEST_TURN * budget.seconds):

@@ -82,6 +82,7 @@ class BatchingPage(Section):
 
     def _run(self, contenders: Sequence[Settings]) -> None:
         desk = self._desk
+        desk.use_dictionary(desk.userdict)  # its file may have been edited
         self.start(
             measure(
                 desk.workload.rows,

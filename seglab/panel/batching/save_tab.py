@@ -33,13 +33,15 @@ class SaveTab(Section):
             )
             for format in IMAGE_FORMATS
         ]
-        path = self.text("batching.open_runs", self._open, hint="batching.open_hint", grow=True)
+        self._path = self.text(
+            "batching.open_runs", self._open, hint="batching.open_hint", grow=True
+        )
         upload = self.upload(
             "batching.upload_runs",
             lambda name, content: self._open(str(keep_upload(name, content))),
         )
         self.widget = self.column(
-            self.row(*self._need_runs, *charts), self.row(path, upload), self.notice
+            self.row(*self._need_runs, *charts), self.row(self._path, upload), self.notice
         )
 
     def refresh(self) -> None:
@@ -68,6 +70,7 @@ class SaveTab(Section):
     def _open(self, typed: str) -> None:
         if not (path := typed_path(typed)):
             return
+        self.set(self._path, value="")  # a field reports only a change, so this allows a retry
         runs = load_runs(path)
         for run in runs:
             self._desk.add(Entry(run))

@@ -1,11 +1,9 @@
 """Step 2: the strategy and its options, with the batches that they would make."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from seglab.engine.dictionary_file import load_dictionary
 from seglab.experiment.forecast import CARDS
 from seglab.experiment.plan import plan_batches
 from seglab.experiment.settings import STRATEGIES
@@ -115,10 +113,8 @@ class StrategyStep(Section):
         self._change(setting, value)
 
     def _use_dictionary(self, typed: str) -> None:
-        desk, path = self._desk, typed_path(typed) or None
         try:
-            desk.bench = replace(desk.bench, dictionary=load_dictionary(path))
-            desk.userdict = path
+            self._desk.use_dictionary(typed_path(typed) or None)
         finally:
-            self.set(self._userdict, value=desk.userdict or "")
+            self.set(self._userdict, value=self._desk.userdict or "")
         self._on_change()

@@ -66,12 +66,12 @@ def comparison_chart(runs: Mapping[int, Run], lang: str, shown: int | None = Non
 
 def _labels(runs: Mapping[int, Run], lang: str) -> list[str]:
     """Whatever would make the bars unfair to compare is named beside them."""
-    mixed_rows = len({len(run.rows) for run in runs.values()}) > 1
+    mixed_texts = len({run.rows.sentences for run in runs.values()}) > 1
     mixed_devices = len({run.memory.kind for run in runs.values()}) > 1
     labels = []
     for number, run in runs.items():
         parts = [f"{number}. {settings_name(run.settings).text(lang)}"]
-        parts += [say("common.rows", lang, rows=len(run.rows))] * mixed_rows
+        parts += [say("batching.size", lang, characters=run.rows.characters)] * mixed_texts
         parts += [memory_place(run.memory.kind)] * mixed_devices
         parts += [say("batching.recorded_short", lang)] * run.recorded
         labels.append(" · ".join(parts))

@@ -66,7 +66,9 @@ def article_table(contrasts: Sequence[Contrast], lang: str) -> Markup:
     rows = []
     for run, afterwards in contrasts:
         time, published = PUBLISHED[run.strategy]
-        peaks = Reading(run.memory.peak_reserved, run.memory.peak_allocated)
+        # A CPU's peak leaves out what was there before the run, which a later reading counts.
+        weights = afterwards.allocated if afterwards and kind == "cpu" else 0
+        peaks = Reading(run.memory.peak_reserved, run.memory.peak_allocated + weights)
         failed = run.failure and say(f"batching.failed_{run.failure.kind}", lang)
         rows.append(
             [

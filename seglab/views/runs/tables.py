@@ -46,10 +46,12 @@ def runs_table(runs: Sequence[Run], lang: str) -> Markup:
     for number, run in enumerate(runs, 1):
         tone = "bad" if run.failure else check_tone(run.check)
         name = join([dotted_name(run.settings, lang), muted(*conditions(run, lang))])
-        about = [number, name, run.machine.device, f"{len(run.rows):,}"]
+        about = [number, name, run.machine.device, f"{len(run.rows):,}", f"{run.rows.characters:,}"]
         rows.append([*about, *_figures(run, lang), signed(_outcome(run, lang), tone)])
-    about_head = [say(f"batching.head_{key}", lang) for key in ("strategy", "device", "rows")]
-    return table(["#", *about_head, *_head(runs, lang)], rows, numeric=range(3, 9))
+    about_head = [
+        say(f"batching.head_{key}", lang) for key in ("strategy", "device", "rows", "characters")
+    ]
+    return table(["#", *about_head, *_head(runs, lang)], rows, numeric=range(3, 10))
 
 
 def runs_text(runs: Sequence[Run], lang: str) -> str:

@@ -1,0 +1,45 @@
+"""How soon the Batching page redraws its map and forecast, on 100,000 sentences.
+
+    python benchmarks/padding_map.py
+
+Each time is from the settings to the new HTML, so the browser's painting is left out.
+"""
+
+import sys
+import time
+from statistics import median
+
+import numpy as np
+import pandas as pd
+
+from seglab.experiment.plan import plan_batches
+from seglab.experiment.settings import Settings
+from seglab.text.rows import Rows
+from seglab.views.runs.plan import forecast_line, plan_view
+
+SENTENCES, ROUNDS, MOST_SECONDS = 100_000, 7, 0.2
+SETTINGS = {
+    "per row": Settings("per_row"),
+    "all at once": Settings("all_at_once"),
+    "chunked 8": Settings("chunked", 8),
+    "chunked 8, sorted": Settings("chunked", 8, sort=True),
+}
+
+
+def redraw_seconds(rows, settings):
+    started = time.perf_counter()
+    padding = plan_batches(rows, settings).padding
+    plan_view(padding, settings, "en")
+    forecast_line(padding, settings, "cpu", "T4", "en")
+    return time.perf_counter() - started
+
+
+if __name__ == "__main__":
+    lengths = np.random.default_rng(0).integers(1, 201, SENTENCES)
+    rows = Rows.of(pd.Series(["字" * length for length in lengths]))
+    rounds = [[redraw_seconds(rows, each) for each in SETTINGS.values()] for _ in range(ROUNDS)]
+    medians = [median(times) for times in zip(*rounds, strict=True)]
+    print("| Strategy | Milliseconds |\n|---|--:|")
+    for name, seconds in zip(SETTINGS, medians, strict=True):
+        print(f"| {name} | {seconds * 1000:.0f} |")
+    sys.exit(max(medians) > MOST_SECONDS)

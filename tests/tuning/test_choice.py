@@ -44,7 +44,7 @@ def test_it_says_where_batching_does_not_pay(made_up):
 
 
 def test_it_points_to_the_fast_engine_only_where_that_wins(made_up):
-    assert "fast engine is 3.0×" in repr(made_up({8: [2000]}, fast=6000))
+    assert "fast engine runs at 3.0×" in repr(made_up({8: [2000]}, fast=6000))
     assert "fast engine" not in repr(made_up({8: [2000]}, fast=2000))
 
 

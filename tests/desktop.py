@@ -30,6 +30,7 @@ class Desktop:
     def click(self, *labels):
         for label in labels:
             self.control(label).click()
+        return self.html
 
     def set(self, label, value):
         self.control(label).value = value

@@ -3,20 +3,23 @@
 import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import ipywidgets as widgets
+from matplotlib.figure import Figure
 
 from seglab.engine.openmp import dismiss_idle_team
 from seglab.errors import SeglabError
 from seglab.panel import notebook
 from seglab.panel.controls import Controls
-from seglab.panel.downloads import saved_line, start_download
+from seglab.panel.downloads import new_file, saved_line, start_download
 from seglab.panel.screen import Label, Screen, show
 from seglab.progress import Progress, Steps, finish
 from seglab.views.html import join, muted, note, tag
+from seglab.views.images import IMAGE_FORMATS, save_figure
 from seglab.wording import Message, say
 
 T = TypeVar("T")
@@ -57,6 +60,18 @@ class Section(Controls):
         self.notice.draw(render)
         for path in paths:
             start_download(path)
+
+    def chart_buttons(self, charts: Callable[[str], Mapping[str, Figure]]) -> list[Any]:
+        """One for each image format. `charts` gives the figures in a language, by file name."""
+
+        def save(format: str) -> None:
+            named = charts(self.screen.lang).items()
+            self.offer(*(save_figure(each, new_file(f"{name}.{format}")) for name, each in named))
+
+        return [
+            self.button(Message("panel.save_charts", format=format.upper()), partial(save, format))
+            for format in IMAGE_FORMATS
+        ]
 
     def attempt(self, action: Callable[..., object], *arguments: object) -> None:
         """Do what a control asked for. A failure becomes a sentence in `notice`."""

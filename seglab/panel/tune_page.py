@@ -2,20 +2,19 @@
 
 import time
 from dataclasses import replace
-from functools import partial
+
+from matplotlib.figure import Figure
 
 from seglab.engine.dictionary_file import load_dictionary
 from seglab.experiment.tuning import DEFAULT_SECONDS, LEAST_SECONDS, Sweep, Tuning, find_batch_size
 from seglab.panel.desk import Desk
-from seglab.panel.downloads import new_file
 from seglab.panel.screen import show
 from seglab.panel.section import Section
 from seglab.progress import Steps
 from seglab.text.rows import Rows
 from seglab.views.html import muted, note, tag
-from seglab.views.images import IMAGE_FORMATS, save_figure
 from seglab.views.tuning import sweep_view, tuning_figure, tuning_view
-from seglab.wording import Message, say
+from seglab.wording import say
 
 _REDRAW_SECONDS = 1.5  # drawing comes out of the budget
 
@@ -37,10 +36,7 @@ class TunePage(Section):
         self._stale, self._result = self.view(self._staleness), self.view(self._draw)
         self._actions = self.row(
             self.button("tune.take", self._take),
-            *(
-                self.button(Message("tune.save", format=each.upper()), partial(self._save, each))
-                for each in IMAGE_FORMATS
-            ),
+            *self.chart_buttons(self._charts),
         )
         show(self._actions, False)
         start = self.button("tune.start", lambda: self.start(self._tune()), primary=True)
@@ -105,7 +101,5 @@ class TunePage(Section):
             self._desk.strategy, self._desk.batch_size = "chunked", self._tuning.batch_size
             self._desk.open_page("batching")
 
-    def _save(self, format: str) -> None:
-        if self._tuning:
-            figure = tuning_figure(self._tuning, self.screen.lang)
-            self.offer(save_figure(figure, new_file(f"tuning.{format}")))
+    def _charts(self, lang: str) -> dict[str, Figure]:
+        return {"tuning": tuning_figure(self._tuning, lang)} if self._tuning else {}

@@ -22,7 +22,7 @@ def test_a_sweep_fills_in_and_its_size_reaches_the_batching_page(open_panel):
     panel.wait_until_idle()
     size = re.search(r"Use batch size (\d+)", panel.root.inner_text())[1]
 
-    panel.click("Save SVG")
+    panel.click("Charts as SVG")
     panel.shows("Saved seglab-files")
     saved = panel.folder / "seglab-files" / "tuning.svg"
     assert f"use {size}" in saved.read_text(encoding="utf-8")

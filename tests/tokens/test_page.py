@@ -1,35 +1,16 @@
-import ipywidgets as widgets
 import pandas as pd
 import pytest
+import tokenizers
+from desktop import Desktop
 
 import seglab
 from seglab import tokens
 
 
-class Page:
-    """The lab with no display, worked through its labels."""
-
-    def __init__(self, texts):
-        self.lab = seglab.Lab(pd.DataFrame({"text": texts}), page="tokenizer", device="cpu")
-
-    def shown(self, box=None):
-        for child in (box or self.lab._frame).children:
-            if child.layout.display != "none":
-                yield from self.shown(child) if isinstance(child, widgets.Box) else [child]
-
-    def __getitem__(self, label):
-        return next(each for each in self.shown() if each.description.endswith(label))
-
-    def click(self, *labels):
-        for label in labels:
-            self[label].click()
-        return "".join(each.value for each in self.shown() if isinstance(each, widgets.HTML))
-
-
 @pytest.fixture
 def page(texts, in_tmp, monkeypatch):
     monkeypatch.setattr("seglab.panel.notebook.can_use_threads", lambda: False)
-    page = Page(texts)
+    page = Desktop(seglab.Lab(pd.DataFrame({"text": texts}), page="tokenizer", device="cpu"))
     yield page
     page.lab.close()
 
@@ -70,5 +51,11 @@ def test_the_sentence_comes_from_the_data_or_is_shortened(page, texts):
 
 def test_a_version_that_is_not_one(page):
     page.click("Race versions")
-    page["against"].value = "newest"
+    page[f"{tokenizers.__version__} against"].value = "newest"
     assert "is not a version number" in page.click("Install and race")
+
+
+def test_the_history_saves_its_charts(page, in_tmp):
+    page.click("Speed", "Time it", "History", "Charts as SVG")
+    saved = {path.stem for path in in_tmp.glob("seglab-files/*.svg")}
+    assert saved == {"encode", "encode_batch", "decode_batch"}

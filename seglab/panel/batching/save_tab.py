@@ -1,7 +1,8 @@
 """The tab that saves runs, their report and their charts, and opens recorded runs."""
 
 from collections.abc import Callable
-from functools import partial
+
+from matplotlib.figure import Figure
 
 from seglab.experiment.plan import plan_batches
 from seglab.experiment.saved_runs import load_runs, save_runs
@@ -9,7 +10,6 @@ from seglab.panel.batching.stages_tab import StagesTab
 from seglab.panel.desk import Desk, Entry
 from seglab.panel.downloads import keep_upload, new_file, typed_path
 from seglab.panel.section import Section
-from seglab.views.images import IMAGE_FORMATS, save_figure
 from seglab.views.report import report
 from seglab.views.runs.memory_chart import memory_chart
 from seglab.views.runs.plan import plan_chart
@@ -26,13 +26,7 @@ class SaveTab(Section):
             self.button("batching.save_report", self._save_report),
             self.button("batching.save_runs", self._save_runs),
         ]
-        charts = [
-            self.button(
-                Message("batching.save_charts", format=format.upper()),
-                partial(self._save_charts, format),
-            )
-            for format in IMAGE_FORMATS
-        ]
+        charts = self.chart_buttons(self._charts)
         self._path = self.text(
             "batching.open_runs", self._open, hint="batching.open_hint", grow=True
         )
@@ -54,8 +48,8 @@ class SaveTab(Section):
     def _save_runs(self) -> None:
         self.offer(save_runs(self._desk.runs, new_file("runs.json")), remark="batching.holds_text")
 
-    def _save_charts(self, format: str) -> None:
-        desk, lang = self._desk, self.screen.lang
+    def _charts(self, lang: str) -> dict[str, Figure]:
+        desk = self._desk
         padding = plan_batches(desk.workload.rows, desk.settings).padding
         charts = {"padding": plan_chart(padding, desk.settings, lang)}
         if desk.entry:
@@ -63,9 +57,7 @@ class SaveTab(Section):
             charts["runs"] = neighbours_chart(desk.runs, desk.shown, lang)
         if self._stages.times:
             charts["stages"] = stages_chart(self._stages.times, lang)
-        self.offer(
-            *(save_figure(chart, new_file(f"{name}.{format}")) for name, chart in charts.items())
-        )
+        return charts
 
     def _open(self, typed: str) -> None:
         if not (path := typed_path(typed)):

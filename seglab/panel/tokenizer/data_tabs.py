@@ -2,14 +2,19 @@
 
 from pathlib import Path
 
+from matplotlib.figure import Figure
+
 from seglab.panel.downloads import keep_upload, new_file
+from seglab.panel.screen import show
 from seglab.panel.tokenizer.tab import Subject, Tab
 from seglab.tokens.racing import USUAL_RIVAL, racing
+from seglab.tokens.records import OPERATIONS
 from seglab.tokens.results import history
 from seglab.tokens.snapshots import Snapshot, load_snapshot, snapshotting, verifying
 from seglab.tokens.timing import DEFAULT_REPEATS, timing
 from seglab.tokens.tokenizer import LIBRARY_VERSION
 from seglab.views.html import muted
+from seglab.views.tokens.figures import versions_chart
 from seglab.wording import Message, say
 
 
@@ -87,8 +92,18 @@ class RaceTab(Tab):
 class HistoryTab(Tab):
     def __init__(self, subject: Subject) -> None:
         super().__init__(subject)
-        self.widget = self.column(self.notice, self.result)
+        self._buttons = self.row(*self.chart_buttons(self._charts))
+        self.widget = self.column(self.result, self._buttons, self.notice)
+
+    def _charts(self, lang: str) -> dict[str, Figure]:
+        speeds = history(self.subject.tokenizer).speeds
+        return {name: versions_chart(name, speeds, lang) for name in OPERATIONS}
 
     def refresh(self) -> None:
         super().refresh()
-        self.attempt(lambda: self.present(history(self.subject.tokenizer)))
+        self.attempt(self._show)
+
+    def _show(self) -> None:
+        kept = history(self.subject.tokenizer)
+        show(self._buttons, kept.speeds)
+        self.present(kept)

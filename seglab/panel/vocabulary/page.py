@@ -12,7 +12,7 @@ from seglab.panel.section import Section
 from seglab.panel.vocabulary.batches import BatchStep
 from seglab.panel.vocabulary.source import SourceStep
 from seglab.views.html import note
-from seglab.views.images import IMAGE_FORMATS, inline, save_figure
+from seglab.views.images import inline
 from seglab.views.vocab.charts import coverage_chart, rank_chart, top_words_chart
 from seglab.views.vocab.summary import look_up, vocabulary_tiles
 from seglab.vocab import Vocab
@@ -52,10 +52,7 @@ class VocabularyPage:
         controls = ui.row(self._min_freq, self._max_size, self._query, self._answer)
         buttons = [
             saving.button("vocab_page.save_vocabulary", self._save_vocabulary),
-            *(
-                saving.button(f"vocab_page.save_{suffix}", partial(self._save_charts, suffix))
-                for suffix in IMAGE_FORMATS
-            ),
+            *saving.chart_buttons(self._figures),
         ]
         self._results = ui.column(
             ui.step(3, "vocab_page.step_vocabulary", controls),
@@ -115,10 +112,7 @@ class VocabularyPage:
             self._vocab.save(path)
             self._saving.offer(path)
 
-    def _save_charts(self, suffix: str) -> None:
-        lang = self._ui.screen.lang
+    def _figures(self, lang: str) -> dict[str, Figure]:
         figures = [*(self._chart(name, lang) for name in _CHARTS), *self._batches.maps(lang)]
         named = zip([*_CHARTS, *_MAPS], figures, strict=True)
-        self._saving.offer(
-            *(save_figure(figure, new_file(f"{name}.{suffix}")) for name, figure in named if figure)
-        )
+        return {name: figure for name, figure in named if figure}

@@ -64,12 +64,12 @@ def versions_charts(speeds: Sequence[Speed], lang: str) -> Markup | None:
     if not speeds:
         return None
     heading = tag("div", say("token_views.chart", lang), cls="sl-heading")
-    drawn = (inline(_chart(operation, speeds, lang)) for operation in OPERATIONS)
+    drawn = (inline(versions_chart(operation, speeds, lang)) for operation in OPERATIONS)
     return tag("div", heading, tag("div", *drawn, cls="sl-version-charts"))
 
 
 @charts.styled()
-def _chart(operation: str, speeds: Sequence[Speed], lang: str) -> Figure:
+def versions_chart(operation: str, speeds: Sequence[Speed], lang: str) -> Figure:
     figure, axes = charts.new_chart(
         operation_name(operation, speeds, lang), width=300, height=64 + 24 * len(speeds), top=24
     )

@@ -1,12 +1,11 @@
-from pathlib import Path
-
 import pandas as pd
 import pytest
+from folders import SHARED
 from simulated_cuda import card  # noqa: F401
 
 import seglab
 
-CORPORA = Path(__file__).parents[3] / "shared" / "corpora"
+CORPORA = SHARED / "corpora"
 
 
 @pytest.fixture

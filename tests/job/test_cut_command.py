@@ -2,9 +2,9 @@ import io
 import json
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
+from folders import SHARED
 
 import seglab
 from seglab.cli import cut as command
@@ -12,7 +12,7 @@ from seglab.cli import main
 from seglab.text.characters import content
 from seglab.text.writing import FORMATS
 
-SHARED = Path(__file__).parents[3] / "shared" / "inputs" / "files"
+FILES = SHARED / "inputs" / "files"
 
 
 @pytest.fixture
@@ -38,10 +38,10 @@ def test_the_command_gives_what_the_function_does(cut, reviews, tmp_path, small_
     assert "40 rows of “text”" in printed.err
 
 
-@pytest.mark.skipif(not SHARED.exists(), reason="the shared inputs are not here")
+@pytest.mark.skipif(not FILES.exists(), reason="the shared inputs are not here")
 def test_every_shared_file_yields_its_texts_and_their_words(cut):
-    for name, expected in json.loads((SHARED / "expected.json").read_bytes()).items():
-        lines = cut(SHARED / name, "--to", "jsonl").out.splitlines()
+    for name, expected in json.loads((FILES / "expected.json").read_bytes()).items():
+        lines = cut(FILES / name, "--to", "jsonl").out.splitlines()
         for line, text in zip(lines, expected["texts"], strict=True):
             row = json.loads(line)
             assert text in row.values()

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from folders import STORED
 
 from seglab import SeglabError
 from seglab.cli import main
@@ -19,7 +20,7 @@ from seglab.progress import finish
 from seglab.text.reading import open_table
 from seglab.text.writing import FORMATS, Output, format_of
 
-FIXTURE = Path(__file__).with_name(f"version-1{SUFFIX}")
+FIXTURE = STORED / f"job{SUFFIX}"
 pytestmark = pytest.mark.usefixtures("small_chunks")
 
 

@@ -1,8 +1,7 @@
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
+from folders import SHARED
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -13,7 +12,7 @@ from seglab.progress import finish
 from seglab.text.characters import content
 from seglab.text.cleaning import split_for_cleaning
 
-WIKI = Path(__file__).parents[3] / "shared" / "corpora" / "wiki_paragraphs.csv"
+WIKI = SHARED / "corpora" / "wiki_paragraphs.csv"
 
 
 def words_of(*cells, **options):

@@ -1,13 +1,13 @@
 """One table as people really save it, from the folder beside the repository."""
 
 import json
-from pathlib import Path
 
 import pytest
+from folders import SHARED
 
 from seglab.text.reading import load
 
-FILES = Path(__file__).parents[3] / "shared" / "inputs" / "files"
+FILES = SHARED / "inputs" / "files"
 
 
 @pytest.mark.skipif(not FILES.is_dir(), reason="../shared/inputs/files is absent")

@@ -5,10 +5,10 @@ from dataclasses import fields, replace
 from decimal import Decimal
 from functools import reduce
 from operator import getitem
-from pathlib import Path
 
 import pandas as pd
 import pytest
+from folders import STORED
 
 import seglab
 from seglab.experiment.records import Run
@@ -16,7 +16,7 @@ from seglab.experiment.saved_runs import load_runs, runs_to_json, save_runs
 from seglab.wording import LANGUAGES
 
 # Three real CPU runs: chunked with a dictionary that it ignores, fast, and one over its limit.
-FIXTURE = Path(__file__).with_name("runs_v1.json")
+FIXTURE = STORED / "runs-with-dictionary.json"
 
 
 @pytest.fixture(scope="module")

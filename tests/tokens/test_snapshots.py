@@ -1,12 +1,10 @@
 import io
 import json
-from pathlib import Path
 
 import pytest
+from folders import STORED
 
 from seglab import tokens
-
-FIXTURES = Path(__file__).parent / "fixtures"
 
 
 def test_a_saved_snapshot_verifies(bpe, texts, tmp_path):
@@ -30,9 +28,9 @@ def test_ids_that_end_early_differ(bpe):
     assert (difference.expected_id, difference.found_token) == (None, "[SEP]")
 
 
-@pytest.mark.parametrize("name", ["snapshot-1.json", "snapshot-plain.json"])
+@pytest.mark.parametrize("name", ["snapshot.json", "snapshot-plain.json"])
 def test_both_stored_forms_open(bpe, name):
-    check = tokens.verify(bpe, FIXTURES / name)
+    check = tokens.verify(bpe, STORED / name)
     assert (check.identical, check.checked_texts) == (True, 2)
 
 

@@ -1,14 +1,12 @@
 import json
 import shutil
 from itertools import accumulate, cycle
-from pathlib import Path
 
 import pytest
+from folders import STORED
 
 from seglab import tokens
 from seglab.tokens.records import too_close
-
-STORED = Path(__file__).parent / "fixtures" / "history-1"
 
 
 def test_rates_come_from_the_clock_with_fresh_and_repeated_text_apart(bpe, monkeypatch):
@@ -50,7 +48,7 @@ def test_overlapping_times_are_too_close_but_one_hiccup_is_not():
 
 
 def test_history_compares_only_speeds_on_the_same_texts(bpe, texts, cache_folder):
-    shutil.copytree(STORED, cache_folder / "history" / bpe.fingerprint)
+    shutil.copytree(STORED / "history", cache_folder / "history" / bpe.fingerprint)
     old, new = tokens.history(bpe).entries
     assert (old.version, old.snapshot.equal_texts, new.version) == ("0.23.3", 2, "1.0.0")
     assert not new.speed.has_decode_batch

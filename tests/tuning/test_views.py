@@ -1,9 +1,9 @@
 import json
 from dataclasses import replace
-from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+from folders import STORED
 
 import seglab
 from seglab.cli import main
@@ -63,7 +63,7 @@ def test_a_sweep_draws_before_any_size_has_run(tuning):
 
 
 def test_json_keeps_to_version_1(tuning):
-    fixture = Path(__file__).with_name("tuning_v1.json").read_text()
+    fixture = (STORED / "tuning.json").read_text()
     assert json.loads(tuning_json(tuning)) == json.loads(fixture)
 
 

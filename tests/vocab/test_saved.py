@@ -1,11 +1,11 @@
 import json
-from pathlib import Path
 
 import pytest
+from folders import STORED
 
 from seglab.vocab import Field, Vocab
 
-VERSION_1 = Path(__file__).with_name("vocab-v1.json")
+VERSION_1 = STORED / "vocab-with-eos.json"
 
 
 def test_version_1_opens():

@@ -20,13 +20,13 @@ lint: .venv/.lint
 
 # The wheel, and notebooks that install it. With SOURCE=<URL of a wheel, or git+URL>, from there.
 class-pack: .venv/.pip
-	$(BIN)/python tools/class_pack.py $(if $(SOURCE),'$(SOURCE)')
+	PYTHONPATH=. $(BIN)/python tools/class_pack.py $(if $(SOURCE),'$(SOURCE)')
 
 lessons: .venv/.test
-	PYTHONPATH=tests $(BIN)/python tools/lessons.py $(ARGS)
+	PYTHONPATH=tests/support $(BIN)/python tools/lessons.py $(ARGS)
 
 screenshots: .venv/.test
-	PYTHONPATH=tests $(BIN)/python tools/screenshots.py $(ARGS)
+	PYTHONPATH=tests/support $(BIN)/python tools/screenshots.py $(ARGS)
 
 .venv/.pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("seglab needs Python 3.11 or later. Name one: make PYTHON=python3.12")'

@@ -25,13 +25,13 @@ import torch
 
 import seglab
 from seglab.engine import kernels
-from seglab.engine.batches import DEFAULT_MEMORY_LIMIT
 from seglab.engine.dictionary import Dictionary, Entry
-from seglab.engine.monpa_door import copy_model, real_monpa
+from seglab.engine.monpa_adapter import copy_model, real_monpa
+from seglab.engine.segmenter import DEFAULT_MEMORY_LIMIT
 from seglab.engine.tagger import tagger_for
+from seglab.engine.threads import on_workers, worker_count
 from seglab.engine.weights import LAYERS, WIDTH, Affine
-from seglab.engine.workers import on_workers, worker_count
-from seglab.experiment.bench import Bench
+from seglab.experiment.context import RunContext
 from seglab.sizes import format_size
 from seglab.text.characters import visible
 from seglab.text.columns import text_column
@@ -60,8 +60,8 @@ def main():
         print(json.dumps(CHILDREN[args.child](json.load(sys.stdin), args.device)))
         return
 
-    bench = Bench.on(args.device)
-    on_cpu = bench.device.type == "cpu"
+    context = RunContext.on(args.device)
+    on_cpu = context.device.type == "cpu"
     rows = 3 if args.quick else args.rows or (300 if on_cpu else None)
     long = sentences_of(args.corpus, args.column, "encyclopaedia", rows)
     short = sentences_of(args.short, None, "reviews", 10 if args.quick else None)
@@ -70,19 +70,19 @@ def main():
         parser.error("the onnx row needs the bench extra: pip install -e '.[bench]'")
     rounds = 1 if args.quick else args.rounds
 
-    runners = contestants(chosen, long, short, bench)
+    runners = contestants(chosen, long, short, context)
     seconds = {name: [] for name in runners}
     for number in range(1, rounds + 1):
         for name, runner in runners.items():
             seconds[name].append(runner())
             print(f"round {number}: {name} {seconds[name][-1]:.2f} s", file=sys.stderr)
 
-    machine = bench.machine()
+    machine = context.machine()
     print(f"{machine.name}, {machine.threads} threads, torch {machine.versions['torch']}.")
     print(f"{size_of(long)}; short: {size_of(short)}. Median (range) of {rounds} rounds.\n")
     print("| | Measured | Must | Aim |\n|---|---|---|---|")
     for row in chosen:
-        for cells in report(row, seconds, long, bench):
+        for cells in report(row, seconds, long, context):
             print("|", " | ".join(cells), "|", flush=True)
 
 
@@ -95,27 +95,27 @@ def size_of(sentences):
     return f"{len(sentences):,} sentences, {sum(map(len, sentences)):,} characters"
 
 
-def contestants(chosen, long, short, bench):
+def contestants(chosen, long, short, context):
     """By name, functions that do the whole of one job and give the seconds that it took."""
-    device, on_cpu = str(bench.device), bench.device.type == "cpu"
+    device, on_cpu = str(context.device), context.device.type == "cpu"
     segmenter = seglab.Segmenter(device=device)
 
     def timed(work, sentences):
         def run():
-            started = bench.clock()
+            started = context.clock()
             work(sentences)
-            return bench.clock() - started
+            return context.clock() - started
 
         work(sentences[:4])  # to warm up
         return run
 
     def cut(sentences):
-        with real_monpa(bench.device) as monpa:
+        with real_monpa(context.device) as monpa:
             return [monpa.cut(sentence) for sentence in sentences]
 
     def sorted_batches(size, sentences):
         ordered = sorted(sentences, key=len)
-        with real_monpa(bench.device) as monpa:
+        with real_monpa(context.device) as monpa:
             return [monpa.cut_batch(ordered[at : at + size]) for at in range(0, len(ordered), size)]
 
     runners = {}
@@ -128,7 +128,7 @@ def contestants(chosen, long, short, bench):
         with_dictionary = seglab.Segmenter(device=device, userdict=userdict)
         runners["dictionary"] = timed(with_dictionary.cut_batch, long)
     if "rate" in chosen:
-        runners["matrices"] = partial(seconds_at_the_matrix_rate, dense_flops(long), bench)
+        runners["matrices"] = partial(seconds_at_the_matrix_rate, dense_flops(long), context)
     if "onnx" in chosen:
         runners["onnx"] = timed(onnx_encoder(), long)
     if "best" in chosen:
@@ -145,8 +145,8 @@ def contestants(chosen, long, short, bench):
     return runners
 
 
-def report(row, seconds, long, bench):
-    on_cpu = bench.device.type == "cpu"
+def report(row, seconds, long, context):
+    on_cpu = context.device.type == "cpu"
 
     def ratio(rival, ours="fast", form="{:.2f}×"):
         ratios = np.divide(seconds[rival], seconds[ours])
@@ -185,7 +185,7 @@ def report(row, seconds, long, bench):
     elif row == "memory":
         most = "400 MiB" if on_cpu else format_size(DEFAULT_MEMORY_LIMIT)
         for times, title in (1, "Working memory"), (4, "Working memory, on four times the text"):
-            used = in_child("memory", long * times, str(bench.device))
+            used = in_child("memory", long * times, str(context.device))
             yield title, format_size(used), f"at most {most}", ""
 
 
@@ -208,11 +208,11 @@ def dense_flops(sentences):
 
 
 @torch.inference_mode()
-def seconds_at_the_matrix_rate(flops, bench):
+def seconds_at_the_matrix_rate(flops, context):
     """How long that many operations take in the quickest dense product that we can find."""
-    square = torch.rand(2048, 2048, device=bench.device)
+    square = torch.rand(2048, 2048, device=context.device)
     trials = [(lambda: [square @ square for _ in range(4)], 4 * 2 * 2048**3)]
-    if bench.device.type == "cpu":
+    if context.device.type == "cpu":
         linear = Affine(torch.rand(1200, WIDTH), torch.rand(1200))
         packs = [torch.rand(PACK_TOKENS, WIDTH)] * 40 * worker_count()
         product = kernels.fastest_kernel(linear)(linear)
@@ -220,9 +220,9 @@ def seconds_at_the_matrix_rate(flops, bench):
         trials.append((work, len(packs) * 2 * PACK_TOKENS * WIDTH * 1200))
     rates = []
     for work, operations in trials * 3:
-        started = bench.clock()
+        started = context.clock()
         work()
-        rates.append(operations / (bench.clock() - started))
+        rates.append(operations / (context.clock() - started))
     return flops / max(rates)
 
 

@@ -17,7 +17,7 @@ from tqdm import tqdm
 import seglab
 from seglab.engine import ties
 from seglab.engine.devices import resolve_device
-from seglab.engine.monpa_door import real_monpa
+from seglab.engine.monpa_adapter import real_monpa
 from seglab.engine.tagger import tagger_for
 from seglab.text.characters import visible
 from seglab.text.columns import text_column

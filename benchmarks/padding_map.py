@@ -12,7 +12,6 @@ from statistics import median
 import numpy as np
 import pandas as pd
 
-from seglab.experiment.plan import plan_batches
 from seglab.experiment.settings import Settings
 from seglab.text.rows import Rows
 from seglab.views.runs.plan import forecast_line, plan_view
@@ -28,7 +27,7 @@ SETTINGS = {
 
 def redraw_seconds(rows, settings):
     started = time.perf_counter()
-    padding = plan_batches(rows, settings).padding
+    padding = settings.padding(rows)
     plan_view(padding, settings, "en")
     forecast_line(padding, settings, "cpu", "T4", "en")
     return time.perf_counter() - started

@@ -17,8 +17,8 @@ from statistics import median
 from typing import NamedTuple
 
 import seglab
+from seglab.files.reading import open_table
 from seglab.sizes import format_size
-from seglab.text.reading import open_table
 
 MOST_TIME, MOST_MEMORY = 11, 1.2
 LARGE = 200_000

@@ -10,7 +10,7 @@ import argparse
 import seglab
 from seglab import tokens
 from seglab.text.columns import text_column
-from seglab.views.tokens.speeds import race_sheet
+from seglab.views.tokens.speeds import race_findings
 
 PUBLISHED = ("google-bert/bert-base-chinese", "openai-community/gpt2")
 
@@ -29,14 +29,14 @@ def main():
         tokens.race(each, texts, version=args.version, repeats=1 if args.quick else 9)
         for each in entrants
     ]
-    sheets = [race_sheet(race, "en") for race in races]
+    sheets = [race_findings(race, "en") for race in races]
     head = ["Tokenizer", *sheets[0].head, "Identical IDs"]
     print("|", " | ".join(head), "|\n" + "|---" * len(head) + "|")
-    for race, sheet in zip(races, sheets, strict=True):
+    for race, findings in zip(races, sheets, strict=True):
         equal = f"{race.check.equal_texts:,} of {race.check.checked_texts:,}"
-        for row in sheet.rows:
+        for row in findings.rows:
             print("|", " | ".join([race.installed.name, *row, equal]), "|")
-    for remark in dict.fromkeys(remark for sheet in sheets for remark in sheet.remarks):
+    for remark in dict.fromkeys(remark for findings in sheets for remark in findings.remarks):
         print(f"\n{remark}")
 
 

@@ -12,12 +12,11 @@ from statistics import median
 import numpy as np
 
 import seglab
-from seglab.experiment.bench import Bench
+from seglab.experiment.context import RunContext
 from seglab.experiment.forecast import WEIGHTS, tensor_bytes
-from seglab.experiment.plan import plan_batches
 from seglab.experiment.settings import Settings
-from seglab.experiment.strategies import warm_up
-from seglab.experiment.timing import timed_pass
+from seglab.experiment.strategies import CHUNKED
+from seglab.experiment.timing import timed_pass, warm_up
 from seglab.experiment.tuning import HEADROOM
 from seglab.experiment.tuning.samples import as_rows, worst_batch
 from seglab.progress import finish
@@ -47,32 +46,32 @@ def main():
     tables = {path.rpartition("/")[2]: seglab.load(path) for path in args.corpora}
     tables = tables or {name: seglab.sample(name) for name in ("encyclopaedia", "reviews")}
     corpora = {name: Rows.of(text_column(df, args.column)) for name, df in tables.items()}
-    bench = Bench.on(args.device)
-    warm_up("chunked", bench)
-    machine = bench.machine()
+    context = RunContext.on(args.device)
+    warm_up(CHUNKED, context)
+    machine = context.machine()
     print(f"{machine.name}, {machine.threads} threads, torch {machine.versions['torch']}")
 
     met = []
     print_head("Corpus", "Batch size", "Longest", "Forecast", "Measured", "Error")
     for name, rows in corpora.items():
         for size in FORECAST_SIZES[:1] if args.quick else FORECAST_SIZES:
-            met.append(check_forecast(name, rows, size, bench))
+            met.append(check_forecast(name, rows, size, context))
     print_head(
         *("Corpus", "Limit", "Tuned in", "Recommended", "Sweep's best", "Share of its speed"),
         "Peak on the corpus's worst batch",
     )
     for name, rows in corpora.items():
-        met += check_tunings(name, tables[name], rows, bench, args)
+        met += check_tunings(name, tables[name], rows, context, args)
     print(f"\n{sum(met)} of {len(met)} targets met.")
     return 0 if all(met) else 1
 
 
-def check_forecast(name, rows, size, bench):
+def check_forecast(name, rows, size, context):
     """On the corpus's first batch."""
     batch = as_rows(rows, range(min(size, len(rows.sentences))))
-    padding = plan_batches(batch, Settings("chunked", size)).padding
-    forecast = int(tensor_bytes(padding)[0]) + WEIGHTS * (bench.probe.kind != "cpu")
-    done = one_pass(batch, size, bench)
+    padding = Settings("chunked", size).padding(batch)
+    forecast = int(tensor_bytes(padding)[0]) + WEIGHTS * (context.probe.kind != "cpu")
+    done = one_pass(batch, size, context)
     shape = name, len(batch), padding.longest[0], format_size(forecast)
     if done.failure:
         print_row(*shape, done.failure.kind, "")
@@ -82,19 +81,19 @@ def check_forecast(name, rows, size, bench):
     return abs(error) <= MOST_ERROR
 
 
-def check_tunings(name, df, rows, bench, args):
+def check_tunings(name, df, rows, context, args):
     """Without a limit, and with one on a third of the budget."""
     tunings = [
         seglab.tune(df, args.column, seconds=seconds, memory_limit=limit, device=args.device)
         for seconds, limit in ((args.seconds, None), (max(2, args.seconds / 3), args.memory_limit))
     ]
-    speeds = sweep(rows, [tuning.batch_size for tuning in tunings], bench, args)
+    speeds = sweep(rows, [tuning.batch_size for tuning in tunings], context, args)
     for tuning in tunings:
         size, limit = tuning.batch_size, tuning.memory_limit
         room = HEADROOM * (limit or np.inf)
         allowed = [each for each in speeds if tensor_bytes(worst_batch(rows, each))[0] <= room]
         best = max(allowed, key=speeds.get)
-        share, peak = speeds[size] / speeds[best], worst_peak(rows, size, bench)
+        share, peak = speeds[size] / speeds[best], worst_peak(rows, size, context)
         print_row(
             *(name, format_size(limit) if limit else "none", f"{tuning.seconds:.0f} s"),
             *(size, best, f"{share:.0%}", format_size(peak)),
@@ -102,30 +101,33 @@ def check_tunings(name, df, rows, bench, args):
         yield (args.quick or share >= LEAST_SHARE) and peak <= (limit or peak)
 
 
-def sweep(rows, recommended, bench, args):
+def sweep(rows, recommended, context, args):
     """Every size on the same sentences in every round. Speeds are shares of their round's mean."""
     count = 32 if rows.lengths.mean() > 80 else 64
-    count = 4 if args.quick else count * (32 if bench.probe.kind == "cuda" else 1)
+    count = 4 if args.quick else count * (32 if context.probe.kind == "cuda" else 1)
     count = min(max(count, *recommended), len(rows.sentences))
     sample = as_rows(rows, np.linspace(0, len(rows.sentences) - 1, count, dtype=int))
     shares = {size: [] for size in sorted({*SWEEP_SIZES, *recommended}) if size <= count}
     for turn in range(args.rounds):
-        passes = {size: one_pass(sample, size, bench) for size in sorted(shares, reverse=turn % 2)}
+        passes = {
+            size: one_pass(sample, size, context) for size in sorted(shares, reverse=turn % 2)
+        }
         speeds = {size: 0 if done.failure else 1 / done.seconds for size, done in passes.items()}
         for size, speed in speeds.items():
             shares[size].append(speed / np.mean(list(speeds.values())))
     return {size: median(found) for size, found in shares.items()}
 
 
-def worst_peak(rows, size, bench):
+def worst_peak(rows, size, context):
     """What a run over the whole corpus would peak at, as a limit counts it."""
-    plan = plan_batches(rows, Settings("chunked", size))
-    memory = one_pass(as_rows(rows, plan[tensor_bytes(plan.padding).argmax()]), size, bench).memory
+    plan = Settings("chunked", size).plan(rows)
+    worst = plan[tensor_bytes(plan.padding(rows.model_lengths)).argmax()]
+    memory = one_pass(as_rows(rows, worst), size, context).memory
     return memory.peak_reserved if memory.kind == "cuda" else memory.peak_allocated
 
 
-def one_pass(rows, size, bench):
-    return finish(timed_pass(rows, Settings("chunked", size), bench, Message("run.chunked")))
+def one_pass(rows, size, context):
+    return finish(timed_pass(rows, Settings("chunked", size), context, Message("run.chunked")))
 
 
 def print_head(*names):

@@ -77,7 +77,7 @@ def descendants(widget):
 
 def controls(path, repeats):
     lab = seglab.Lab(page="vocabulary")
-    widgets = list(descendants(lab._pages["vocabulary"].widget))
+    widgets = list(descendants(lab._frame))
     named = {each.description: each for each in widgets if getattr(each, "description", "")}
 
     def drawn():
@@ -86,8 +86,8 @@ def controls(path, repeats):
     def setting(name, *values):
         return [lambda value=value: setattr(named[name], "value", value) for value in values]
 
-    named["source file"].value = path + EXTS[0]
     named["Parallel files"].click()
+    named["source file"].value = path + EXTS[0]
     named["target file"].value = path + EXTS[1]
     distinct = named["max_size"].max
     changes = {

@@ -7,13 +7,13 @@ from seglab.errors import SeglabError
 
 if TYPE_CHECKING:
     from seglab.engine.segmenter import Segmenter
-    from seglab.experiment.bench import memory
-    from seglab.experiment.runs import run
+    from seglab.experiment.context import memory
+    from seglab.experiment.runs import compare, run
     from seglab.experiment.saved_runs import load_runs, save_runs
     from seglab.experiment.tuning import tune
+    from seglab.files.reading import load
     from seglab.job import segment
     from seglab.panel.lab import Lab
-    from seglab.text.reading import load
     from seglab.text.sample import sample
     from seglab.views.report import report
 
@@ -21,6 +21,7 @@ __all__ = [
     "Lab",
     "SeglabError",
     "Segmenter",
+    "compare",
     "load",
     "load_runs",
     "memory",
@@ -36,9 +37,10 @@ __all__ = [
 _HOMES = {
     "Lab": "seglab.panel.lab",
     "Segmenter": "seglab.engine.segmenter",
-    "load": "seglab.text.reading",
+    "compare": "seglab.experiment.runs",
+    "load": "seglab.files.reading",
     "load_runs": "seglab.experiment.saved_runs",
-    "memory": "seglab.experiment.bench",
+    "memory": "seglab.experiment.context",
     "report": "seglab.views.report",
     "run": "seglab.experiment.runs",
     "sample": "seglab.text.sample",

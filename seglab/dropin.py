@@ -9,10 +9,10 @@ from itertools import islice
 from typing import Any
 
 from seglab.engine.devices import available_devices
-from seglab.engine.dictionary_file import load_dictionary
+from seglab.engine.dictionary import load_dictionary
 from seglab.engine.segmenter import Segmenter
-from seglab.text.cells import cells_of, texts_of
-from seglab.text.reading.source import PathOrFile
+from seglab.files.source import PathOrFile
+from seglab.text.columns import cells_of, texts_of
 from seglab.text.sentences import split_at_punctuation
 from seglab.wording import say
 

@@ -1,6 +1,8 @@
-"""Errors that a user can mend."""
+"""Errors that a user can mend, and the checks on arguments that several parts share."""
 
-from seglab.wording import Message
+from numbers import Integral
+
+from seglab.wording import LANGUAGES, Message
 
 
 class SeglabError(Exception):
@@ -12,3 +14,15 @@ class SeglabError(Exception):
 
     def __str__(self) -> str:
         return self.message.text()
+
+
+def whole_number(name: str, value: object, least: int = 1) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise SeglabError("common.not_a_whole_number", name=name, value=value, least=least)
+    return int(value)
+
+
+def require_language(lang: str) -> str:
+    if lang not in LANGUAGES:
+        raise SeglabError("common.no_such_language", given=lang, choices=", ".join(LANGUAGES))
+    return lang

@@ -1,13 +1,21 @@
 """Long work is a generator that yields its progress, so any front end can step or stop it."""
 
+import sys
 from collections.abc import Callable, Generator
 from contextlib import closing
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import TypeVar
+
+from tqdm import tqdm
 
 from seglab.wording import Message, say
 
 Result = TypeVar("Result")
+
+_QUIET_SECONDS = 1  # quick work shows no bar
+
+bar_language: ContextVar[str] = ContextVar("bar_language", default="en")
 
 
 @dataclass(frozen=True)
@@ -63,3 +71,22 @@ def rough_duration(seconds: float) -> Message:
     if seconds < 5400:
         return Message("common.minutes", count=round(seconds / 60))
     return Message("common.hours", count=round(seconds / 3600, 1))
+
+
+def finish_with_bar(steps: Steps[Result]) -> Result:
+    """Like `finish`, with a bar in a terminal or a notebook, but never in a log or a pipe."""
+    watched = sys.stderr.isatty() or "ipykernel" in sys.modules
+    with tqdm(
+        total=1,
+        bar_format="{bar:20} {desc}",
+        delay=_QUIET_SECONDS,
+        miniters=0,
+        leave=False,
+        disable=not watched,
+    ) as bar:
+
+        def show(progress: Progress) -> None:
+            bar.set_description_str(progress.text(bar_language.get()), refresh=False)
+            bar.update(progress.share - bar.n)
+
+        return finish(steps, show)

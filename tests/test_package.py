@@ -11,6 +11,7 @@ PUBLIC = [
     "Lab",
     "SeglabError",
     "Segmenter",
+    "compare",
     "load",
     "load_runs",
     "memory",

@@ -12,6 +12,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from seglab.files.notebooks import shipped_notebooks
+
 ROOT = Path(__file__).parents[1]
 PACK = ROOT / "dist" / "class-pack"
 BLANK = 'SOURCE = ""'
@@ -31,10 +33,9 @@ def main(source: str = "") -> None:
     build = [sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "--wheel-dir"]
     subprocess.run([*build, PACK, ROOT], check=True)
     [wheel] = PACK.glob("*.whl")
-    lessons = ROOT / "notebooks"
-    for notebook in [*lessons.glob("*.ipynb"), *lessons.glob("zh-TW/*.ipynb")]:
+    for place, notebook in shipped_notebooks().items():
         # One flat folder, so that every notebook is beside the wheel.
-        name = notebook.name if notebook.parent == lessons else f"{notebook.stem}.zh-TW.ipynb"
+        name = f"{place.stem}.{place.parent}.ipynb" if place.parent.name else place.name
         (PACK / name).write_text(with_source(notebook, source or wheel.name), encoding="utf-8")
     print(f"Hand out {PACK}")
 

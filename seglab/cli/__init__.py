@@ -9,6 +9,7 @@ from importlib import import_module
 from importlib.metadata import version
 
 from seglab.errors import SeglabError
+from seglab.progress import bar_language
 from seglab.wording import LANGUAGES, say
 
 # Each has `HELP`, `add_arguments(parser)` and `main(args) -> int`. They import torch and pandas
@@ -24,6 +25,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # Windows pipes are not
     args = _parser().parse_args(argv)
+    language = bar_language.set(args.lang)
     try:
         status: int = args.main(args)
         sys.stdout.flush()
@@ -36,6 +38,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # as in `| head`; Python would fail again flushing at exit
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
+    finally:
+        bar_language.reset(language)
     return status
 
 

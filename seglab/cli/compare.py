@@ -10,10 +10,9 @@ from seglab.cli.options import (
     positive_integer,
     read_data,
 )
+from seglab.experiment.strategies import STRATEGIES
 
 HELP = "time each strategy, measure its memory and check its words against monpa.cut"
-
-_STRATEGIES = "cut", "per_row", "all_at_once", "chunked", "fast"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--rows", type=_count, metavar="N|all", help="the first N (default: 30, or 100 on CUDA)")
     add("--copies", type=positive_integer, default=1, metavar="N", help="repeat the rows N times")
-    add("--strategy", action="append", choices=_STRATEGIES, help="only this one; may be repeated")
+    add("--strategy", action="append", choices=STRATEGIES, help="only this one; may be repeated")
     add("--batch-size", type=positive_integer, metavar="N", help="default: 8, or 100 on CUDA")
     add("--sort", action="store_true", help="sort by length before chunking")
     add("--repeats", type=positive_integer, default=1, metavar="N", help="timed passes of each")
@@ -36,48 +35,43 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     """1 if any run's words differ from `monpa.cut`'s."""
-    import pandas as pd
-
-    from seglab.experiment.bench import Bench
-    from seglab.experiment.runs import measure
+    from seglab import compare, report
+    from seglab.engine.devices import resolve_device
     from seglab.experiment.saved_runs import runs_to_json
-    from seglab.experiment.settings import Settings, defaults_for
-    from seglab.progress_bar import finish_with_bar
+    from seglab.experiment.settings import defaults_for
     from seglab.text.columns import text_column
-    from seglab.text.rows import Rows
+    from seglab.text.rows import first_rows
     from seglab.views.images import image_format, save_figure
-    from seglab.views.report import report
-    from seglab.views.runs.comparison_chart import comparison_chart
-    from seglab.views.runs.memory_chart import memory_chart
-    from seglab.views.runs.text import comparison_text
+    from seglab.views.runs.charts import comparison_chart, memory_chart
+    from seglab.views.runs.summary import comparison_text
 
     if args.plot:
         image_format(args.plot)  # before any time is spent
-    bench = Bench.on(args.device, args.userdict)
-    defaults = defaults_for(bench.probe.kind)
+    default_rows = defaults_for(resolve_device(args.device).type).rows
     column = text_column(read_data(args, writing=[args.plot, args.report]), args.column)
-    used = column if args.rows == "all" else column.iloc[: args.rows or defaults.rows]
-    rows = Rows.of(pd.concat([used] * args.copies, ignore_index=True))
-    contenders = [
-        Settings.of(name, args.batch_size or defaults.batch_size, args.sort, args.memory_limit)
-        for name in dict.fromkeys(args.strategy or _STRATEGIES)
-    ]
-    steps = measure(
-        rows, contenders, bench, repeats=args.repeats, check_rows=args.check_rows or "auto"
+    used = len(column) if args.rows == "all" else min(args.rows or default_rows, len(column))
+    runs = compare(
+        first_rows(column.to_frame(), used, args.copies),
+        strategies=args.strategy,
+        batch_size=args.batch_size,
+        sort=args.sort,
+        device=args.device,
+        userdict=args.userdict,
+        repeats=args.repeats,
+        memory_limit=args.memory_limit,
+        check_rows=args.check_rows or "auto",
     )
-    runs = finish_with_bar(steps, args.lang)
-
     if args.json:
         print(runs_to_json(runs), end="")
     else:
-        print(comparison_text(runs, len(used), len(column), args.lang))
+        print(comparison_text(runs, used, len(column), args.lang))
     if args.report:
         report(runs, lang=args.lang).save(args.report)
     if args.plot and len(runs) == 1:
         save_figure(memory_chart(runs[0], args.lang), args.plot)
     elif args.plot:
         save_figure(comparison_chart(dict(enumerate(runs, 1)), args.lang), args.plot)
-    return 0 if all(run.check.passed for run in runs) else 1
+    return int(any(run.has_wrong_words for run in runs))
 
 
 def _count(text: str) -> int | str:

@@ -13,12 +13,13 @@ from seglab.cli.options import (
     reading_options,
 )
 from seglab.errors import SeglabError
+from seglab.progress import finish_with_bar
 from seglab.sizes import parse_memory_limit
 from seglab.wording import Message
 
 if TYPE_CHECKING:
-    from seglab.job.cutter import Cutter
-    from seglab.text.writing import Output, WordFilter
+    from seglab.files.writing import Output, WordFilter
+    from seglab.job.cells import CellSegmenter
 
 HELP = "Segment every row of a file of any size. Run it again to resume after a stop."
 
@@ -48,27 +49,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     from tqdm import tqdm
 
+    from seglab.files.reading import open_table
     from seglab.job.cluster import connect
-    from seglab.job.files import can_resume, segment_to_file
-    from seglab.progress_bar import finish_with_bar
-    from seglab.text.reading import open_table
+    from seglab.job.to_file import can_resume, segment_to_file
 
     def tell(*messages: Message) -> None:
         tqdm.write(" · ".join(message.text(args.lang) for message in messages), file=sys.stderr)
 
     source = sys.stdin.buffer if args.file == _STREAM else _path(args.file)
     table = open_table(source, **reading_options(args))
-    cutter, output = _cutter(args), _output(args, table.format)
+    segmenter, output = _segmenter(args), _output(args, table.format)
     inputs = [source, *(_path(name) for name in (args.userdict, args.stop_words) if name)]
     with ExitStack() as stack:
         cluster = stack.enter_context(connect(args.scheduler)) if args.scheduler else None
         if cluster and not cluster.has_workers():
             tell(Message("job.no_workers"))
         steps = segment_to_file(
-            table.chunks, args.column, cutter, output, inputs=inputs, cluster=cluster, tell=tell
+            table.chunks, args.column, segmenter, output, inputs=inputs, cluster=cluster, tell=tell
         )
         try:
-            report = finish_with_bar(steps, args.lang)
+            report = finish_with_bar(steps)
         except KeyboardInterrupt:
             if can_resume(output.destination):
                 tell(Message("job.run_again"))
@@ -80,11 +80,11 @@ def main(args: argparse.Namespace) -> int:
     return 0
 
 
-def _cutter(args: argparse.Namespace) -> "Cutter":
-    from seglab.engine.dictionary_file import load_dictionary
-    from seglab.job.cutter import Cutter
+def _segmenter(args: argparse.Namespace) -> "CellSegmenter":
+    from seglab.engine.dictionary import load_dictionary
+    from seglab.job.cells import CellSegmenter
 
-    return Cutter(
+    return CellSegmenter(
         pos=args.pos or bool(args.tags),
         clean=args.clean,
         dictionary=load_dictionary(args.userdict),
@@ -94,7 +94,7 @@ def _cutter(args: argparse.Namespace) -> "Cutter":
 
 
 def _output(args: argparse.Namespace, input_format: str) -> "Output":
-    from seglab.text.writing import Output, format_of
+    from seglab.files.writing import Output, format_of
 
     if args.output != _STREAM:
         path = _path(args.output)
@@ -106,8 +106,8 @@ def _output(args: argparse.Namespace, input_format: str) -> "Output":
 
 
 def _filter(args: argparse.Namespace) -> "WordFilter | None":
-    from seglab.text.reading import load
-    from seglab.text.writing import WordFilter
+    from seglab.files.reading import load
+    from seglab.files.writing import WordFilter
 
     if not (args.counts or args.stop_words or args.no_punctuation or args.tags):
         return None
@@ -116,5 +116,5 @@ def _filter(args: argparse.Namespace) -> "WordFilter | None":
 
 
 def _path(name: str) -> Path:
-    """The shell leaves the ~ of `--output=~/words.csv` alone."""
+    """Expands a ~, which the shell leaves alone in `--output=~/words.csv`."""
     return Path(name).expanduser() if name.startswith("~/") else Path(name)

@@ -10,14 +10,15 @@ from importlib import metadata
 from packaging.requirements import Requirement
 
 from seglab.errors import SeglabError
-from seglab.views.terminal import text_table
+from seglab.experiment.strategies import FAST
+from seglab.views.formatting import text_table
 from seglab.wording import Message
 
 HELP = "show versions, device and fonts, and how to mend any problem"
 
 _GOOD, _WARNING, _BAD = "✓", "△", "✕"
 _SENTENCE = "今天天氣很好，我們去陽明山賞花。"
-Finding = tuple[str, str | Message, str | Message]  # a sign, a subject and what was found
+_Line = tuple[str, str | Message, str | Message]  # a sign, a subject and what was found
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -56,7 +57,7 @@ def _version(name: str) -> str | None:
         return None
 
 
-def _packages() -> Iterator[Finding]:
+def _packages() -> Iterator[_Line]:
     yield _GOOD, "seglab", metadata.version("seglab")
     yield _GOOD, "Python", f"{platform.python_version()}, {platform.system()} {platform.machine()}"
     for needed in map(Requirement, metadata.requires("seglab") or ()):
@@ -70,7 +71,7 @@ def _packages() -> Iterator[Finding]:
             yield _WARNING if found else _BAD, needed.name, Message(key, found=found, needed=needed)
 
 
-def _front_end() -> Iterator[Finding]:
+def _front_end() -> Iterator[_Line]:
     if _version("google-colab"):
         if not re.match(r"7\.", _version("ipywidgets") or ""):
             yield _BAD, "Colab", Message("setup.colab_widgets")
@@ -84,12 +85,12 @@ def _front_end() -> Iterator[Finding]:
 
 def _device() -> tuple[str, Message]:
     from seglab.engine.devices import in_colab
-    from seglab.experiment.bench import Bench
+    from seglab.experiment.context import RunContext
     from seglab.sizes import format_size
 
-    bench = Bench.on()
-    machine, total = bench.machine(), format_size(bench.probe.total)
-    if bench.probe.kind != "cpu":
+    context = RunContext.on()
+    machine, total = context.machine(), format_size(context.probe.total)
+    if context.probe.kind != "cpu":
         return _GOOD, Message("setup.gpu", device=machine.device, name=machine.name, total=total)
     cpu = Message("setup.cpu", name=machine.name, threads=machine.threads, total=total)
     if shutil.which("nvidia-smi") and not in_colab():
@@ -102,7 +103,7 @@ def _model() -> tuple[str, Message]:
 
     from seglab.experiment.runs import run
 
-    result = run(pd.DataFrame({"text": [_SENTENCE]}), strategy="fast")
+    result = run(pd.DataFrame({"text": [_SENTENCE]}), strategy=FAST.name)
     words = " ".join(result.words.iloc[0])
     if result.check.passed:
         return _GOOD, Message("setup.model_agrees", words=words)
@@ -110,7 +111,7 @@ def _model() -> tuple[str, Message]:
 
 
 def _font() -> tuple[str, Message]:
-    from seglab.views.fonts import chinese_font
+    from seglab.views.images import chinese_font
 
     if font := chinese_font():
         return _GOOD, Message("panel.verbatim", text=font)

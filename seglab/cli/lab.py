@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import shutil
 import sys
 from importlib import import_module
 from importlib.util import find_spec
@@ -10,6 +9,7 @@ from pathlib import Path
 
 from seglab.cli.options import positive_integer
 from seglab.errors import SeglabError
+from seglab.files.notebooks import copy_notebooks
 from seglab.wording import say
 
 HELP = "open the quick start and the lessons in JupyterLab"
@@ -44,17 +44,3 @@ def main(args: argparse.Namespace) -> int:
     ]
     import_module("jupyterlab.labapp").main(argv=options)
     return 0
-
-
-def copy_notebooks(folder: Path) -> None:
-    package = Path(__file__).parents[1]
-    packed = package / "notebooks"  # in a wheel; a checkout has them beside the package
-    source = packed if packed.is_dir() else package.parent / "notebooks"
-    try:
-        for notebook in [*source.glob("*.ipynb"), *source.glob("zh-TW/*.ipynb")]:
-            target = folder / notebook.relative_to(source)
-            target.parent.mkdir(parents=True, exist_ok=True)
-            if not target.exists():
-                shutil.copyfile(notebook, target)
-    except OSError as error:
-        raise SeglabError("panel.cannot_write", path=folder, reason=error.strerror) from error

@@ -19,7 +19,7 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
 def read_data(args: argparse.Namespace, *, writing: Sequence[Path | None]) -> "pd.DataFrame":
     """First makes sure that the files in `writing` can be written, and are not the input."""
     from seglab import SeglabError, load, sample
-    from seglab.text.writing.destination import check_writable, reporting_failure, same_file
+    from seglab.files.destination import check_writable, reporting_failure, same_file
 
     for path in filter(None, writing):
         with reporting_failure(path):

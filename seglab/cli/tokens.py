@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from seglab.cli.options import (
     add_device_option,
     add_reading_options,
+    add_userdict_option,
     positive_integer,
     reading_options,
 )
@@ -36,18 +37,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         )
         return command
 
-    device, timed = add_device_option, (_add_tokenizer, _add_file, _add_repeats)
+    monpa = add_device_option, add_userdict_option
+    timed = _add_tokenizer, _add_file, _add_repeats
     action(
         "stages", "follow a text through the four stages (the default)", _add_tokenizer, _add_text
     )
-    train = action("train", "train a byte-level BPE", add_reading_options, device)
+    train = action("train", "train a byte-level BPE", add_reading_options, *monpa)
     train.add_argument("file", nargs="?", help="the corpus (default: a few English sentences)")
     train.add_argument("--vocab-size", type=positive_integer, default=400, help="default: 400")
     train.add_argument("--on-words", action="store_true", help="segment with monpa first")
     _add_output(train, "tokenizer.json")
-    action("align", "set a text's tokens beside monpa's words", _add_tokenizer, _add_text, device)
-    action("coverage", "count tokens per character and more", _add_tokenizer, _add_file, device)
-    speed = action("speed", "time encoding and decoding, beside the model", *timed, device)
+    action("align", "set a text's tokens beside monpa's words", _add_tokenizer, _add_text, *monpa)
+    action("coverage", "count tokens per character and more", _add_tokenizer, _add_file, *monpa)
+    speed = action(
+        "speed", "time encoding and decoding, beside the model", *timed, add_device_option
+    )
     speed.add_argument("--no-model", action="store_true", help="do not time monpa's model")
     snapshot = action("snapshot", "save the IDs of each text", _add_tokenizer, _add_file)
     _add_output(snapshot, "ids_snapshot.json")
@@ -62,7 +66,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     from seglab.tokens.racing import Race
-    from seglab.tokens.snapshots import Check
+    from seglab.tokens.snapshots import IdCheck
     from seglab.views.tokens import as_text
 
     if args.action in ("train", "snapshot"):
@@ -71,7 +75,7 @@ def main(args: argparse.Namespace) -> int:
     result = _measure(args)
     print(as_text(result, args.lang))
     check = result.check if isinstance(result, Race) else result
-    return _IDS_DIFFER if isinstance(check, Check) and not check.identical else 0
+    return _IDS_DIFFER if isinstance(check, IdCheck) and not check.identical else 0
 
 
 def _write(args: argparse.Namespace) -> str:
@@ -85,7 +89,11 @@ def _write(args: argparse.Namespace) -> str:
         return say("tokens.snapshot_saved", args.lang, texts=len(saved.ids), path=str(path))
     texts = None if args.file is None else _texts(args)
     trained = tokens.train(
-        texts, vocab_size=args.vocab_size, on_words=args.on_words, device=args.device
+        texts,
+        vocab_size=args.vocab_size,
+        on_words=args.on_words,
+        device=args.device,
+        userdict=args.userdict,
     )
     return say("tokens.trained", args.lang, name=trained.name, path=str(trained.save(args.output)))
 
@@ -100,9 +108,11 @@ def _measure(args: argparse.Namespace) -> "Result":
         case "stages":
             return tokens.stages(tokenizer, text)
         case "align":
-            return tokens.align(tokenizer, text, device=args.device)
+            return tokens.align(tokenizer, text, device=args.device, userdict=args.userdict)
         case "coverage":
-            return tokens.coverage(tokenizer, _texts(args), device=args.device)
+            return tokens.coverage(
+                tokenizer, _texts(args), device=args.device, userdict=args.userdict
+            )
         case "speed":
             options = {"repeats": args.repeats, "model": not args.no_model, "device": args.device}
             return tokens.speed(tokenizer, _texts(args), **options)
@@ -115,8 +125,8 @@ def _measure(args: argparse.Namespace) -> "Result":
 
 
 def _texts(args: argparse.Namespace) -> Any:
+    from seglab.files.reading import load
     from seglab.text.columns import text_column
-    from seglab.text.reading import load
     from seglab.text.sample import sample
 
     df = sample() if args.file is None else load(args.file, **reading_options(args))

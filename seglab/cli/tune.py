@@ -19,20 +19,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     """1 if the recommended size's words differ from `monpa.cut`'s."""
-    from seglab.experiment.bench import Bench
-    from seglab.experiment.tuning import find_batch_size
-    from seglab.progress_bar import finish_with_bar
-    from seglab.text.columns import text_column
-    from seglab.text.rows import Rows
+    from seglab import tune
     from seglab.views.images import image_format, save_figure
-    from seglab.views.tuning import tuning_figure, tuning_json, tuning_text
+    from seglab.views.tuning import tuning_json, tuning_text
+    from seglab.views.tuning_charts import tuning_figure
 
     if args.plot:
         image_format(args.plot)  # before a minute is spent
     df = read_data(args, writing=[args.plot])
-    rows, bench = Rows.of(text_column(df, args.column)), Bench.on(args.device)
-    steps = find_batch_size(rows, bench, seconds=args.seconds, memory_limit=args.memory_limit)
-    tuning = finish_with_bar(steps, args.lang)
+    tuning = tune(
+        df, args.column, seconds=args.seconds, memory_limit=args.memory_limit, device=args.device
+    )
     print(tuning_json(tuning) if args.json else tuning_text(tuning, args.lang))
     if args.plot:
         save_figure(tuning_figure(tuning, args.lang), args.plot)

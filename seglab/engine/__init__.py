@@ -1,6 +1,6 @@
 """Sentences to words, on the weights of the installed monpa. docs/engine.md is the reference.
 
-In reading order: `segmenter` feeds `batches` to the `tagger`, which runs an encoder and a Viterbi
-(`packed_encoder` and `pruned_viterbi` on a CPU, `padded_encoder` and `viterbi` on a GPU) and
-settles near `ties`. Only `monpa_door` imports monpa, and only `weights` knows its checkpoint.
+In reading order: `segmenter` feeds batches to the `tagger`, which runs an encoder (`packed_encoder`
+on a CPU, `padded_encoder` on a GPU), then the `viterbi`, and settles near `ties`. Only
+`monpa_adapter` imports monpa, and only `weights` knows its checkpoint.
 """

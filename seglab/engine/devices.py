@@ -1,6 +1,7 @@
 """Choosing a device, and the little that differs between them."""
 
 import os
+from typing import Self
 
 import torch
 
@@ -54,3 +55,24 @@ def is_out_of_memory(error: BaseException) -> bool:
     return isinstance(error, torch.OutOfMemoryError | MemoryError) or (
         isinstance(error, RuntimeError) and any(sign in str(error) for sign in signs)
     )
+
+
+class CatchOutOfMemory:
+    """Ends its block quietly if memory runs out, and sets `caught`.
+
+    The error itself is dropped, because its traceback holds the tensors that filled the device.
+    """
+
+    caught = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
+        self.caught = error is not None and is_out_of_memory(error)
+        return self.caught
+
+
+def out_of_memory_error(device: torch.device) -> SeglabError:
+    """For a device on which not even one sentence fits."""
+    return SeglabError("engine.out_of_memory", device=str(device))

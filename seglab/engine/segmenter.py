@@ -1,14 +1,103 @@
-"""The fast engine's public face."""
+"""Texts to words, one bounded batch at a time, and the `Segmenter` that users call."""
 
+import warnings
 from collections.abc import Iterable, Iterator
-from typing import Any
+from itertools import chain
+from typing import Any, NamedTuple
 
-from seglab.engine.batches import DEFAULT_MEMORY_LIMIT, Words, segment_in_batches
-from seglab.engine.devices import resolve_device
-from seglab.engine.dictionary_file import UserDict, load_dictionary
-from seglab.engine.tagger import tagger_for
+from seglab.engine.alphabet import Ids
+from seglab.engine.devices import (
+    CatchOutOfMemory,
+    out_of_memory_error,
+    release_cache,
+    resolve_device,
+)
+from seglab.engine.dictionary import Dictionary, UserDict, load_dictionary
+from seglab.engine.tagger import Tagger, tagger_for
 from seglab.sizes import parse_memory_limit
-from seglab.text.cells import cells_of
+from seglab.text.characters import visible
+from seglab.text.columns import cells_of, texts_of
+from seglab.text.sentences import split_sentences
+from seglab.wording import say
+
+DEFAULT_MEMORY_LIMIT = 2**30
+
+
+class Words(NamedTuple):
+    """The next words of one cell. A long cell comes in several parts, in order."""
+
+    cell: int
+    words: list[str]
+    tags: list[str]
+
+
+class _Piece(NamedTuple):
+    cell: int
+    text: str
+    tag: str | None  # set for a dictionary word, which the model never sees
+
+
+def segment_in_batches(
+    cells: Iterable[Any],
+    tagger: Tagger,
+    dictionary: Dictionary,
+    *,
+    pos: bool,
+    memory_limit: int = DEFAULT_MEMORY_LIMIT,
+) -> Iterator[list[Words]]:
+    """Yields each batch's words. Without `pos`, a tag may differ from monpa's in a near tie."""
+    pieces = _pieces(cells, dictionary)
+    put_back: list[_Piece] = []  # last first
+    capacity = tagger.capacity(memory_limit)
+    while batch := _take(chain(_drain(put_back), pieces), tagger, capacity):
+        sentences = [piece.text for piece in batch if piece.tag is None]
+        with CatchOutOfMemory() as out_of_memory:
+            paths = tagger.paths(sentences, pos=pos, capacity=capacity) if sentences else []
+        if not out_of_memory.caught:
+            yield _assemble(batch, iter(paths), tagger)
+            continue
+        release_cache(tagger.device)
+        if len(sentences) == 1:
+            raise out_of_memory_error(tagger.device)
+        warnings.warn(say("engine.halving", "en", device=str(tagger.device)), stacklevel=2)
+        capacity = min(capacity, sum(map(tagger.cost, sentences))) // 2
+        put_back.extend(reversed(batch))
+
+
+def _pieces(cells: Iterable[Any], dictionary: Dictionary) -> Iterator[_Piece]:
+    for position, cell in enumerate(cells):
+        for text in texts_of(cell):
+            for part, tag in dictionary.split(text):
+                if tag is not None:
+                    yield _Piece(position, part, tag)
+                else:
+                    for sentence in split_sentences(part):
+                        yield _Piece(position, visible(sentence), None)
+
+
+def _drain(stack: list[_Piece]) -> Iterator[_Piece]:
+    while stack:
+        yield stack.pop()
+
+
+def _take(pieces: Iterator[_Piece], tagger: Tagger, capacity: int) -> list[_Piece]:
+    """Pieces up to the first that fills the batch."""
+    batch = []
+    for piece in pieces:
+        batch.append(piece)
+        capacity -= tagger.cost(piece.text) if piece.tag is None else 1
+        if capacity <= 0:
+            break
+    return batch
+
+
+def _assemble(batch: list[_Piece], paths: Iterator[Ids], tagger: Tagger) -> list[Words]:
+    return [
+        Words(cell, *tagger.alphabet.words(text, next(paths)))
+        if tag is None
+        else Words(cell, [text], [tag])
+        for cell, text, tag in batch
+    ]
 
 
 class Segmenter:

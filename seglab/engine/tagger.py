@@ -13,24 +13,21 @@ from torch import Tensor
 
 from seglab.engine import ties
 from seglab.engine.alphabet import Alphabet, Ids
-from seglab.engine.devices import is_out_of_memory
-from seglab.engine.laps import lap
-from seglab.engine.lattice import Transitions
-from seglab.engine.monpa_door import copy_model
+from seglab.engine.devices import CatchOutOfMemory, out_of_memory_error
+from seglab.engine.monpa_adapter import copy_model
 from seglab.engine.packed_encoder import PackedEncoder
 from seglab.engine.padded_encoder import PaddedEncoder
-from seglab.engine.pruned_viterbi import PrunedViterbi
-from seglab.engine.viterbi import Viterbi
+from seglab.engine.stages import end_stage
+from seglab.engine.threads import on_workers, worker_count
+from seglab.engine.viterbi import PrunedViterbi, Transitions, Viterbi
 from seglab.engine.weights import Weights, monpa_emissions
-from seglab.engine.workers import on_workers, worker_count
-from seglab.errors import SeglabError
 from seglab.text.characters import visible
 
 _PACK_TOKENS = 800  # a worker's activations stay in cache
 _LEAST_PACK_TOKENS = 64
 _TOKENS_PER_WORKER = 6_000  # about a second or two of work between chances to stop
 _MOST_CPU_TOKENS = 32_000
-_CPU_PER_TOKEN = 12_000  # bytes, with room for the workers' own buffers
+_CPU_PER_TOKEN = 12_000  # bytes, with enough for the workers' own buffers
 
 # Upper bounds on a GPU, in bytes. The encoder's allows for attention without a fused kernel.
 _ENCODER_PER_TOKEN = 40_000
@@ -42,7 +39,7 @@ _LOADING = threading.Lock()
 
 
 class Tagger:
-    """Holds nothing that changes, so threads can share it."""
+    """The model on one device. It holds nothing that changes, so threads can share it."""
 
     def __init__(self, device: torch.device) -> None:
         model = copy_model()
@@ -60,7 +57,7 @@ class Tagger:
         self.network = model.network.to(device)
         self._process = os.getpid()
         # Threads take turns on a GPU: they share one memory budget, and MPS crashes otherwise.
-        self._turn = nullcontext() if device.type == "cpu" else threading.Lock()
+        self._lock = nullcontext() if device.type == "cpu" else threading.Lock()
 
     def capacity(self, memory_limit: int) -> int:
         """The size of one batch, in the units of `cost`."""
@@ -82,13 +79,13 @@ class Tagger:
         if os.getpid() != self._process:
             # A forked thread would wait for ever on the OpenMP threads that it left behind.
             return on_workers(find, [sentences])[0]
-        with self._turn:
+        with self._lock:
             return find(sentences)
 
     @torch.inference_mode()
     def is_near_tie(self, sentence: str) -> bool:
         """Whether rounding alone could change the words that monpa finds in this sentence."""
-        with self._turn:
+        with self._lock:
             ids = torch.from_numpy(self.alphabet.ids(visible(sentence))).to(self.device)
             [path] = self._decode(monpa_emissions(self.network, ids), [len(ids)], pos=False)
         return path is None
@@ -97,7 +94,7 @@ class Tagger:
     def _paths(self, sentences: Sequence[str], *, pos: bool, capacity: int) -> list[Ids]:
         order = sorted(range(len(sentences)), key=lambda at: -len(sentences[at]))
         ids = [self.alphabet.ids(sentences[at]) for at in order]
-        lap("ids")
+        end_stage("ids")
         with torch.autocast(self.device.type, enabled=False):
             paths = self._decode(self._encode(ids, capacity), [len(each) for each in ids], pos)
             # On the caller's thread, whose thread count is part of how monpa.cut rounds.
@@ -105,7 +102,7 @@ class Tagger:
                 self._settle(each) if path is None else path
                 for each, path in zip(ids, paths, strict=True)
             ]
-        lap("viterbi")
+        end_stage("viterbi")
         return [settled[rank] for rank in np.argsort(order)]
 
     def _encode(self, ids: list[Ids], capacity: int) -> Tensor:
@@ -118,7 +115,7 @@ class Tagger:
 
     def _decode(self, emissions: Tensor, lengths: list[int], pos: bool) -> list[Ids | None]:
         """Each sentence's path, or None where rounding could have chosen it."""
-        lap("encoder")
+        end_stage("encoder")
         # Scores kept near zero lose no digits, which leaves monpa's rounding as the only doubt.
         lattice = self.viterbi(emissions.sub_(emissions.amax(dim=1, keepdim=True)), lengths)
         tags, leads = lattice.path.cpu().numpy(), lattice.leads.cpu().numpy()
@@ -146,12 +143,9 @@ def tagger_for(device: torch.device) -> Tagger:
 
 @cache
 def _load(device: torch.device) -> Tagger:
-    try:
+    with CatchOutOfMemory():
         return Tagger(device)
-    except RuntimeError as error:
-        if not is_out_of_memory(error):
-            raise
-    raise SeglabError("engine.out_of_memory", device=str(device))
+    raise out_of_memory_error(device)
 
 
 def _packs(sentences: list[Ids], workers: int) -> Iterator[list[Ids]]:

@@ -8,7 +8,7 @@ from seglab.engine.alphabet import Ids
 Floats = NDArray[np.float32]
 
 # Kernels round the emissions differently, and monpa sums scores that grow along the sentence in
-# float32, losing more digits as it goes. `benchmarks/exactness.py` measures the room left.
+# float32, losing more digits as it goes. `benchmarks/exactness.py` measures how much is used.
 _MARGIN = 5e-4
 _MARGIN_PER_TOKEN = 1.5e-5
 MARGINS = _MARGIN + _MARGIN_PER_TOKEN * np.arange(256)

@@ -1,14 +1,76 @@
-"""The best tag path for many sentences at once on a GPU, with fixed shapes and no read-back."""
+"""The best tag path for many sentences at once: dense on a GPU, pruned on a CPU.
+
+Sentences come longest first and are laid out by position, so step t works on a prefix of them
+and nothing is padded. The sums are monpa's, in its order: equal emissions give an equal path.
+"""
 
 from collections.abc import Sequence
+from itertools import accumulate, pairwise
+from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
-from seglab.engine.lattice import Lattice, Transitions, by_position
+from seglab.engine.alphabet import Ids
+from seglab.engine.ties import Floats
+from seglab.engine.weights import Weights
+
+_FORBIDDEN = -1000.0  # allowed transitions are near 0, the others at -10,000
+_FEW_PREDECESSORS = 3
+
+_ROUNDING = 0.01  # more than float32 loses on a difference of two transitions
+
+
+class Lattice(NamedTuple):
+    """One row per token, in the order of the emissions."""
+
+    path: Tensor  # [tokens]
+    leads: Tensor  # [tokens]: how far the best path that differs here, and not later, is behind
+    scores: Tensor  # [tokens, tags]: the best path up to here that ends in each tag
+
+
+class Transitions(NamedTuple):
+    """A tag inside a word follows 2 or 3 others. One that starts a word follows any that ends one.
+
+    Treating the two apart skips two thirds of the dense table.
+    """
+
+    start: Tensor  # [tags]
+    sources: Tensor  # the ending tags, then [3, inner] predecessors, flattened
+    into_starting: Tensor  # [ending, starting]
+    into_inner: Tensor  # [3, inner]
+    tag_order: Tensor  # from (starting, inner) back to monpa's order
+    into: Tensor  # [to, from]; the end of the sentence is one more tag to arrive at
+
+    @classmethod
+    def of(cls, weights: Weights) -> "Transitions":
+        table = weights.transitions
+        allowed = table > _FORBIDDEN
+        is_inner = allowed.sum(dim=0) <= _FEW_PREDECESSORS
+        inner, starting = is_inner.nonzero()[:, 0], (~is_inner).nonzero()[:, 0]
+        ending = allowed[:, starting].any(dim=1).nonzero()[:, 0]
+        into_inner, inner_sources = table[:, inner].topk(_FEW_PREDECESSORS, dim=0)
+        return cls(
+            start=weights.start,
+            sources=torch.cat([ending, inner_sources.flatten()]),
+            into_starting=table[ending][:, starting],
+            into_inner=into_inner.contiguous(),
+            tag_order=torch.cat([starting, inner]).argsort(),
+            into=torch.cat([table.T, weights.end[None]]),
+        )
+
+
+def by_position(lengths: Sequence[int]) -> tuple[Ids, list[int]]:
+    """The tokens' numbers, position after position, and how many sentences reach each position."""
+    present = np.arange(lengths[0])[:, None] < np.asarray(lengths)  # [position, sentence]
+    position, sentence = np.nonzero(present)
+    return np.cumsum([0, *lengths])[sentence] + position, present.sum(axis=1).tolist()
 
 
 class Viterbi:
+    """For a GPU: fixed shapes, and nothing read back."""
+
     def __init__(self, transitions: Transitions, device: torch.device) -> None:
         self.table = Transitions(*(part.to(device) for part in transitions))
 
@@ -57,3 +119,67 @@ class Viterbi:
         path = torch.cat(chosen[::-1])
         best_scores = arrivals.amax(dim=1)
         return path, best_scores - arrivals.scatter_(1, path[:, None], -torch.inf).amax(dim=1)
+
+
+class PrunedViterbi:
+    """For a CPU: the same paths, skipping the transitions that cannot win.
+
+    In numpy, whose calls cost a fraction of torch's: a step is a dozen of them on small arrays.
+    """
+
+    def __init__(self, transitions: Transitions) -> None:
+        self.start, self.sources, self.into_starting, self.into_inner, self.tag_order, self.into = (
+            part.numpy() for part in transitions
+        )
+        # [leader, rival]: the most that a rival ending can gain on the leader in one transition.
+        self.reach = (self.into_starting - self.into_starting[:, None]).max(axis=2) + _ROUNDING
+
+    def __call__(self, emissions: Tensor, lengths: Sequence[int]) -> Lattice:
+        """`emissions` is [tokens, tags], sentence after sentence."""
+        order, widths = by_position(lengths)
+        steps = [slice(*edges) for edges in pairwise(accumulate(widths, initial=0))]
+        emitted = emissions.numpy()[order]
+        scores = self._forward(emitted, steps)
+        found = *self._backward(scores, emitted, steps), scores
+        return Lattice(*(torch.from_numpy(part[order.argsort()]) for part in found))
+
+    def _forward(self, emissions: Floats, steps: list[slice]) -> Floats:
+        scores = emissions.copy()
+        scores[steps[0]] += self.start
+        endings = len(self.into_starting)
+        for previous, step in pairwise(scores[each] for each in steps):
+            sources = previous[: len(step)].take(self.sources, axis=1)
+            inner = sources[:, endings:].reshape(-1, *self.into_inner.shape) + self.into_inner
+            arrivals = self._into_starting(sources[:, :endings]), inner.max(axis=1)
+            step += np.concatenate(arrivals, axis=1).take(self.tag_order, axis=1)
+        return scores
+
+    def _into_starting(self, endings: Floats) -> Floats:
+        """Transitions are tiny beside emissions, so mostly one ending is in the running."""
+        sentences, leaders = np.arange(len(endings)), endings.argmax(axis=1)
+        leading = endings[sentences, leaders][:, None]
+        best: Floats = leading + self.into_starting[leaders]
+        close = endings + self.reach[leaders] >= leading
+        close[sentences, leaders] = False
+        for sentence, rival in zip(*close.nonzero(), strict=True):
+            row = best[sentence]
+            np.maximum(row, endings[sentence, rival] + self.into_starting[rival], out=row)
+        return best
+
+    def _backward(
+        self, scores: Floats, emissions: Floats, steps: list[slice]
+    ) -> tuple[Ids, Floats]:
+        """Works out each choice again, which is cheaper than storing one for every tag."""
+        arrivals = scores.copy()  # becomes the score of each tag, given the path after it
+        path, tokens = np.empty(len(scores), np.int64), np.arange(len(scores))
+        tags = np.full(steps[0].stop, len(self.into) - 1)
+        gains = np.zeros((len(tags), 1), np.float32)
+        for step in reversed(steps):
+            here, width = arrivals[step], step.stop - step.start
+            here += self.into[tags[:width]]
+            here += gains[:width]  # cannot change the order, but its rounding can make a tie
+            path[step] = tags[:width] = here.argmax(axis=1)
+            gains[:width, 0] = emissions[tokens[step], path[step]]
+        best = arrivals[tokens, path]
+        arrivals[tokens, path] = -np.inf
+        return path, best - arrivals.max(axis=1)

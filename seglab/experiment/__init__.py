@@ -1,5 +1,5 @@
 """Running strategies, and measuring and checking them. docs/measuring.md has the rules.
 
-In reading order: `runs` takes `settings` to a `plan` of batches, steps the `strategies` under
-`timing` and the `probes`, has the words `check`ed against the `reference`, and leaves `records`.
+In reading order: `settings` pick one of the `strategies`. `runs` steps it under `timing` and the
+`probes` of a `context`, has its words `check`ed against `monpa.cut`, and returns `records`.
 """

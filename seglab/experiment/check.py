@@ -2,13 +2,18 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
 
-from seglab.engine.monpa_door import real_monpa
+import torch
+
+from seglab.engine.monpa_adapter import real_monpa
 from seglab.engine.tagger import tagger_for
-from seglab.experiment.bench import MEASURING, Bench
-from seglab.experiment.records import Check, Difference, SentenceWords
-from seglab.experiment.reference import reference
+from seglab.experiment.context import MEASURING, RunContext
+from seglab.experiment.records import Cause, Check, Difference, SentenceWords, Verdict
 from seglab.experiment.settings import CheckRows
+from seglab.experiment.strategies import BASELINE
+from seglab.experiment.timing import warm_up
 from seglab.progress import Progress, Steps
 from seglab.text.characters import content
 from seglab.text.rows import Rows
@@ -16,23 +21,25 @@ from seglab.wording import Message
 
 AUTO_CHARACTERS = 40_000  # about 20 seconds of monpa.cut on two cores
 
+_MOST_REMEMBERED = 200_000  # sentences
+
 
 def check_words(
-    rows: Rows, words: Sequence[SentenceWords], bench: Bench, check_rows: CheckRows
+    rows: Rows, words: Sequence[SentenceWords], context: RunContext, check_rows: CheckRows
 ) -> Steps[tuple[Check, float | None]]:
     """The check, and `monpa.cut`'s characters a second on the rows checked."""
     chosen = _rows_to_check(rows, words, check_rows)
     numbers = [number for row in chosen for number in rows.spans[row]]
-    cuts = yield from reference([rows.sentences[number] for number in numbers], bench)
+    cuts = yield from reference([rows.sentences[number] for number in numbers], context)
 
     differences = []
     for number in numbers:
         sentence, row = rows.sentences[number], rows.row_of_sentence[number]
         ours, theirs = words[number], cuts[sentence].words
-        required = [word for word, tag in bench.dictionary.split(sentence) if tag]
+        required = [word for word, tag in context.dictionary.split(sentence) if tag]
         if verdict := judge(sentence, ours, theirs, required):
             yield Progress(Message("run.explaining"))
-            cause = _cause(verdict, sentence, ours, bench)
+            cause = _cause(verdict, sentence, ours, context)
             label = rows.index[row : row + 1].tolist()[0]
             differences.append(Difference(label, row, sentence, ours, theirs, verdict, cause))
 
@@ -46,8 +53,8 @@ def judge(
     words: SentenceWords,
     cut_words: SentenceWords,
     dictionary_words: Sequence[str] = (),
-) -> str | None:
-    """None where all is well.
+) -> Verdict | None:
+    """How a sentence's words stand against `monpa.cut`'s. None if equal and nothing is lost.
 
     >>> judge("原因之一", ("原因", "之一"), ("原因",)), judge("原因", ("原", "因"), ("原因",))
     ('cut_lost', 'differs')
@@ -84,18 +91,58 @@ def _rows_to_check(rows: Rows, words: Sequence[SentenceWords], check_rows: Check
     return sorted({*sample, *damaged})
 
 
-def _cause(verdict: str, sentence: str, words: SentenceWords, bench: Bench) -> str:
+def _cause(verdict: Verdict, sentence: str, words: SentenceWords, context: RunContext) -> Cause:
     if verdict != "differs":
         return "repeated" if verdict == "cut_repeated" else "dropped"
     with MEASURING:
-        if any(tag for _, tag in bench.dictionary.split(sentence)):
-            with real_monpa(bench.device) as monpa:
+        if any(tag for _, tag in context.dictionary.split(sentence)):
+            with real_monpa(context.device) as monpa:
                 if tuple(monpa.cut(sentence)) == words:
                     return "dictionary"
         if len(_joined(words)) < len(content(sentence)):
             return "dropped"
-        return "near_tie" if tagger_for(bench.device).is_near_tie(sentence) else "unknown"
+        return "near_tie" if tagger_for(context.device).is_near_tie(sentence) else "unknown"
 
 
 def _joined(words: SentenceWords) -> str:
     return content("".join(words))
+
+
+class Reference(NamedTuple):
+    words: SentenceWords
+    seconds: float
+
+
+def reference(sentences: Sequence[str], context: RunContext) -> Steps[dict[str, Reference]]:
+    """`monpa.cut`'s words and time for each sentence, computed once and remembered."""
+    known = _references_for(context)
+    found = {sentence: known[sentence] for sentence in sentences if sentence in known}
+    missing = [sentence for sentence in dict.fromkeys(sentences) if sentence not in found]
+    if missing:
+        warm_up(BASELINE, context)
+    done, total, seconds = 0, sum(map(len, missing)), 0.0
+    for sentence in missing:
+        yield Progress(Message("run.checking"), done, total, seconds)
+        with MEASURING, real_monpa(context.device, context.dictionary) as monpa:
+            started = context.clock()
+            found[sentence] = cut = Reference(tuple(monpa.cut(sentence)), context.clock() - started)
+        remember(context, sentence, cut)
+        done, seconds = done + len(sentence), seconds + cut.seconds
+    return found
+
+
+def remember(context: RunContext, sentence: str, cut: Reference) -> None:
+    known = _references_for(context)
+    if len(known) >= _MOST_REMEMBERED:
+        known.clear()
+    known[sentence] = cut
+
+
+def _references_for(context: RunContext) -> dict[str, Reference]:
+    # The thread count changes both the time and, in a near tie, the words.
+    return _references(context.device, context.dictionary.fingerprint, torch.get_num_threads())
+
+
+@lru_cache(maxsize=4)
+def _references(*conditions: object) -> dict[str, Reference]:
+    return {}

@@ -1,13 +1,11 @@
 """How much memory `monpa.cut_batch` will need, worked out from the shapes of its batches."""
 
 import platform
-from pathlib import Path
 
 import numpy as np
-import psutil
 
 from seglab.sizes import GIB, MIB
-from seglab.text.padding import Integers, Padding
+from seglab.text.batches import Integers, Padding
 
 CARDS = {"T4": 15_110 * MIB, "L4": 22 * GIB, "A100": 39 * GIB, "4 GB GPU": 4 * GIB}
 WEIGHTS = 9 * MIB
@@ -41,24 +39,7 @@ def process_bytes(padding: Padding) -> Integers:
 
 def fit_on_card(tensors: int, card: str) -> str:
     """ "fits", "tight" or "overflows"."""
-    room = CARDS[card] - _CUDA_CONTEXT - WEIGHTS
-    if tensors > room:
+    usable = CARDS[card] - _CUDA_CONTEXT - WEIGHTS
+    if tensors > usable:
         return "overflows"
-    return "tight" if tensors * _ALLOCATOR_SLACK > room else "fits"
-
-
-def available_ram(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
-    """What the system can still give, within a container's limit where there is one."""
-    available: int = psutil.virtual_memory().available
-    for limit, usage, cache in (
-        ("memory.max", "memory.current", "inactive_file"),
-        ("memory/memory.limit_in_bytes", "memory/memory.usage_in_bytes", "total_inactive_file"),
-    ):
-        try:
-            lines = (cgroup / limit).with_name("memory.stat").read_text().splitlines()
-            reclaimable = int(dict(line.split() for line in lines).get(cache, 0))
-            room = int((cgroup / limit).read_text()) - int((cgroup / usage).read_text())
-        except (OSError, ValueError):  # no such cgroup, or a limit of "max"
-            continue
-        available = min(available, max(0, room + reclaimable))
-    return available
+    return "tight" if tensors * _ALLOCATOR_SLACK > usable else "fits"

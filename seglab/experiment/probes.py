@@ -14,9 +14,8 @@ from typing import Any, Protocol
 import psutil
 import torch
 
-from seglab.engine.workers import around_task
-from seglab.experiment.forecast import available_ram
-from seglab.experiment.records import Reading
+from seglab.engine.threads import around_task
+from seglab.experiment.records import DeviceKind, Reading
 from seglab.experiment.tensor_watch import TensorWatch, all_live_tensors
 
 _SAMPLE_SECONDS = 0.004
@@ -32,7 +31,7 @@ class Watched:
 
 
 class Probe(Protocol):
-    kind: str
+    kind: DeviceKind
     name: str
     total: int
 
@@ -57,7 +56,7 @@ def probe_for(device: torch.device) -> Probe:
 
 
 class CudaProbe:
-    kind = "cuda"
+    kind: DeviceKind = "cuda"
 
     def __init__(self, device: torch.device, cuda: Any) -> None:
         self._device, self._cuda = device, cuda
@@ -99,7 +98,7 @@ class CudaProbe:
 
 
 class MpsProbe:
-    kind = "mps"
+    kind: DeviceKind = "mps"
     name = "Apple GPU"
 
     def __init__(self, mps: Any) -> None:
@@ -134,7 +133,7 @@ class MpsProbe:
 class CpuProbe:
     """ "Reserved" is the process's memory; "allocated" is the tensors that the run itself made."""
 
-    kind = "cpu"
+    kind: DeviceKind = "cpu"
 
     def __init__(self) -> None:
         self.name = _processor_name()
@@ -183,6 +182,23 @@ class CpuProbe:
 
     def _resident(self) -> int:
         return int(self._process.memory_info().rss)
+
+
+def available_ram(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
+    """What the system can still give, within a container's limit where there is one."""
+    available: int = psutil.virtual_memory().available
+    for limit, usage, cache in (
+        ("memory.max", "memory.current", "inactive_file"),
+        ("memory/memory.limit_in_bytes", "memory/memory.usage_in_bytes", "total_inactive_file"),
+    ):
+        try:
+            lines = (cgroup / limit).with_name("memory.stat").read_text().splitlines()
+            reclaimable = int(dict(line.split() for line in lines).get(cache, 0))
+            unused = int((cgroup / limit).read_text()) - int((cgroup / usage).read_text())
+        except (OSError, ValueError):  # no such cgroup, or a limit of "max"
+            continue
+        available = min(available, max(0, unused + reclaimable))
+    return available
 
 
 @contextmanager

@@ -1,26 +1,35 @@
-"""What a run leaves behind: frozen, with raw figures kept and statistics derived."""
+"""A run's record: frozen, with raw figures kept and statistics derived.
 
-from collections.abc import Hashable, Mapping
+The fields' names and types are also the format of saved runs.
+"""
+
+from collections.abc import Mapping
 from dataclasses import dataclass
 from statistics import median
-from typing import Any, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple, get_args
 
 import pandas as pd
+from pydantic import PlainSerializer
 
 from seglab.errors import SeglabError
 from seglab.experiment.settings import Settings
+from seglab.files.index_labels import Label
+from seglab.files.stored import NOT_STORED, Amount, Count
 from seglab.sizes import format_size
 from seglab.text.rows import Rows
 from seglab.wording import Message
 
 SentenceWords = tuple[str, ...]
+DeviceKind = Literal["cpu", "cuda", "mps"]
+Verdict = Literal["differs", "cut_lost", "cut_repeated", "both_lost"]
+Cause = Literal["dictionary", "dropped", "repeated", "near_tie", "unknown"]
 
 
 class Reading(NamedTuple):
     """Bytes."""
 
-    reserved: int
-    allocated: int
+    reserved: Count
+    allocated: Count
 
     @property
     def free(self) -> int:
@@ -28,22 +37,25 @@ class Reading(NamedTuple):
         return max(0, self.reserved - self.allocated)
 
 
+_NamedReading = Annotated[Reading, PlainSerializer(Reading._asdict)]  # stored with its names
+
+
 @dataclass(frozen=True)
-class Batch:
-    sentences: int
-    longest: int  # characters
-    longest_row: int  # by position
-    seconds: float
-    peak: Reading
-    after: Reading
+class MeasuredBatch:
+    sentences: Count
+    longest: Count  # characters
+    longest_row: Count  # by position
+    seconds: Amount
+    peak: _NamedReading
+    after: _NamedReading
 
 
 @dataclass(frozen=True)
 class MemoryTrace:
-    kind: str  # "cuda", "mps" or "cpu"
-    total: int
-    before: Reading
-    batches: tuple[Batch, ...]
+    kind: DeviceKind
+    total: Count
+    before: _NamedReading
+    batches: tuple[MeasuredBatch, ...]
 
     @property
     def peak_reserved(self) -> int:
@@ -71,21 +83,21 @@ class MemoryTrace:
 class Difference:
     """One sentence whose words are not `monpa.cut`'s, or that lost text."""
 
-    row: Hashable  # its index label
-    position: int
+    row: Label  # its index label
+    position: Count
     sentence: str
     words: SentenceWords
     cut_words: SentenceWords
-    verdict: str  # "differs", "cut_lost", "cut_repeated" or "both_lost"
-    cause: str  # "dictionary", "dropped", "repeated", "near_tie" or "unknown"
+    verdict: Verdict
+    cause: Cause
 
 
 @dataclass(frozen=True)
 class Check:
     """A row is equal when all its words are `monpa.cut`'s, even if both lost the same text."""
 
-    total_rows: int
-    checked_rows: int
+    total_rows: Count
+    checked_rows: Count
     differences: tuple[Difference, ...] = ()
 
     @property
@@ -106,7 +118,7 @@ class Check:
         found = [Message("run.equal", equal=self.equal_rows, checked=self.checked_rows)]
         if self.checked_rows < self.total_rows:
             found.append(Message("run.sampled", total=self.total_rows))
-        for verdict in ("differs", "cut_lost", "cut_repeated", "both_lost"):
+        for verdict in get_args(Verdict):
             if rows := self.rows_with(verdict):
                 found.append(Message(f"run.verdict_{verdict}", rows=rows))
         return found
@@ -117,11 +129,13 @@ class Check:
 
 @dataclass(frozen=True)
 class Failure:
-    kind: str  # "out_of_memory", "over_limit" (stopped by the lab) or "refused" (never started)
-    batch: int  # by position
-    sentences: int
-    needed: int  # forecast bytes
-    room: int
+    """A batch that did not fit: "over_limit" if the lab stopped it, "refused" if never started."""
+
+    kind: Literal["out_of_memory", "over_limit", "refused"]
+    batch: Count  # by position
+    sentences: Count
+    needed: Count  # forecast bytes
+    room: Count  # bytes that it could use
 
     @property
     def message(self) -> Message:
@@ -144,7 +158,7 @@ class Failure:
 class Machine:
     device: str
     name: str
-    threads: int
+    threads: Count
     system: str
     versions: Mapping[str, str]
 
@@ -157,14 +171,14 @@ class Run:
     userdict: str | None  # its file name
     machine: Machine
     date: str
-    rows: Rows
-    times: tuple[float, ...]  # one for each repeat
-    cpu_times: tuple[float, ...]
-    cold_seconds: float
-    cut_speed: float | None  # characters a second, over the checked rows
+    rows: Annotated[Rows, NOT_STORED]
+    times: tuple[Amount, ...]  # one for each repeat
+    cpu_times: tuple[Amount, ...]
+    cold_seconds: Amount
+    cut_speed: Amount | None  # characters a second, over the checked rows
     memory: MemoryTrace  # of the first repeat
     sentence_words: tuple[SentenceWords, ...]
-    sentence_batches: tuple[int, ...]
+    sentence_batches: tuple[Count, ...]
     check: Check
     failure: Failure | None = None
     recorded: bool = False  # opened from a file, not measured here
@@ -172,6 +186,11 @@ class Run:
     @property
     def strategy(self) -> str:
         return self.settings.strategy
+
+    @property
+    def has_wrong_words(self) -> bool:
+        """Whether it differs from `monpa.cut` though its strategy promises not to."""
+        return self.settings.definition.must_equal_cut and not self.check.passed
 
     @property
     def seconds(self) -> float:

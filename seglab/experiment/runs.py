@@ -1,30 +1,20 @@
 """From a DataFrame to finished runs."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable
 from datetime import UTC, datetime
 from statistics import median
 
 import pandas as pd
 
-from seglab.arguments import whole_number
-from seglab.engine.dictionary_file import UserDict
-from seglab.errors import SeglabError
-from seglab.experiment.bench import Bench
-from seglab.experiment.check import check_words
+from seglab.engine.dictionary import UserDict
+from seglab.errors import SeglabError, whole_number
+from seglab.experiment.check import Reference, check_words, remember
+from seglab.experiment.context import RunContext
 from seglab.experiment.records import Check, Run
-from seglab.experiment.reference import Cut, remember
-from seglab.experiment.settings import (
-    BASELINE,
-    STRATEGIES,
-    CheckRows,
-    Settings,
-    checked_rows_option,
-    defaults_for,
-)
-from seglab.experiment.strategies import warm_up
-from seglab.experiment.timing import Pass, timed_pass
-from seglab.progress import Progress, Steps
-from seglab.progress_bar import finish_with_bar
+from seglab.experiment.settings import CheckRows, Settings, checked_rows_option, defaults_for
+from seglab.experiment.strategies import BASELINE, STRATEGIES
+from seglab.experiment.timing import Pass, timed_pass, warm_up
+from seglab.progress import Progress, Steps, finish_with_bar
 from seglab.text.columns import text_column
 from seglab.text.rows import Rows
 from seglab.wording import Message
@@ -56,53 +46,93 @@ def run(
     Running out of memory is a result, in `failure`. A batch that would kill the process is
     refused with a `SeglabError`.
     """
-    rows = Rows.of(text_column(df, column))
-    bench = Bench.on(device, userdict)
-    size = defaults_for(bench.probe.kind).batch_size if batch_size is None else batch_size
-    settings = Settings.of(strategy, size, sort, memory_limit)
-    [result] = finish_with_bar(
-        measure(rows, [settings], bench, repeats=repeats, check_rows=check_rows)
+    [result] = compare(
+        df,
+        column,
+        strategies=[strategy],
+        batch_size=batch_size,
+        sort=sort,
+        device=device,
+        userdict=userdict,
+        repeats=repeats,
+        memory_limit=memory_limit,
+        check_rows=check_rows,
     )
     if result.failure and result.failure.kind == "refused":
         raise result.failure.error()
     return result
 
 
-def comparison(batch_size: int, sort: bool, memory_limit: int | str | None) -> list[Settings]:
-    """The baseline and every strategy."""
-    return [Settings.of(name, batch_size, sort, memory_limit) for name in (BASELINE, *STRATEGIES)]
-
-
-def measure(
-    rows: Rows,
-    contenders: Sequence[Settings],
-    bench: Bench,
+def compare(
+    df: pd.DataFrame,
+    column: Hashable | None = None,
     *,
+    strategies: str | Iterable[str] | None = None,
+    batch_size: int | None = None,
+    sort: bool = False,
+    device: str = "auto",
+    userdict: UserDict = None,
     repeats: int = 1,
+    memory_limit: int | str | None = None,
+    check_rows: CheckRows = "auto",
+) -> list[Run]:
+    """The panel's Compare all: a run of each strategy, and of "cut", the baseline.
+
+    Takes the options of `run`. `strategies` picks some of them. A strategy that does not fit in
+    memory gives a run with a `failure`, and the others go on.
+    """
+    steps = comparing(
+        Rows.of(text_column(df, column)),
+        RunContext.on(device, userdict),
+        [strategies] if isinstance(strategies, str) else strategies,
+        batch_size=batch_size,
+        sort=sort,
+        repeats=repeats,
+        memory_limit=memory_limit,
+        check_rows=check_rows,
+    )
+    return finish_with_bar(steps)
+
+
+def comparing(
+    rows: Rows,
+    context: RunContext,
+    strategies: Iterable[str] | None = None,
+    *,
+    batch_size: int | None = None,
+    sort: bool = False,
+    repeats: int = 1,
+    memory_limit: int | str | None = None,
     check_rows: CheckRows = "auto",
     on_run: Callable[[Run], object] = lambda run: None,
 ) -> Steps[list[Run]]:
-    """Repeats take turns, so that a drifting machine treats every contender alike."""
+    """`compare` in steps. Repeats take turns, so that a drifting machine treats all alike."""
+    if strategies is None:
+        strategies = [name for name, each in STRATEGIES.items() if each.in_compare_all]
+    size = defaults_for(context.probe.kind).batch_size if batch_size is None else batch_size
+    passes: dict[Settings, list[Pass]] = {
+        Settings.of(name, size, sort, memory_limit): [] for name in strategies
+    }
     repeats, check_rows = whole_number("repeats", repeats), checked_rows_option(check_rows)
     require_text(rows)
-    if check_rows == "auto" and any(settings.strategy == BASELINE for settings in contenders):
+    if check_rows == "auto" and any(settings.definition is BASELINE for settings in passes):
         check_rows = "all"  # the baseline computes the whole reference anyway
-    passes: list[list[Pass]] = [[] for _ in contenders]
     runs = []
     for repeat in range(1, repeats + 1):
-        for settings, done in zip(contenders, passes, strict=True):
-            title = Message(f"run.{settings.strategy}")
+        for settings, done in passes.items():
+            title = settings.title
             yield Progress(Message("run.warming_up", title=title))
-            cold_seconds = warm_up(settings.strategy, bench)
+            cold_seconds = warm_up(settings.definition, context)
             if repeats > 1:
                 title = Message("run.repeat", title=title, repeat=repeat, repeats=repeats)
             if not (done and done[-1].failure):
-                done.append((yield from timed_pass(rows, settings, bench, title)))
+                done.append((yield from timed_pass(rows, settings, context, title)))
             if repeat == repeats:
-                runs.append(
-                    (yield from _conclude(rows, settings, bench, done, cold_seconds, check_rows))
+                run = yield from _checked_run(
+                    rows, settings, context, done, cold_seconds, check_rows
                 )
-                on_run(runs[-1])
+                runs.append(run)
+                on_run(run)
     return runs
 
 
@@ -111,10 +141,10 @@ def require_text(rows: Rows) -> None:
         raise SeglabError("run.no_text", column=rows.column, rows=len(rows))
 
 
-def _conclude(
+def _checked_run(
     rows: Rows,
     settings: Settings,
-    bench: Bench,
+    context: RunContext,
     passes: list[Pass],
     cold_seconds: float,
     check_rows: CheckRows,
@@ -123,13 +153,13 @@ def _conclude(
         passes = passes[-1:]
         check, cut_speed = Check(len(rows), 0), None
     else:
-        if settings.strategy == BASELINE:
-            _remember_baseline(rows, bench, passes)
-        check, cut_speed = yield from check_words(rows, passes[0].words, bench, check_rows)
+        if settings.definition is BASELINE:
+            _remember_baseline(rows, context, passes)
+        check, cut_speed = yield from check_words(rows, passes[0].words, context, check_rows)
     return Run(
         settings=settings,
-        userdict=bench.dictionary.name,
-        machine=bench.machine(),
+        userdict=context.dictionary.name,
+        machine=context.machine(),
         date=datetime.now(UTC).isoformat(timespec="seconds"),
         rows=rows,
         times=tuple(each.seconds for each in passes),
@@ -144,11 +174,11 @@ def _conclude(
     )
 
 
-def _remember_baseline(rows: Rows, bench: Bench, passes: list[Pass]) -> None:
+def _remember_baseline(rows: Rows, context: RunContext, passes: list[Pass]) -> None:
     """Times are scaled to add up to the median pass, so that the baseline is 1× itself."""
     first = passes[0]
     scale = median(each.seconds for each in passes) / first.seconds
     for sentence, words, batch in zip(
         rows.sentences, first.words, first.memory.batches, strict=True
     ):
-        remember(bench, sentence, Cut(words, batch.seconds * scale))
+        remember(context, sentence, Reference(words, batch.seconds * scale))

@@ -1,20 +1,22 @@
-"""What a run is asked to do."""
+"""What a run is asked to do, and the batches that follow from it."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from seglab.arguments import whole_number
-from seglab.errors import SeglabError
+import numpy as np
+
+from seglab.errors import SeglabError, whole_number
+from seglab.experiment.strategies import STRATEGIES, Strategy, find_strategy
+from seglab.files.stored import Count
 from seglab.sizes import parse_memory_limit
-
-STRATEGIES = ("per_row", "all_at_once", "chunked", "fast")
-BASELINE = "cut"  # a loop over monpa.cut, measured like a strategy
+from seglab.text.batches import Padding, Plan
+from seglab.text.rows import Rows
+from seglab.wording import Message
 
 CheckRows = int | Literal["auto", "all"]
 
 
-@dataclass(frozen=True)
-class Defaults:
+class Defaults(NamedTuple):
     rows: int
     batch_size: int
 
@@ -27,24 +29,37 @@ def defaults_for(device_kind: str) -> Defaults:
 @dataclass(frozen=True)
 class Settings:
     strategy: str
-    batch_size: int | None = None  # like `sort`, only for "chunked"
+    batch_size: Count | None = None  # like `sort`, only for a strategy that takes one
     sort: bool = False
-    memory_limit: int | None = None
+    memory_limit: Count | None = None
 
     @classmethod
     def of(
         cls, strategy: str, batch_size: int, sort: bool, memory_limit: int | str | None
     ) -> "Settings":
         """From a user's arguments, checked."""
-        if strategy not in (*STRATEGIES, BASELINE):
-            raise SeglabError(
-                "run.no_such_strategy", strategy=strategy, choices=", ".join(STRATEGIES)
-            )
+        sized = find_strategy(strategy).takes_batch_size
         batch_size = whole_number("batch_size", batch_size)
         limit = None if memory_limit is None else parse_memory_limit(memory_limit)
-        if strategy == "chunked":
-            return cls(strategy, batch_size, bool(sort), limit)
-        return cls(strategy, memory_limit=limit)
+        return cls(strategy, batch_size if sized else None, sized and bool(sort), limit)
+
+    @property
+    def definition(self) -> Strategy:
+        """The strategy's entry in the table."""
+        return STRATEGIES[self.strategy]
+
+    @property
+    def title(self) -> Message:
+        """The strategy's name as people read it."""
+        return Message(f"run.{self.strategy}")
+
+    def plan(self, rows: Rows) -> Plan:
+        lengths = rows.model_lengths
+        order = np.argsort(lengths, kind="stable") if self.sort else np.arange(len(lengths))
+        return Plan(order, self.definition.starts(rows, self.batch_size or 1))
+
+    def padding(self, rows: Rows) -> Padding:
+        return self.plan(rows).padding(rows.model_lengths)
 
 
 def checked_rows_option(value: CheckRows) -> CheckRows:

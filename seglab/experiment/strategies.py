@@ -1,54 +1,157 @@
-"""Each strategy as an iterator that segments one batch whenever it is advanced."""
+"""The table of strategies. The panel, commands, charts, styles and generated code derive from it.
 
-from collections.abc import Iterable, Iterator, Sequence
+To add one, put it in `STRATEGIES`, and give it a name in `wording/run.toml`. The engine is imported
+only when a strategy runs, so that `seglab --help` and opening saved runs need no torch.
+"""
 
-from seglab.engine.batches import DEFAULT_MEMORY_LIMIT, segment_in_batches
-from seglab.engine.devices import is_out_of_memory
-from seglab.engine.monpa_door import import_seconds, real_monpa
-from seglab.engine.tagger import tagger_for
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
 from seglab.errors import SeglabError
-from seglab.experiment.bench import MEASURING, Bench
-from seglab.experiment.settings import BASELINE, Settings
+from seglab.experiment import monpa_script
+from seglab.experiment.forecast import tensor_bytes
+from seglab.text.batches import Integers, Padding, Plan
+
+if TYPE_CHECKING:
+    import torch
+
+    from seglab.engine.dictionary import Dictionary
+    from seglab.text.rows import Rows
 
 # Sentence numbers with their words. The engine may give one sentence in several parts.
 Segmented = list[tuple[int, list[str]]]
 
-_WARM_UP = ["實驗室先用這幾句話暖機，載入模型與啟動裝置的時間才不會算進測量結果。"] * 4
-_cold_starts: dict[tuple[bool, str], float] = {}
+
+class Work(NamedTuple):
+    """What a strategy is given to segment."""
+
+    sentences: Sequence[str]
+    plan: Plan
+    device: "torch.device"
+    dictionary: "Dictionary"
+    memory_limit: int | None
 
 
-def segment(
-    sentences: Sequence[str], batches: Iterable[list[int]], settings: Settings, bench: Bench
-) -> Iterator[Segmented]:
-    """`fast` chooses its own batches, and does not look at `batches`."""
-    if settings.strategy == "fast":
-        limit = min(settings.memory_limit or DEFAULT_MEMORY_LIMIT, DEFAULT_MEMORY_LIMIT)
-        tagger = tagger_for(bench.device)
-        for parts in segment_in_batches(
-            sentences, tagger, bench.dictionary, pos=False, memory_limit=limit
-        ):
-            yield [(part.cell, part.words) for part in parts]
-        return
-    for numbers in batches:
-        texts = [sentences[number] for number in numbers]
-        with real_monpa(bench.device, bench.dictionary) as monpa:
-            baseline = settings.strategy == BASELINE
-            words = [monpa.cut(text) for text in texts] if baseline else monpa.cut_batch(texts)
+@dataclass(frozen=True, kw_only=True)
+class Strategy:
+    """One way to batch and segment sentences.
+
+    Attributes:
+        starts: The sentence at which each batch begins, given the rows and a batch size.
+        segment: Segments one batch each time that it is advanced.
+        forecast: Each batch's peak of live tensors. None for the engine, which ignores the plan
+            and chooses its own batches within a memory limit.
+        advice: The wording key of what to try after it.
+        takes_batch_size: Whether a batch size and sorting apply.
+        must_equal_cut: Whether words that differ from `monpa.cut`'s make a run wrong.
+        in_compare_all: Whether `compare` runs it without being asked to.
+        script: The source of a `words_of(column)` that needs only monpa, given a size and a sort.
+    """
+
+    name: str
+    colour: str
+    starts: Callable[["Rows", int], Integers]
+    segment: Callable[[Work], Iterator[Segmented]]
+    forecast: Callable[[Padding], Integers] | None
+    advice: str = "insight.try_chunked"
+    takes_batch_size: bool = False
+    must_equal_cut: bool = True
+    in_compare_all: bool = True
+    script: Callable[[int, bool], str] | None = None
+
+    @property
+    def uses_engine(self) -> bool:
+        return self.forecast is None
+
+
+def _by_size(rows: "Rows", size: int) -> Integers:
+    count = len(rows.sentences)
+    return np.arange(0, count, max(1, min(size, count)))
+
+
+def _by_row(rows: "Rows", _: int) -> Integers:
+    bounds = np.array(rows.bounds)
+    return bounds[:-1][np.diff(bounds) > 0]
+
+
+def _with_monpa(work: Work, *, batched: bool = True) -> Iterator[Segmented]:
+    from seglab.engine.monpa_adapter import real_monpa
+
+    for batch in work.plan:
+        numbers = batch.tolist()
+        texts = [work.sentences[number] for number in numbers]
+        with real_monpa(work.device, work.dictionary) as monpa:
+            words = monpa.cut_batch(texts) if batched else [monpa.cut(text) for text in texts]
         yield list(zip(numbers, words, strict=True))
 
 
-def warm_up(strategy: str, bench: Bench) -> float:
-    """Ready the model, and return what doing so cost the first time: the cold start."""
-    batches = [list(range(len(_WARM_UP)))] if strategy != BASELINE else [[0]]
-    with MEASURING:
-        loading, started = import_seconds(), bench.timer()
-        try:
-            list(segment(_WARM_UP, batches, Settings(strategy), bench))
-        except RuntimeError as error:
-            if not is_out_of_memory(error):
-                raise
-        else:
-            return _cold_starts.setdefault(
-                (strategy == "fast", str(bench.device)), loading + bench.clock() - started
-            )
-    raise SeglabError("engine.out_of_memory", device=str(bench.device))
+def _with_engine(work: Work) -> Iterator[Segmented]:
+    from seglab.engine.segmenter import DEFAULT_MEMORY_LIMIT, segment_in_batches
+    from seglab.engine.tagger import tagger_for
+
+    limit = min(work.memory_limit or DEFAULT_MEMORY_LIMIT, DEFAULT_MEMORY_LIMIT)
+    for parts in segment_in_batches(
+        work.sentences, tagger_for(work.device), work.dictionary, pos=False, memory_limit=limit
+    ):
+        yield [(part.cell, part.words) for part in parts]
+
+
+# The colours are after Okabe and Ito, so that colour-blind readers can tell them apart.
+BASELINE = Strategy(
+    name="cut",
+    colour="#8a8f98",
+    starts=_by_size,
+    segment=lambda work: _with_monpa(work, batched=False),
+    forecast=tensor_bytes,
+)
+PER_ROW = Strategy(
+    name="per_row",
+    colour="#3b8fd0",
+    starts=_by_row,
+    segment=_with_monpa,
+    forecast=tensor_bytes,
+    script=lambda *_: monpa_script.PER_ROW,
+)
+ALL_AT_ONCE = Strategy(
+    name="all_at_once",
+    colour="#d55e00",
+    starts=lambda rows, _: _by_size(rows, len(rows.sentences)),
+    segment=_with_monpa,
+    forecast=tensor_bytes,
+    advice="insight.try_bounded",
+    script=lambda *_: monpa_script.ALL_AT_ONCE,
+)
+CHUNKED = Strategy(
+    name="chunked",
+    colour="#cc79a7",
+    starts=_by_size,
+    segment=_with_monpa,
+    forecast=tensor_bytes,
+    advice="insight.try_fast",
+    takes_batch_size=True,
+    script=monpa_script.chunked,
+)
+FAST = Strategy(
+    name="fast",
+    colour="#009e73",
+    starts=_by_size,
+    segment=_with_engine,
+    forecast=None,
+    advice="insight.try_segment",
+)
+STRATEGIES = {each.name: each for each in (BASELINE, PER_ROW, ALL_AT_ONCE, CHUNKED, FAST)}
+
+
+def strategy_choices() -> list[str]:
+    """The names to offer. The baseline runs in every check, so it is not among them."""
+    return [name for name in STRATEGIES if name != BASELINE.name]
+
+
+def find_strategy(name: str) -> Strategy:
+    if not isinstance(name, str) or name not in STRATEGIES:
+        choices = ", ".join(strategy_choices())
+        raise SeglabError("run.no_such_strategy", strategy=name, choices=choices)
+    return STRATEGIES[name]

@@ -4,19 +4,27 @@ import gc
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from seglab.engine.devices import is_out_of_memory
-from seglab.experiment import forecast
-from seglab.experiment.bench import MEASURING, Bench
-from seglab.experiment.plan import Plan, plan_batches
-from seglab.experiment.records import Batch, Failure, MemoryTrace, SentenceWords
+from seglab.engine.devices import CatchOutOfMemory, out_of_memory_error
+from seglab.engine.monpa_adapter import import_seconds
+from seglab.experiment.context import MEASURING, RunContext
+from seglab.experiment.forecast import process_bytes
+from seglab.experiment.probes import Probe, Watched
+from seglab.experiment.records import Failure, MeasuredBatch, MemoryTrace, SentenceWords
 from seglab.experiment.settings import Settings
-from seglab.experiment.strategies import Segmented, segment
+from seglab.experiment.strategies import Segmented, Strategy, Work
 from seglab.progress import Progress, Steps
+from seglab.text.batches import Integers, Padding
 from seglab.text.rows import Rows
 from seglab.wording import Message
+
+_WARM_UP = ["實驗室先用這幾句話暖機，載入模型與啟動裝置的時間才不會算進測量結果。"] * 4
+_cold_starts: dict[tuple[bool, str], float] = {}
 
 
 @dataclass(frozen=True)
@@ -32,58 +40,79 @@ class Pass:
         return sum(batch.seconds for batch in self.memory.batches)
 
 
-def timed_pass(rows: Rows, settings: Settings, bench: Bench, title: Message) -> Steps[Pass]:
-    """Yields before each batch. The caller has warmed the model up."""
-    plan = plan_batches(rows, settings)
-    probe, limit = bench.probe, settings.memory_limit
-    before = probe.start_afresh()
-    planned = None if settings.strategy == "fast" else len(plan)
-    stop = _foreseen_failure(plan, bench, limit) if planned else None
-    failure = stop if stop and stop.kind == "refused" else None
+class _Attempt(NamedTuple):
+    """One batch, which has no words if memory ran out."""
 
-    steps = segment(rows.sentences, plan, settings, bench)
+    segmented: Segmented
+    out_of_memory: bool
+    seconds: float
+    cpu_seconds: float
+    watched: Watched
+
+
+def segment(rows: Rows, settings: Settings, context: RunContext) -> Iterator[Segmented]:
+    """Segments one batch each time that it is advanced."""
+    plan, limit = settings.plan(rows), settings.memory_limit
+    return settings.definition.segment(
+        Work(rows.sentences, plan, context.device, context.dictionary, limit)
+    )
+
+
+def warm_up(strategy: Strategy, context: RunContext) -> float:
+    """Ready the model, and return what doing so cost the first time: the cold start."""
+    settings = Settings.of(strategy.name, len(_WARM_UP), False, None)
+    batches = segment(Rows.of(pd.Series([_WARM_UP])), settings, context)
+    with MEASURING, CatchOutOfMemory():
+        loading, started = import_seconds(), context.timer()
+        next(batches)
+        model = strategy.uses_engine, str(context.device)
+        return _cold_starts.setdefault(model, loading + context.clock() - started)
+    raise out_of_memory_error(context.device)
+
+
+def timed_pass(rows: Rows, settings: Settings, context: RunContext, title: Message) -> Steps[Pass]:
+    """Yields before each batch. The caller has warmed the model up."""
+    probe, limit, forecast = context.probe, settings.memory_limit, settings.definition.forecast
+    plan = settings.plan(rows)
+    padding = plan.padding(rows.model_lengths)
+    before = probe.start_afresh()
+    tensors = forecast(padding) if forecast else np.zeros_like(plan.starts)
+    failure = _foreseen_failure(tensors, padding, probe, limit) if forecast else None
+    runnable = None if not failure else 0 if failure.kind == "refused" else failure.batch
+
     words: list[list[str]] = [[] for _ in rows.sentences]
     batch_of_sentence = [0] * len(words)
-    batches: list[Batch] = []
-    work = np.repeat(plan.padding.longest, plan.padding.sizes)[np.argsort(plan.order)]
+    batches: list[MeasuredBatch] = []
+    work = np.repeat(padding.longest, padding.sizes)[np.argsort(plan.order)]  # by sentence
     done, total, seconds, cpu_seconds = 0, int(work.sum()), 0.0, 0.0
-    while not failure:
-        number = len(batches)
-        if stop and stop.batch == number:
-            failure = stop
-            break
-        if done < total:
-            key = "run.batch_of" if planned else "run.batch"
-            yield Progress(
-                Message(key, title=title, batch=number + 1, batches=planned), done, total, seconds
-            )
 
-        with MEASURING, probe.watch(limit) as watched:
-            started, cpu_started = bench.clock(), time.process_time()
-            segmented = _advance(steps)
-            elapsed, cpu_elapsed = bench.clock() - started, time.process_time() - cpu_started
-        if segmented == []:
-            break
+    def progress() -> Steps[None]:
+        if done < total and len(batches) != runnable:
+            key = "run.batch_of" if forecast else "run.batch"
+            stage = Message(key, title=title, batch=len(batches) + 1, batches=len(plan))
+            yield Progress(stage, done, total, seconds)
 
-        numbers = plan[number] if segmented is None else sorted({at for at, _ in segmented})
+    yield from progress()
+    attempts = _attempts(segment(rows, settings, context), context, limit)
+    for number, attempt in enumerate(islice(attempts, runnable)):
+        numbers = sorted({at for at, _ in attempt.segmented}) or plan[number].tolist()
         longest = max(numbers, key=rows.lengths.__getitem__)
         shape = len(numbers), int(rows.lengths[longest]), rows.row_of_sentence[longest]
-        if segmented is None:
-            gc.collect()
-            watched.after = probe.start_afresh()
-            needed = int(forecast.tensor_bytes(plan.padding)[number])
+        peak, after = attempt.watched.peak, attempt.watched.after
+        batches.append(MeasuredBatch(*shape, attempt.seconds, peak, after))
+        seconds, cpu_seconds = seconds + attempt.seconds, cpu_seconds + attempt.cpu_seconds
+        if attempt.out_of_memory:
+            needed = int(tensors[number])
             failure = Failure("out_of_memory", number, len(numbers), needed, limit or probe.total)
-        elif limit and probe.kind != "cuda" and watched.peak.allocated > limit:
-            failure = Failure("over_limit", number, len(numbers), watched.peak.allocated, limit)
-        batches.append(Batch(*shape, elapsed, watched.peak, watched.after))
-        for at, part in segmented or ():
+            break
+        if limit and probe.kind != "cuda" and peak.allocated > limit:
+            failure = Failure("over_limit", number, len(numbers), peak.allocated, limit)
+            break
+        for at, part in attempt.segmented:
             words[at] += part
             batch_of_sentence[at] = number
-        done, seconds, cpu_seconds = (
-            done + int(work[numbers].sum()),
-            seconds + elapsed,
-            cpu_seconds + cpu_elapsed,
-        )
+        done += int(work[numbers].sum())
+        yield from progress()
 
     trace = MemoryTrace(probe.kind, probe.total, before, tuple(batches))
     if failure:
@@ -91,27 +120,38 @@ def timed_pass(rows: Rows, settings: Settings, bench: Bench, title: Message) -> 
     return Pass(cpu_seconds, trace, tuple(map(tuple, words)), tuple(batch_of_sentence), None)
 
 
-def _advance(steps: Iterator[Segmented]) -> Segmented | None:
-    """The next batch; empty at the end; None if memory ran out."""
-    try:
-        return next(steps, [])
-    except (RuntimeError, MemoryError) as error:
-        if not is_out_of_memory(error):
-            raise
-        return None  # keeping the error would keep its traceback, and with it the tensors
+def _attempts(
+    batches: Iterator[Segmented], context: RunContext, limit: int | None
+) -> Iterator[_Attempt]:
+    """Runs each batch under the clock and the probe."""
+    while True:
+        segmented: Segmented = []
+        with MEASURING, context.probe.watch(limit) as watched:
+            started, cpu_started = context.clock(), time.process_time()
+            with CatchOutOfMemory() as out_of_memory:
+                try:
+                    segmented = next(batches)
+                except StopIteration:
+                    return
+            seconds, cpu_seconds = context.clock() - started, time.process_time() - cpu_started
+        if out_of_memory.caught:
+            gc.collect()
+            watched.after = context.probe.start_afresh()
+        yield _Attempt(segmented, out_of_memory.caught, seconds, cpu_seconds, watched)
 
 
-def _foreseen_failure(plan: Plan, bench: Bench, limit: int | None) -> Failure | None:
+def _foreseen_failure(
+    tensors: Integers, padding: Padding, probe: Probe, limit: int | None
+) -> Failure | None:
     """CUDA fails safely by itself. Elsewhere the system would kill the kernel, so look ahead."""
-    if bench.probe.kind == "cuda":
+    if probe.kind == "cuda":
         return None
-    tensors, sizes = forecast.tensor_bytes(plan.padding), plan.padding.sizes
-    over = np.flatnonzero(tensors > (limit or np.inf))
-    reached = int(over[0]) if len(over) else len(plan)
-    needs, room = forecast.process_bytes(plan.padding)[:reached], bench.probe.available()
-    if reached and needs.max() > room:
+    sizes, over = padding.sizes, np.flatnonzero(tensors > (limit or np.inf))
+    reached = int(over[0]) if len(over) else len(sizes)
+    needs, available = process_bytes(padding)[:reached], probe.available()
+    if reached and needs.max() > available:
         worst = int(needs.argmax())
-        return Failure("refused", worst, int(sizes[worst]), int(needs[worst]), room)
+        return Failure("refused", worst, int(sizes[worst]), int(needs[worst]), available)
     if limit and len(over):
         return Failure("over_limit", reached, int(sizes[reached]), int(tensors[reached]), limit)
     return None

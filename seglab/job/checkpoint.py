@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from seglab.errors import SeglabError
-from seglab.job.cutter import Cell, Cut
+from seglab.job.cells import Cell, TaggedWords
 from seglab.wording import Message
 
 SUFFIX = ".seglab-resume"
@@ -30,7 +30,7 @@ def digest(cell: Cell) -> bytes:
 
 
 class Checkpoint:
-    """With no path it is temporary. Only one job at a time can have it open."""
+    """A job's saved words. With no path it is temporary. Only one job can have it open."""
 
     def __init__(self, path: Path | None) -> None:
         self._path = path
@@ -50,12 +50,12 @@ class Checkpoint:
         [self.rows_done] = self._db.execute("SELECT rows_done FROM job").fetchone()
         return reason
 
-    def find(self, cells: Iterable[Cell]) -> dict[Cell, Cut]:
+    def find(self, cells: Iterable[Cell]) -> dict[Cell, TaggedWords]:
         query = "SELECT cut FROM cuts WHERE digest = ?"
         found = ((cell, self._db.execute(query, (digest(cell),)).fetchone()) for cell in cells)
-        return {cell: Cut(*json.loads(row[0])) for cell, row in found if row}
+        return {cell: TaggedWords(*json.loads(row[0])) for cell, row in found if row}
 
-    def save(self, cuts: Mapping[Cell, Cut], rows_done: int) -> None:
+    def save(self, cuts: Mapping[Cell, TaggedWords], rows_done: int) -> None:
         rows = [(digest(cell), json.dumps(cut, ensure_ascii=False)) for cell, cut in cuts.items()]
         with self._db:
             self._db.executemany("INSERT OR REPLACE INTO cuts VALUES (?, ?)", rows)
@@ -97,7 +97,7 @@ class Checkpoint:
 
 @contextmanager
 def open_checkpoint(path: Path | None) -> Iterator[Checkpoint]:
-    """Removed once the block ends well, and otherwise kept."""
+    """A checkpoint that is removed once the block ends without an error, and otherwise kept."""
     checkpoint = None
     try:
         checkpoint = Checkpoint(path)
@@ -109,8 +109,8 @@ def open_checkpoint(path: Path | None) -> Iterator[Checkpoint]:
         if _code(error) in _DAMAGED:
             raise SeglabError("job.remove_checkpoint", path=str(path)) from error
         # SQLite reports a quota or a file size limit as a plain I/O error.
-        no_room = _code(error) in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
-        raise OSError(errno.ENOSPC if no_room else errno.EIO, str(error)) from error
+        is_full = _code(error) in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
+        raise OSError(errno.ENOSPC if is_full else errno.EIO, str(error)) from error
     finally:
         if checkpoint:
             checkpoint.close()

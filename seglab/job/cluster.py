@@ -11,20 +11,29 @@ from uuid import uuid4
 import pandas as pd
 
 from seglab.errors import SeglabError
-from seglab.job.added_columns import AddedColumns
-from seglab.job.cutter import Batch, Cell, Cut, Cutter, cells_in, characters_in
+from seglab.files.writing.parquet import WORDS_TYPE
+from seglab.job.cells import (
+    AddedColumns,
+    BatchResult,
+    Cell,
+    CellSegmenter,
+    TaggedWords,
+    cells_in,
+    characters_in,
+)
 from seglab.text.columns import text_column
-from seglab.text.writing.parquet import WORDS_TYPE
 
 _TASK_CHARACTERS = 20_000
 _CONNECT_SECONDS = 10
 # With objects, Dask would take the lists for strings when it writes Parquet.
 _WORDS_DTYPE = pd.ArrowDtype(WORDS_TYPE)
 # One task at a time in a process, on all the worker's threads, so its GPU holds only one batch.
-_TURN = threading.Lock()
+_ONE_TASK = threading.Lock()
 
 
-def segment_lazily(df: Any, column: Hashable | None, cutter: Cutter, added: AddedColumns) -> Any:
+def segment_lazily(
+    df: Any, column: Hashable | None, segmenter: CellSegmenter, added: AddedColumns
+) -> Any:
     empty = df._meta
     if column is None:  # the values are out of reach, so only the types can tell
         texts = [
@@ -33,25 +42,25 @@ def segment_lazily(df: Any, column: Hashable | None, cutter: Cutter, added: Adde
         column = texts[0] if len(texts) == 1 else None
     name = text_column(empty, column).name
     meta = added.add_to(empty, [], _WORDS_DTYPE)
-    return df.map_partitions(_segment_partition, name, cutter, added, meta=meta)
+    return df.map_partitions(_segment_partition, name, segmenter, added, meta=meta)
 
 
 def _segment_partition(
-    part: pd.DataFrame, column: Hashable, cutter: Cutter, added: AddedColumns
+    part: pd.DataFrame, column: Hashable, segmenter: CellSegmenter, added: AddedColumns
 ) -> pd.DataFrame:
     cells = cells_in(text_column(part, column))
-    cuts = _cut_on_worker(cutter, list(dict.fromkeys(cells)))
+    cuts = _cut_on_worker(segmenter, list(dict.fromkeys(cells)))
     return added.add_to(part, [cuts[cell] for cell in cells], _WORDS_DTYPE)
 
 
-def _cut_on_worker(cutter: Cutter, cells: Sequence[Cell]) -> dict[Cell, Cut]:
+def _cut_on_worker(segmenter: CellSegmenter, cells: Sequence[Cell]) -> dict[Cell, TaggedWords]:
     import torch
 
-    with _TURN:
+    with _ONE_TASK:
         before = torch.get_num_threads()
         torch.set_num_threads(_worker_threads() or before)
         try:
-            return cutter.cut(cells)
+            return segmenter.cut(cells)
         finally:
             torch.set_num_threads(before)
 
@@ -66,7 +75,7 @@ def _worker_threads() -> int | None:
 
 
 class DaskCluster:
-    """The file is read and written here, so the workers need no shared disk."""
+    """Segments cells on the workers. Only texts are sent, so they need no shared disk."""
 
     chunk_characters = 100 * _TASK_CHARACTERS
 
@@ -76,16 +85,20 @@ class DaskCluster:
     def has_workers(self) -> bool:
         return bool(self._client.nthreads())
 
-    def batches(self, cutter: Cutter, cells: Sequence[Cell]) -> Generator[Batch, None, None]:
+    def batches(
+        self, segmenter: CellSegmenter, cells: Sequence[Cell]
+    ) -> Generator[BatchResult, None, None]:
         from distributed import KilledWorker, as_completed
 
         futures = []
         try:
             for share in _shares(cells):
-                futures.append(self._client.submit(_Task(cutter, share), key=f"seglab-{uuid4()}"))
+                futures.append(
+                    self._client.submit(_Task(segmenter, share), key=f"seglab-{uuid4()}")
+                )
             for future in as_completed(futures, loop=self._client.loop):
                 cuts = future.result()
-                yield Batch(cuts, characters_in(cuts))
+                yield BatchResult(cuts, characters_in(cuts))
         except (KilledWorker, CancelledError, ImportError, OSError, RuntimeError) as error:
             raise SeglabError("job.cluster_failed", cause=_cause(error)) from error
         finally:
@@ -94,13 +107,13 @@ class DaskCluster:
 
 
 class _Task:
-    """Opaque, or Dask would search every tuple of texts for the keys of other tasks."""
+    """An object, because Dask would search plain tuples of texts for the keys of other tasks."""
 
-    def __init__(self, cutter: Cutter, cells: list[Cell]) -> None:
-        self._cutter, self._cells = cutter, cells
+    def __init__(self, segmenter: CellSegmenter, cells: list[Cell]) -> None:
+        self._segmenter, self._cells = segmenter, cells
 
-    def __call__(self) -> dict[Cell, Cut]:
-        return _cut_on_worker(self._cutter, self._cells)
+    def __call__(self) -> dict[Cell, TaggedWords]:
+        return _cut_on_worker(self._segmenter, self._cells)
 
 
 def _shares(cells: Sequence[Cell]) -> Iterator[list[Cell]]:

@@ -1,21 +1,23 @@
-"""A DataFrame, with its words added."""
+"""A DataFrame with its words added, and a forecast of how long that takes."""
 
+import random
 import sys
 import time
 import warnings
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable, Iterator
 from typing import Any, TypeVar
 
-from seglab.engine.dictionary_file import UserDict, load_dictionary
-from seglab.job.added_columns import AddedColumns
-from seglab.job.cutter import Cell, Cut, Cutter, cells_in, characters_in
-from seglab.progress import Progress, Steps
-from seglab.progress_bar import finish_with_bar
+from seglab.engine.dictionary import UserDict, load_dictionary
+from seglab.job.cells import AddedColumns, Cell, CellSegmenter, TaggedWords, cells_in, characters_in
+from seglab.progress import Progress, Steps, finish_with_bar
 from seglab.sizes import parse_memory_limit
 from seglab.text.columns import require_table, text_column
 from seglab.wording import Message
 
 Frame = TypeVar("Frame")
+
+_FIRST_SAMPLE = 2_000  # characters
+_ENOUGH_SECONDS = 0.4
 
 
 def segment(
@@ -42,7 +44,7 @@ def segment(
         device: "auto", "cpu", "cuda", "cuda:1" or "mps".
         memory_limit: The most memory for the engine to work in, such as "512 MiB".
     """
-    cutter = Cutter(
+    segmenter = CellSegmenter(
         pos=pos,
         clean=clean,
         dictionary=load_dictionary(userdict),
@@ -61,21 +63,47 @@ def segment(
     if lazy:
         from seglab.job.cluster import segment_lazily
 
-        result = segment_lazily(df, column, cutter, added)
+        result = segment_lazily(df, column, segmenter, added)
     else:
         cells = cells_in(text_column(table, column))
-        result = added.add_to(table, finish_with_bar(cut_each_once(cells, cutter)))
+        result = added.add_to(table, finish_with_bar(cut_each_once(cells, segmenter)))
     return result  # type: ignore[no-any-return]
 
 
-def cut_each_once(cells: list[Cell], cutter: Cutter) -> Steps[list[Cut]]:
+def cut_each_once(cells: list[Cell], segmenter: CellSegmenter) -> Steps[list[TaggedWords]]:
     distinct = list(dict.fromkeys(cells))
     total = characters_in(distinct)
-    cuts: dict[Cell, Cut] = {}
+    cuts: dict[Cell, TaggedWords] = {}
     done, start = 0, time.monotonic()
-    for batch in cutter.batches(distinct):
+    for batch in segmenter.batches(distinct):
         cuts |= batch.finished
         done += batch.characters
         stage = Message("job.segmenting_texts", done=len(cuts), total=len(distinct))
         yield Progress(stage, done, total, time.monotonic() - start)
     return [cuts[cell] for cell in cells]
+
+
+def forecast_seconds(
+    cells: list[Cell], segmenter: CellSegmenter, clock: Callable[[], float] = time.perf_counter
+) -> Steps[float]:
+    """Times a sample, which grows until it takes a while: a GPU is fast only on large batches."""
+    distinct = list(dict.fromkeys(cells))
+    total = characters_in(distinct)
+    random.Random(0).shuffle(distinct)
+    segmenter.cut(list(_sample(distinct, 100)))  # warms up
+    size = _FIRST_SAMPLE
+    while True:
+        yield Progress(Message("job.forecasting"))
+        start = clock()
+        segmenter.cut(list(_sample(distinct, size)))
+        seconds = clock() - start
+        if seconds >= _ENOUGH_SECONDS or size >= total:
+            return seconds * max(1, total / size)
+        size *= 4
+
+
+def _sample(cells: list[Cell], characters: int) -> Iterator[Cell]:
+    for text in (text for cell in cells for text in cell):
+        yield (text[:characters],)
+        if (characters := characters - len(text)) <= 0:
+            return

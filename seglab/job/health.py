@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seglab.engine.alphabet import Alphabet
-from seglab.engine.monpa_door import copy_model
+from seglab.engine.monpa_adapter import copy_model
 from seglab.text.characters import content
 from seglab.text.rows import Rows
 from seglab.text.sentences import MAX_SENTENCE

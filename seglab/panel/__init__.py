@@ -1,5 +1,5 @@
-"""The only ipywidgets code: controls in, views out.
+"""The only ipywidgets code: one observable `state`, and pages that follow it.
 
-In reading order: `lab` holds the pages, which share a `desk` and the `data` chosen in
-`data_step`. Each builds itself from a `section`: `controls`, `choices`, a job and a notice.
+In reading order: `state` holds the `data`, the settings and the results. `lab` puts the
+`data_step` above the open page. Each page is a `section`, which makes `controls` and runs jobs.
 """

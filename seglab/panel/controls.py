@@ -1,19 +1,26 @@
 """Core widgets that work alike in ipywidgets 7 and 8, in either language."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 import ipywidgets as widgets
 from ipywidgets import Widget
 from markupsafe import escape
 
-from seglab.panel.choices import Choice, Menu
-from seglab.panel.screen import Label, Screen, W, show
-from seglab.views.html import encodable, tag
+from seglab.errors import SeglabError
+from seglab.panel.host import Label, W, WidgetHost, show
+from seglab.panel.notebook import keep_upload, typed_path
+from seglab.panel.state import FileVersion
+from seglab.text.characters import encodable
+from seglab.views.formatting import shorten
+from seglab.views.html import muted, note, tag
 
 T = TypeVar("T")
 Render = Callable[[str], object]  # a language -> Markup, plain text, or None for nothing
+# What a control drives: a handler, or the name of a trait, which it then both sets and shows.
+Target = Callable[[Any], object] | str
 
 
 def _nothing(*_: object) -> None:
@@ -21,90 +28,161 @@ def _nothing(*_: object) -> None:
 
 
 class View:
-    """HTML drawn from the page's state."""
+    """HTML that a function draws. If the function raises a `SeglabError`, that is shown."""
 
-    def __init__(self, screen: Screen, render: Render, *classes: str) -> None:
-        self.widget = screen.keep(widgets.HTML(), *classes)
-        self._screen, self._render = screen, render
-        screen.translated(self.refresh)
+    def __init__(self, host: WidgetHost, render: Render, *classes: str) -> None:
+        self.widget = host.keep(widgets.HTML(), *classes)
+        self._state, self._render = host.state, render
 
     def refresh(self) -> None:
-        self.widget.value = encodable(escape(self._render(self._screen.lang) or ""))
+        lang = self._state.lang
+        try:
+            html = self._render(lang)
+        except SeglabError as error:
+            html = note(error.message.text(lang), "bad")
+        self.widget.value = encodable(escape(html or ""))
 
     def draw(self, render: Render | None) -> None:
         self._render = render or _nothing
         self.refresh()
 
 
-class Controls:
-    """Every handler goes through `attempt`. Boxes take widgets, or anything with a `widget`."""
+class Choice(Generic[T]):
+    """A row of buttons. `Tab` vanishes in Colab (colabtools#3105), so tabs are these too."""
 
-    def __init__(self, screen: Screen, attempt: Callable[..., object]) -> None:
-        self.screen = screen
-        self._attempt = attempt
+    def __init__(self, widget: Widget, buttons: Mapping[T, Widget]) -> None:
+        self.widget, self.buttons = widget, buttons
+        self.set(next(iter(buttons)))
+
+    def set(self, value: T) -> None:
+        """Mark a value as chosen, without calling the handler."""
+        self.value = value
+        for each, button in self.buttons.items():
+            (button.add_class if each == value else button.remove_class)("sl-on")
+
+
+class Menu(Generic[T]):
+    """A drop-down list whose labels can change language without losing the choice."""
+
+    def __init__(self, host: WidgetHost, widget: Widget, options: Mapping[T, Label]) -> None:
+        self.widget = widget
+        self.on_pick: Callable[[T], object] = _nothing
+        self._host, self._options = host, dict(options)
+        self._position = 0
+        self._drawing = False
+        widget.observe(self._picked, "index")
+
+    @property
+    def value(self) -> T:
+        return list(self._options)[self._position]
+
+    def set(self, value: T | None, options: Mapping[T, Label] | None = None) -> None:
+        """Show a value, without calling the handler. One that is not on offer gives the first."""
+        if options is not None:
+            self._options = dict(options)
+        self._position = next((at for at, each in enumerate(self._options) if each == value), 0)
+        self.draw()
+
+    def draw(self) -> None:
+        labels, seen = [], Counter[str]()
+        for option in self._options.values():
+            label = encodable(shorten(self._host.text(option), 80))
+            labels.append(label + "\u200b" * seen[label])  # ipywidgets 7 merges equal labels
+            seen[label] += 1
+        self._drawing = True
+        try:
+            with self.widget.hold_sync():
+                self.widget.options = labels
+                self.widget.index = self._position if labels else None
+        finally:
+            self._drawing = False
+
+    def _picked(self, _: object) -> None:
+        if not self._drawing and self.widget.index is not None:
+            self._position = self.widget.index
+            self.on_pick(self.value)
+
+
+class Controls:
+    """Makes widgets. Boxes take widgets, or anything with a `widget`."""
+
+    def __init__(self, host: WidgetHost) -> None:
+        self.host, self.state = host, host.state
         self._setting = False
 
-    def view(self, render: Render = _nothing, *, grow: bool = False) -> View:
-        return View(self.screen, render, *["sl-grow"] * grow)
+    def attempt(self, action: Callable[..., object], *arguments: object) -> None:
+        """Every handler is called through this."""
+        raise NotImplementedError
+
+    def follow(self, draw: Callable[[], object], *traits: str) -> None:
+        raise NotImplementedError
+
+    def view(self, render: Render = _nothing, *traits: str, grow: bool = False) -> View:
+        """HTML that is drawn again when the language or one of the traits changes."""
+        view = View(self.host, render, *["sl-grow"] * grow)
+        self.follow(view.refresh, "lang", *traits)
+        return view
+
+    def hint(self, label: Label) -> View:
+        return self.view(lambda _: muted(self.host.text(label)))
 
     def button(self, label: Label, on_click: Callable[[], object], *, primary: bool = False) -> Any:
         button = self._input(widgets.Button(), label, *["sl-primary"] * primary)
-        button.on_click(lambda _: self._attempt(on_click))
+        button.on_click(lambda _: self.attempt(on_click))
         return button
 
     def choice(
-        self, options: Mapping[T, Label], on_pick: Callable[[T], object] = _nothing
+        self, options: Mapping[T, Label], target: Target = _nothing, *, look: str = "sl-choice"
     ) -> Choice[T]:
-        choice = Choice(self.screen, options, partial(self._attempt, on_pick), look="sl-choice")
+        choice = self._button_row(options, target, look)
         for button in choice.buttons.values():
-            self.screen.enable(button)
+            self.host.enable(button)
         return choice
 
-    def menu(
-        self, label: Label, options: Mapping[T, Label], on_pick: Callable[[T], object] = _nothing
-    ) -> Menu[T]:
-        dropdown = self._input(widgets.Dropdown(), label)
-        return Menu(self.screen, dropdown, options, partial(self._attempt, on_pick))
+    def tabs(self, options: Mapping[str, Label], trait: str) -> Choice[str]:
+        """Like `choice`, but usable during a job."""
+        return self._button_row(options, trait, "sl-tabs")
 
-    def checkbox(
-        self, label: Label, on_change: Callable[[bool], object] = _nothing, *, value: bool = False
-    ) -> Any:
-        return self._field(widgets.Checkbox(value, indent=False), label, on_change)
+    def menu(self, label: Label, options: Mapping[T, Label], target: Target = _nothing) -> Menu[T]:
+        menu = Menu(self.host, self._input(widgets.Dropdown(), label), options)
+        menu.on_pick = self._handler(target, menu.set)
+        self.follow(menu.draw, "lang")
+        return menu
 
-    def number(
-        self, label: Label, on_change: Callable[[int], object] = _nothing, **options: int
-    ) -> Any:
+    def checkbox(self, label: Label, target: Target = _nothing, *, value: bool = False) -> Any:
+        return self._field(widgets.Checkbox(value, indent=False), label, target)
+
+    def number(self, label: Label, target: Target = _nothing, **options: int) -> Any:
         """Takes `value`, `min` and `max`."""
-        return self._field(widgets.BoundedIntText(**options), label, on_change)
+        return self._field(widgets.BoundedIntText(**options), label, target)
 
-    def slider(
-        self, label: Label, on_change: Callable[[int], object] = _nothing, **options: Any
-    ) -> Any:
+    def slider(self, label: Label, target: Target = _nothing, **options: Any) -> Any:
         """Takes `IntSlider`'s options."""
-        return self._field(widgets.IntSlider(**options), label, on_change)
+        return self._field(widgets.IntSlider(**options), label, target)
 
     def text(
         self,
         label: Label,
-        on_change: Callable[[str], object] = _nothing,
+        target: Target = _nothing,
         *,
         value: str = "",
         hint: Label | None = None,
         live: bool = False,
-        lines: int = 1,
         grow: bool = False,
     ) -> Any:
         """Reports on Enter or on leaving the field or, if `live`, at each key."""
-        kind = widgets.Text if lines == 1 else partial(widgets.Textarea, rows=lines)
-        field = self._field(kind(value, continuous_update=live), label, on_change)
+        field = self._field(widgets.Text(value, continuous_update=live), label, target)
         if hint:
-            self.screen.translated(lambda: setattr(field, "placeholder", self.screen.text(hint)))
+            self._translate(field, "placeholder", hint)
         return field.add_class("sl-grow") if grow else field
 
-    def upload(self, label: Label, on_file: Callable[[str, bytes], object]) -> Any:
+    def upload(self, label: Label, on_file: Callable[[str], object]) -> Any:
+        """Saves the file beside the notebook, and gives the handler its path."""
         field = self._input(widgets.FileUpload(), label)
-
         is_version_7 = isinstance(field.value, dict)
+
+        def keep(name: str, content: bytes) -> None:
+            on_file(str(keep_upload(name, content)))
 
         def receive(_: object) -> None:
             if is_version_7:
@@ -113,11 +191,28 @@ class Controls:
                 files = [(file["name"], file["content"]) for file in field.value]
                 field.value = ()
             for name, content in files:
-                self._attempt(on_file, name, bytes(content))
+                self.attempt(keep, name, bytes(content))
 
         # Choosing the same file again leaves `value` as it was, unless it has been emptied.
         field.observe(receive, "_counter" if is_version_7 else "value")
         return field
+
+    def file_field(
+        self, trait: str, label: Label, upload: Label, on_change: Callable[[], object], **text: Any
+    ) -> list[Any]:
+        """A path to type and a button to upload, both for a trait that holds a `FileVersion`."""
+
+        def choose(typed: str) -> None:
+            setattr(self.state, trait, FileVersion.of(typed_path(typed)))
+            on_change()
+
+        def draw() -> None:
+            file = getattr(self.state, trait)
+            self.set(field, value=file.path if file else "")
+
+        field = self.text(label, choose, **text)
+        self.follow(draw, trait)
+        return [field, self.upload(upload, choose)]
 
     def set(self, field: Widget, **traits: object) -> None:
         """Change a field, in the order given, without calling its handler."""
@@ -129,54 +224,63 @@ class Controls:
             self._setting = False
 
     def row(self, *children: Any, cls: str = "") -> Any:
-        return self.screen.keep(widgets.HBox(_widgets_of(children)), *cls.split())
+        return self.host.keep(widgets.HBox(_widgets_of(children)), *cls.split())
 
     def column(self, *children: Any, cls: str = "") -> Any:
-        return self.screen.keep(widgets.VBox(_widgets_of(children)), *cls.split())
+        return self.host.keep(widgets.VBox(_widgets_of(children)), *cls.split())
 
     def step(self, number: int, label: Label, *rows: Any) -> Any:
         def name(_: str) -> object:
-            return tag("div", tag("b", number), self.screen.text(label), cls="sl-step-name")
+            return tag("div", tag("b", number), self.host.text(label), cls="sl-step-name")
 
         return self.row(self.view(name), self.column(*rows), cls="sl-step")
 
     def fold(self, label: Label, *children: Any) -> tuple[Any, Any]:
         """A small button, and the box that it opens, to be placed apart."""
-        button = self.screen.keep(widgets.Button(), "sl-link")
+        button = self.host.keep(widgets.Button(), "sl-link")
         box = self.column(*children, cls="sl-inset")
 
         def relabel() -> None:
-            button.description = f"{'▸' if box.layout.display else '▾'} {self.screen.text(label)}"
+            button.description = f"{'▸' if box.layout.display else '▾'} {self.host.text(label)}"
 
         show(box, False)
         box.layout.observe(lambda _: relabel(), "display")
         button.on_click(lambda _: show(box, box.layout.display))
-        self.screen.translated(relabel)
+        self.follow(relabel, "lang")
         return button, box
 
-    def tabs(
-        self, pages: Mapping[str, Any], on_open: Callable[[str], object] = _nothing, *beside: Any
-    ) -> tuple[Choice[str], Any]:
-        """`pages` is by wording key. Returns the choice, and a box of it and the open page."""
+    def _handler(self, target: Target, display: Callable[[Any], object]) -> Callable[[Any], None]:
+        if not isinstance(target, str):
+            return partial(self.attempt, target)
+        self.follow(lambda: display(getattr(self.state, target)), target)
+        return partial(self.attempt, setattr, self.state, target)
 
-        def open_page(key: str) -> None:
-            on_open(key)
-            box.children = _widgets_of([bar, pages[key]])
+    def _button_row(self, options: Mapping[T, Label], target: Target, look: str) -> Choice[T]:
+        buttons = {value: self.host.keep(widgets.Button()) for value in options}
+        choice = Choice(self.row(*buttons.values(), cls=look), buttons)
+        handle = self._handler(target, choice.set)
 
-        labels: dict[str, Label] = {key: key for key in pages}
-        choice = Choice(self.screen, labels, partial(self._attempt, open_page), look="sl-tabs")
-        bar = self.row(choice, *beside, cls="sl-tab-row")
-        box = self.column(bar, pages[choice.value])
-        return choice, box
+        def pick(value: T, _: Widget) -> None:
+            choice.set(value)
+            handle(value)
+
+        for value, button in buttons.items():
+            self._translate(button, "description", options[value])
+            button.on_click(partial(pick, value))
+        return choice
+
+    def _translate(self, widget: Widget, attribute: str, label: Label) -> None:
+        setattr(widget, attribute, self.host.text(label))  # before a browser sees the widget
+        self.follow(lambda: setattr(widget, attribute, self.host.text(label)), "lang")
 
     def _input(self, widget: W, label: Label, *classes: str) -> W:
-        self.screen.keep(widget, *classes)
-        self.screen.enable(widget)
-        self.screen.translated(lambda: setattr(widget, "description", self.screen.text(label)))
+        self.host.enable(self.host.keep(widget, *classes))
+        self._translate(widget, "description", label)
         return widget
 
-    def _field(self, widget: W, label: Label, on_change: Callable[[Any], object]) -> W:
-        widget.observe(lambda new: self._setting or self._attempt(on_change, new.new), "value")
+    def _field(self, widget: W, label: Label, target: Target) -> W:
+        handle = self._handler(target, lambda value: self.set(widget, value=value))
+        widget.observe(lambda change: self._setting or handle(change.new), "value")
         return self._input(widget, label)
 
 

@@ -1,82 +1,121 @@
-"""The data that every page works on."""
+"""The table that the panel has loaded, and the part of it that is in use."""
 
 import os
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
+from seglab.files.origin import Origin
+from seglab.files.reading import Table, open_table
+from seglab.files.reading.pandas_call import PandasCall, find_pandas_call
 from seglab.panel import notebook
-from seglab.text.columns import guess_column, require_table, text_column
-from seglab.text.reading import Table, open_table
-from seglab.text.rows import Rows
+from seglab.text.columns import require_table
+from seglab.text.rows import Rows, first_rows
 from seglab.text.sample import SAMPLES, sample
-from seglab.views.code import Origin
 
 
 @dataclass(frozen=True, eq=False)
 class Data:
-    df: pd.DataFrame  # all of it, and never changed
-    source: Origin  # only where it came from; the desk adds the rest
-    position: int  # of the text column
-    limit: int
-    table: Table | None = None  # the file behind `df`
+    """A whole table, which is never changed."""
+
+    df: pd.DataFrame
+    origin: Origin
+    file: Table | None = None
+
+    @classmethod
+    def of_sample(cls, name: str) -> "Data":
+        return cls(sample(name), Origin(sample=name))
+
+    @classmethod
+    def of_frame(cls, df: pd.DataFrame, name: str) -> "Data":
+        """Keeps a copy, or sorting the original in place would part the rows from their words."""
+        require_table(df)
+        return cls(df.copy(), Origin(variable=name))
+
+    @classmethod
+    def of_file(cls, path: str, reading: Mapping[str, Any]) -> "Data":
+        given = {name: value for name, value in reading.items() if value is not None}
+        file = open_table(path, **given)
+        df = file.read()
+        require_table(df)
+        return cls(df, Origin(path=path, reading=given), file)
+
+    @classmethod
+    def of(cls, source: Any) -> "Data":
+        """From the first argument of `Lab`."""
+        if source is None:
+            return cls.of_sample(SAMPLES[0])
+        if isinstance(source, str | os.PathLike):
+            return cls.of_file(os.fspath(source), {})
+        frames = notebook.dataframes()
+        unnamed = "your_table" if "df" in frames else "df"
+        return cls.of_frame(source, next((n for n in frames if frames[n] is source), unnamed))
+
+    @property
+    def sheet(self) -> str | None:
+        return self.file.sheet if self.file else None
+
+    @property
+    def identity(self) -> tuple[str | None, ...]:
+        """Equal for one table read twice, whatever its contents and reading options."""
+        origin = self.origin
+        return origin.sample, origin.variable, origin.path, self.sheet
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """The first `count` rows of one column, `copies` times over."""
+
+    data: Data
+    position: int  # of the column
+    count: int
     copies: int = 1
 
     @property
     def column(self) -> Hashable:
-        return self.df.columns[self.position]
+        return self.data.df.columns[self.position]
+
+    @property
+    def total(self) -> int:
+        return len(self.data.df)
+
+    @property
+    def is_partial(self) -> bool:
+        return self.count < self.total
+
+    @property
+    def origin(self) -> Origin:
+        rows = self.count if self.is_partial else None
+        return replace(self.data.origin, column=self.column, rows=rows, copies=self.copies)
 
     @property
     def frame(self) -> pd.DataFrame:
-        """The rows in use."""
-        first = self.df.iloc[: self.limit]
-        return first if self.copies == 1 else pd.concat([first] * self.copies, ignore_index=True)
+        return first_rows(self.data.df, self.count, self.copies)
 
     @property
     def texts(self) -> "pd.Series[Any]":
         return self.frame.iloc[:, self.position]
 
+    @property
+    def whole(self) -> "Selection":
+        """Every row of the column, once."""
+        return Selection(self.data, self.position, self.total)
+
     @cached_property
     def rows(self) -> Rows:
         return Rows.of(self.texts)
 
+    @cached_property
+    def pandas_call(self) -> PandasCall | None:
+        """How pandas alone reads these rows, if they are from a file and it can."""
+        origin, file = self.origin, self.data.file
+        if origin.path is None or file is None:
+            return None
+        return find_pandas_call(origin.path, file, self.rows, origin.rows)
 
-def from_sample(name: str, limit: int) -> Data:
-    return _guessed(sample(name), Origin(sample=name), limit)
-
-
-def from_frame(df: pd.DataFrame, limit: int) -> Data:
-    """Keeps a copy, or sorting the original in place would part the rows from their words."""
-    require_table(df)
-    frames = notebook.dataframes()
-    unnamed = "your_table" if "df" in frames else "df"
-    name = next((name for name, each in frames.items() if each is df), unnamed)
-    return _guessed(df.copy(), Origin(variable=name), limit)
-
-
-def from_file(path: str, limit: int, **reading: Any) -> Data:
-    given = {name: value for name, value in reading.items() if value is not None}
-    table = open_table(path, **given)
-    return _guessed(table.read(), Origin(path=path, reading=given), limit, table)
-
-
-def first_data(source: Any, column: Hashable | None, limit: int) -> Data:
-    """From the arguments of `Lab`."""
-    if source is None:
-        data = from_sample(SAMPLES[0], limit)
-    elif isinstance(source, str | os.PathLike):
-        data = from_file(os.fspath(source), limit)
-    else:
-        data = from_frame(source, limit)
-    if column is None:
-        return data
-    names: list[Hashable] = list(data.df.columns)
-    return replace(data, position=names.index(text_column(data.df, column).name))
-
-
-def _guessed(df: pd.DataFrame, source: Origin, limit: int, table: Table | None = None) -> Data:
-    require_table(df)
-    return Data(df, source, guess_column(df), min(limit, len(df)), table)
+    def same_rows(self, other: "Selection") -> bool:
+        """Whether both are of the same rows, however many copies each has."""
+        return (self.data, self.position, self.count) == (other.data, other.position, other.count)

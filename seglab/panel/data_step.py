@@ -1,152 +1,162 @@
 """Step 1 of every page: choosing the table, its text column and how many rows to use."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from seglab.errors import SeglabError
-from seglab.experiment.settings import defaults_for
+from seglab.files.origin import Origin
+from seglab.files.reading import FORMATS
 from seglab.job.health import health
 from seglab.panel import notebook
-from seglab.panel.choices import Menu
-from seglab.panel.data import Data, from_file, from_frame, from_sample
-from seglab.panel.desk import Desk
-from seglab.panel.downloads import keep_upload, typed_path
-from seglab.panel.reading_options import ReadingOptions
-from seglab.panel.screen import Label, show, verbatim
+from seglab.panel.controls import Menu
+from seglab.panel.data import Data
+from seglab.panel.host import Label, show, verbatim
 from seglab.panel.section import Section
+from seglab.panel.state import ROWS
 from seglab.text.sample import SAMPLES
 from seglab.views.data import counts_line, preview
-from seglab.views.html import muted
-from seglab.wording import say
+from seglab.views.formatting import MISSING
+from seglab.wording import Message
 
 _SOURCES = ("sample", "frame", "file", "upload")
+_ENCODINGS = ("utf-8", "big5", "big5hkscs", "gb18030", "utf-16", "utf-16-le", "cp932", "cp1252")
+_READING_OPTIONS: dict[str, dict[Any, Label]] = {
+    "format": {name: verbatim(name) for name in FORMATS},
+    "encoding": {name: verbatim(name) for name in _ENCODINGS},
+    "separator": {
+        **{each: verbatim(each) for each in ",;|"},
+        "\t": "panel.tab",
+        "": "panel.one_column",
+    },
+    "header": {
+        False: "panel.no_header",
+        **{line: Message("panel.header_line", line=line) for line in range(1, 21)},
+    },
+}
 
 
 class DataStep(Section):
-    """Data that fails to load changes nothing: the counts go on naming the data in use."""
+    """Data that fails to load changes nothing, and the pickers go back to the data in use."""
 
-    def __init__(self, desk: Desk, on_change: Callable[[], None]) -> None:
-        super().__init__(desk.screen)
-        self._desk, self._on_change = desk, on_change
-        origin = desk.data.source
-        self._file = origin.path  # the last one tried, which the reading options apply to
-        self._given = {origin.variable: desk.data.df} if origin.variable else {}
+    def build(self) -> Any:
+        state, origin = self.state, self.state.data.origin
+        self._unread: Origin | None = None  # a file that failed, which reading options may settle
+        self._given = {origin.variable: state.data.df} if origin.variable else {}
 
-        self._source = self.choice(
-            {key: f"panel.from_{key}" for key in _SOURCES}, self._pick_source
-        )
-        self._sample = self.menu(
-            "panel.sample", {name: f"panel.sample_{name}" for name in SAMPLES}, self._load_sample
-        )
-        self._frame: Menu[str] = self.menu("panel.variable", {}, self._load_frame)
-        self._path = self.text(
-            "panel.path",
-            self._load_path,
-            value=origin.path or "",
-            hint="panel.path_hint",
-            grow=True,
-        )
-        self._upload = self.upload("panel.choose_file", self._load_upload)
-        self._sheet: Menu[str] = self.menu("panel.sheet", {}, lambda name: self._read(sheet=name))
+        def handler(action: Callable[..., object]) -> Callable[..., None]:
+            return partial(self._then_draw, action)
+
+        sources = {key: f"panel.from_{key}" for key in _SOURCES}
+        self._source = self.choice(sources, handler(self._pick_source))
+        self._source.set("sample" if origin.sample else "file" if origin.path else "frame")
+        samples = {name: f"panel.sample_{name}" for name in SAMPLES}
+        self._sample = self.menu("panel.sample", samples, handler(self._load_sample))
+        self._frame: Menu[str | None] = self.menu("panel.variable", {}, handler(self._load_frame))
+        self._path = self.text("panel.path", handler(self._open), hint="panel.path_hint", grow=True)
+        self.set(self._path, value=origin.path or "")
+        self._upload = self.upload("panel.choose_file", handler(self._open))
+        self._sheet: Menu[str] = self.menu("panel.sheet", {}, handler(self._pick_sheet))
         self._column: Menu[int] = self.menu(
-            "panel.column", {}, lambda position: self._use(replace(desk.data, position=position))
+            "panel.column", {}, handler(lambda column: state.select(column, state.rows))
         )
-        self._limit = self.number(
-            "panel.rows", lambda limit: self._use(replace(desk.data, limit=limit)), min=1, max=10**9
+        self._rows = self.number("panel.rows", handler(self._use_rows), min=1, max=10**9)
+        self._all = self.button("panel.all_rows", handler(self._use_rows)).add_class("sl-link")
+        self._options: dict[str, Menu[Any]] = {
+            name: self.menu(
+                f"panel.read_{name}",
+                {None: "panel.detect", **options},
+                handler(partial(self._set_option, name)),
+            )
+            for name, options in _READING_OPTIONS.items()
+        }
+        self._options_button, self._options_box = self.fold(
+            "panel.reading", self.row(*self._options.values())
         )
-        self._all = self.button("panel.all_rows", self._use_all).add_class("sl-link")
-        self._options = ReadingOptions(self, self._read)
-        self._options_button, self._options_box = self.fold("panel.reading", self._options)
-        self._counts = self.view(grow=True)
-        self._upload_hint = self.view(lambda lang: muted(say("panel.upload_hint", lang)))
-        self._preview = self.view()
-        preview_button, preview_box = self.fold("panel.preview", self._preview)
+        self._upload_hint = self.hint("panel.upload_hint")
+        first_rows = self.view(lambda _: preview(state.selection.frame, state.column), *ROWS)
+        preview_button, preview_box = self.fold("panel.preview", first_rows)
+        counts = self.view(self._counts, *ROWS, grow=True)
+        self.follow(self._draw, *ROWS)
 
         pickers = self._sample, self._frame, self._path, self._upload, self._sheet
-        self.widget = self.step(
+        return self.step(
             1,
             "panel.data",
-            self.row(self._source, *pickers, self._column, self.row(self._limit, self._all)),
+            self.row(self._source, *pickers, self._column, self.row(self._rows, self._all)),
             self._upload_hint,
-            self.row(self._counts, self._options_button, preview_button, cls="sl-unwrapped"),
+            self.row(counts, self._options_button, preview_button, cls="sl-unwrapped"),
             self._options_box,
             preview_box,
             self.notice,
         )
-        self._source.set("sample" if origin.sample else "file" if origin.path else "frame")
-        self._list_frames(origin.variable)
-        self._draw()
 
     @property
-    def _default_rows(self) -> int:
-        return defaults_for(self._desk.bench.probe.kind).rows
+    def _file(self) -> Origin:
+        """What the reading options apply to."""
+        return self._unread or self.state.data.origin
 
     def _frames(self) -> dict[str, Any]:
         return self._given | notebook.dataframes()
 
-    def _list_frames(self, chosen: str | None) -> None:
-        labels: dict[str, Label] = {name: verbatim(name) for name in self._frames()}
-        self._frame.set(chosen, labels)
+    def _then_draw(self, action: Callable[..., object], *arguments: object) -> None:
+        try:
+            action(*arguments)
+        finally:  # a failure changes no trait, but has moved a control
+            self._draw()
 
     def _pick_source(self, source: str) -> None:
-        self._draw()
         if source == "sample":
             self._load_sample(self._sample.value)
         elif source == "frame":
-            self._list_frames(self._desk.data.source.variable)
             if not self._frames():
                 raise SeglabError("panel.no_frames")
-            self._load_frame(self._frame.value)
+            self._load_frame(self.state.data.origin.variable or next(iter(self._frames())))
         elif source == "file":
-            self._load_path(self._path.value)
+            self._open(self._path.value)
 
     def _load_sample(self, name: str) -> None:
-        self._use(from_sample(name, self._default_rows))
+        self._load(Data.of_sample(name))
 
     def _load_frame(self, name: str) -> None:
-        frames = self._frames()
-        self._list_frames(name)
-        if name not in frames:
+        if (df := self._frames().get(name)) is None:
             raise SeglabError("panel.frame_gone", name=name)
-        self._use(from_frame(frames[name], self._default_rows))
+        self._load(Data.of_frame(df, name))
 
-    def _load_path(self, typed: str) -> None:
-        if path := typed_path(typed):
-            self._open(path)
+    def _open(self, typed: str) -> None:
+        if path := notebook.typed_path(typed):
+            self.set(self._path, value=path)
+            known = (each for each in (self._file, self.state.data.origin) if each.path == path)
+            self._read(path, **next(known, Origin()).reading)
 
-    def _load_upload(self, name: str, content: bytes) -> None:
-        self._open(str(keep_upload(name, content)))
+    def _set_option(self, name: str, value: object) -> None:
+        if self._file.path:
+            self._read(self._file.path, **{**self._file.reading, name: value})
 
-    def _open(self, path: str) -> None:
-        self._file = path
-        self._options.reset()
-        self._read()
+    def _pick_sheet(self, name: str) -> None:
+        if self._file.path:  # a header's line belongs to one sheet
+            self._read(self._file.path, **{**self._file.reading, "sheet": name, "header": None})
 
-    def _read(self, sheet: str | None = None) -> None:
-        if self._file is None:
-            return
-        source = self._desk.data.source
-        if sheet is None and source.path == self._file:
-            sheet = source.reading.get("sheet")
-        self._use(from_file(self._file, self._default_rows, sheet=sheet, **self._options.chosen))
+    def _read(self, path: str, **reading: Any) -> None:
+        is_in_use = path == self.state.data.origin.path
+        self._unread = None if is_in_use else Origin(path=path, reading=reading)
+        self._load(Data.of_file(path, reading))
 
-    def _use_all(self) -> None:
-        data = self._desk.data
-        self._use(replace(data, limit=len(data.df)))
+    def _load(self, data: Data) -> None:
+        before = self.state.selection
+        self.state.load(data)
+        self._unread = None
+        now = self.state.selection.column
+        if data.identity == before.data.identity and str(now) != str(before.column):
+            self.tell(Message("panel.column_gone", before=before.column, now=now), "warn")
 
-    def _use(self, data: Data) -> None:
-        try:
-            data.rows  # noqa: B018  a column that is not text fails here, before it is taken on
-            self._desk.data = data
-        finally:
-            self._draw()
-        self._on_change()
+    def _use_rows(self, rows: int | None = None) -> None:
+        self.state.select(self.state.column, rows)
 
     def _draw(self) -> None:
-        data, source = self._desk.data, self._source.value
-        is_file = source in ("file", "upload")
-        sheets = data.table.sheets if data.table and is_file else []
+        selection, source = self.state.selection, self._source.value
+        data, is_file = selection.data, source in ("file", "upload")
+        sheets = data.file.sheets if data.file and is_file and not self._unread else []
         for widget, shown in (
             (self._sample.widget, source == "sample"),
             (self._frame.widget, source == "frame" and self._frames()),
@@ -155,19 +165,22 @@ class DataStep(Section):
             (self._upload_hint.widget, source == "upload"),
             (self._sheet.widget, len(sheets) > 1),
             (self._options_button, is_file),
-            (self._all, data.limit < len(data.df)),
+            (self._all, selection.is_partial),
         ):
             show(widget, shown)
         if not is_file:
             show(self._options_box, False)
-        sheet = data.table.sheet if data.table else None
-        self._sheet.set(sheet, {name: verbatim(name) for name in sheets})
-        columns = {position: verbatim(name) for position, name in enumerate(data.df.columns)}
-        self._column.set(data.position, columns)
-        self.set(self._limit, max=max(1, len(data.df)), value=max(1, data.limit))
+        if data.origin.sample:
+            self._sample.set(data.origin.sample)
+        variables = [*self._frames(), data.origin.variable]  # None while other data is in use
+        self._frame.set(variables[-1], {name: verbatim(name or MISSING) for name in variables})
+        self._sheet.set(data.sheet, {name: verbatim(name) for name in sheets})
+        for name, menu in self._options.items():
+            menu.set(self._file.reading.get(name))
+        self._column.set(selection.position, dict(enumerate(map(verbatim, data.df.columns))))
+        self.set(self._rows, max=max(1, selection.total), value=max(1, selection.count))
 
-        detected, concerns = data.table.detected if data.table else [], health(data.rows)
-        self._counts.draw(
-            lambda lang: counts_line(data.source, data.rows, len(data.df), detected, concerns, lang)
-        )
-        self._preview.draw(lambda lang: preview(data.frame, data.position))
+    def _counts(self, lang: str) -> object:
+        selection, file = self.state.selection, self.state.data.file
+        rows, detected = selection.rows, file.detected if file else []
+        return counts_line(selection.origin, rows, selection.total, detected, health(rows), lang)

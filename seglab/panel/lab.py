@@ -2,37 +2,36 @@
 
 import os
 from collections.abc import Hashable
-from importlib import import_module
 from typing import Any
 
 import ipywidgets as widgets
 import pandas as pd
 from IPython.display import display
 
-from seglab.arguments import require_language
 from seglab.engine.devices import available_devices
-from seglab.errors import SeglabError
-from seglab.experiment.bench import Bench
+from seglab.errors import SeglabError, require_language
+from seglab.experiment.context import RunContext
 from seglab.experiment.records import Run
-from seglab.experiment.settings import defaults_for
-from seglab.panel.choices import Choice
-from seglab.panel.data import first_data
+from seglab.panel.batching_page import BatchingPage
+from seglab.panel.data import Data
 from seglab.panel.data_step import DataStep
-from seglab.panel.desk import Desk, Page
-from seglab.panel.screen import Screen, show, verbatim
+from seglab.panel.host import WidgetHost, show, verbatim
 from seglab.panel.section import Section
+from seglab.panel.state import FileVersion, LabState
+from seglab.panel.tokenizer_page import TokenizerPage
+from seglab.panel.tune_page import TunePage
+from seglab.panel.vocabulary_page import VocabularyPage
 from seglab.views.html import ROOT_CLASSES, muted, stylesheet, tag
 from seglab.views.report import Report, report
 from seglab.views.runs.labels import machine_line
 from seglab.views.runs.tables import runs_frame
 from seglab.wording import say
 
-# Each is imported and built when first opened, so the first page appears sooner.
-_PAGES = {
-    "batching": ("seglab.panel.batching", "BatchingPage"),
-    "tune": ("seglab.panel.tune_page", "TunePage"),
-    "tokenizer": ("seglab.panel.tokenizer", "TokenizerPage"),
-    "vocabulary": ("seglab.panel.vocabulary", "VocabularyPage"),
+_PAGES: dict[str, type[Section]] = {
+    "batching": BatchingPage,
+    "tune": TunePage,
+    "tokenizer": TokenizerPage,
+    "vocabulary": VocabularyPage,
 }
 
 
@@ -67,25 +66,24 @@ class Lab:
     ) -> None:
         if page not in _PAGES:
             raise SeglabError("panel.no_such_page", page=page, choices=", ".join(_PAGES))
-        screen = Screen(require_language(lang))
-        bench = Bench.on(device, userdict)
-        defaults = defaults_for(bench.probe.kind)
-        data = first_data(df, column, defaults.rows)
-        self._desk = Desk(screen, data, bench, self._open, defaults.batch_size)
-        self._desk.userdict = None if userdict is None else os.fspath(userdict)
-        self._pages: dict[str, Page] = {}
-        self._shell = shell = Section(screen)
-        self._body = shell.column()
-        parts = self._header(), shell.notice, DataStep(self._desk, self._refresh), self._body
-        style = screen.keep(widgets.HTML(stylesheet()))
-        self._frame = screen.keep(_Frame([style, shell.column(*parts)]), *ROOT_CLASSES)
+        self._state = state = LabState(
+            Data.of(df),
+            column,
+            lang=require_language(lang),
+            page=page,
+            device=RunContext.on(device),
+            userdict=None if userdict is None else FileVersion.of(os.fspath(userdict)),
+        )
+        state.dictionary  # noqa: B018  a bad argument fails here, and not at the first run
+        self._host = host = WidgetHost(state)
+        parts = [host.keep(widgets.HTML(stylesheet())), _Body(host).widget]
+        self._frame = host.keep(_Frame(parts), *ROOT_CLASSES)
         self._frame.lang = lang
-        self._open(page)
 
     @property
     def runs(self) -> list[Run]:
         """Every run of the Batching page, oldest first."""
-        return self._desk.runs
+        return self._state.records
 
     @property
     def table(self) -> pd.DataFrame:
@@ -95,63 +93,41 @@ class Lab:
     @property
     def result(self) -> pd.DataFrame:
         """The rows of the last finished run, with a "words" column."""
-        for entry in reversed(self._desk.entries):
-            if not entry.run.failure:
-                return entry.with_words()
-        raise SeglabError("panel.no_result")
+        if not (last := self._state.last_finished):
+            raise SeglabError("panel.no_result")
+        return last.with_words()
 
     def report(self) -> Report:
         """The runs so far, in a form that a saved notebook keeps."""
-        return report(self.runs, lang=self._desk.screen.lang)
+        return report(self.runs, lang=self._state.lang)
 
     def close(self) -> None:
         """Stop any job and remove the panel. The runs stay."""
-        self._desk.screen.close()
+        self._host.close()
 
     def _ipython_display_(self) -> None:
         display(self._frame)
 
-    def _header(self) -> Any:
-        shell, screen = self._shell, self._desk.screen
-        self._navigation: Choice[str] = Choice(
-            screen,
-            {name: f"panel.page_{name}" for name in _PAGES},
-            lambda name: shell.attempt(self._open, name),
-            look="sl-tabs",
+
+class _Body(Section):
+    def build(self) -> Any:
+        devices = {name: verbatim(name) for name in available_devices()}
+        device = self.menu("panel.device", devices, self._use_device)
+        self.follow(lambda: device.set(self.state.device_name.removesuffix(":0")), "device")
+        show(device.widget, len(devices) > 1)
+        header = self.row(
+            self.view(lambda _: tag("div", "seglab", cls="sl-brand")),
+            self.choice({name: f"panel.page_{name}" for name in _PAGES}, "page", look="sl-tabs"),
+            self.view(self._machine, "device", grow=True),
+            device,
+            self.choice({"en": verbatim("EN"), "zh-TW": verbatim("中文")}, "lang"),
+            cls="sl-header",
         )
-        for button in self._navigation.buttons.values():
-            screen.enable(button)
-        language = shell.choice(
-            {"en": verbatim("EN"), "zh-TW": verbatim("中文")}, screen.switch_language
-        )
-        language.set(screen.lang)
-        devices = available_devices()
-        self._device = shell.menu(
-            "panel.device", {name: verbatim(name) for name in devices}, self._use_device
-        )
-        self._device.set(str(self._desk.bench.device).removesuffix(":0"))
-        show(self._device.widget, len(devices) > 1)
-        self._machine = shell.view(self._machine_line, grow=True)
-        brand = shell.view(lambda _: tag("div", "seglab", cls="sl-brand"))
-        parts = brand, self._navigation, self._machine, self._device, language
-        return shell.row(*parts, cls="sl-header")
+        return self.column(header, self.notice, self.part(DataStep), self.switch("page", _PAGES))
 
-    def _machine_line(self, lang: str) -> object:
-        bench = self._desk.bench
-        return muted(machine_line(bench.machine(), bench.probe.total, lang))
+    def _machine(self, lang: str) -> object:
+        device = self.state.device
+        return muted(machine_line(device.machine(), device.probe.total, lang))
 
-    def _use_device(self, device: str) -> None:
-        self._desk.bench = Bench.on(device, self._desk.userdict)
-        self._machine.refresh()
-        self._refresh()
-
-    def _open(self, name: str) -> None:
-        if name not in self._pages:
-            module, page = _PAGES[name]
-            self._pages[name] = getattr(import_module(module), page)(self._desk)
-        self._navigation.set(name)
-        self._refresh()
-        self._body.children = [self._pages[name].widget]
-
-    def _refresh(self) -> None:
-        self._pages[self._navigation.value].refresh()
+    def _use_device(self, name: str) -> None:
+        self.state.device = RunContext.on(name)

@@ -1,23 +1,34 @@
-"""What the panel needs to know of the kernel that it runs in."""
+"""The notebook that the panel runs in: its kernel, its variables and the files beside it."""
 
+import importlib
 import signal
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import count
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from IPython.core.getipython import get_ipython
 
 from seglab.engine.devices import in_colab
+from seglab.errors import SeglabError
+from seglab.files.destination import write_whole
+from seglab.files.limits import MAX_UPLOAD_BYTES
+from seglab.sizes import MIB
+
+FOLDER = Path("seglab-files")
+
+_stops: list[Callable[[], object]] = []
 
 
 def can_use_threads() -> bool:
-    """In Colab a thread's updates never reach the browser (colabtools#3373)."""
+    """False in Colab, where a thread's updates never reach the browser (colabtools#3373)."""
     return hasattr(get_ipython(), "kernel") and not in_colab()
 
 
 def dataframes() -> dict[str, pd.DataFrame]:
-    """The notebook's own, by variable name."""
+    """The notebook's DataFrames, by variable name."""
     variables: dict[str, Any] = dict(getattr(get_ipython(), "user_ns", {}))
     return {
         name: value
@@ -27,7 +38,7 @@ def dataframes() -> dict[str, pd.DataFrame]:
 
 
 def on_main_thread(action: Callable[[], object]) -> None:
-    """As soon as no cell is running. Without a kernel, never."""
+    """Call `action` as soon as no cell is running. Without a kernel, it is never called."""
     if main_loop := getattr(getattr(get_ipython(), "kernel", None), "io_loop", None):
         main_loop.add_callback(action)
 
@@ -44,9 +55,6 @@ def on_interrupt(stop: Callable[[], object]) -> Iterator[None]:
         on_main_thread(_update_handler)
 
 
-_stops: list[Callable[[], object]] = []
-
-
 def _stop_all(*_: object) -> None:
     for stop in list(_stops):
         stop()
@@ -55,3 +63,32 @@ def _stop_all(*_: object) -> None:
 def _update_handler() -> None:
     if signal.getsignal(signal.SIGINT) in (signal.SIG_IGN, _stop_all):
         signal.signal(signal.SIGINT, _stop_all if _stops else signal.SIG_IGN)
+
+
+def new_file(name: str) -> Path:
+    """A path that no file has yet, in the panel's folder beside the notebook."""
+    FOLDER.mkdir(exist_ok=True)
+    first = FOLDER / Path(name).name
+    numbered = (first.with_stem(f"{first.stem}-{number}") for number in count(2))
+    return next(path for path in numbered if not path.exists()) if first.exists() else first
+
+
+def keep_upload(name: str, content: bytes) -> Path:
+    """Save an upload, so that code and commands can name it like any other file."""
+    if len(content) > MAX_UPLOAD_BYTES:
+        raise SeglabError("reading.upload_too_large", name=name, limit=MAX_UPLOAD_BYTES // MIB)
+    same = FOLDER / Path(name).name
+    if same.is_file() and same.read_bytes() == content:
+        return same
+    return write_whole(new_file(name), content)
+
+
+def typed_path(typed: str) -> str:
+    return typed.strip().strip("\"'")  # "Copy as path" adds the quotes
+
+
+def start_download(path: Path) -> None:
+    """Start a download in Colab, whose output frames may block a link."""
+    if in_colab():
+        with suppress(ImportError):
+            importlib.import_module("google.colab.files").download(str(path))

@@ -1,5 +1,6 @@
-"""A part of the panel with its own controls, progress bar and place for errors."""
+"""A part of the panel: it follows the state, runs jobs, and has a place for errors."""
 
+import base64
 import logging
 import threading
 import time
@@ -9,15 +10,17 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import ipywidgets as widgets
+from markupsafe import Markup
 from matplotlib.figure import Figure
 
-from seglab.engine.openmp import dismiss_idle_team
+from seglab.engine.threads import dismiss_idle_team
 from seglab.errors import SeglabError
+from seglab.files.destination import reporting_failure
 from seglab.panel import notebook
 from seglab.panel.controls import Controls
-from seglab.panel.downloads import new_file, saved_line, start_download
-from seglab.panel.screen import Label, Screen, show
+from seglab.panel.host import Label, WidgetHost, show
 from seglab.progress import Progress, Steps, finish
+from seglab.sizes import MIB
 from seglab.views.html import join, muted, note, tag
 from seglab.views.images import IMAGE_FORMATS, save_figure
 from seglab.wording import Message, say
@@ -25,6 +28,7 @@ from seglab.wording import Message, say
 T = TypeVar("T")
 
 _REDRAW_SECONDS = 0.5  # a browser on the same machine takes cores from the work being timed
+_LARGEST_LINK = 4 * MIB  # a link carries its whole file through the kernel's connection
 
 
 class _Cancelled(Exception):
@@ -32,41 +36,81 @@ class _Cancelled(Exception):
 
 
 class Section(Controls):
-    """Place `progress` beside the buttons that start jobs, and `notice` under them."""
+    """A subclass makes its controls in `build`, and returns their box.
 
-    def __init__(self, screen: Screen) -> None:
-        super().__init__(screen, self.attempt)
-        self.notice = self.view()
-        self._bar = self.view(grow=True)
-        self._cancel = screen.keep(widgets.Button())
-        self._cancel.on_click(lambda _: self.cancel())
-        screen.translated(lambda: setattr(self._cancel, "description", screen.text("panel.cancel")))
-        show(self._cancel, False)
-        self.progress = self.row(self._cancel, self._bar, cls="sl-grow")
+    It places `progress` beside the buttons that start jobs, and `notice` under them.
+    """
+
+    def __init__(self, host: WidgetHost, in_view: Callable[[], bool] = lambda: True) -> None:
+        super().__init__(host)
+        self._in_view = in_view
         self._cancelled = threading.Event()
         self._drawn: tuple[str, float] = "", 0
+        with host.one_change():
+            self.notice = self.view()
+            self._bar = self.view(grow=True)
+            self._cancel = host.keep(widgets.Button())
+            self._cancel.on_click(lambda _: self.cancel())
+            self._translate(self._cancel, "description", "panel.cancel")
+            show(self._cancel, False)
+            self.progress = self.row(self._cancel, self._bar, cls="sl-grow")
+            self.widget = self.build()
+
+    def build(self) -> Any:
+        raise NotImplementedError
+
+    def part(self, kind: type["Section"]) -> "Section":
+        """A section inside this one."""
+        return kind(self.host, self._in_view)
+
+    def switch(self, trait: str, kinds: Mapping[str, type["Section"]]) -> Any:
+        """A box with the section that the trait names. Each is built when it is first opened."""
+        box, built = self.column(), {}
+
+        def is_open(name: str) -> bool:
+            return self._in_view() and getattr(self.state, trait) == name
+
+        def draw() -> None:
+            if (name := getattr(self.state, trait)) not in built:
+                built[name] = kinds[name](self.host, partial(is_open, name))
+            self.host.redraw()  # before it is shown, so that nothing outdated flashes by
+            box.children = [built[name].widget]
+
+        self.follow(draw, trait)
+        return box
+
+    def follow(self, draw: Callable[[], object], *traits: str) -> None:
+        """Call `draw` when this section is first in view, and after the traits change."""
+        self.host.follow(partial(self._reporting, draw), traits, self._in_view)
+
+    def clear_notice_on(self, *traits: str) -> None:
+        self.state.observe(lambda _: self.notice.draw(None), traits)
 
     def tell(self, label: Label, tone: str | None = None) -> None:
-        self.notice.draw(lambda _: note(self.screen.text(label), tone))
+        self.notice.draw(lambda _: note(self.host.text(label), tone))
 
     def offer(self, *paths: Path, remark: Label | None = None) -> None:
         """Say where files were written, with a way to download them."""
 
         def render(lang: str) -> object:
-            lines = [saved_line(path, lang) for path in paths]
-            lines += [join([self.screen.text(remark)])] if remark else []
+            lines = [_saved_line(path, lang) for path in paths]
+            lines += [join([self.host.text(remark)])] if remark else []
             return note(join(lines, tag("span", cls="sl-break")), "good")
 
         self.notice.draw(render)
         for path in paths:
-            start_download(path)
+            notebook.start_download(path)
 
     def chart_buttons(self, charts: Callable[[str], Mapping[str, Figure]]) -> list[Any]:
         """One for each image format. `charts` gives the figures in a language, by file name."""
 
         def save(format: str) -> None:
-            named = charts(self.screen.lang).items()
-            self.offer(*(save_figure(each, new_file(f"{name}.{format}")) for name, each in named))
+            paths = [
+                save_figure(figure, notebook.new_file(f"{name}.{format}"))
+                for name, figure in charts(self.state.lang).items()
+            ]
+            if paths:
+                self.offer(*paths)
 
         return [
             self.button(Message("panel.save_charts", format=format.upper()), partial(save, format))
@@ -75,18 +119,20 @@ class Section(Controls):
 
     def attempt(self, action: Callable[..., object], *arguments: object) -> None:
         """Do what a control asked for. A failure becomes a sentence in `notice`."""
-        with self.screen.lock:
+        with self.host.one_change():
             self.notice.draw(None)
+            if not self.host.busy:  # a job's inputs stay as they were when it started
+                self.state.check_files()
             self._reporting(lambda: action(*arguments))
         if notebook.can_use_threads():  # the next timing will be on another thread than this
             dismiss_idle_team()
 
     def start(self, steps: Steps[T], on_done: Callable[[T], object] = lambda result: None) -> None:
         """Step a job, one at a time in a lab: on a thread with Cancel where that can work."""
-        if self.screen.busy:
+        if self.host.busy:
             self.tell("panel.busy", "warn")
             return
-        self.screen.set_busy(True)
+        self.host.set_busy(True)
         self._cancelled.clear()
         self._watch(Progress(Message("panel.starting")))
         if not notebook.can_use_threads():
@@ -101,30 +147,34 @@ class Section(Controls):
         show(self._cancel)
         threading.Thread(target=work, name="seglab job", daemon=True).start()
 
+    def compute(self, trait: str, steps: Steps[Any]) -> None:
+        """Start a job whose result goes into a trait."""
+        self.start(steps, partial(setattr, self.state, trait))
+
     def cancel(self) -> None:
         self._cancelled.set()
-        if self.screen.busy:
+        if self.host.busy:
             self._bar.draw(lambda lang: muted(say("panel.cancelling", lang)))
 
     def _work(self, steps: Steps[T], on_done: Callable[[T], object]) -> None:
         results: list[T] = []
         self._reporting(lambda: results.append(finish(steps, self._watch)))
-        with self.screen.lock:
+        with self.host.one_change():
+            for result in results:
+                self._reporting(partial(on_done, result))
+            self.host.redraw()  # so that the controls come back to a finished page
             show(self._cancel, False)
             self._bar.draw(None)
-            self.screen.set_busy(False)
-            for result in results:
-                self._reporting(lambda: on_done(result))  # noqa: B023  called at once
+            self.host.set_busy(False)
 
     def _watch(self, progress: Progress) -> None:
-        if self._cancelled.is_set() or self.screen.closed:
+        """Called between a job's steps, which is when drawing disturbs no timing."""
+        self.host.redraw()
+        if self._cancelled.is_set() or self.host.closed:
             raise _Cancelled
         key, when = self._drawn
-        if (
-            progress.done
-            and progress.stage.key == key
-            and time.monotonic() < when + _REDRAW_SECONDS
-        ):
+        is_recent = progress.stage.key == key and time.monotonic() < when + _REDRAW_SECONDS
+        if progress.done and is_recent:
             return
         self._drawn = progress.stage.key, time.monotonic()
 
@@ -137,14 +187,21 @@ class Section(Controls):
 
     def _reporting(self, action: Callable[[], object]) -> None:
         try:
-            action()
+            with reporting_failure(notebook.FOLDER):
+                action()
         except (_Cancelled, KeyboardInterrupt):
             self.tell("panel.stopped", "warn")
         except SeglabError as error:
             self.tell(error.message, "bad")
-        except OSError as error:
-            where, reason = error.filename or Path.cwd(), error.strerror or str(error)
-            self.tell(Message("panel.cannot_write", path=str(where), reason=reason), "bad")
         except Exception as error:  # ipywidgets would hide it in a log that users never open
             logging.getLogger("seglab").exception("unexpected error in the panel")
             self.tell(Message("panel.unexpected", error=f"{type(error).__name__}: {error}"), "bad")
+
+
+def _saved_line(path: Path, lang: str) -> Markup:
+    link = None
+    if path.is_file() and path.stat().st_size <= _LARGEST_LINK:
+        data = base64.b64encode(path.read_bytes()).decode()
+        address = f"data:application/octet-stream;base64,{data}"
+        link = tag("a", say("panel.download", lang), href=address, download=path.name)
+    return join([say("panel.saved", lang, path=str(path)), link], " · ")

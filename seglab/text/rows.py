@@ -10,9 +10,9 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from seglab.text.cells import texts_of
-from seglab.text.padding import Integers
-from seglab.text.sentences import split_sentences
+from seglab.text.batches import Integers
+from seglab.text.columns import texts_of
+from seglab.text.sentences import MAX_SENTENCE, split_sentences
 
 T = TypeVar("T")
 
@@ -48,6 +48,11 @@ class Rows:
     def lengths(self) -> Integers:
         return np.fromiter(map(len, self.sentences), np.int64, len(self.sentences))
 
+    @cached_property
+    def model_lengths(self) -> Integers:
+        """At most what the model reads. Invisible characters can make a sentence longer."""
+        return np.minimum(self.lengths, MAX_SENTENCE)
+
     @property
     def characters(self) -> int:
         return int(self.lengths.sum())
@@ -80,3 +85,9 @@ class Rows:
             list(chain.from_iterable(by_sentence[start:end]))
             for start, end in pairwise(self.bounds)
         ]
+
+
+def first_rows(df: pd.DataFrame, rows: int | None, copies: int = 1) -> pd.DataFrame:
+    """The first `rows`, or all of them, `copies` times over."""
+    first = df.iloc[:rows]
+    return first if copies == 1 else pd.concat([first] * copies, ignore_index=True)

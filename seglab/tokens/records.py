@@ -1,17 +1,35 @@
-"""What a speed test measured. Raw times are kept, and every statistic is derived from them."""
+"""What a speed test measured, and the history of each version's latest results on disk.
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+Every result in the history is a file of its own, so two notebooks never overwrite each other's.
+"""
+
+import os
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
+from pathlib import Path
 from statistics import median
+from typing import Annotated, TypeVar
 
 import psutil
+from packaging.version import Version
+from platformdirs import user_cache_path
+from pydantic import AfterValidator
 
-from seglab.tokens.files import fingerprint
+from seglab.errors import SeglabError
+from seglab.files.destination import reporting_failure
+from seglab.files.source import find_source
+from seglab.files.stored import StoredFormat, validate
 from seglab.tokens.stopwatch import Round
+from seglab.tokens.tokenizer import Tokenizer, fingerprint
 
 OPERATIONS = ("encode", "encode_batch", "decode_batch")
+T = TypeVar("T")
+_Version = Annotated[str, AfterValidator(lambda text: Version(text) and text)]  # or a ValueError
 Times = Mapping[str, Sequence[float]]  # by operation, one for each round
+
+_FORMAT = StoredFormat(version=1, version_key="format")
 
 
 @dataclass(frozen=True)
@@ -33,7 +51,7 @@ class Speed:
     """Megabytes are millions of bytes of the UTF-8 text, for decoding too."""
 
     name: str
-    version: str
+    version: _Version
     date: str
     cores: int
     texts: int
@@ -70,7 +88,7 @@ def speed_of(name: str, texts: list[str], rounds: Sequence[Round]) -> Speed:
     return Speed(
         name=name,
         version=first["version"],
-        date=now(),
+        date=datetime.now(UTC).isoformat(timespec="microseconds"),
         cores=_usable_cores(),
         texts=len(texts),
         size=sum(len(text.encode()) for text in texts),
@@ -84,18 +102,92 @@ def speed_of(name: str, texts: list[str], rounds: Sequence[Round]) -> Speed:
     )
 
 
-def too_close(one: Sequence[float], other: Sequence[float]) -> bool:
-    """Whether two sets of times overlap, leaving out the slowest of each as a likely hiccup."""
-    first, second = (sorted(times)[: max(1, len(times) - 1)] for times in (one, other))
-    return first[0] <= second[-1] and second[0] <= first[-1]
-
-
-def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="microseconds")
-
-
 def _usable_cores() -> int:
     process = psutil.Process()
     if hasattr(process, "cpu_affinity"):  # not on macOS
         return len(process.cpu_affinity())
     return psutil.cpu_count() or 1
+
+
+@dataclass(frozen=True)
+class Verification:
+    """How a version did against the snapshot that it was last given."""
+
+    version: _Version
+    equal_texts: int
+    checked_texts: int
+
+
+@dataclass(frozen=True)
+class VersionResults:
+    version: _Version
+    speed: Speed | None
+    snapshot: Verification | None
+
+
+@dataclass(frozen=True)
+class History:
+    """Oldest version first. All the speeds are on one set of texts: the one timed last."""
+
+    name: str
+    entries: tuple[VersionResults, ...]
+
+    @property
+    def speeds(self) -> list[Speed]:
+        return [entry.speed for entry in self.entries if entry.speed]
+
+
+def history(tokenizer: Tokenizer) -> History:
+    """What `speed`, `race` and `verify` found for this tokenizer, by version of the library."""
+    timed = sorted(_kept(tokenizer, "speed", Speed), key=lambda speed: speed.date)
+    speeds = {
+        speed.version: speed
+        for speed in timed
+        if speed.texts_fingerprint == timed[-1].texts_fingerprint
+    }
+    verifications = {
+        verification.version: verification
+        for verification in _kept(tokenizer, "tally", Verification)
+    }
+    versions = sorted(speeds.keys() | verifications.keys(), key=Version)
+    return History(
+        tokenizer.name,
+        tuple(VersionResults(each, speeds.get(each), verifications.get(each)) for each in versions),
+    )
+
+
+def keep_speed(tokenizer: Tokenizer, speed: Speed) -> None:
+    _keep(tokenizer, f"speed-{speed.version}-{speed.texts_fingerprint}", speed)
+
+
+def keep_verification(tokenizer: Tokenizer, verification: Verification) -> None:
+    _keep(tokenizer, f"tally-{verification.version}", verification)
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("SEGLAB_CACHE") or user_cache_path("seglab", appauthor=False))
+
+
+def _folder(tokenizer: Tokenizer) -> Path:
+    return cache_folder() / "history" / tokenizer.fingerprint
+
+
+def _keep(tokenizer: Tokenizer, stem: str, result: Speed | Verification) -> None:
+    path = _folder(tokenizer) / f"{stem}.json"
+    try:
+        with reporting_failure(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+        _FORMAT.save(path, {"result": asdict(result)})
+    except SeglabError as error:  # the result itself is still good
+        warnings.warn(str(error), stacklevel=2)
+
+
+def _kept(tokenizer: Tokenizer, prefix: str, kind: type[T]) -> Iterator[T]:
+    for path in _folder(tokenizer).glob(f"{prefix}-*.json"):
+        try:
+            document = _FORMAT.load(find_source(path, str(path)), dict)
+            yield validate(document.get("result"), kind, str(path))
+        except SeglabError as error:
+            if error.message.key == "stored.newer":
+                raise
+            raise SeglabError("tokens.broken_history", path=str(path)) from None

@@ -1,23 +1,25 @@
 """The IDs of a set of texts, saved now to be checked later."""
 
-import json
+import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Annotated
+
+from pydantic import Field, StrictInt
 
 from seglab.errors import SeglabError
-from seglab.progress import Steps
-from seglab.progress_bar import finish_with_bar
-from seglab.text.reading.source import PathOrFile, find_source
-from seglab.text.writing.destination import write_whole
-from seglab.tokens.files import PathLike, read_json
-from seglab.tokens.pieces import label_of
-from seglab.tokens.results import Tally, keep_tally
-from seglab.tokens.texts import Texts, distinct, encodable, in_steps
+from seglab.files.source import PathOrFile, find_source
+from seglab.files.stored import StoredFormat, read_json, validate
+from seglab.progress import Steps, finish_with_bar
+from seglab.text.characters import encodable
+from seglab.tokens.pipeline import label_of
+from seglab.tokens.records import Verification, keep_verification
+from seglab.tokens.texts import Texts, distinct, in_steps
 from seglab.tokens.tokenizer import LIBRARY_VERSION, Tokenizer, library_errors
 
-_FORMAT = 1
+_FORMAT = StoredFormat(version=1, version_key="seglab_snapshot")
 
 IdsByText = Mapping[str, Sequence[int]]
 
@@ -30,18 +32,20 @@ class Snapshot:
     version: str | None = None
     spellings: Mapping[int, str | None] = field(default_factory=dict, repr=False)
 
-    def save(self, path: PathLike = "ids_snapshot.json") -> Path:
-        document = {
-            "seglab_snapshot": _FORMAT,
-            "tokenizers": self.version,
-            "ids": self.ids,
-            "spellings": self.spellings,
-        }
-        return write_whole(path, json.dumps(document, ensure_ascii=False).encode())
+    def save(self, path: str | os.PathLike[str] = "ids_snapshot.json") -> Path:
+        body = {"tokenizers": self.version, "ids": self.ids, "spellings": self.spellings}
+        return _FORMAT.save(path, body)
 
 
 @dataclass(frozen=True)
-class Difference:
+class _SavedSnapshot:
+    tokenizers: str | None
+    ids: Annotated[dict[str, list[StrictInt]], Field(min_length=1)]
+    spellings: dict[int, str | None]
+
+
+@dataclass(frozen=True)
+class IdDifference:
     """The first token of a text that differs. An ID is None where that side has already ended."""
 
     text: str
@@ -53,9 +57,9 @@ class Difference:
 
 
 @dataclass(frozen=True)
-class Check:
+class IdCheck:
     checked_texts: int
-    differences: tuple[Difference, ...] = field(repr=False)
+    differences: tuple[IdDifference, ...] = field(repr=False)
     expected_version: str | None
     found_version: str
 
@@ -85,37 +89,35 @@ def snapshot_of(tokenizer: Tokenizer, ids: IdsByText, version: str) -> Snapshot:
 
 def load_snapshot(source: PathOrFile) -> Snapshot:
     """Open a saved snapshot, or a plain JSON object of texts and their IDs."""
-    found = find_source(source, None)
-    match document := read_json(found):
-        case {"seglab_snapshot": int(format)} if format > _FORMAT:
-            raise SeglabError("tokens.newer_format", name=found.name)
-        case {
-            "seglab_snapshot": int(),
-            "tokenizers": str() | None as version,
-            "ids": ids,
-            "spellings": dict(spellings),
-        } if _are_ids(ids) and all(map(str.isdecimal, spellings)):
-            return Snapshot(ids, version, {int(id): token for id, token in spellings.items()})
-    if not _are_ids(document):
-        raise SeglabError("tokens.not_a_snapshot", name=found.name)
-    return Snapshot(document)
+    file = find_source(source, None)
+    match read_json(file):
+        case {_FORMAT.version_key: int()} as document:
+            saved = _FORMAT.parse(document, _SavedSnapshot, file.name)
+            return Snapshot(saved.ids, saved.tokenizers, saved.spellings)
+        case plain:
+            with suppress(SeglabError):
+                document = {"tokenizers": None, "ids": plain, "spellings": {}}
+                return Snapshot(validate(document, _SavedSnapshot, file.name).ids)
+    raise SeglabError("tokens.not_a_snapshot", name=file.name)
 
 
-def verify(tokenizer: Tokenizer, snapshot: Snapshot | PathOrFile) -> Check:
+def verify(tokenizer: Tokenizer, snapshot: Snapshot | PathOrFile) -> IdCheck:
     """Encode the snapshot's texts again, compare, and keep the verdict in the history."""
     saved = snapshot if isinstance(snapshot, Snapshot) else load_snapshot(snapshot)
     return finish_with_bar(verifying(tokenizer, saved))
 
 
-def verifying(tokenizer: Tokenizer, saved: Snapshot) -> Steps[Check]:
+def verifying(tokenizer: Tokenizer, saved: Snapshot) -> Steps[IdCheck]:
     found = yield from _encode(tokenizer, list(saved.ids))
     check = compare(saved, snapshot_of(tokenizer, found, LIBRARY_VERSION))
-    keep_tally(tokenizer, Tally(LIBRARY_VERSION, check.equal_texts, check.checked_texts))
+    keep_verification(
+        tokenizer, Verification(LIBRARY_VERSION, check.equal_texts, check.checked_texts)
+    )
     return check
 
 
-def compare(expected: Snapshot, found: Snapshot) -> Check:
-    """Each side spells its own IDs, because the two vocabularies may differ."""
+def compare(expected: Snapshot, found: Snapshot) -> IdCheck:
+    """Where the IDs differ. Each side spells its own, as the two vocabularies may differ."""
     differences = []
     for text, before in expected.ids.items():
         if list(before) != list(after := found.ids[text]):
@@ -123,26 +125,15 @@ def compare(expected: Snapshot, found: Snapshot) -> Check:
             position, old, new = next((at, a, b) for at, (a, b) in enumerate(pairs) if a != b)
             old_token = None if old is None else expected.spellings.get(old)
             new_token = None if new is None else found.spellings.get(new)
-            differences.append(Difference(text, position, old, new, old_token, new_token))
-    return Check(len(expected.ids), tuple(differences), expected.version, str(found.version))
+            differences.append(IdDifference(text, position, old, new, old_token, new_token))
+    return IdCheck(len(expected.ids), tuple(differences), expected.version, str(found.version))
 
 
 def _encode(tokenizer: Tokenizer, texts: list[str]) -> Steps[IdsByText]:
-    """One at a time, so that padding to a batch's longest cannot tie a text to its neighbours."""
+    """Each text alone, so that padding to a batch's longest cannot change its IDs."""
     ids = {}
     for progress, part in in_steps(texts, "tokens.encoding"):
         yield progress
         with library_errors(tokenizer.name):
             ids.update({text: tokenizer.library.encode(encodable(text)).ids for text in part})
     return ids
-
-
-def _are_ids(document: Any) -> bool:
-    return (
-        isinstance(document, dict)
-        and bool(document)
-        and all(
-            isinstance(ids, list) and all(type(id) is int for id in ids)
-            for ids in document.values()
-        )
-    )

@@ -7,21 +7,13 @@ from typing import Any
 
 from seglab.errors import SeglabError
 from seglab.progress import Progress
-from seglab.text.cells import cells_of, texts_of
+from seglab.text.characters import encodable
+from seglab.text.columns import cells_of, texts_of
 from seglab.wording import Message
 
 Texts = Iterable[Any]
 
 _STEP = 200_000  # characters between chances to stop
-
-
-def encodable(text: str) -> str:
-    r"""Half of a surrogate pair has no UTF-8 form, and the library refuses it.
-
-    >>> encodable("a\ud83d") == "a\ufffd"
-    True
-    """
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def one_text(cell: Any) -> str:

@@ -2,14 +2,11 @@
 
 import time
 from dataclasses import replace
-from numbers import Integral
 from statistics import median
 
-from seglab.errors import SeglabError
-from seglab.progress import Progress, Steps
-from seglab.progress_bar import finish_with_bar
-from seglab.tokens.records import Speed, Wait, speed_of
-from seglab.tokens.results import keep_speed
+from seglab.errors import whole_number
+from seglab.progress import Progress, Steps, finish_with_bar
+from seglab.tokens.records import Speed, Wait, keep_speed, speed_of
 from seglab.tokens.stopwatch import time_round
 from seglab.tokens.texts import Texts, distinct, head
 from seglab.tokens.tokenizer import Tokenizer, library_errors
@@ -45,7 +42,7 @@ def timing(tokenizer: Tokenizer, texts: Texts, repeats: int, device: str | None)
     for progress in round_by_round(repeats):
         yield progress
         with library_errors(tokenizer.name):
-            rounds.append(time_round(tokenizer.whole.spec, corpus))
+            rounds.append(time_round(tokenizer.unpadded.spec, corpus))
     result = speed_of(tokenizer.name, corpus, rounds)
     keep_speed(tokenizer, result)
     if device is None:
@@ -54,9 +51,8 @@ def timing(tokenizer: Tokenizer, texts: Texts, repeats: int, device: str | None)
 
 
 def timed_texts(texts: Texts, repeats: int) -> list[str]:
-    """A text that came twice would not be fresh the second time."""
-    if not isinstance(repeats, Integral) or repeats < 1:
-        raise SeglabError("tokens.bad_repeats", value=repeats)
+    """The distinct texts, since a repeated one would be in the library's cache."""
+    whole_number("repeats", repeats)
     return head(distinct(texts), _TIMED_CHARACTERS)
 
 
@@ -80,7 +76,7 @@ def _beside_model(tokenizer: Tokenizer, texts: list[str], device: str) -> Steps[
     started = time.perf_counter()
     segmenter.cut_batch(sample)  # returns words, so the device has finished
     model_seconds = time.perf_counter() - started
-    rounds = [time_round(tokenizer.whole.spec, sample) for _ in range(3)]
+    rounds = [time_round(tokenizer.unpadded.spec, sample) for _ in range(3)]
     tokenizer_seconds = median(each["seconds"]["encode_batch"][0] for each in rounds)
     return Wait(
         sum(map(len, sample)),

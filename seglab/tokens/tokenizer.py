@@ -1,24 +1,37 @@
-"""A tokenizer is the text of its `tokenizer.json`, which every version of the library can read."""
+"""A tokenizer, from a file or from the Hugging Face Hub.
 
+It is kept as the text of its `tokenizer.json`, which every version of the library can read.
+"""
+
+import hashlib
 import json
+import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 import tokenizers
 
 from seglab.errors import SeglabError
-from seglab.text.writing.destination import write_whole
-from seglab.tokens.files import PathLike, fingerprint
+from seglab.files.destination import write_whole
+from seglab.files.source import PathOrFile, find_source
+from seglab.files.stored import read_json
+from seglab.progress import Progress, Steps
+from seglab.text.characters import encodable
 from seglab.tokens.stopwatch import build
 from seglab.wording import Message
 
 LIBRARY_VERSION: str = tokenizers.__version__
 # 1.0 has no trainers, offsets or single stages. It still encodes and decodes.
-CAN_LOOK_INSIDE = hasattr(tokenizers, "trainers")
+IS_0X = hasattr(tokenizers, "trainers")
+
+_FILE = "tokenizer.json"
+_HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -28,7 +41,7 @@ class Tokenizer:
     name: str
     spec: str = field(repr=False)
 
-    def save(self, path: PathLike = "tokenizer.json") -> Path:
+    def save(self, path: str | os.PathLike[str] = "tokenizer.json") -> Path:
         """Written as it was read, so that 1.0 never turns it into a form that 0.2x refuses."""
         return write_whole(path, self.spec.encode())
 
@@ -46,7 +59,7 @@ class Tokenizer:
         return fingerprint(self.spec)
 
     @cached_property
-    def whole(self) -> "Tokenizer":
+    def unpadded(self) -> "Tokenizer":
         """Without padding or truncation, which would distort every count and every speed."""
         document = json.loads(self.spec)
         if not (document.get("padding") or document.get("truncation")):
@@ -84,8 +97,12 @@ class Outline:
         return "ByteLevel" in self.normalizers + self.pre_tokenizers
 
 
-def require_inside(what: str) -> None:
-    if not CAN_LOOK_INSIDE:
+def fingerprint(value: object) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:16]
+
+
+def require_0x(what: str) -> None:
+    if not IS_0X:
         raise SeglabError("tokens.needs_0x", what=Message(what), version=LIBRARY_VERSION)
 
 
@@ -110,3 +127,58 @@ def _kinds(component: dict[str, Any] | None) -> tuple[str, ...]:
         return (component.get("type", "?"),)
     members = next(value for value in component.values() if isinstance(value, list))
     return tuple(kind for member in members for kind in _kinds(member))
+
+
+def load(source: PathOrFile | None = None) -> Tokenizer:
+    """Open a `tokenizer.json`, a folder that holds one, or a name on the Hugging Face Hub.
+
+    With no source, it is what `train()` gives, ready-made, so that it is there under 1.0 too.
+    """
+    if source is None:
+        return Tokenizer("bpe-400", files(__package__).joinpath("starter.json").read_text("utf-8"))
+    if isinstance(source, str) and _is_hub_name(source):
+        return _read(_download(source), source)
+    if isinstance(source, str | os.PathLike) and os.path.isdir(source):  # noqa: PTH112  never raises
+        return _read(Path(source, _FILE), Path(source).resolve().name)
+    return _read(source, None)
+
+
+def loading(source: PathOrFile) -> Steps[Tokenizer]:
+    yield Progress(Message("tokens.loading"))
+    return load(source)
+
+
+def _is_hub_name(text: str) -> bool:
+    is_file = text.lower().endswith(".json") or os.path.exists(text)  # noqa: PTH110  never raises
+    return not is_file and bool(_HUB_NAME.fullmatch(text))
+
+
+def _read(given: PathOrFile, name: str | None) -> Tokenizer:
+    source = find_source(given, name)
+    document = read_json(source)
+    if not isinstance(document, dict) or not isinstance(document.get("model"), dict):
+        raise SeglabError("tokens.not_a_tokenizer", name=source.name)
+    if IS_0X and document.get("version") == "2.0":
+        raise SeglabError("tokens.saved_by_1", name=source.name, version=LIBRARY_VERSION)
+    spec = json.dumps(document, ensure_ascii=False, separators=(",", ":"))
+    tokenizer = Tokenizer(source.name, encodable(spec))
+    with library_errors(source.name, "tokens.broken"):
+        tokenizer.library.encode("A text, 一句話。")  # some faults show only in use
+    return tokenizer
+
+
+def _download(name: str) -> str:
+    """`Tokenizer.from_pretrained` would hide the file, and its errors name the wrong cause."""
+    from huggingface_hub import errors, hf_hub_download
+
+    try:
+        return hf_hub_download(name, _FILE)
+    except errors.LocalEntryNotFoundError:
+        key = "tokens.hub_unreachable"
+    except errors.EntryNotFoundError:
+        key = "tokens.hub_no_file"
+    except (errors.RepositoryNotFoundError, errors.HFValidationError):
+        key = "tokens.hub_no_model"
+    except Exception:  # each release of the Hub's client has another HTTP library's errors
+        key = "tokens.hub_unreachable"
+    raise SeglabError(key, name=name)

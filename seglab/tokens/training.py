@@ -4,11 +4,11 @@ from importlib.resources import files
 from itertools import pairwise
 from numbers import Integral
 
+from seglab.engine.dictionary import UserDict
 from seglab.errors import SeglabError
-from seglab.progress import Progress, Steps
-from seglab.progress_bar import finish_with_bar
+from seglab.progress import Progress, Steps, finish_with_bar
 from seglab.tokens.texts import Texts, gather
-from seglab.tokens.tokenizer import Tokenizer, require_inside
+from seglab.tokens.tokenizer import Tokenizer, require_0x
 from seglab.tokens.words import word_spans
 from seglab.wording import Message
 
@@ -24,6 +24,7 @@ def train(
     vocab_size: int = DEFAULT_VOCAB_SIZE,
     on_words: bool = False,
     device: str = "auto",
+    userdict: UserDict = None,
 ) -> Tokenizer:
     """A byte-level BPE with NFKC, lower case and `[CLS] … [SEP]`.
 
@@ -32,12 +33,15 @@ def train(
         vocab_size: The most tokens to have. A small corpus runs out of pairs sooner.
         on_words: Segment with monpa first, so that no merge is learned across two words.
         device: Where monpa runs.
+        userdict: monpa's user dictionary.
     """
-    return finish_with_bar(training(texts, vocab_size, on_words, device))
+    return finish_with_bar(training(texts, vocab_size, on_words, device, userdict))
 
 
-def training(texts: Texts | None, vocab_size: int, on_words: bool, device: str) -> Steps[Tokenizer]:
-    require_inside("tokens.training")
+def training(
+    texts: Texts | None, vocab_size: int, on_words: bool, device: str, userdict: UserDict
+) -> Steps[Tokenizer]:
+    require_0x("tokens.training")
     if not (
         isinstance(vocab_size, Integral) and LEAST_VOCAB_SIZE <= vocab_size <= _MOST_VOCAB_SIZE
     ):
@@ -46,7 +50,7 @@ def training(texts: Texts | None, vocab_size: int, on_words: bool, device: str) 
         )
     corpus = _english() if texts is None else gather(texts)
     if on_words:
-        spans = yield from word_spans(corpus, device)
+        spans = yield from word_spans(corpus, device, userdict)
         # Cutting after each word leaves a space with the word that follows, where BPE expects it.
         corpus = [
             text[start:end]

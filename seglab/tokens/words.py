@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 
-from seglab.progress import Progress, Steps, finish
-from seglab.progress_bar import finish_with_bar
+from seglab.engine.dictionary import UserDict
+from seglab.progress import Progress, Steps, finish, finish_with_bar
 from seglab.text.characters import content
-from seglab.tokens.pieces import Span, Token, clusters_of, describe
-from seglab.tokens.pipeline import model_tokens
+from seglab.tokens.pipeline import Span, Token, describe, groups_of, model_tokens
 from seglab.tokens.texts import Texts, gather, head, in_steps, one_text
-from seglab.tokens.tokenizer import Tokenizer, library_errors, require_inside
+from seglab.tokens.tokenizer import Tokenizer, library_errors, require_0x
 from seglab.wording import Message
 
 _SEGMENTED_CHARACTERS = 20_000  # monpa is far slower than any tokenizer
@@ -38,9 +37,9 @@ class Alignment:
     def whole_words(self) -> int:
         """How many words are exactly one token, leaving spaces aside."""
         lone = {
-            self._trimmed(cluster.span)
-            for cluster in clusters_of(self.tokens)
-            if len(cluster.tokens) == 1 and cluster.tokens[0].kind != "unknown"
+            self._trimmed(group.span)
+            for group in groups_of(self.tokens)
+            if len(group.tokens) == 1 and group.tokens[0].kind != "unknown"
         }
         return len(lone & set(self.words))
 
@@ -67,23 +66,29 @@ class Coverage:
         return self.tokens / self.characters
 
 
-def align(tokenizer: Tokenizer, text: str, *, device: str = "auto") -> Alignment:
+def align(
+    tokenizer: Tokenizer, text: str, *, device: str = "auto", userdict: UserDict = None
+) -> Alignment:
     """One text as monpa's words and as tokens, both as spans of its characters."""
-    require_inside("tokens.aligning")
+    require_0x("tokens.aligning")
     text = one_text(text)
-    [words] = finish(word_spans([text], device))
+    [words] = finish(word_spans([text], device, userdict))
     return Alignment(text, words, model_tokens(tokenizer, text))
 
 
-def coverage(tokenizer: Tokenizer, texts: Texts, *, device: str = "auto") -> Coverage:
+def coverage(
+    tokenizer: Tokenizer, texts: Texts, *, device: str = "auto", userdict: UserDict = None
+) -> Coverage:
     """Tokens per character, the share unknown, and how well the tokens keep to monpa's words."""
-    return finish_with_bar(covering(tokenizer, texts, device))
+    return finish_with_bar(covering(tokenizer, texts, device, userdict))
 
 
-def covering(tokenizer: Tokenizer, texts: Texts, device: str) -> Steps[Coverage]:
-    require_inside("tokens.aligning")
+def covering(
+    tokenizer: Tokenizer, texts: Texts, device: str, userdict: UserDict
+) -> Steps[Coverage]:
+    require_0x("tokens.aligning")
     corpus = gather(texts)
-    library = tokenizer.whole.library
+    library = tokenizer.unpadded.library
     uses: Counter[int] = Counter()
     for progress, part in in_steps(corpus, "tokens.encoding"):
         yield progress
@@ -95,7 +100,7 @@ def covering(tokenizer: Tokenizer, texts: Texts, device: str) -> Steps[Coverage]
         kinds[describe(tokenizer, id, library.id_to_token(id))[1]] += count
 
     sample = head(corpus, _SEGMENTED_CHARACTERS)
-    spans = yield from word_spans(sample, device)
+    spans = yield from word_spans(sample, device, userdict)
     aligned = [
         Alignment(text, words, model_tokens(tokenizer, text))
         for text, words in zip(sample, spans, strict=True)
@@ -114,12 +119,14 @@ def covering(tokenizer: Tokenizer, texts: Texts, device: str) -> Steps[Coverage]
     )
 
 
-def word_spans(texts: Sequence[str], device: str) -> Steps[list[tuple[Span, ...]]]:
+def word_spans(
+    texts: Sequence[str], device: str, userdict: UserDict
+) -> Steps[list[tuple[Span, ...]]]:
     """Where each of monpa's words lies in its text."""
     yield Progress(Message("tokens.segmenting"))
     from seglab.engine.segmenter import Segmenter  # only this needs torch
 
-    segmenter = Segmenter(device=device)
+    segmenter = Segmenter(device=device, userdict=userdict)
     spans: list[tuple[Span, ...]] = []
     for progress, part in in_steps(texts, "tokens.segmenting", _SEGMENTING_STEP):
         yield progress
@@ -128,7 +135,7 @@ def word_spans(texts: Sequence[str], device: str) -> Steps[list[tuple[Span, ...]
 
 
 def _locate(text: str, words: list[str]) -> tuple[Span, ...]:
-    """monpa drops blanks and invisible characters, and keeps all the others in order."""
+    """Each word's span. monpa drops blanks and invisible characters, and keeps the rest."""
     kept = [at for at, character in enumerate(text) if content(character)]
     bounds = accumulate((len(content(word)) for word in words), initial=0)
     return tuple((kept[first], kept[end - 1] + 1) for first, end in pairwise(bounds) if first < end)

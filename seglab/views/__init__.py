@@ -1,1 +1,1 @@
-"""Records to HTML, charts and plain text. Nothing here knows about widgets."""
+"""Records to HTML, charts and plain text. Nothing here knows of widgets or reads a user's file."""

@@ -11,23 +11,19 @@ from contextlib import contextmanager
 from typing import Any
 
 import matplotlib.style
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
-from seglab.views.fonts import LATIN_FONT
+from seglab.text.batches import Padding
+from seglab.wording import say
 
+LATIN_FONT = "DejaVu Sans"
 INK = "#1f2328"  # in a page, becomes the theme's text colour
 GREY = "#8a8f98"
-BLUE, ORANGE, PINK, GREEN = "#3b8fd0", "#d55e00", "#cc79a7", "#009e73"  # after Okabe and Ito
-STRATEGY_COLOURS = {
-    "cut": GREY,
-    "per_row": BLUE,
-    "all_at_once": ORANGE,
-    "chunked": PINK,
-    "fast": GREEN,
-}
+BLUE, ORANGE = "#3b8fd0", "#d55e00"  # after Okabe and Ito
 HALF_WIDTH, FULL_WIDTH = 510, 1040
 FONT_SIZE = 12
 
@@ -59,10 +55,14 @@ _STYLE = {
 }
 _DRAWING = threading.RLock()  # matplotlib's settings are global
 
+_MOST_COLUMNS = 300  # past this, a column is the mean of its sequences
+_MOST_DIVIDERS = 60
+_PADDING_ALPHA = 0.3
+
 
 @contextmanager
 def styled() -> Iterator[None]:
-    """Around, or as a decorator on, whatever builds or saves a figure."""
+    """Applies the look. Use it around, or as a decorator on, what builds or saves a figure."""
     with _DRAWING, matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", message="(Glyph .* missing|Matplotlib currently)")
         yield
@@ -93,7 +93,7 @@ def add_axes(figure: Figure, start: float, end: float, *, top: float, bottom: fl
 
 
 def plain_numbers(axes: Axes) -> None:
-    """Call it again after choosing a log scale, whose own labels are mathtext."""
+    """Label ticks in plain digits. Call it again after choosing a log scale, which undoes it."""
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}"))
         axis.set_minor_formatter(NullFormatter())
@@ -118,3 +118,44 @@ def swatch(colour: str, alpha: float = 1) -> dict[str, Any]:
 
 def text_width(text: str, size: float = 11) -> float:
     return size * sum(1 if unicodedata.east_asian_width(each) in "WF" else 0.6 for each in text)
+
+
+@styled()
+def padding_map(
+    padding: Padding,
+    lang: str,
+    *,
+    title: str,
+    unit: str,
+    colour: str,
+    caption: str | None = None,
+    width: int = FULL_WIDTH,
+    height: int = 96,
+) -> Figure:
+    """One column a sequence, in the order they are fed. `unit` names what a length counts."""
+    figure, axes = new_chart("", width=width, height=height, left=46, right=4, top=21, bottom=19)
+    figure.set_label(title)
+    figure.text(0, 1 - 12 / height, title)
+    count = len(padding.lengths)
+    edges = np.linspace(0, count, min(count, _MOST_COLUMNS) + 1).round().astype(np.int64)
+    if count:
+        text, padded = (
+            np.add.reduceat(lengths, edges[:-1]) / np.diff(edges)
+            for lengths in (padding.lengths, np.repeat(padding.longest, padding.sizes))
+        )
+        # Not `stairs`, which takes longer to find its own limits than to draw.
+        across, text, padded = edges.repeat(2)[1:-1], text.repeat(2), padded.repeat(2)
+        axes.fill_between(across, text, padded, color=GREY, alpha=_PADDING_ALPHA, linewidth=0)
+        axes.fill_between(across, 0, text, color=colour, linewidth=0)
+    if 1 < len(padding.starts) <= min(_MOST_DIVIDERS, count - 1):
+        heights = np.maximum(padding.longest[1:], padding.longest[:-1])
+        axes.vlines(padding.starts[1:], 0, heights, color=INK, linewidth=0.8, alpha=0.75)
+
+    longest = int(padding.lengths.max(initial=1))
+    axes.set(xlim=(0, max(1, count)), ylim=(0, longest), xticks=[], yticks=[0, longest])
+    axes.set_ylabel(unit, size=10, labelpad=3)
+    key = "panel.map_axis" if count <= _MOST_COLUMNS else "panel.map_axis_averaged"
+    axes.set_xlabel(caption or say(key, lang, count=count), size=10, labelpad=4, alpha=0.75)
+    marks = ("panel.map_text", swatch(colour)), ("panel.map_padding", swatch(GREY, _PADDING_ALPHA))
+    legend(figure, [(say(key, lang), mark) for key, mark in marks], top=8)
+    return figure

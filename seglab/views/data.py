@@ -6,10 +6,10 @@ from pathlib import PurePath
 import pandas as pd
 from markupsafe import Markup
 
+from seglab.files.origin import Origin
 from seglab.text.rows import Rows
-from seglab.views.code import Origin
+from seglab.views.formatting import shorten
 from seglab.views.html import join, muted, signed, table, tag
-from seglab.views.units import shorten
 from seglab.wording import Message, say
 
 _PREVIEW_ROWS, _PREVIEW_COLUMNS = 5, 8

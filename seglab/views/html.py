@@ -6,6 +6,9 @@ from pathlib import Path
 
 from markupsafe import Markup, escape
 
+from seglab.experiment.strategies import STRATEGIES
+from seglab.text.characters import encodable
+
 # MathJax 2 and 3 would otherwise turn a user's $a_b$ into a formula.
 ROOT_CLASSES = ("seglab", "tex2jax_ignore", "mathjax_ignore")
 _TONE_SIGNS = {"good": "✓", "warn": "△", "bad": "✕"}
@@ -98,11 +101,18 @@ def code_block(code: str) -> Markup:
     return tag("pre", code, cls="sl-code", tabindex=0)
 
 
-@cache
 def stylesheet() -> Markup:
-    folder = Path(__file__).parent
-    sheets = sorted(folder.rglob("*.css"), key=lambda path: (len(path.parts), path))
-    return tag("style", Markup("".join(sheet.read_text(encoding="utf-8") for sheet in sheets)))
+    dots = (
+        f".seglab .sl-strategy-{name}::before {{ background: {strategy.colour}; }}\n"
+        for name, strategy in STRATEGIES.items()
+    )
+    return tag("style", Markup(_css_files() + "".join(dots)))
+
+
+@cache
+def _css_files() -> str:
+    files = sorted(Path(__file__).parent.rglob("*.css"), key=lambda path: (len(path.parts), path))
+    return "".join(file.read_text(encoding="utf-8") for file in files)
 
 
 def static(*children: object, lang: str) -> Markup:
@@ -111,8 +121,3 @@ def static(*children: object, lang: str) -> Markup:
         "div", stylesheet(), *children, cls=" ".join([*ROOT_CLASSES, "sl-static"]), lang=lang
     )
     return Markup(encodable(block))
-
-
-def encodable(text: str) -> str:
-    """Without lone surrogates, which can be neither sent to a browser nor saved."""
-    return text.encode("utf-8", "replace").decode()

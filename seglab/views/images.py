@@ -1,28 +1,47 @@
-"""A figure as SVG inside a page, or as a file."""
+"""A figure as SVG inside a page or as a file, with the Chinese font that a PNG needs."""
 
 import hashlib
 import io
 import re
 import unicodedata
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from markupsafe import Markup
+from matplotlib import font_manager
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 from seglab.errors import SeglabError
-from seglab.text.writing.destination import write_whole
-from seglab.views.charts import INK, styled
-from seglab.views.fonts import LATIN_FONT, characters_of, chinese_font
-from seglab.views.html import encodable, tag
+from seglab.files.destination import write_whole
+from seglab.text.characters import encodable
+from seglab.views.charts import INK, LATIN_FONT, styled
+from seglab.views.html import tag
 
 IMAGE_FORMATS = ("png", "svg")
 _BROWSER_FONTS = "system-ui, 'Noto Sans TC', 'Noto Sans CJK TC', 'Microsoft JhengHei', sans-serif"
 _ELEMENT = re.compile(r"<[^>]+>")
 
+# Taiwan's letterforms first. matplotlib sees only the first face of a collection, often Japan's.
+_CHINESE_FONTS = (
+    "Noto Sans CJK TC",
+    "Noto Sans TC",
+    "Source Han Sans TC",
+    "Microsoft JhengHei",
+    "PingFang TC",
+    "Heiti TC",
+    "Noto Sans CJK JP",
+    "WenQuanYi Zen Hei",
+    "WenQuanYi Micro Hei",
+    "Arial Unicode MS",
+    "PMingLiU",
+    "MingLiU",
+)
+
 
 def inline(figure: Figure) -> Markup:
-    """Scales with its box and takes the page's text colour."""
+    """The figure as SVG that scales with its box and takes the page's text colour."""
     svg = _svg(figure, transparent=True)
     svg = re.sub(r"^.*?<svg |<style.*?</style>", "", svg, flags=re.DOTALL)
     svg = re.sub(r'^(.*?)width="\S+" height="\S+"', r"<svg \1", svg, count=1)
@@ -102,3 +121,25 @@ def _families_for(text: str) -> list[str]:
 def _spell(text: str, drawable: set[int]) -> str:
     """A character that no font has, such as an emoji, is named by its code and not left a box."""
     return "".join(each if ord(each) in drawable else f"[U+{ord(each):X}]" for each in text)
+
+
+def chinese_font() -> str | None:
+    if not _listed():  # matplotlib's list is a cache, which misses a font installed since
+        known = {Path(entry.fname) for entry in font_manager.fontManager.ttflist}
+        for path in {Path(found) for found in font_manager.findSystemFonts()} - known:
+            with suppress(OSError, RuntimeError, ValueError):
+                font_manager.fontManager.addfont(path)
+    return _listed()
+
+
+@cache
+def characters_of(family: str) -> frozenset[int]:
+    font = font_manager.get_font(
+        font_manager.findfont(font_manager.FontProperties(family=[family]))
+    )
+    return frozenset(font.get_charmap())
+
+
+def _listed() -> str | None:
+    names = {entry.name for entry in font_manager.fontManager.ttflist}
+    return next((name for name in _CHINESE_FONTS if name in names), None)

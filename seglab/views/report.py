@@ -7,23 +7,21 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from seglab.arguments import require_language
-from seglab.errors import SeglabError
+from seglab.errors import SeglabError, require_language
 from seglab.experiment.records import Run
 from seglab.experiment.tuning import Tuning
-from seglab.text.writing.destination import write_whole
+from seglab.files.destination import write_whole
 from seglab.tokens.pipeline import Stages
 from seglab.tokens.racing import Race
-from seglab.tokens.records import Speed
-from seglab.tokens.results import History
-from seglab.tokens.snapshots import Check
+from seglab.tokens.records import History, Speed
+from seglab.tokens.snapshots import IdCheck
 from seglab.tokens.words import Alignment, Coverage
 from seglab.views import tokens
 from seglab.views.html import static, tag
-from seglab.views.runs.overview import runs_overview
+from seglab.views.runs.summary import runs_overview
 from seglab.views.runs.tables import runs_text
 from seglab.views.tuning import tuning_text, tuning_view
-from seglab.views.vocab.overview import batches_overview, vocabulary_overview
+from seglab.views.vocab.summary import batches_overview, vocabulary_overview
 from seglab.vocab import BucketIterator, Field
 from seglab.wording import say
 
@@ -92,6 +90,6 @@ def _part(result: object, lang: str) -> _Part:
         case BucketIterator():
             text = say("report.batches", lang, batches=len(result))
             return _Part(batches_overview(result, lang), text)
-        case Stages() | Alignment() | Speed() | Check() | Race() | History():
+        case Stages() | Alignment() | Speed() | IdCheck() | Race() | History():
             return _Part(tokens.as_html(result, lang), tokens.as_text(result, lang))
     raise SeglabError("report.not_a_result", kind=type(result).__name__)

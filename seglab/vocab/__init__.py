@@ -1,9 +1,8 @@
 """From words to a padded tensor, with legacy TorchText's names. docs/vocabulary.md has the rules.
 
-In reading order: a `field` turns text into words (with `segmenting` for Chinese), numbers them in
-a `vocabulary` and pads them. `datasets` hold the examples, read from a DataFrame or from
-`parallel` files, and the `iterator` serves them in the order that `buckets` chooses. `coverage` and
-`corpus` are what the Vocabulary page computes.
+In reading order: a `field` turns text into words, numbers them in a `vocabulary` and pads them.
+`datasets` hold the examples, and the `iterator` serves them in the order that `buckets` chooses.
+`corpus` is what the Vocabulary page computes.
 """
 
 from seglab.vocab import data, datasets

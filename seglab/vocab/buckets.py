@@ -1,30 +1,14 @@
 """Which examples share a batch or a split. Only positions move here, never words."""
 
 from collections.abc import Sequence, Sized
-from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
 import numpy as np
 
-from seglab.text.padding import Integers
+from seglab.text.batches import Integers, Plan
 
 _BATCHES_A_POOL = 100
-
-
-@dataclass(frozen=True, eq=False)
-class Order:
-    """Batch `b` is the examples at `positions[starts[b] : starts[b + 1]]`."""
-
-    positions: Integers
-    starts: Integers
-
-    def __len__(self) -> int:
-        return len(self.starts)
-
-    def __getitem__(self, batch: int) -> Integers:
-        end = self.starts[batch + 1] if batch + 1 < len(self) else None
-        return self.positions[self.starts[batch] : end]
 
 
 def lengths_of(rows: Sequence[Sized]) -> Integers:
@@ -44,26 +28,26 @@ def ranks_of(keys: Sequence[Any]) -> Integers:
     return ranks
 
 
-def in_turn(positions: Integers, batch_size: int) -> Order:
-    return Order(positions, np.arange(0, len(positions), batch_size))
+def in_turn(positions: Integers, batch_size: int) -> Plan:
+    return Plan(positions, np.arange(0, len(positions), batch_size))
 
 
-def in_pools(positions: Integers, ranks: Integers, batch_size: int) -> Order:
+def in_pools(positions: Integers, ranks: Integers, batch_size: int) -> Plan:
     """Sorted within pools: neighbours are alike in length, yet differ from epoch to epoch."""
     pools = np.arange(len(positions)) // (_BATCHES_A_POOL * batch_size)
     return in_turn(positions[np.lexsort((ranks[positions], pools))], batch_size)
 
 
-def for_training(ranks: Integers, batch_size: int, seed: int, epoch: int) -> Order:
+def for_training(ranks: Integers, batch_size: int, seed: int, epoch: int) -> Plan:
     """Shuffle, bucket, then shuffle the batches, so that an epoch does not run short to long."""
     random = np.random.default_rng([seed, epoch])
-    order = in_pools(random.permutation(len(ranks)), ranks, batch_size)
-    turns = random.permutation(len(order))[np.arange(len(ranks)) // batch_size]
+    plan = in_pools(random.permutation(len(ranks)), ranks, batch_size)
+    turns = random.permutation(len(plan))[np.arange(len(ranks)) // batch_size]
     sizes = np.bincount(turns)
-    return Order(order.positions[np.argsort(turns, kind="stable")], sizes.cumsum() - sizes)
+    return Plan(plan.order[np.argsort(turns, kind="stable")], sizes.cumsum() - sizes)
 
 
-def plain_and_bucketed(lengths: Integers, batch_size: int) -> tuple[Order, Order]:
+def plain_and_bucketed(lengths: Integers, batch_size: int) -> tuple[Plan, Plan]:
     """The same examples as they come, and sorted by length within pools."""
     positions = np.arange(len(lengths))
     return in_turn(positions, batch_size), in_pools(positions, lengths, batch_size)

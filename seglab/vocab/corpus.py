@@ -1,21 +1,24 @@
-"""Rows of words, counted once, so that a vocabulary of any size is only a slice."""
+"""Rows of words, counted once, and how much of them a vocabulary of any size covers."""
 
 import re
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, repeat
 from pathlib import Path
 
+import numpy as np
+
 from seglab.engine.segmenter import Segmenter
+from seglab.errors import SeglabError
+from seglab.files.reading.parallel import read_parallel
+from seglab.files.source import find_source
 from seglab.progress import Progress, Steps
-from seglab.text.padding import Integers
-from seglab.text.reading.source import find_source
+from seglab.text.batches import Integers
 from seglab.vocab.buckets import lengths_of, random_split
-from seglab.vocab.coverage import Coverage
-from seglab.vocab.parallel import read_parallel
-from seglab.vocab.segmenting import segment_texts
-from seglab.vocab.vocabulary import Vocab, words_kept
+from seglab.vocab.field import segment_texts
+from seglab.vocab.vocabulary import Vocab, ranked, words_kept
 from seglab.wording import Message
 
 # A vocabulary always has all four, so that marking the ends of rows moves no word's ID.
@@ -28,15 +31,60 @@ _LONGEST_MEAN_WORD = 2.5  # characters; words average under two, and clauses sev
 
 
 @dataclass(frozen=True, eq=False)
+class WordCounts:
+    """One text. `counts[rank]` is how often it has the training text's word of that rank."""
+
+    counts: Integers
+    total: int
+
+    def share(self, kept: int) -> float:
+        """The share of its words that the first `kept` ranks cover."""
+        return int(self.counts[:kept].sum()) / self.total
+
+
+@dataclass(frozen=True, eq=False)
+class WordCoverage:
+    """The words by rank, with their counts. Special tokens are not words, even if spelled out.
+
+    >>> coverage = WordCoverage.of(Counter("banana"), ["bad", "and"], specials=())
+    >>> coverage.words, coverage.training.share(1), coverage.held_out.share(2)
+    (['a', 'n', 'b'], 0.5, 0.5)
+    """
+
+    words: list[str]
+    training: WordCounts
+    held_out: WordCounts | None
+
+    @classmethod
+    def of(
+        cls, freqs: Counter[str], held_out: Iterable[Iterable[str]], *, specials: Collection[str]
+    ) -> "WordCoverage":
+        words = [word for word in ranked(freqs) if word not in specials]
+        if not words:
+            raise SeglabError("vocab.no_words")
+
+        def counted(counter: Counter[str]) -> WordCounts:
+            counts = np.fromiter(map(counter.get, words, repeat(0)), np.int64, len(words))
+            return WordCounts(counts, counter.total() - sum(counter[token] for token in specials))
+
+        unseen = counted(Counter(chain.from_iterable(held_out)))
+        return cls(words, counted(freqs), unseen if unseen.total else None)
+
+    def kept_by(self, vocab: Vocab) -> int:
+        """How many of the words have an ID. They are always the first."""
+        return bisect_left(self.words, True, key=lambda word: word not in vocab)
+
+
+@dataclass(frozen=True, eq=False)
 class Corpus:
-    """`origin` says where the words came from."""
+    """Rows of words, split for training and counted. `origin` says where they came from."""
 
     origin: Message
     training: list[list[str]]
     lengths: Integers  # of the training rows
     held_out_rows: int
     freqs: Counter[str]
-    coverage: Coverage
+    coverage: WordCoverage
 
     @classmethod
     def of(cls, rows: Iterable[list[str]], origin: Message) -> "Corpus":
@@ -46,7 +94,7 @@ class Corpus:
             [filled[at] for at in part] for part in random_split(len(filled), TRAINING_SHARE, 0)
         )
         freqs = Counter(chain.from_iterable(training))
-        coverage = Coverage.of(freqs, held_out, specials=SPECIALS)
+        coverage = WordCoverage.of(freqs, held_out, specials=SPECIALS)
         return cls(origin, training, lengths_of(training), len(held_out), freqs, coverage)
 
     def vocab(self, *, min_freq: int, max_size: int | None) -> Vocab:
@@ -65,7 +113,7 @@ def segmented(texts: list[str], name: str, segmenter: Callable[[], Segmenter]) -
 def parallel_corpora(
     paths: Iterable[str | Path], segmenter: Callable[[], Segmenter]
 ) -> Steps[list[Corpus]]:
-    """One for each file. Both hold out the same lines."""
+    """A corpus for each file. Both hold out the same lines."""
     yield Progress(Message("vocab.reading"))
     source, target = files = [find_source(path, None) for path in paths]
     corpora = []

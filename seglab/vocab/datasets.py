@@ -6,24 +6,21 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from numbers import Real
 from pathlib import Path
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import pandas as pd
 import torch.utils.data
 
-from seglab.arguments import whole_number
-from seglab.errors import SeglabError
+from seglab.errors import SeglabError, whole_number
+from seglab.files.reading.parallel import Encodings, read_parallel
+from seglab.files.source import find_source
 from seglab.text.columns import text_column
-from seglab.text.reading.source import find_source
 from seglab.vocab.buckets import random_split
-from seglab.vocab.parallel import Encodings, read_parallel
-
-if TYPE_CHECKING:
-    from seglab.vocab.field import Device, Field
+from seglab.vocab.field import Device, Field
 
 __all__ = ["Dataset", "TranslationDataset"]
 
-NamedFields = Mapping[str, "Field"] | Iterable[tuple[str, "Field"]]
+NamedFields = Mapping[str, Field] | Iterable[tuple[str, Field]]
 Filter = Callable[["Example"], object] | None
 
 
@@ -80,6 +77,13 @@ class Dataset(torch.utils.data.Dataset[Example]):
         """Every example's words for one field."""
         return [getattr(example, name) for example in self.examples]
 
+    def rows_for(self, field: Field) -> list[Any]:
+        """The words of every column that uses this field."""
+        names = [name for name, each in self.fields.items() if each is field]
+        if not names:
+            raise SeglabError("vocab.field_not_in_dataset", names=", ".join(self.fields))
+        return [row for name in names for row in self.column(name)]
+
     def sort_key(self, example: Example) -> Any:
         """What `BucketIterator` sorts by: the lengths, first field first."""
         fields = self.fields.items()
@@ -92,7 +96,7 @@ class Dataset(torch.utils.data.Dataset[Example]):
         first, rest = random_split(len(self), split_ratio, whole_number("seed", seed, least=0))
         return self._subset(first), self._subset(rest)
 
-    def collate(self, examples: Sequence[Example], device: "Device" = None) -> Batch:
+    def collate(self, examples: Sequence[Example], device: Device = None) -> Batch:
         """Examples as tensors. It serves as a `DataLoader`'s `collate_fn`."""
         tensors = {
             name: field.process([getattr(example, name) for example in examples], device)
@@ -157,7 +161,7 @@ class TranslationDataset(Dataset):
         return 2 * int(f"{source:b}", 4) + int(f"{target:b}", 4)
 
 
-def _examples(fields: Mapping[str, "Field"], columns: Sequence[Iterable[Any]]) -> list[Example]:
+def _examples(fields: Mapping[str, Field], columns: Sequence[Iterable[Any]]) -> list[Example]:
     for name in fields:
         if not isinstance(name, str) or name == "batch_size":
             raise SeglabError("vocab.bad_field_name", name=name)

@@ -1,30 +1,40 @@
 """One column's way from text to a tensor, and back."""
 
+import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain, dropwhile, repeat, takewhile
-from typing import Any, Literal
+from itertools import accumulate, chain, dropwhile, groupby, repeat, takewhile
+from typing import Any, Literal, Protocol, runtime_checkable
 
 import numpy as np
 import torch
 
-from seglab.arguments import whole_number
 from seglab.engine.segmenter import Segmenter
-from seglab.errors import SeglabError
-from seglab.progress_bar import finish_with_bar
-from seglab.text.cells import cells_of, texts_of
-from seglab.text.padding import Integers
-from seglab.vocab.datasets import Dataset
-from seglab.vocab.segmenting import segment_texts
+from seglab.errors import SeglabError, whole_number
+from seglab.progress import Progress, Steps, finish_with_bar
+from seglab.text.batches import Integers
+from seglab.text.columns import cells_of, texts_of
 from seglab.vocab.vocabulary import Vocab, ranked, words_kept
+from seglab.wording import Message
 
 Device = str | torch.device | None
 
 _SPLIT = list, tuple, np.ndarray  # cells that already hold words
 
 
+@runtime_checkable
+class _HasFields(Protocol):
+    """A `Dataset`."""
+
+    def rows_for(self, field: "Field") -> list[Any]: ...
+
+
 # Results are `Any` where their type follows the options, as `include_lengths` makes a pair.
+
+_CHARACTERS_A_STEP = 16_000
+
+
 @dataclass(kw_only=True, eq=False)
 class Field:
     """Text -> words -> padded words -> IDs.
@@ -69,7 +79,7 @@ class Field:
             self.stop_words = frozenset(self.stop_words)
         if not self.sequential:
             self.pad_token = None
-        self._room()
+        self._most_words()
         self._vocab: Vocab | None = None
 
     @property
@@ -110,7 +120,7 @@ class Field:
 
     def build_vocab(
         self,
-        *sources: Dataset | Iterable[Any],
+        *sources: Iterable[Any],
         min_freq: int = 1,
         max_size: int | None = None,
         specials: Iterable[str] = (),
@@ -126,7 +136,7 @@ class Field:
             raise SeglabError("vocab.not_a_word_list", name="specials")
         freqs: Counter[str] = Counter()
         for source in sources:
-            rows = self._rows_in(source) if isinstance(source, Dataset) else source
+            rows = source.rows_for(self) if isinstance(source, _HasFields) else source
             freqs.update(chain.from_iterable(word_lists(rows)) if self.sequential else iter(rows))
         first = _present(*self.specials, *specials)
         words = [word for word in ranked(freqs) if word not in first]
@@ -138,9 +148,9 @@ class Field:
         if not self.sequential:
             return list(minibatch)
         rows = word_lists(minibatch)
-        if (room := self._room()) is not None:
+        if (most := self._most_words()) is not None:
             rows = [
-                row[max(0, len(row) - room) :] if self.truncate_first else row[:room]
+                row[max(0, len(row) - most) :] if self.truncate_first else row[:most]
                 for row in rows
             ]
         init, eos = _present(self.init_token), _present(self.eos_token)
@@ -190,7 +200,7 @@ class Field:
         rows = tensor if self.batch_first else tensor.T
         return [self._words(row, strip) for row in rows.tolist()]
 
-    def _room(self) -> int | None:
+    def _most_words(self) -> int | None:
         """How many words fit in a row."""
         if self.fix_length is None:
             return None
@@ -198,12 +208,6 @@ class Field:
         if whole_number("fix_length", self.fix_length) < marks:
             raise SeglabError("vocab.fix_length_too_small", value=self.fix_length, least=marks)
         return self.fix_length - marks
-
-    def _rows_in(self, dataset: Dataset) -> list[Any]:
-        names = [name for name, field in dataset.fields.items() if field is self]
-        if not names:
-            raise SeglabError("vocab.field_not_in_dataset", names=", ".join(dataset.fields))
-        return [row for name in names for row in dataset.column(name)]
 
     def _split(self, texts: list[str]) -> list[list[str]]:
         if (tokenize := self.tokenize) is None:
@@ -247,9 +251,30 @@ def _text_of(cell: Any) -> str:
 
 
 def word_lists(rows: Iterable[Any]) -> list[Sequence[str]]:
-    """A text would pass for a list of its characters, and give a vocabulary of those."""
+    """The rows, checked to be lists: a text would pass for a list of its characters."""
     lists = list(rows)
     for row in lists:
         if isinstance(row, str) or not hasattr(row, "__len__"):
             raise SeglabError("vocab.not_words", value=repr(row)[:40])
     return lists
+
+
+def without_blanks(words: Iterable[str]) -> list[str]:
+    """The words stripped, and no blank ones: monpa's spaces would often rank first.
+
+    >>> without_blanks(["在", " ", " New York"])
+    ['在', 'New York']
+    """
+    return [word for word in map(str.strip, words) if word]
+
+
+def segment_texts(texts: Sequence[str], segmenter: Segmenter) -> Steps[list[list[str]]]:
+    offsets = list(accumulate(map(len, texts), initial=0))
+    words: list[list[str]] = []
+    seconds = 0.0
+    for _, step in groupby(range(len(texts)), lambda at: offsets[at] // _CHARACTERS_A_STEP):
+        yield Progress(Message("vocab.segmenting"), offsets[len(words)], offsets[-1], seconds)
+        start = time.perf_counter()
+        words += map(without_blanks, segmenter.cut_batch(texts[at] for at in step))
+        seconds += time.perf_counter() - start
+    return words

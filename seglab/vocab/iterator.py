@@ -5,10 +5,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from seglab.arguments import whole_number
-from seglab.errors import SeglabError
-from seglab.text.padding import Integers
-from seglab.vocab.buckets import Order, for_training, in_pools, in_turn, ranks_of
+from seglab.errors import SeglabError, whole_number
+from seglab.text.batches import Integers, Plan
+from seglab.vocab.buckets import for_training, in_pools, in_turn, ranks_of
 from seglab.vocab.datasets import Batch, Dataset, Example
 from seglab.vocab.field import Device
 
@@ -86,8 +85,7 @@ class BucketIterator:
         """What the next epoch will batch together, without beginning it."""
         examples = self.dataset.examples
         ranks = ranks_of([self._sort_key(example) for example in examples])
-        order = self._order(ranks)
-        batches = (self._arranged(order[number], ranks) for number in range(len(order)))
+        batches = (self._arranged(batch, ranks) for batch in self._plan(ranks))
         return ([examples[at] for at in batch.tolist()] for batch in batches)
 
     def _arranged(self, batch: Integers, ranks: Integers) -> Integers:
@@ -96,7 +94,7 @@ class BucketIterator:
         # Ties fall as TorchText leaves them.
         return batch[::-1] if self._sort else batch[np.argsort(-ranks[batch], kind="stable")]
 
-    def _order(self, ranks: Integers) -> Order:
+    def _plan(self, ranks: Integers) -> Plan:
         if self._sort:
             return in_turn(np.argsort(ranks, kind="stable"), self.batch_size)
         if self._shuffle:

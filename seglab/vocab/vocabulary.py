@@ -1,25 +1,27 @@
 """Words and their IDs."""
 
-import json
 import os
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from dataclasses import dataclass
 
-from seglab.arguments import whole_number
-from seglab.errors import SeglabError
-from seglab.text.reading.encoding import detect_encoding
-from seglab.text.reading.lines import Lines
-from seglab.text.reading.source import PathOrFile, find_source
-from seglab.text.writing.destination import write_whole
+from seglab.errors import whole_number
+from seglab.files.source import PathOrFile, find_source
+from seglab.files.stored import StoredFormat, damaged
 
-_FORMAT = "seglab-vocab"
-_VERSION = 1
+_FORMAT = StoredFormat(name="seglab-vocab", version=1, other_file="vocab.not_a_vocabulary")
+
+
+@dataclass(frozen=True)
+class _SavedVocab:
+    unk_token: str | None
+    itos: list[str]
+    freqs: dict[str, int]
 
 
 class _Ids(dict[str, int]):
-    """Answers for an unknown word without storing it, as a `defaultdict` would."""
+    """Gives the unknown token's ID for any other word, without storing that word."""
 
     unknown: int | None = None
 
@@ -66,34 +68,19 @@ class Vocab:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write versioned JSON."""
-        document = {
-            "format": _FORMAT,
-            "version": _VERSION,
-            "unk_token": self.unk_token,
-            "itos": self.itos,
-            "freqs": dict(self.freqs.most_common()),
-        }
-        text = json.dumps(document, ensure_ascii=False, indent=1) + "\n"
-        # Half an emoji has no UTF-8, and its backslash form is JSON's own escape.
-        write_whole(path, text.encode(errors="backslashreplace"))
+        freqs = dict(self.freqs.most_common())
+        _FORMAT.save(path, {"unk_token": self.unk_token, "itos": self.itos, "freqs": freqs})
 
     @classmethod
     def load(cls, source: PathOrFile) -> "Vocab":
         """Read what `save` wrote. To use it: `field.vocab = Vocab.load(path)`."""
         file = find_source(source, None)
-        try:
-            document = json.loads(Lines(file, detect_encoding(file)).whole())
-        except (ValueError, RecursionError):
-            document = None
-        if not isinstance(document, dict) or document.get("format") != _FORMAT:
-            raise SeglabError("vocab.not_a_vocabulary", name=file.name)
-        version = document.get("version")
-        if isinstance(version, int) and version > _VERSION:
-            raise SeglabError("vocab.newer", name=file.name, version=version, known=_VERSION)
-        if part := _damaged_part(document):
-            raise SeglabError("vocab.damaged", name=file.name, part=part)
-        freqs: Counter[str] = Counter(document["freqs"])
-        return cls(document["itos"], freqs=freqs, unk_token=document["unk_token"])
+        saved = _FORMAT.load(file, _SavedVocab)
+        if len(set(saved.itos)) != len(saved.itos):
+            raise damaged(file.name, "itos")
+        if saved.unk_token not in (None, *saved.itos):
+            raise damaged(file.name, "unk_token")
+        return cls(saved.itos, freqs=Counter(saved.freqs), unk_token=saved.unk_token)
 
 
 def ranked(freqs: Mapping[str, int]) -> list[str]:
@@ -114,16 +101,3 @@ def words_kept(
     if max_size is None:
         return frequent
     return min(frequent, whole_number("max_size", max_size, least=0))
-
-
-def _damaged_part(document: dict[str, Any]) -> str | None:
-    itos, freqs = document.get("itos"), document.get("freqs")
-    if document.get("version") != _VERSION:
-        return "version"
-    if not isinstance(itos, list) or len({w for w in itos if isinstance(w, str)}) != len(itos):
-        return "itos"
-    if not isinstance(freqs, dict) or not all(isinstance(n, int) for n in freqs.values()):
-        return "freqs"
-    if "unk_token" not in document or document["unk_token"] not in (None, *itos):
-        return "unk_token"
-    return None

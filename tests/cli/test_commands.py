@@ -3,7 +3,8 @@ from pathlib import Path
 import pytest
 
 import seglab
-from seglab.cli import lab, main
+from seglab.cli import main
+from seglab.files.notebooks import copy_notebooks
 
 NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
 
@@ -64,6 +65,6 @@ def test_doctor_reports_versions_device_and_model(capsys):
 
 def test_lab_copies_the_notebooks_but_never_over_the_users_own(tmp_path):
     (tmp_path / "0-quick-start.ipynb").write_text("my notes")
-    lab.copy_notebooks(tmp_path)
+    copy_notebooks(tmp_path)
     assert (tmp_path / "0-quick-start.ipynb").read_text() == "my notes"
     assert len(list(tmp_path.rglob("*.ipynb"))) == len(list(NOTEBOOKS.rglob("[0-9]*.ipynb"))) == 10

@@ -8,8 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from seglab import SeglabError, Segmenter
-from seglab.engine.dictionary import Dictionary, Entry
-from seglab.engine.dictionary_file import load_dictionary
+from seglab.engine.dictionary import Dictionary, Entry, load_dictionary
 
 
 def read(text, encoding="utf-8"):

@@ -10,8 +10,7 @@ from hypothesis import strategies as st
 
 import seglab
 from seglab.engine import ties
-from seglab.engine.lattice import Transitions
-from seglab.engine.viterbi import Viterbi
+from seglab.engine.viterbi import Transitions, Viterbi
 from seglab.engine.weights import monpa_emissions
 from seglab.text.characters import content, visible
 from seglab.text.sentences import split_sentences

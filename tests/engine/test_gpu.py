@@ -12,7 +12,7 @@ from simulated_cuda import simulated_cuda
 from seglab import SeglabError, Segmenter
 from seglab.engine import ties
 from seglab.engine.devices import is_out_of_memory, resolve_device
-from seglab.engine.monpa_door import real_monpa
+from seglab.engine.monpa_adapter import real_monpa
 from seglab.engine.tagger import tagger_for
 from seglab.sizes import MIB
 

@@ -13,12 +13,13 @@ import pytest
 import torch
 
 from seglab import SeglabError, Segmenter
-from seglab.engine import kernels, packed_encoder, workers
-from seglab.engine.batches import segment_in_batches
+from seglab.engine import kernels, packed_encoder
+from seglab.engine import threads as engine_threads
 from seglab.engine.dictionary import Dictionary
-from seglab.engine.monpa_door import real_monpa
-from seglab.engine.openmp import dismiss_idle_team
+from seglab.engine.monpa_adapter import real_monpa
+from seglab.engine.segmenter import segment_in_batches
 from seglab.engine.tagger import Tagger
+from seglab.engine.threads import dismiss_idle_team
 from seglab.engine.weights import Affine
 from seglab.sizes import MIB
 
@@ -58,7 +59,7 @@ def test_torchs_settings_are_left_as_found(count, threads, sentences, monpa_pair
         return torch.get_num_threads(), inherited, modes, torch.get_rng_state().tolist()
 
     threads(count)
-    workers._pool.cache_clear()
+    engine_threads._pool.cache_clear()
     before = settings()
     assert pairs_from(Tagger(CPU), sentences[:8]) == monpa_pairs[:8]
     assert settings() == before
@@ -66,7 +67,7 @@ def test_torchs_settings_are_left_as_found(count, threads, sentences, monpa_pair
 
 def test_each_worker_has_one_thread(threads):
     threads(2)
-    assert workers.on_workers(lambda _: torch.get_num_threads(), range(4)) == [1] * 4
+    assert engine_threads.on_workers(lambda _: torch.get_num_threads(), range(4)) == [1] * 4
 
 
 def test_a_failing_task_leaves_no_other_running(threads):
@@ -82,7 +83,7 @@ def test_a_failing_task_leaves_no_other_running(threads):
         finished.append(number)
 
     with pytest.raises(ValueError, match="0"):
-        workers.on_workers(task, range(50))
+        engine_threads.on_workers(task, range(50))
     assert sorted(started) == sorted(finished)
 
 
@@ -101,8 +102,8 @@ def test_the_users_own_monpa_settings_are_kept_and_ignored(segmenter, monkeypatc
     theirs = [["天天氣", "1", "X"]]
     monkeypatch.setattr(monpa, "_userdict", theirs)
     assert "天天氣" not in segmenter.cut("今天天氣很好")
-    with pytest.raises(KeyboardInterrupt), real_monpa(torch.device("meta")) as door:
-        assert door._userdict == []
+    with pytest.raises(KeyboardInterrupt), real_monpa(torch.device("meta")) as adapted:
+        assert adapted._userdict == []
         raise KeyboardInterrupt
     assert monpa._userdict is theirs
     assert monpa._args.device == CPU

@@ -10,71 +10,71 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import seglab
-from seglab.experiment.settings import STRATEGIES
+from seglab.experiment.strategies import strategy_choices
 from seglab.text.characters import content
 
 FINE = "今天天氣很好"
 FINE_WORDS = ["今天", "天氣", "很", "好"]
 
 
-def words_by(door, cells, **options):
-    if door == "Segmenter":
+def words_by(way, cells, **options):
+    if way == "Segmenter":
         return seglab.Segmenter(device="cpu", **options).cut_batch(cells)
     df = pd.DataFrame({"text": pd.Series(cells, dtype=object)})
-    return seglab.run(df, strategy=door, device="cpu", check_rows=0, **options).words.tolist()
+    return seglab.run(df, strategy=way, device="cpu", check_rows=0, **options).words.tolist()
 
 
-every_door = pytest.mark.parametrize("door", ["Segmenter", *STRATEGIES])
-engine_doors = pytest.mark.parametrize("door", ["Segmenter", "fast"])
+every_way = pytest.mark.parametrize("way", ["Segmenter", *strategy_choices()])
+engine_ways = pytest.mark.parametrize("way", ["Segmenter", "fast"])
 
 
-@every_door
-def test_empty_cells_keep_their_place(door):
+@every_way
+def test_empty_cells_keep_their_place(way):
     cells = [np.nan, None, FINE, pd.NA, "", "  \u3000", []]
-    assert words_by(door, cells) == [[], [], FINE_WORDS, [], [], [], []]
+    assert words_by(way, cells) == [[], [], FINE_WORDS, [], [], [], []]
 
 
-@every_door
-def test_a_list_is_already_split(door):
-    assert words_by(door, [["今", "天"], [FINE, None]]) == [["今", "天"], FINE_WORDS]
+@every_way
+def test_a_list_is_already_split(way):
+    assert words_by(way, [["今", "天"], [FINE, None]]) == [["今", "天"], FINE_WORDS]
 
 
-@every_door
-def test_every_character_comes_back_in_its_own_row(door):
+@every_way
+def test_every_character_comes_back_in_its_own_row(way):
     markup = ["甲<CHUNK>乙", "<img src=x onerror=alert(1)>", "$a_b$", "=1+1"]
-    found = words_by(door, [2024, FINE * 50, "甲\n乙", "丙", *markup])
+    found = words_by(way, [2024, FINE * 50, "甲\n乙", "丙", *markup])
     assert ["".join(words) for words in found] == ["2024", FINE * 50, "甲 乙", "丙", *markup]
 
 
-@engine_doors
+@engine_ways
 @pytest.mark.parametrize("mark", ["\n", " ", ","])
-def test_long_text_is_not_broken_inside_a_word(door, mark):
-    [words] = words_by(door, [f"我們都喜歡吃巧克力{mark}" * 20 + "巧克力"])
+def test_long_text_is_not_broken_inside_a_word(way, mark):
+    [words] = words_by(way, [f"我們都喜歡吃巧克力{mark}" * 20 + "巧克力"])
     assert sum(word.count("巧克力") for word in words) == 21
 
 
-@engine_doors
+@engine_ways
 @seeded(15)
 @given(st.lists(short_texts | texts_of_length(190, 420), max_size=3))
-def test_the_joined_words_are_the_rows_text(door, texts):
-    found = words_by(door, [*texts, FINE])
+def test_the_joined_words_are_the_rows_text(way, texts):
+    found = words_by(way, [*texts, FINE])
     assert [content("".join(words)) for words in found] == [*map(content, texts), FINE]
 
 
-@engine_doors
-def test_a_dictionary_holds_in_batches_and_repeats_nothing(door, userdict):
+@engine_ways
+def test_a_dictionary_holds_in_batches_and_repeats_nothing(way, userdict):
     invited, laughing = words_by(
-        door, ["總統今天受邀參加比賽。", "他說哈哈哈哈哈真好笑"], userdict=userdict
+        way, ["總統今天受邀參加比賽。", "他說哈哈哈哈哈真好笑"], userdict=userdict
     )
     assert "受邀" in invited
     assert "".join(laughing) == "他說哈哈哈哈哈真好笑"
 
 
-@engine_doors
-def test_a_dictionary_in_big5(door):
+@engine_ways
+def test_a_dictionary_in_big5(way):
     userdict = io.BytesIO(" 受邀\t100\r\niPhone 15 100 Nb\r\n天氣很好\r\n".encode("big5"))
     words = ["受邀", "iPhone 15", "天氣很好"]
-    assert words_by(door, ["".join(words)], userdict=userdict) == [words]
+    assert words_by(way, ["".join(words)], userdict=userdict) == [words]
 
 
 @pytest.mark.parametrize("kind", [list, tuple, pd.Series, np.array, iter])
@@ -124,7 +124,7 @@ def test_the_row_where_cut_loses_text(wiki):
 
 
 @pytest.mark.slow
-@engine_doors
-def test_a_book_in_one_cell(door):
-    [words] = words_by(door, [f"{FINE}。" * 40_000])
+@engine_ways
+def test_a_book_in_one_cell(way):
+    [words] = words_by(way, [f"{FINE}。" * 40_000])
     assert "".join(words) == f"{FINE}。" * 40_000

@@ -6,7 +6,7 @@ import pytest
 import seglab
 from seglab.engine import ties
 from seglab.experiment import check
-from seglab.experiment.bench import Bench
+from seglab.experiment.context import RunContext
 from seglab.progress import finish
 from seglab.text.rows import Rows
 
@@ -15,7 +15,7 @@ RIGHT = [("今天", "天氣", "很", "好"), ("我們", "去", "公園"), ("散�
 
 
 def check_of(words, check_rows="all"):
-    return finish(check.check_words(ROWS, words, Bench.on("cpu"), check_rows))[0]
+    return finish(check.check_words(ROWS, words, RunContext.on("cpu"), check_rows))[0]
 
 
 def test_right_words_pass():

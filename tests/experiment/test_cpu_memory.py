@@ -6,13 +6,7 @@ import torch
 
 import seglab
 from seglab.experiment import forecast, probes, tensor_watch
-from seglab.experiment.bench import Bench
-from seglab.experiment.plan import plan_batches
-from seglab.experiment.runs import measure
-from seglab.experiment.settings import Settings
-from seglab.progress import finish
 from seglab.sizes import GIB, MIB
-from seglab.text.rows import Rows
 
 
 def run(df, **options):
@@ -24,7 +18,7 @@ def test_the_peak_follows_the_batch_size_whatever_ran_before(long_rows):
     assert large.memory.kind == "cpu"
     assert large.memory.peak_allocated == pytest.approx(4 * small.memory.peak_allocated, rel=0.1)
     assert large.memory.after.allocated == 0
-    needed = forecast.tensor_bytes(plan_batches(large.rows, large.settings).padding).max()
+    needed = forecast.tensor_bytes(large.settings.padding(large.rows)).max()
     assert large.memory.peak_allocated == pytest.approx(needed, rel=0.1)
 
 
@@ -76,8 +70,7 @@ def test_a_batch_that_would_kill_the_process_is_refused(long_rows, monkeypatch):
     monkeypatch.setattr(probes, "available_ram", lambda: 20 * MIB)
     with pytest.raises(seglab.SeglabError, match=r"Not started.*8 sentences.*only 20 MiB"):
         run(long_rows, strategy="all_at_once")
-    contenders = [Settings("all_at_once"), Settings("fast")]
-    refused, fast = finish(measure(Rows.of(long_rows["text"]), contenders, Bench.on("cpu")))
+    refused, fast = seglab.compare(long_rows, strategies=["all_at_once", "fast"], device="cpu")
     assert (refused.failure.kind, refused.memory.batches) == ("refused", ())
     assert fast.check.equal_rows == 8
 
@@ -96,9 +89,9 @@ def test_a_containers_limit_counts(tmp_path, folder, limit, usage, cache):
     (group / usage).write_text("700\n")
     (group / "memory.stat").write_text(f"anon 500\n{cache} 50\n")
     (group / limit).write_text("1000\n")
-    assert forecast.available_ram(tmp_path) == 350
+    assert probes.available_ram(tmp_path) == 350
     (group / limit).write_text("max\n")
-    assert forecast.available_ram(tmp_path) > MIB
+    assert probes.available_ram(tmp_path) > MIB
 
 
 @pytest.mark.parametrize(("size", "verdict"), [(4, "fits"), (12, "tight"), (15, "overflows")])

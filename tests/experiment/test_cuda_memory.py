@@ -7,14 +7,13 @@ from simulated_cuda import simulated_cuda
 
 import seglab
 from seglab.experiment import forecast
-from seglab.experiment.plan import plan_batches
-from seglab.experiment.settings import STRATEGIES
+from seglab.experiment.strategies import strategy_choices
 from seglab.sizes import MIB
 
 MANY_SHORT = pd.DataFrame({"text": ["今天天氣很好。"] * 400})  # about 170 MiB at once
 
 
-@pytest.mark.parametrize("strategy", STRATEGIES)
+@pytest.mark.parametrize("strategy", strategy_choices())
 def test_every_strategy_equals_cut(card, reviews, strategy):
     run = seglab.run(reviews.head(3), strategy=strategy)
     assert (run.machine.device, run.memory.kind, run.check.equal_rows) == ("cuda:0", "cuda", 3)
@@ -24,7 +23,7 @@ def test_every_strategy_equals_cut(card, reviews, strategy):
 def test_peaks_are_the_runs_own_and_read_at_their_height(card, long_rows):
     large, small = (seglab.run(long_rows, batch_size=size, check_rows=0) for size in (8, 4))
     rises = [run.memory.peak_allocated - run.memory.before.allocated for run in (large, small)]
-    needed = forecast.tensor_bytes(plan_batches(large.rows, large.settings).padding).max()
+    needed = forecast.tensor_bytes(large.settings.padding(large.rows)).max()
     assert rises == pytest.approx([needed, needed / 2], rel=0.2)
     assert small.memory.before.reserved < large.memory.after.reserved
     assert large.memory.after.allocated == large.memory.before.allocated > 8 * MIB

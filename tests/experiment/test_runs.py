@@ -6,17 +6,19 @@ import pandas as pd
 import pytest
 
 import seglab
-from seglab.experiment.bench import Bench
-from seglab.experiment.runs import comparison, measure
-from seglab.experiment.settings import STRATEGIES, Settings
+from seglab.experiment.context import RunContext
+from seglab.experiment.runs import comparing
+from seglab.experiment.settings import Settings
+from seglab.experiment.strategies import strategy_choices
 from seglab.progress import finish
 from seglab.text.rows import Rows
 
 
 def test_every_strategy_equals_cut_on_the_sample():
-    rows = Rows.of(seglab.sample()["text"].head(4))
-    runs = finish(measure(rows, comparison(3, True, None), Bench.on("cpu")))
-    assert [run.strategy for run in runs] == ["cut", *STRATEGIES]
+    df = seglab.sample().head(4)
+    runs, rows = seglab.compare(df, batch_size=3, sort=True, device="cpu"), Rows.of(df["text"])
+    assert [run.strategy for run in runs] == ["cut", "per_row", "all_at_once", "chunked", "fast"]
+    assert runs[3].settings == Settings("chunked", 3, sort=True)
     expected = rows.gather([monpa.cut(sentence) for sentence in rows.sentences])
     for run in runs:
         assert run.words.tolist() == expected
@@ -25,7 +27,7 @@ def test_every_strategy_equals_cut_on_the_sample():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("strategy", STRATEGIES)
+@pytest.mark.parametrize("strategy", strategy_choices())
 def test_every_strategy_equals_cut_on_100_wikipedia_rows(wiki, strategy):
     run = seglab.run(wiki.head(100), "text", strategy=strategy, check_rows="all")
     assert (run.check.equal_rows, run.check.differences) == (100, ())
@@ -53,8 +55,8 @@ def test_a_strategy_is_a_way_to_call_the_real_cut_batch(options, calls, batches,
 
 def test_only_the_batches_are_on_the_clock(reviews):
     ticks = count()
-    bench = replace(Bench.on("cpu"), timer=lambda: float(next(ticks)))
-    steps = measure(Rows.of(reviews["text"]), [Settings("chunked", 3)], bench, check_rows=0)
+    context = replace(RunContext.on("cpu"), timer=lambda: float(next(ticks)))
+    steps = comparing(Rows.of(reviews["text"]), context, ["chunked"], batch_size=3, check_rows=0)
     [run] = finish(steps, lambda progress: next(ticks))  # drawing takes time too
     assert run.times == (3,)
     assert run.characters_per_second == run.rows.characters / 3
@@ -63,8 +65,8 @@ def test_only_the_batches_are_on_the_clock(reviews):
 
 def test_repeats_take_turns(reviews):
     stages = []
-    contenders = [Settings("all_at_once"), Settings("fast")]
-    steps = measure(Rows.of(reviews["text"]), contenders, Bench.on("cpu"), repeats=2, check_rows=0)
+    rows, context = Rows.of(reviews["text"]), RunContext.on("cpu")
+    steps = comparing(rows, context, ["all_at_once", "fast"], repeats=2, check_rows=0)
     runs = finish(steps, lambda progress: stages.append(str(progress.stage)))
     assert [stage.partition(":")[0] for stage in stages if "batch" in stage] == [
         "all at once, pass 1 of 2",
@@ -83,10 +85,10 @@ def test_an_interrupt_inside_a_batch_keeps_earlier_runs_and_spoils_nothing(revie
             raise KeyboardInterrupt
         return cut_batch(texts)
 
-    rows, contenders = Rows.of(reviews["text"]), [Settings("fast"), Settings("all_at_once")]
+    rows, contenders = Rows.of(reviews["text"]), ["fast", "all_at_once"]
     with monkeypatch.context() as patched, pytest.raises(KeyboardInterrupt):
         patched.setattr(monpa, "cut_batch", interrupted)
-        finish(measure(rows, contenders, Bench.on("cpu"), on_run=kept.append))
+        finish(comparing(rows, RunContext.on("cpu"), contenders, on_run=kept.append))
     assert [run.strategy for run in kept] == ["fast"]
     assert seglab.run(reviews, device="cpu").words.tolist() == kept[0].words.tolist()
 

@@ -59,24 +59,24 @@ def test_the_column_must_be_named_where_types_cannot_tell(df):
         seglab.segment(dd.from_pandas(df, npartitions=2))
 
 
-def test_the_command_on_a_cluster(client, reviews, tmp_path, monkeypatch, engine_input, capsys):
+def test_the_command_on_a_cluster(client, reviews_csv, tmp_path, monkeypatch, engine_input, capsys):
     monkeypatch.setattr(cluster_module, "_TASK_CHARACTERS", 40)
-    there = ["cut", str(reviews), "--scheduler", client.scheduler.address, "-o"]
+    there = ["cut", str(reviews_csv), "--scheduler", client.scheduler.address, "-o"]
     assert main([*there, str(tmp_path / "there.csv")]) == 0
     assert not engine_input
-    assert main(["cut", str(reviews), "-o", str(tmp_path / "here.csv")]) == 0
+    assert main(["cut", str(reviews_csv), "-o", str(tmp_path / "here.csv")]) == 0
     assert (tmp_path / "there.csv").read_bytes() == (tmp_path / "here.csv").read_bytes()
     assert main([*there, str(tmp_path / "gpu.csv"), "--device", "cuda:99"]) == 2
     assert "no device 'cuda:99'" in capsys.readouterr().err
 
 
 def test_a_worker_loads_one_model_and_uses_its_own_threads(client):
-    class Reporting(cluster_module.Cutter):
+    class Reporting(cluster_module.CellSegmenter):
         def cut(self, cells):
-            from seglab.engine import tagger, workers
+            from seglab.engine import tagger, threads
 
             super().cut(cells)
-            return workers.worker_count(), tagger._load.cache_info().misses
+            return threads.worker_count(), tagger._load.cache_info().misses
 
     task = cluster_module._Task(Reporting(), [("甲",)])
     futures = [client.submit(task, pure=False) for _ in range(8)]
@@ -104,10 +104,10 @@ def test_losing_a_worker_changes_no_word(client, df, tmp_path):
     assert future.result()["words"].tolist() == seglab.segment(df)["words"].tolist()
 
 
-def test_no_scheduler_at_the_address(reviews, monkeypatch, capsys):
+def test_no_scheduler_at_the_address(reviews_csv, monkeypatch, capsys):
     monkeypatch.setattr(cluster_module, "_CONNECT_SECONDS", 0.2)
     with socket.socket() as reserved:  # ours, and never listening
         reserved.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{reserved.getsockname()[1]}"
-        assert main(["cut", str(reviews), "--scheduler", address]) == 2
+        assert main(["cut", str(reviews_csv), "--scheduler", address]) == 2
     assert "No Dask scheduler answers" in capsys.readouterr().err

@@ -13,12 +13,12 @@ from folders import STORED
 from seglab import SeglabError
 from seglab.cli import main
 from seglab.engine.dictionary import Dictionary, Entry
+from seglab.files.reading import open_table
+from seglab.files.writing import FORMATS, Output, format_of
+from seglab.job.cells import CellSegmenter, TaggedWords
 from seglab.job.checkpoint import SUFFIX, VERSION, open_checkpoint
-from seglab.job.cutter import Cut, Cutter
-from seglab.job.files import segment_to_file
+from seglab.job.to_file import segment_to_file
 from seglab.progress import finish
-from seglab.text.reading import open_table
-from seglab.text.writing import FORMATS, Output, format_of
 
 FIXTURE = STORED / f"job{SUFFIX}"
 pytestmark = pytest.mark.usefixtures("small_chunks")
@@ -27,7 +27,9 @@ pytestmark = pytest.mark.usefixtures("small_chunks")
 def job(source, out, told=None, **settings):
     output = Output(out, format_of(out))
     tell = lambda message: told is None or told.append(message.key)  # noqa: E731
-    return segment_to_file(open_table(source).chunks, None, Cutter(**settings), output, tell=tell)
+    return segment_to_file(
+        open_table(source).chunks, None, CellSegmenter(**settings), output, tell=tell
+    )
 
 
 def stepped_halfway(steps):
@@ -36,15 +38,15 @@ def stepped_halfway(steps):
 
 
 @pytest.mark.parametrize("extension", FORMATS.values())
-def test_a_stopped_job_resumes_to_the_same_bytes(reviews, tmp_path, extension):
+def test_a_stopped_job_resumes_to_the_same_bytes(reviews_csv, tmp_path, extension):
     whole, out, told = tmp_path / f"whole{extension}", tmp_path / f"out{extension}", []
-    assert finish(job(reviews, whole, pos=True)).segmented == 40
-    stepped_halfway(job(reviews, out, pos=True)).close()
+    assert finish(job(reviews_csv, whole, pos=True)).segmented == 40
+    stepped_halfway(job(reviews_csv, out, pos=True)).close()
     assert not out.exists()
-    assert 0 < finish(job(reviews, out, told, pos=True)).segmented <= 24
+    assert 0 < finish(job(reviews_csv, out, told, pos=True)).segmented <= 24
     assert told == ["job.resuming"]
     assert out.read_bytes() == whole.read_bytes()
-    assert set(tmp_path.iterdir()) == {reviews, whole, out}
+    assert set(tmp_path.iterdir()) == {reviews_csv, whole, out}
 
 
 def test_a_killed_command_resumes_to_the_same_bytes(tmp_path, capsys, engine_input):
@@ -52,8 +54,8 @@ def test_a_killed_command_resumes_to_the_same_bytes(tmp_path, capsys, engine_inp
     source.write_text("".join(f"第{number}天很好\n" for number in range(400)), encoding="utf-8")
     # In chunks of a row or two, so that a small job is long enough to be caught midway.
     script = (
-        "import sys, seglab.cli, seglab.job.files as files;"
-        "files._CHUNK_CHARACTERS = 50; sys.exit(seglab.cli.main())"
+        "import sys, seglab.cli, seglab.job.to_file as job;"
+        "job._CHUNK_CHARACTERS = 50; sys.exit(seglab.cli.main())"
     )
     partial = tmp_path / "out.csv.seglab-partial"
     with subprocess.Popen([sys.executable, "-c", script, "cut", source, "-o", out]) as process:
@@ -93,32 +95,32 @@ def test_a_full_disk_loses_nothing(tmp_path, fills_the_disk):
 @pytest.mark.parametrize(
     "settings", [{"pos": True}, {"clean": True}, {"dictionary": Dictionary([Entry("氣很")])}]
 )
-def test_changed_settings_start_over(reviews, tmp_path, settings):
+def test_changed_settings_start_over(reviews_csv, tmp_path, settings):
     told = []
-    stepped_halfway(job(reviews, tmp_path / "out.csv")).close()
-    assert finish(job(reviews, tmp_path / "out.csv", told, **settings)).segmented == 40
+    stepped_halfway(job(reviews_csv, tmp_path / "out.csv")).close()
+    assert finish(job(reviews_csv, tmp_path / "out.csv", told, **settings)).segmented == 40
     assert told == ["job.settings_changed"]
 
 
-def test_a_changed_input_starts_over(reviews, tmp_path):
+def test_a_changed_input_starts_over(reviews_csv, tmp_path):
     told = []
-    stepped_halfway(job(reviews, tmp_path / "out.csv")).close()
-    reviews.write_bytes(reviews.read_bytes().replace("第39天".encode(), "第39年".encode()))
-    assert finish(job(reviews, tmp_path / "out.csv", told)).segmented == 40
+    stepped_halfway(job(reviews_csv, tmp_path / "out.csv")).close()
+    reviews_csv.write_bytes(reviews_csv.read_bytes().replace("第39天".encode(), "第39年".encode()))
+    assert finish(job(reviews_csv, tmp_path / "out.csv", told)).segmented == 40
     assert told == ["job.input_changed"]
 
 
-def test_a_damaged_checkpoint_starts_over(reviews, tmp_path):
+def test_a_damaged_checkpoint_starts_over(reviews_csv, tmp_path):
     told = []
     (tmp_path / f"out.csv{SUFFIX}").write_bytes(b"not a database" * 100)
-    assert finish(job(reviews, tmp_path / "out.csv", told)).segmented == 40
+    assert finish(job(reviews_csv, tmp_path / "out.csv", told)).segmented == 40
     assert told == ["job.damaged_checkpoint"]
 
 
-def test_a_second_job_leaves_the_first_alone(reviews, tmp_path):
-    first = stepped_halfway(job(reviews, tmp_path / "out.csv"))
+def test_a_second_job_leaves_the_first_alone(reviews_csv, tmp_path):
+    first = stepped_halfway(job(reviews_csv, tmp_path / "out.csv"))
     with pytest.raises(SeglabError, match="Another job"):
-        finish(job(reviews, tmp_path / "out.csv", pos=True))
+        finish(job(reviews_csv, tmp_path / "out.csv", pos=True))
     finish(first)
     assert len(pd.read_csv(tmp_path / "out.csv")) == 40
 
@@ -134,13 +136,13 @@ def test_version_1_opens(tmp_path):
         assert checkpoint.begin(texts="texts", settings="settings") is None
         assert checkpoint.rows_done == 1
         found = checkpoint.find([("今天很好",), ("明天",)])
-    assert found == {("今天很好",): Cut(["今天", "很", "好"], ["Nd", "Dfa", "VH"])}
+    assert found == {("今天很好",): TaggedWords(["今天", "很", "好"], ["Nd", "Dfa", "VH"])}
 
 
-def test_a_newer_version_is_refused_and_kept(reviews, tmp_path):
+def test_a_newer_version_is_refused_and_kept(reviews_csv, tmp_path):
     path = Path(shutil.copy(FIXTURE, tmp_path / f"out.csv{SUFFIX}"))
     with closing(sqlite3.connect(path)) as db:
         db.execute(f"PRAGMA user_version = {VERSION + 1}")
     with pytest.raises(SeglabError, match="newer seglab"):
-        finish(job(reviews, tmp_path / "out.csv"))
+        finish(job(reviews_csv, tmp_path / "out.csv"))
     assert path.exists()

@@ -6,11 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import seglab
-from seglab.job.cutter import Cutter
-from seglab.job.forecast import forecast_seconds
+from seglab.job.cells import CellSegmenter
+from seglab.job.frames import forecast_seconds
 from seglab.progress import finish
-from seglab.text.characters import content
-from seglab.text.cleaning import split_for_cleaning
+from seglab.text.characters import content, split_for_cleaning
 
 WIKI = SHARED / "corpora" / "wiki_paragraphs.csv"
 
@@ -48,8 +47,8 @@ def test_nothing_is_lost(text):
 
 def test_a_cell_that_spans_batches_stays_in_its_row():
     cells = [("甲",), ("今天天氣很好。" * 450,), (), ("乙",)]
-    cutter = Cutter(device="cpu", memory_limit=2**23)
-    batches = list(cutter.batches(cells))
+    segmenter = CellSegmenter(device="cpu", memory_limit=2**23)
+    batches = list(segmenter.batches(cells))
     assert len(batches) > 3
     finished = [(cell, cut) for batch in batches for cell, cut in batch.finished.items()]
     assert [(cell, "".join(cut.words)) for cell, cut in finished] == [
@@ -140,4 +139,6 @@ def test_the_joined_words_are_the_text(texts, clean):
 def test_the_forecast_scales_a_sample_to_the_distinct_texts():
     cells = [(f"今天天氣很好{number:04}",) for number in range(1000)] * 3
     ticks = iter([0, 2])
-    assert finish(forecast_seconds(cells, Cutter(), lambda: next(ticks))) == 2 * 10_000 / 2_000
+    assert (
+        finish(forecast_seconds(cells, CellSegmenter(), lambda: next(ticks))) == 2 * 10_000 / 2_000
+    )

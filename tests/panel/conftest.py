@@ -1,6 +1,6 @@
 import pandas as pd
 import pytest
-from desktop import Desktop
+from headless import HeadlessPanel
 
 import seglab
 
@@ -18,7 +18,7 @@ def open_lab(in_tmp, caplog):
 
     def open_lab(*arguments, device="cpu", **options):
         labs.append(seglab.Lab(*arguments, device=device, **options))
-        return Desktop(labs[-1])
+        return HeadlessPanel(labs[-1])
 
     yield open_lab
     for lab in labs:

@@ -110,3 +110,97 @@ def test_part_of_a_table_is_not_taken_for_the_notebooks_df(open_lab, df, monkeyp
     panel = open_lab(df.head(2))
     panel.click("DataFrame")
     assert "your_table · 2 rows" in panel.text
+
+
+def in_use(panel):
+    return panel.control("column").value, panel.control("rows").value
+
+
+@pytest.fixture
+def posts():
+    return pd.DataFrame({"title": ["標題"] * 40, "text": ["今天天氣很好，我們去賞花。"] * 40})
+
+
+def test_reading_a_file_again_keeps_the_column_the_rows_and_the_options(open_lab, posts):
+    posts.to_csv("posts.csv", index=False)
+    panel = open_lab("posts.csv")
+    panel.set("column", "title")
+    panel.set("rows", 7)
+    panel.click("reading options")
+    panel.set("encoding", "utf-8")
+    assert in_use(panel) == ("title", 7)
+
+    posts[["text", "title"]].head(20).to_csv("posts.csv", index=False)
+    panel.click("File")
+    assert in_use(panel) == ("title", 7)
+    assert "the first 7 of 20 rows" in panel.text
+    assert panel.control("encoding").value == "utf-8"
+
+    panel.set("header", "none")
+    assert in_use(panel) == ("column_2", 7)
+    assert "“title” is no longer there, so “column_2” is in use" in panel.text
+
+
+def test_pressing_dataframe_again_takes_in_edits_and_keeps_the_rest(open_lab, posts, monkeypatch):
+    frames = {"posts": posts}
+    monkeypatch.setattr(notebook, "dataframes", lambda: frames)
+    panel = open_lab(posts)
+    panel.set("column", "title")
+    panel.click("use all")
+    frames["posts"] = pd.concat([posts, posts])
+    panel.click("DataFrame")
+    assert in_use(panel) == ("title", 80)
+
+
+def test_after_a_failed_load_the_dataframe_picker_names_the_data_in_use(open_lab, df, monkeypatch):
+    monkeypatch.setattr(notebook, "dataframes", lambda: {"blank": pd.DataFrame(), "posts": df})
+    panel = open_lab()
+    panel.click("DataFrame")
+    assert "no columns" in panel.text and "model-written sample" in panel.text
+    assert panel.control("variable").value == "—"
+    panel.set("variable", "posts")
+    panel.set("variable", "blank")
+    assert "no columns" in panel.text and "posts · 3 rows" in panel.text
+    assert panel.control("variable").value == "posts"
+
+
+@pytest.fixture
+def book(df, in_tmp):
+    with pd.ExcelWriter(in_tmp / "book.xlsx") as book:
+        df.to_excel(book, sheet_name="一月", index=False, startrow=1)
+        df.to_excel(book, sheet_name="二月", index=False)
+        pd.DataFrame().to_excel(book, sheet_name="空")
+    return "book.xlsx"
+
+
+def test_after_a_failed_load_the_sheet_picker_names_the_data_in_use(open_lab, book):
+    panel = open_lab(book)
+    panel.set("sheet", "空")
+    assert 'role="alert"' in panel.html
+    assert panel.control("sheet").value == "一月"
+    panel.set("path", "absent.xlsx")
+    assert "sheet" not in panel, "those are another file's sheets"
+    panel.set("path", book)
+    assert panel.control("sheet").value == "一月"
+
+
+def test_a_header_belongs_to_its_sheet(open_lab, book):
+    panel = open_lab(book)
+    panel.click("reading options")
+    panel.set("header", "line 2")
+    panel.set("sheet", "二月")
+    assert panel.control("header").value == "detect"
+    assert in_use(panel) == ("text", 3)
+
+
+def test_a_reading_option_settles_a_file_that_did_not_load(open_lab, in_tmp):
+    (in_tmp / "a.txt").write_text("今日はとても良い天気ですね", encoding="cp932")
+    panel = open_lab()
+    panel.click("File", "reading options")
+    panel.set("path", "a.txt")
+    assert "model-written sample" in panel.text
+    panel.set("encoding", "cp932")
+    assert "a.txt · plain text · CP932 · 1 row" in panel.text
+    panel.set("encoding", "utf-8")
+    assert "not valid UTF-8" in panel.text
+    assert panel.control("encoding").value == "cp932"

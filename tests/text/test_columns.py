@@ -1,8 +1,9 @@
+import numpy as np
 import pandas as pd
 import pytest
 
 from seglab import SeglabError
-from seglab.text.columns import guess_column, text_column
+from seglab.text.columns import cells_of, guess_column, text_column, texts_of
 
 REVIEW = "這家店的牛肉麵很好吃"
 
@@ -40,3 +41,36 @@ def test_any_label_names_a_column(name):
 def test_a_doubtful_column_is_asked_about(df, column, advice):
     with pytest.raises(SeglabError, match=advice):
         text_column(df, column)
+
+
+@pytest.mark.parametrize(
+    ("cell", "texts"),
+    [
+        (pd.NaT, []),
+        (np.float32("nan"), []),
+        (np.int64(7), ["7"]),
+        (2024.0, ["2024"]),
+        (3.5, ["3.5"]),
+        ("2.0", ["2.0"]),
+        ("nan", ["nan"]),
+        ("甲".encode(), ["甲"]),
+        (np.array(["甲", "乙"]), ["甲", "乙"]),
+        (["甲", [None, 2]], ["甲", "2"]),
+    ],
+)
+def test_a_cell_as_text(cell, texts):
+    assert texts_of(cell) == texts
+
+
+@pytest.mark.parametrize(
+    ("cell", "advice"), [({"a": "甲"}, "dict"), ({"甲"}, "set"), ("甲".encode("big5"), "decode")]
+)
+def test_a_cell_that_is_not_text_is_refused(cell, advice):
+    with pytest.raises(SeglabError, match=advice):
+        texts_of(cell)
+
+
+@pytest.mark.parametrize("table", [pd.DataFrame({"text": ["甲"]}), {"text": ["甲"]}])
+def test_a_table_is_not_mistaken_for_its_column_names(table):
+    with pytest.raises(SeglabError, match="one column"):
+        cells_of(table)

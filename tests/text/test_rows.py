@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import seglab
-from seglab.text.padding import Padding
+from seglab.text.batches import Padding
 from seglab.text.rows import Rows
 
 ROWS = Rows.of(pd.Series([["甲", "乙乙"], None, "丙" * 201, " "], index=[7, 7, 1, 0]))

@@ -37,8 +37,8 @@ def test_both_stored_forms_open(bpe, name):
 @pytest.mark.parametrize(
     ("document", "key"),
     [
-        ({"seglab_snapshot": 2}, "tokens.newer_format"),
-        ({"seglab_snapshot": 1, "ids": {}}, "tokens.not_a_snapshot"),
+        ({"seglab_snapshot": 2}, "stored.newer"),
+        ({"seglab_snapshot": 1, "ids": {}}, "stored.damaged"),
         ({}, "tokens.not_a_snapshot"),
         ([[1]], "tokens.not_a_snapshot"),
         ({"a": ["1"]}, "tokens.not_a_snapshot"),

@@ -17,16 +17,3 @@ def refusal():
         return str(caught.value)
 
     return check
-
-
-@pytest.fixture
-def pair(tmp_path):
-    """Writes `name.zh` and `name.en`, line ends untouched, and gives the path before the dot."""
-
-    def write(zh, en, name="train", encoding="utf-8"):
-        for ext, content in ((".zh", zh), (".en", en)):
-            data = content if isinstance(content, bytes) else content.encode(encoding)
-            (tmp_path / (name + ext)).write_bytes(data)
-        return str(tmp_path / name)
-
-    return write

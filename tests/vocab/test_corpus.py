@@ -27,9 +27,9 @@ def test_figures_and_batches_are_those_of_a_field(rows, min_freq, max_size):
     assert corpus.vocab(min_freq=min_freq, max_size=max_size) == field.vocab
 
     coverage = corpus.coverage
-    for tally, part in ((coverage.training, training), (coverage.held_out, held_out)):
+    for counted, part in ((coverage.training, training), (coverage.held_out, held_out)):
         known = [word in field.vocab for row in part.text for word in row]
-        assert tally.share(coverage.kept_by(field.vocab)) == sum(known) / len(known)
+        assert counted.share(coverage.kept_by(field.vocab)) == sum(known) / len(known)
 
     for order, bucketed in zip(plain_and_bucketed(corpus.lengths, 2), (False, True), strict=True):
         batches = BucketIterator(training, 2, shuffle=False, sort_within_batch=bucketed)

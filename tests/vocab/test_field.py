@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from torch.utils.data import DataLoader
 
 import seglab
-from seglab.engine.monpa_door import real_monpa
+from seglab.engine.monpa_adapter import real_monpa
 from seglab.vocab import Field
 
 ROWS = [["我", "愛", "茶"], ["我"]]
@@ -57,7 +57,7 @@ def test_monpa_gives_its_own_words_without_blanks():
 
 
 def test_monpa_keeps_rows_in_order_across_steps(monkeypatch):
-    monkeypatch.setattr("seglab.vocab.segmenting._CHARACTERS_A_STEP", 8)
+    monkeypatch.setattr("seglab.vocab.field._CHARACTERS_A_STEP", 8)
     texts = ["我喜歡喝茶。", "", "今天天氣很好，我們去公園跑步。", "謝謝", ""]
     segmenter = seglab.Segmenter()
     assert Field(tokenize=segmenter).preprocess_batch(texts) == segmenter.cut_batch(texts)

@@ -1,7 +1,7 @@
-"""Which batch size to use: race the sizes, choose one, and prove it. docs/tuning.md has the rules.
+"""Finding the batch size to use. docs/tuning.md has the rules.
 
-In reading order: `search` runs a `race` over `samples` within a `budget`, and `records` derives
-the choice from the raw speeds.
+In reading order: `search` runs a `sweep` over `samples` of the data, and `records` derives the
+choice from the raw speeds.
 """
 
 from seglab.experiment.tuning.records import HEADROOM, Sweep, Trial, Tuning

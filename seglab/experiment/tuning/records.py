@@ -1,10 +1,10 @@
-"""What tuning leaves behind: raw speeds for each size, and the choice derived from them."""
+"""A tuning's record: raw speeds for each size, and the choice derived from them."""
 
 from dataclasses import dataclass
 from math import hypot, sqrt
 from statistics import median, stdev
 
-from seglab.experiment.records import Check, Machine
+from seglab.experiment.records import Check, DeviceKind, Machine
 from seglab.experiment.settings import Settings
 from seglab.progress import rough_duration
 from seglab.sizes import format_size
@@ -57,7 +57,7 @@ class Sweep:
     """The curves so far."""
 
     machine: Machine
-    kind: str  # "cuda", "mps" or "cpu"
+    kind: DeviceKind
     rows: int
     characters: int
     memory_limit: int | None

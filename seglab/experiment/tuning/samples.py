@@ -6,30 +6,28 @@ from collections.abc import Sequence
 import numpy as np
 
 from seglab.experiment.forecast import tensor_bytes
-from seglab.experiment.plan import Plan
-from seglab.text.padding import Integers, Padding
+from seglab.text.batches import Integers, Padding
 from seglab.text.rows import Rows
-from seglab.text.sentences import MAX_SENTENCE
 
 _LARGEST = 1024
-_WORTH_A_RUNG = 1.25  # times the size below
+_LEAST_STEP = 1.25  # times the size below
 _GOLDEN = 0.6180339887  # steps of this size cover 0 to 1 evenly, however few are taken
 
 
 def sizes_to_try(rows: Rows, usable: float | None) -> list[int]:
-    """Powers of two, with the whole data and the most that `usable` bytes hold as extra rungs."""
+    """Powers of two, with the whole data and the most that `usable` bytes hold as extra sizes."""
     count = min(len(rows.sentences), _LARGEST)
     fitting = int(usable // tensor_bytes(worst_batch(rows, 1))[0]) if usable else count
     sizes = [1]
     for size in sorted({*(2**power for power in range(count.bit_length())), fitting, count}):
-        if _WORTH_A_RUNG * sizes[-1] <= size <= count:
+        if _LEAST_STEP * sizes[-1] <= size <= count:
             sizes.append(size)
     return sizes
 
 
 def worst_batch(rows: Rows, size: int) -> Padding:
-    longest = min(int(rows.lengths.max()), MAX_SENTENCE)
-    return Padding(np.full(size, longest), np.array([0]))
+    """A batch of that size, of the longest sentence."""
+    return Padding(np.full(size, rows.model_lengths.max()), np.array([0]))
 
 
 def longest_sentences(rows: Rows, size: int) -> list[int]:
@@ -41,17 +39,17 @@ def tokens(padding: Padding) -> Integers:
     return padding.sizes * (padding.longest + 2)
 
 
-def sample_batches(plan: Plan, wanted: float, turn: int) -> list[int]:
+def sample_batches(padding: Padding, wanted: float, turn: int) -> list[int]:
     """Whole batches of about `wanted` tokens in all, evenly spread from shortest to longest.
 
     Whole batches keep the padding that the real run will have. Each turn takes other ones, so
     the spread between turns shows the sampling error as well as the machine's noise.
     """
-    work, sizes = tokens(plan.padding), plan.padding.sizes
+    work, sizes = tokens(padding), padding.sizes
     full = np.flatnonzero(sizes == sizes[0])  # a short last batch is not typical
     count = max(1, round(wanted / work[full].mean()))
-    if count >= len(plan):
-        return list(range(len(plan)))
+    if count >= len(sizes):
+        return list(range(len(sizes)))
     by_length = full[np.argsort(work[full], kind="stable")]
     offset = (0.5 + turn * _GOLDEN) % 1
     return [int(by_length[int((at + offset) * len(full) / count)]) for at in range(count)]

@@ -9,18 +9,16 @@ from numbers import Real
 import pandas as pd
 
 from seglab.errors import SeglabError
-from seglab.experiment.bench import Bench
 from seglab.experiment.check import check_words
+from seglab.experiment.context import RunContext
 from seglab.experiment.records import Check, SentenceWords
 from seglab.experiment.runs import require_text
-from seglab.experiment.strategies import warm_up
-from seglab.experiment.timing import timed_pass
-from seglab.experiment.tuning.budget import Budget
-from seglab.experiment.tuning.race import CHECKING, Race
+from seglab.experiment.strategies import CHUNKED, FAST
+from seglab.experiment.timing import timed_pass, warm_up
 from seglab.experiment.tuning.records import Sweep, Tuning
 from seglab.experiment.tuning.samples import as_rows, longest_sentences
-from seglab.progress import Progress, Steps
-from seglab.progress_bar import finish_with_bar
+from seglab.experiment.tuning.sweep import CHECKING, Budget, Sweeper
+from seglab.progress import Progress, Steps, finish_with_bar
 from seglab.sizes import parse_memory_limit
 from seglab.text.columns import text_column
 from seglab.text.rows import Rows
@@ -48,70 +46,70 @@ def tune(
         memory_limit: Such as "512 MiB". The recommendation uses at most 80% of it.
     """
     started = time.perf_counter()
-    rows, bench = Rows.of(text_column(df, column)), Bench.on(device)
+    rows, context = Rows.of(text_column(df, column)), RunContext.on(device)
     return finish_with_bar(
-        find_batch_size(rows, bench, seconds=seconds, memory_limit=memory_limit, started=started)
+        find_batch_size(rows, context, seconds=seconds, memory_limit=memory_limit, started=started)
     )
 
 
 def find_batch_size(
     rows: Rows,
-    bench: Bench,
+    context: RunContext,
     *,
     seconds: float = DEFAULT_SECONDS,
     memory_limit: int | str | None = None,
     started: float | None = None,
     on_sweep: Callable[[Sweep], object] = lambda sweep: None,
 ) -> Steps[Tuning]:
-    """`started` is when the caller began to spend the budget, by the bench's timer."""
+    """`tune` in steps. `started` is when the caller began to spend the budget."""
     if not isinstance(seconds, Real) or not LEAST_SECONDS <= seconds < inf:
         raise SeglabError("tune.bad_seconds", value=seconds, least=LEAST_SECONDS)
     limit = None if memory_limit is None else parse_memory_limit(memory_limit)
     require_text(rows)
-    budget = Budget(bench.timer, bench.timer() if started is None else started, seconds)
-    for strategy in ("chunked", "fast"):
-        yield Progress(Message("run.warming_up", title=Message(f"run.{strategy}")))
-        warm_up(strategy, bench)
+    budget = Budget(context.timer, context.timer() if started is None else started, seconds)
+    for strategy in (CHUNKED, FAST):
+        yield Progress(Message("run.warming_up", title=Message(f"run.{strategy.name}")))
+        warm_up(strategy, context)
     # Where getting ready took most of the budget, an answer is worth more than the deadline.
     budget = replace(budget, seconds=max(seconds, budget.spent + seconds / 2))
 
-    race = Race(rows, bench, budget, limit, on_sweep)
-    yield from race.run()
-    size, peak, words = yield from _prove(race, rows, bench, budget)
-    check = yield from _check(race.sweep, rows, words, bench, budget)
-    return Tuning(size, budget.spent, peak, check, race.sweep)
+    sweeper = Sweeper(rows, context, budget, limit, on_sweep)
+    yield from sweeper.run()
+    size, peak, words = yield from _prove(sweeper, rows, context, budget)
+    check = yield from _check(sweeper.sweep, rows, words, context, budget)
+    return Tuning(size, budget.spent, peak, check, sweeper.sweep)
 
 
 def _prove(
-    race: Race, rows: Rows, bench: Bench, budget: Budget
+    sweeper: Sweeper, rows: Rows, context: RunContext, budget: Budget
 ) -> Steps[tuple[int, int, dict[int, SentenceWords]]]:
     """The first choice to pass on the longest sentences, with its peak there and its words."""
-    if not race.sweep.cut.speeds:
-        raise SeglabError("tune.nothing_fits", device=str(bench.device))
-    while choice := race.sweep.choice:
+    if not sweeper.sweep.cut.speeds:
+        raise SeglabError("tune.nothing_fits", device=str(context.device))
+    while choice := sweeper.sweep.choice:
         size = choice.batch_size
-        lane = race.lanes[size]
-        if size > 1 and race.proof_seconds(size) > budget.left:
-            lane.leave("no_time")
+        candidate = sweeper.candidates[size]
+        if size > 1 and sweeper.proof_seconds(size) > budget.left:
+            candidate.drop("no_time")
             continue
         numbers, stage = longest_sentences(rows, size), Message("tune.proving", size=size)
-        steps = timed_pass(as_rows(rows, numbers), choice.settings, bench, stage)
+        steps = timed_pass(as_rows(rows, numbers), choice.settings, context, stage)
         done = yield from budget.follow(steps, stage)
-        race.note_memory(lane, done)
-        if not lane.trial.failed:
+        sweeper.note_memory(candidate, done)
+        if not candidate.trial.failed:
             # The curve keeps the samples' peak, which compares with those of the other sizes.
-            peak, lane.trial = lane.trial.peak or 0, choice
-            return size, peak, {**lane.words, **dict(zip(numbers, done.words, strict=True))}
-    raise SeglabError("tune.nothing_fits", device=str(bench.device))
+            peak, candidate.trial = candidate.trial.peak or 0, choice
+            return size, peak, {**candidate.words, **dict(zip(numbers, done.words, strict=True))}
+    raise SeglabError("tune.nothing_fits", device=str(context.device))
 
 
 def _check(
-    sweep: Sweep, rows: Rows, words: dict[int, SentenceWords], bench: Bench, budget: Budget
+    sweep: Sweep, rows: Rows, words: dict[int, SentenceWords], context: RunContext, budget: Budget
 ) -> Steps[Check]:
-    """On as many of the sentences as there is time for."""
+    """Checks as many of the sentences as there is time for."""
     sample = as_rows(rows, list(words))
     seconds = min(0.6 * budget.left, CHECKING * budget.seconds)
     count = max(1, int(seconds * sweep.cut.speed * len(sample) / sample.characters))
-    steps = check_words(sample, list(words.values()), bench, count)
+    steps = check_words(sample, list(words.values()), context, count)
     check, _ = yield from budget.follow(steps, Message("run.checking"))
     return check

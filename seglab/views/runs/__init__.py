@@ -1,1 +1,1 @@
-"""Runs as figures, charts, tables and sentences. `overview` puts them on one page."""
+"""Runs as figures, charts, tables and sentences. `summary` puts them together."""

@@ -6,10 +6,10 @@ from markupsafe import Markup
 
 from seglab.experiment.records import Run
 from seglab.sizes import format_size
+from seglab.views.formatting import MISSING, ratio, seconds, shorten
 from seglab.views.html import join, signed, tag, tile, tiles
 from seglab.views.runs.labels import check_tone, memory_name
-from seglab.views.runs.plan import forecast_of
-from seglab.views.units import MISSING, ratio, seconds, shorten
+from seglab.views.runs.plan import forecast_peak
 from seglab.wording import say
 
 
@@ -50,7 +50,7 @@ def _memory(run: Run, lang: str) -> list[Markup]:
         say("batching.before_run", lang, size=format_size(memory.before.reserved)),
     ]
     allocated = []
-    if forecast := forecast_of(run):
+    if forecast := forecast_peak(run.settings.padding(run.rows), run.settings, kind):
         allocated.append(say("batching.was_forecast", lang, size=format_size(forecast)))
     if memory.batches:
         allocated.append(peak_place(run, lang))
@@ -83,7 +83,7 @@ def _verdict(run: Run, lang: str) -> Markup:
         return tile(say("batching.outcome", lang), tag("small", signed(outcome, "bad")))
     value = f"{check.equal_rows:,} / {check.checked_rows:,}" if check.checked_rows else MISSING
     details = [message.text(lang) for message in check.messages()]
-    return tile(label, signed(value, check_tone(check)), _lines(details))
+    return tile(label, signed(value, check_tone(run)), _lines(details))
 
 
 def _lines(lines: Iterable[str | None]) -> Markup:

@@ -4,15 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from seglab.experiment.plan import plan_batches
 from seglab.experiment.records import Run
-from seglab.experiment.settings import BASELINE, Settings, defaults_for
+from seglab.experiment.settings import defaults_for
+from seglab.experiment.strategies import BASELINE
 from seglab.sizes import format_size
+from seglab.views.formatting import ONE_PASS_NOISE, ratio, too_close
 from seglab.views.runs.labels import settings_name
-from seglab.views.units import ratio
 from seglab.wording import Message
 
-_ONE_PASS_NOISE = 0.05  # either way, standing in for the spread that a single pass lacks
 _WORTH_SORTING = 0.08  # of all positions
 
 
@@ -22,30 +21,20 @@ class Insight(NamedTuple):
 
 
 def insight(run: Run, runs: Sequence[Run] = ()) -> Insight:
-    """`runs` may hold others to compare it with."""
+    """What to say of a run. `runs` may hold others to compare it with."""
     if run.failure:
         return Insight(run.failure.message, "bad")
-    if not run.check.passed:
+    if run.has_wrong_words:
         causes = {each.cause for each in run.check.differences if each.verdict == "differs"}
         key = "insight.dictionary" if causes == {"dictionary"} else "insight.differs"
         return Insight(Message(key, rows=run.check.rows_with("differs")), "bad")
     rival = min(_rivals(run, runs), key=lambda each: each.seconds, default=None)
     name = settings_name(run.settings)
-    if rival and too_close(run, rival):
+    if rival and too_close(run.times, rival.times):
         key = "insight.too_close" if len(run.times) > 1 else "insight.too_close_once"
         return Insight(Message(key, name=name, rival=settings_name(rival.settings)))
     finding, advice = _finding(run, rival), _advice(run)
     return Insight(Message("insight.sentence", name=name, finding=finding, advice=advice))
-
-
-def too_close(first: Run, second: Run) -> bool:
-    (low, high), (other_low, other_high) = _range(first), _range(second)
-    return low <= other_high and other_low <= high
-
-
-def _range(run: Run) -> tuple[float, float]:
-    noise = 0 if len(run.times) > 1 else _ONE_PASS_NOISE
-    return min(run.times) * (1 - noise), max(run.times) * (1 + noise)
 
 
 def _rivals(run: Run, runs: Sequence[Run]) -> list[Run]:
@@ -54,7 +43,7 @@ def _rivals(run: Run, runs: Sequence[Run]) -> list[Run]:
         each
         for each in runs
         if not each.failure
-        and each.strategy not in (BASELINE, "fast")
+        and not (each.settings.definition is BASELINE or each.settings.definition.uses_engine)
         and replace(each.settings, memory_limit=run.settings.memory_limit) != run.settings
         and (each.machine, each.userdict) == (run.machine, run.userdict)
         and each.rows.sentences == run.rows.sentences
@@ -63,37 +52,28 @@ def _rivals(run: Run, runs: Sequence[Run]) -> list[Run]:
 
 def _finding(run: Run, rival: Run | None) -> Message:
     peak, times = format_size(run.memory.peak_allocated), run.times_cut
-    if run.strategy == BASELINE:
+    if run.settings.definition is BASELINE:
         return Message("insight.baseline", peak=peak)
     if times is None:
         return Message("insight.unchecked", peak=peak)
-    if run.strategy == "fast":
+    if run.settings.definition.uses_engine:
         if rival is None:
             return Message("insight.fast", times=ratio(times), peak=peak)
         lead, name = ratio(rival.seconds / run.seconds), settings_name(rival.settings)
         return Message("insight.fast_against", times=ratio(times), lead=lead, rival=name)
-    share = _padding(run, run.settings)
-    level = abs(times - 1) <= 2 * _ONE_PASS_NOISE
+    share = run.settings.padding(run.rows).share
+    level = abs(times - 1) <= 2 * ONE_PASS_NOISE
     key = "insight.level" if level else "insight.faster" if times > 1 else "insight.slower"
     return Message(key, times=ratio(times), peak=peak, share=share)
 
 
 def _advice(run: Run) -> Message:
-    settings, on_cuda = run.settings, run.memory.kind == "cuda"
-    usual = defaults_for(run.memory.kind).batch_size
-    if settings.strategy == "fast":
-        return Message("insight.try_segment")
-    if settings.strategy == "all_at_once":
-        return Message("insight.try_bounded", size=usual)
-    if settings.strategy != "chunked":
-        return Message("insight.try_chunked", size=usual)
-    if not on_cuda and (settings.batch_size or 0) > 2 * usual and (run.times_cut or 1) < 1:
-        return Message("insight.try_smaller", size=usual)
-    sorted_share = _padding(run, replace(settings, sort=True))
-    if _padding(run, settings) - sorted_share > _WORTH_SORTING:
-        return Message("insight.try_sorting", share=sorted_share)
-    return Message("insight.try_fast")
-
-
-def _padding(run: Run, settings: Settings) -> float:
-    return plan_batches(run.rows, settings).padding.share
+    settings, usual = run.settings, defaults_for(run.memory.kind).batch_size
+    if settings.batch_size:
+        is_large = run.memory.kind != "cuda" and settings.batch_size > 2 * usual
+        if is_large and (run.times_cut or 1) < 1:
+            return Message("insight.try_smaller", size=usual)
+        sorted_share = replace(settings, sort=True).padding(run.rows).share
+        if settings.padding(run.rows).share - sorted_share > _WORTH_SORTING:
+            return Message("insight.try_sorting", share=sorted_share)
+    return Message(settings.definition.advice, size=usual)

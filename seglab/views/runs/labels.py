@@ -2,17 +2,16 @@
 
 from markupsafe import Markup
 
-from seglab.experiment.records import Check, Machine, Run
+from seglab.experiment.records import Machine, Run
 from seglab.experiment.settings import Settings
 from seglab.sizes import format_size
-from seglab.views.charts import STRATEGY_COLOURS
 from seglab.views.html import tag
 from seglab.wording import Message, say
 
 
 def settings_name(settings: Settings) -> Message:
     """Such as "chunked 8, sorted"."""
-    name = Message(f"run.{settings.strategy}")
+    name = settings.title
     if not settings.batch_size:
         return name
     key = "batching.name_sorted" if settings.sort else "batching.name_sized"
@@ -20,12 +19,12 @@ def settings_name(settings: Settings) -> Message:
 
 
 def dotted_name(settings: Settings, lang: str) -> Markup:
-    dot = tag("span", cls="sl-dot", style=f"background:{STRATEGY_COLOURS[settings.strategy]}")
+    dot = tag("span", cls="sl-dot", style=f"background:{settings.definition.colour}")
     return tag("span", dot, settings_name(settings).text(lang), cls="sl-nowrap")
 
 
 def memory_name(figure: str, kind: str, lang: str) -> str:
-    """`figure` is "reserved" or "allocated". A CPU has neither, so it gets its own words."""
+    """The name of "reserved", "allocated" or "free" memory. A CPU has other names for them."""
     return say(f"batching.{figure}_{'cpu' if kind == 'cpu' else 'gpu'}", lang)
 
 
@@ -50,7 +49,7 @@ def conditions(run: Run, lang: str) -> list[str]:
     return [each.text(lang) for each in found if isinstance(each, Message)]
 
 
-def check_tone(check: Check) -> str:
-    if not check.passed:
+def check_tone(run: Run) -> str:
+    if run.failure or run.has_wrong_words:
         return "bad"
-    return "good" if check.checked_rows and not check.differences else "warn"
+    return "good" if run.check.checked_rows and not run.check.differences else "warn"

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from markupsafe import Markup
 
-from seglab.experiment.as_article import PUBLISHED, PUBLISHED_CARD, Contrast
+from seglab.experiment.article import PUBLISHED, PUBLISHED_CARD, Contrast
 from seglab.experiment.records import Reading, Run
 from seglab.sizes import MIB, format_size
+from seglab.views.formatting import MISSING, seconds
 from seglab.views.html import join, muted, side_by_side, table, tag
 from seglab.views.runs.figures import peak_place, row_label
 from seglab.views.runs.labels import dotted_name, memory_name, memory_place
-from seglab.views.units import MISSING, seconds
 from seglab.wording import say
 
 _LARGEST_BATCHES = 5

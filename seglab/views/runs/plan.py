@@ -3,27 +3,24 @@
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
-from seglab.experiment.forecast import WEIGHTS, fit_on_card, tensor_bytes
-from seglab.experiment.plan import plan_batches
-from seglab.experiment.records import Run
+from seglab.experiment.forecast import WEIGHTS, fit_on_card
 from seglab.experiment.settings import Settings
 from seglab.sizes import format_size
-from seglab.text.padding import Padding
-from seglab.views.charts import HALF_WIDTH, STRATEGY_COLOURS
+from seglab.text.batches import Padding
+from seglab.views.charts import HALF_WIDTH, padding_map
 from seglab.views.html import join, muted, signed, tag
 from seglab.views.images import inline_either
-from seglab.views.padding_map import padding_map
 from seglab.wording import say
 
 _FIT_TONES = {"fits": "good", "tight": "warn", "overflows": "bad"}
 
 
 def plan_chart(padding: Padding, settings: Settings, lang: str, width: int = 940) -> Figure:
-    if settings.strategy == "fast":
+    if settings.definition.uses_engine:
         title = say("batching.map_fast", lang)
     else:
         title = say("batching.map_title", lang, batches=len(padding.starts), share=padding.share)
-    colour, unit = STRATEGY_COLOURS[settings.strategy], say("batching.characters", lang)
+    colour, unit = settings.definition.colour, say("batching.characters", lang)
     return padding_map(padding, lang, title=title, unit=unit, colour=colour, width=width, height=88)
 
 
@@ -33,25 +30,21 @@ def plan_view(padding: Padding, settings: Settings, lang: str) -> Markup:
     )
 
 
-def forecast_peak(padding: Padding, kind: str) -> int:
-    """To set beside the allocated peak, which on a GPU includes the weights."""
-    return int(tensor_bytes(padding).max(initial=0)) + (0 if kind == "cpu" else WEIGHTS)
-
-
-def forecast_of(run: Run) -> int | None:
-    if run.strategy == "fast":
+def forecast_peak(padding: Padding, settings: Settings, kind: str) -> int | None:
+    """The allocated peak, which on a GPU includes the weights. None for the engine."""
+    if not (forecast := settings.definition.forecast):
         return None
-    return forecast_peak(plan_batches(run.rows, run.settings).padding, run.memory.kind)
+    return int(forecast(padding).max(initial=0)) + (0 if kind == "cpu" else WEIGHTS)
 
 
 def forecast_line(
     padding: Padding, settings: Settings, kind: str, card: str, lang: str, *, copies: int = 1
 ) -> Markup:
     repeated = tag("b", say("batching.repeated", lang, copies=copies)) if copies > 1 else None
-    if settings.strategy == "fast":
+    peak, limit = forecast_peak(padding, settings, kind), settings.memory_limit
+    if peak is None:
         return muted(repeated, say("batching.forecast_fast", lang))
-    peak, limit = forecast_peak(padding, kind), settings.memory_limit
-    fit = fit_on_card(forecast_peak(padding, "cpu"), card)
+    fit = fit_on_card(forecast_peak(padding, settings, "cpu") or 0, card)
     parts = [
         join([say("batching.forecast", lang), tag("b", format_size(peak))], " "),
         signed(say(f"batching.card_{fit}", lang, card=card), _FIT_TONES[fit]),

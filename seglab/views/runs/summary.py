@@ -1,4 +1,4 @@
-"""One run at a glance: its figures, its two charts and its sentence."""
+"""Runs put together: one at a glance, several in a report, and a comparison in a terminal."""
 
 from collections.abc import Sequence
 
@@ -7,13 +7,15 @@ from matplotlib.figure import Figure
 
 from seglab.experiment.records import Run
 from seglab.views.data import counts
-from seglab.views.html import muted, note, side_by_side, tag
+from seglab.views.formatting import seconds
+from seglab.views.html import join, muted, note, side_by_side, tag
 from seglab.views.images import inline
-from seglab.views.runs.comparison_chart import comparison_chart
+from seglab.views.runs.charts import comparison_chart, memory_chart
 from seglab.views.runs.figures import run_figures
 from seglab.views.runs.insight import insight
-from seglab.views.runs.labels import conditions, dotted_name
-from seglab.views.runs.memory_chart import memory_chart
+from seglab.views.runs.labels import conditions, dotted_name, machine_line
+from seglab.views.runs.tables import runs_table, runs_text
+from seglab.views.runs.words import differences_table
 from seglab.wording import say
 
 _NEIGHBOURS = 7  # as many bars as stay legible
@@ -50,3 +52,59 @@ def neighbours_chart(runs: Sequence[Run], shown: int, lang: str) -> Figure:
     first = max(0, min(shown, len(runs) - _NEIGHBOURS))
     numbered = dict(enumerate(runs[first : first + _NEIGHBOURS], first + 1))
     return comparison_chart(numbered, lang, shown + 1)
+
+
+def runs_overview(runs: Sequence[Run], lang: str) -> Markup:
+    machines = dict.fromkeys(_machine(run, lang) for run in runs)
+    if len(runs) == 1:
+        return join([run_summary(runs, 0, lang), _differences(runs[0], lang), *machines])
+    hungriest = max(range(len(runs)), key=lambda at: runs[at].memory.peak_allocated)
+    charts = (
+        comparison_chart(dict(enumerate(runs, 1)), lang),
+        memory_chart(runs[hungriest], lang, named=True),
+    )
+    return join(
+        [
+            runs_table(runs, lang),
+            side_by_side(*map(inline, charts)),
+            run_sentence(runs[-1], runs, lang),
+            *(_detail(runs, position, lang) for position in range(len(runs))),
+            *machines,
+        ]
+    )
+
+
+def _detail(runs: Sequence[Run], position: int, lang: str) -> Markup:
+    run = runs[position]
+    chart = side_by_side(inline(memory_chart(run, lang)), run_sentence(run, runs, lang))
+    body = tag("div", run_figures(run, lang), chart, _differences(run, lang), cls="sl-stack")
+    return tag("details", tag("summary", run_heading(runs, position, lang)), body)
+
+
+def _differences(run: Run, lang: str) -> Markup | None:
+    return differences_table(run, lang) if run.check.differences else None
+
+
+def _machine(run: Run, lang: str) -> Markup:
+    machine = run.machine
+    return muted(
+        run.date[:10],
+        machine.name if run.memory.kind == "cpu" else None,
+        machine_line(machine, run.memory.total, lang),
+        machine.system,
+        *(f"{name} {version}" for name, version in machine.versions.items()),
+    )
+
+
+def comparison_text(runs: Sequence[Run], used: int, total: int, lang: str) -> str:
+    """`used` of the table's `total` rows were run, perhaps several times over."""
+    first, last = runs[0], runs[-1]
+    copies = len(first.rows) // used
+    data = [counts(first.rows, total, lang, used=used), *conditions(first, lang)]
+    data += [say("batching.repeated", lang, copies=copies)] * (copies > 1)
+    cold = say("batching.cold_start", lang, time=seconds(first.cold_seconds, lang))
+    machine = machine_line(first.machine, first.memory.total, lang)
+    notable = [run for run in runs if run.failure or run.has_wrong_words or run is last]
+    sentences = dict.fromkeys(insight(run, runs).message.text(lang) for run in notable)
+    lines = [" · ".join(data), f"{machine} · {cold}", "", runs_text(runs, lang), "", *sentences]
+    return "\n".join(lines)

@@ -12,14 +12,14 @@ from seglab.views.runs.figures import row_label
 from seglab.views.runs.labels import check_tone
 from seglab.wording import say
 
-Tag = Callable[[list[str]], list[list[tuple[str, str]]]]
+Pseg = Callable[[list[str]], list[list[tuple[str, str]]]]
 
 _MOST_SENTENCES = 20  # of one row, which can be a whole book
 _MOST_DIFFERENCES = 30
 _CONTEXT = 4  # words shown either side of a difference
 
 
-def words_table(run: Run, positions: Sequence[int], lang: str, pseg: Tag | None = None) -> Markup:
+def words_table(run: Run, positions: Sequence[int], lang: str, pseg: Pseg | None = None) -> Markup:
     """With `pseg`, a word has its tag wherever `pseg` finds the same words."""
     rows = []
     for position in positions:
@@ -41,7 +41,7 @@ def words_table(run: Run, positions: Sequence[int], lang: str, pseg: Tag | None 
 
 def differences_table(run: Run, lang: str) -> Markup:
     check = run.check
-    summary = note(" · ".join(each.text(lang) for each in check.messages()), check_tone(check))
+    summary = note(" · ".join(each.text(lang) for each in check.messages()), check_tone(run))
     if not check.differences:
         return summary
     worst_first = sorted(check.differences, key=lambda each: each.verdict != "differs")

@@ -1,7 +1,7 @@
 """The results of `seglab.tokens`, for a page and for a terminal.
 
-`findings` and `speeds` put each result into a `sheet` of words and a table. A page has more:
-`traces` draws a text and its tokens, and `figures` adds large numbers and charts.
+`findings` and `speeds` put each result into sentences and a table. A page also gets large figures
+and charts, and `traces`, which draws a text with its tokens.
 """
 
 from dataclasses import replace
@@ -10,58 +10,66 @@ from markupsafe import Markup
 
 from seglab.tokens.pipeline import Stages
 from seglab.tokens.racing import Race
-from seglab.tokens.records import Speed
-from seglab.tokens.results import History
-from seglab.tokens.snapshots import Check
+from seglab.tokens.records import History, Speed
+from seglab.tokens.snapshots import IdCheck
 from seglab.tokens.words import Alignment, Coverage
 from seglab.views.html import tag
-from seglab.views.tokens import figures, findings, speeds, traces
-from seglab.views.tokens.sheet import Sheet
+from seglab.views.tokens import speeds, traces
+from seglab.views.tokens.findings import (
+    Findings,
+    alignment_findings,
+    check_findings,
+    coverage_findings,
+    stages_findings,
+)
 from seglab.wording import say
 
-Result = Stages | Alignment | Coverage | list[Coverage] | Speed | Check | Race | History
+Result = Stages | Alignment | Coverage | list[Coverage] | Speed | IdCheck | Race | History
 
 
 def as_text(result: Result, lang: str) -> str:
-    return _sheet(result, lang).text()
+    return _findings(result, lang).text()
 
 
 def as_html(result: Result, lang: str) -> Markup:
-    sheet = _sheet(result, lang)
+    findings = _findings(result, lang)
     match result:
         case Stages():
-            sheet = replace(
-                sheet, rows=(), remarks=[*sheet.remarks, say("token_views.point", lang)]
+            findings = replace(
+                findings, rows=(), remarks=[*findings.remarks, say("token_views.point", lang)]
             )
-            parts = [traces.stages_table(result, lang), sheet.html()]
+            parts = [traces.stages_table(result, lang), findings.html()]
         case Alignment():
-            parts = [traces.aligned(result, lang), replace(sheet, rows=()).html()]
+            parts = [traces.aligned(result, lang), replace(findings, rows=()).html()]
         case Speed():
-            parts = [figures.speed_tiles(result, lang), sheet.html(figures.wait_bar(result, lang))]
+            parts = [
+                speeds.speed_tiles(result, lang),
+                findings.html(speeds.wait_bar(result, lang)),
+            ]
         case Race():
-            parts = [sheet.html(figures.versions_charts([result.installed, result.other], lang))]
+            parts = [findings.html(speeds.versions_charts([result.installed, result.other], lang))]
         case History():
-            parts = [sheet.html(figures.versions_charts(result.speeds, lang))]
+            parts = [findings.html(speeds.versions_charts(result.speeds, lang))]
         case _:
-            parts = [sheet.html()]
+            parts = [findings.html()]
     return tag("div", *parts, cls="sl-stack")
 
 
-def _sheet(result: Result, lang: str) -> Sheet:
+def _findings(result: Result, lang: str) -> Findings:
     match result:
         case Stages():
-            return findings.stages_sheet(result, lang)
+            return stages_findings(result, lang)
         case Alignment():
-            return findings.alignment_sheet(result, lang)
+            return alignment_findings(result, lang)
         case Coverage():
-            return findings.coverage_sheet([result], lang)
+            return coverage_findings([result], lang)
         case list():
-            return findings.coverage_sheet(result, lang)
-        case Check():
-            return findings.check_sheet(result, lang)
+            return coverage_findings(result, lang)
+        case IdCheck():
+            return check_findings(result, lang)
         case Speed():
-            return speeds.speed_sheet(result, lang)
+            return speeds.speed_findings(result, lang)
         case Race():
-            return speeds.race_sheet(result, lang)
+            return speeds.race_findings(result, lang)
         case History():
-            return speeds.history_sheet(result, lang)
+            return speeds.history_findings(result, lang)

@@ -1,15 +1,19 @@
-"""What a tokenizer did to a text, in words."""
+"""What a tokenizer did to a text, in sentences and a table for a page or a terminal."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
 from functools import partial
 
-from seglab.tokens.pieces import Token
-from seglab.tokens.pipeline import Piece, Stages
-from seglab.tokens.snapshots import Check
+from markupsafe import Markup
+
+from seglab.tokens.pipeline import Piece, Stages, Token
+from seglab.tokens.snapshots import IdCheck
 from seglab.tokens.words import Alignment, Coverage
-from seglab.views.tokens.sheet import Sheet
-from seglab.views.units import percent, shorten
+from seglab.views.formatting import percent, shorten, text_table
+from seglab.views.html import join, muted, note, table
 from seglab.wording import say
+
+Verdict = tuple[str, str | None]  # a sentence and its tone
 
 _MOST_DIFFERENCES = 8
 _ROUND_TRIPS = {
@@ -20,6 +24,41 @@ _ROUND_TRIPS = {
     "unknown": ("token_views.trip_unknown", "bad"),
     "differs": ("token_views.trip_differs", "bad"),
 }
+
+
+@dataclass(frozen=True)
+class Findings:
+    verdicts: Sequence[Verdict] = ()
+    head: Sequence[str] = ()
+    rows: Sequence[Sequence[str]] = ()
+    numeric: Collection[int] = ()
+    remarks: Sequence[str] = ()
+
+    def html(self, figure: Markup | None = None) -> Markup:
+        rows = [list(map(printable, row)) for row in self.rows]
+        return join(
+            [
+                *(note(*verdict) for verdict in self.verdicts),
+                figure,
+                table(self.head, rows, numeric=self.numeric) if rows else None,
+                muted(" ".join(self.remarks)) if self.remarks else None,
+            ]
+        )
+
+    def text(self) -> str:
+        lines = [list(map(printable, line)) for line in (self.head, *self.rows) if line]
+        grid = [text_table(lines[0], lines[1:], numeric=self.numeric)] if self.rows else []
+        sentences = [text for text, _ in self.verdicts] + list(self.remarks)
+        return "\n".join([*grid, *map(printable, sentences)])
+
+
+def printable(text: str) -> str:
+    r"""Control characters spelled out: they are invisible in a page, and commands to a terminal.
+
+    >>> print(printable("a\n\x1b\u200b b"))
+    a\n\x1b\u200b b
+    """
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
 
 def stage_names(lang: str) -> list[str]:
@@ -34,7 +73,7 @@ def stage_names(lang: str) -> list[str]:
     return [say(key, lang) for key in keys]
 
 
-def stages_sheet(stages: Stages, lang: str) -> Sheet:
+def stages_findings(stages: Stages, lang: str) -> Findings:
     key, tone = _ROUND_TRIPS[stages.round_trip]
     cells = [
         stages.text,
@@ -46,14 +85,14 @@ def stages_sheet(stages: Stages, lang: str) -> Sheet:
     ]
     counts = say("token_views.counts", lang, characters=len(stages.text), tokens=len(stages.tokens))
     in_bytes = any(token.kind == "bytes" for token in stages.tokens)
-    return Sheet(
+    return Findings(
         [(say(key, lang), tone)],
         rows=list(zip(stage_names(lang), cells, strict=True)),
         remarks=[counts, *[say("token_views.about_bytes", lang)] * in_bytes],
     )
 
 
-def alignment_sheet(alignment: Alignment, lang: str) -> Sheet:
+def alignment_findings(alignment: Alignment, lang: str) -> Findings:
     words = " ".join(alignment.text[start:end] for start, end in alignment.words)
     finding = say(
         "token_views.aligned",
@@ -64,10 +103,10 @@ def alignment_sheet(alignment: Alignment, lang: str) -> Sheet:
         crossing=len(alignment.crossing),
     )
     rows = [("monpa", words), (say("token_views.token_row", lang), _listed(alignment.tokens))]
-    return Sheet([(finding, None)], rows=rows)
+    return Findings([(finding, None)], rows=rows)
 
 
-def coverage_sheet(coverages: Sequence[Coverage], lang: str) -> Sheet:
+def coverage_findings(coverages: Sequence[Coverage], lang: str) -> Findings:
     head = (
         "token_views.tokenizer",
         "token_views.per_character",
@@ -96,15 +135,15 @@ def coverage_sheet(coverages: Sequence[Coverage], lang: str) -> Sheet:
         )
         for each in coverages
     )
-    return Sheet([], [say(key, lang) for key in head], rows, range(1, 6), list(scopes))
+    return Findings([], [say(key, lang) for key in head], rows, range(1, 6), list(scopes))
 
 
-def check_sheet(check: Check, lang: str) -> Sheet:
+def check_findings(check: IdCheck, lang: str) -> Findings:
     before, after = check.expected_version, check.found_version
     versions = after if before in (None, after) else f"{before} → {after}"
     words = partial(say, texts=check.checked_texts, count=len(check.differences), versions=versions)
     if check.identical:
-        return Sheet([(words("token_views.identical", lang), "good")])
+        return Findings([(words("token_views.identical", lang), "good")])
 
     def spelled(id: int | None, token: str | None) -> str:
         if id is None:
@@ -122,7 +161,7 @@ def check_sheet(check: Check, lang: str) -> Sheet:
         for each in check.differences[:_MOST_DIFFERENCES]
     ]
     more = len(check.differences) > len(rows)
-    return Sheet(
+    return Findings(
         [(words("token_views.different", lang), "bad")],
         [say(key, lang) for key in head],
         rows,

@@ -1,20 +1,24 @@
-"""What the clock said, in words."""
+"""Tokenizer speeds as sentences, tables, large figures and charts."""
 
 from collections.abc import Sequence
 
+from markupsafe import Markup
+from matplotlib.figure import Figure
+
 from seglab.tokens.racing import Race
-from seglab.tokens.records import OPERATIONS, Speed, Wait, too_close
-from seglab.tokens.results import Entry, History
-from seglab.views.tokens.findings import check_sheet
-from seglab.views.tokens.sheet import Sheet, Verdict
-from seglab.views.units import MISSING, percent, ratio, seconds
+from seglab.tokens.records import OPERATIONS, History, Speed, VersionResults, Wait
+from seglab.views import charts
+from seglab.views.formatting import MISSING, percent, ratio, seconds, too_close
+from seglab.views.html import signed, tag, tile, tiles
+from seglab.views.images import inline
+from seglab.views.tokens.findings import Findings, Verdict, check_findings
 from seglab.wording import say
 
 _WAITING_SHARE = 0.1
 _BRIEF_SECONDS = 0.001
 
 
-def speed_sheet(speed: Speed, lang: str) -> Sheet:
+def speed_findings(speed: Speed, lang: str) -> Findings:
     head = (
         "token_views.operation",
         "token_views.fresh_mb",
@@ -31,12 +35,12 @@ def speed_sheet(speed: Speed, lang: str) -> Sheet:
     batch = say("token_views.batch_gain", lang, gain=_batch_gain(speed, lang))
     agreed = [say("token_views.agrees", lang)] * speed.batch_agrees
     remarks = [batch, *agreed, *_conditions([speed], lang)]
-    return Sheet(verdicts, [say(key, lang) for key in head], rows, range(1, 5), remarks)
+    return Findings(verdicts, [say(key, lang) for key in head], rows, range(1, 5), remarks)
 
 
-def race_sheet(race: Race, lang: str) -> Sheet:
+def race_findings(race: Race, lang: str) -> Findings:
     pair = ours, theirs = race.installed, race.other
-    check = check_sheet(race.check, lang)
+    check = check_findings(race.check, lang)
     head = [
         say("token_views.operation", lang),
         say("token_views.installed_mb", lang, version=ours.version),
@@ -58,12 +62,12 @@ def race_sheet(race: Race, lang: str) -> Sheet:
         (say("token_views.first_difference", lang, cells=cells), None) for cells in check.rows[:1]
     ]
     verdicts += [_disagreement(speed, lang) for speed in pair if not speed.batch_agrees]
-    return Sheet(verdicts, head, rows, range(1, 5), _conditions(pair, lang))
+    return Findings(verdicts, head, rows, range(1, 5), _conditions(pair, lang))
 
 
-def history_sheet(history: History, lang: str) -> Sheet:
+def history_findings(history: History, lang: str) -> Findings:
     if not history.entries:
-        return Sheet([(say("token_views.no_history", lang, name=history.name), None)])
+        return Findings([(say("token_views.no_history", lang, name=history.name), None)])
     speeds = history.speeds
 
     def timed(speed: Speed | None) -> list[str]:
@@ -74,11 +78,11 @@ def history_sheet(history: History, lang: str) -> Sheet:
         ids = MISSING if speed is speeds[0] else say(key, lang, version=speeds[0].version)
         return [*(rate(speed.mb_per_second(op)) for op in OPERATIONS), ids]
 
-    def verified(entry: Entry) -> str:
-        if (tally := entry.snapshot) is None:
+    def verified(entry: VersionResults) -> str:
+        if (verification := entry.snapshot) is None:
             return MISSING
-        sign = "✓" if tally.equal_texts == tally.checked_texts else "✕"
-        return f"{sign} {tally.equal_texts:,} / {tally.checked_texts:,}"
+        sign = "✓" if verification.equal_texts == verification.checked_texts else "✕"
+        return f"{sign} {verification.equal_texts:,} / {verification.checked_texts:,}"
 
     head = [
         "tokenizers",
@@ -98,7 +102,7 @@ def history_sheet(history: History, lang: str) -> Sheet:
         for each in history.entries
     ]
     remarks = [say("token_views.about_history", lang, name=history.name)]
-    return Sheet([], head, rows, range(1, 7), remarks + _stand_ins(speeds, lang))
+    return Findings([], head, rows, range(1, 7), remarks + _stand_ins(speeds, lang))
 
 
 def operation_name(operation: str, speeds: Sequence[Speed], lang: str) -> str:
@@ -113,7 +117,7 @@ def _batch_gain(speed: Speed, lang: str) -> str:
 
 
 def doubt_about(one: Sequence[float], other: Sequence[float], lang: str) -> str | None:
-    return say("token_views.too_close", lang) if too_close(one, other) else None
+    return say("token_views.too_close", lang) if too_close(one, other, hiccups=1) else None
 
 
 def rate(value: float) -> str:
@@ -176,3 +180,71 @@ def _stand_ins(speeds: Sequence[Speed], lang: str) -> list[str]:
         for each in speeds
         if not each.has_decode_batch
     ]
+
+
+def speed_tiles(speed: Speed, lang: str) -> Markup:
+    batch = "encode_batch"
+    millions = rate(speed.tokens_per_second(batch) / 1e6)
+    agreement = (
+        ("token_views.equal", "good") if speed.batch_agrees else ("token_views.unequal", "bad")
+    )
+    return tiles(
+        tile(
+            batch,
+            f"{rate(speed.mb_per_second(batch))} MB/s",
+            say("token_views.millions", lang, count=millions),
+        ),
+        tile(
+            say("token_views.batch_tile", lang),
+            ratio(speed.batch_speedup()),
+            say("token_views.on_cores", lang, cores=speed.cores),
+            doubt_about(speed.fresh["encode"], speed.fresh[batch], lang),
+        ),
+        tile(
+            say("token_views.repeated_tile", lang),
+            ratio(speed.seconds(batch) / speed.seconds(batch, repeated=True)),
+            say("token_views.against_fresh", lang),
+            doubt_about(speed.fresh[batch], speed.repeated[batch], lang),
+        ),
+        tile(
+            say("token_views.ids_tile", lang),
+            signed(say(agreement[0], lang), agreement[1]),
+            say("token_views.texts", lang, texts=speed.texts),
+        ),
+    )
+
+
+def wait_bar(speed: Speed, lang: str) -> Markup | None:
+    if (wait := speed.wait) is None:
+        return None
+    tokenizing = say("token_views.tokenizing", lang, time=seconds(wait.tokenizer_seconds, lang))
+    model = say(
+        "token_views.model", lang, device=wait.device, time=seconds(wait.model_seconds, lang)
+    )
+    return tag(
+        "div",
+        tag("div", tag("span", tokenizing), " ", tag("span", model), cls="sl-wait-labels"),
+        tag("div", tag("div", style=f"width:{wait.share:.2%}"), cls="sl-wait-bar"),
+    )
+
+
+def versions_charts(speeds: Sequence[Speed], lang: str) -> Markup | None:
+    if not speeds:
+        return None
+    heading = tag("div", say("token_views.chart", lang), cls="sl-heading")
+    drawn = (inline(versions_chart(operation, speeds, lang)) for operation in OPERATIONS)
+    return tag("div", heading, tag("div", *drawn, cls="sl-version-charts"))
+
+
+@charts.styled()
+def versions_chart(operation: str, speeds: Sequence[Speed], lang: str) -> Figure:
+    figure, axes = charts.new_chart(
+        operation_name(operation, speeds, lang), width=300, height=64 + 24 * len(speeds), top=24
+    )
+    rates = [speed.mb_per_second(operation) for speed in speeds]
+    bars = axes.barh(range(len(speeds)), rates, height=0.68, color=charts.BLUE)
+    axes.bar_label(bars, list(map(rate, rates)), padding=4, weight="bold")
+    axes.set_yticks(range(len(speeds)), [speed.version for speed in speeds])
+    axes.set(xlim=(0, max(rates) * 1.25), ylim=(len(speeds) - 0.4, -0.6), xlabel="MB/s")
+    axes.locator_params("x", nbins=4)
+    return figure

@@ -9,12 +9,10 @@ from itertools import groupby, pairwise
 
 from markupsafe import Markup
 
-from seglab.tokens.pieces import Cluster, Span, Token, clusters_of
-from seglab.tokens.pipeline import Stages
+from seglab.tokens.pipeline import Span, Stages, Token, TokenGroup, groups_of
 from seglab.tokens.words import Alignment
 from seglab.views.html import chip, join, muted, tag
-from seglab.views.tokens.findings import stage_names
-from seglab.views.tokens.sheet import printable
+from seglab.views.tokens.findings import printable, stage_names
 from seglab.wording import say
 
 _HUES = 5
@@ -23,8 +21,8 @@ _ONLY_BYTES = re.compile(r"^‹(\w+)›$")  # their chip already sets them apart
 
 def stages_table(stages: Stages, lang: str) -> Markup:
     text, outline = stages.text, stages.tokenizer.outline
-    clusters = clusters_of(stages.tokens)
-    hues = _hues(clusters)
+    groups = groups_of(stages.tokens)
+    hues = _hues(groups)
     cells = [
         _run([_letter(each, (at, at + 1), hues) for at, each in enumerate(text)]),
         _run(
@@ -36,7 +34,7 @@ def stages_table(stages: Stages, lang: str) -> Markup:
         _row(
             [_traced(_chip(each.label, title=each.token), each.span) for each in stages.pre_tokens]
         ),
-        _row([_cluster(cluster, text, hues) for cluster in clusters]),
+        _row([_group(group, text, hues) for group in groups]),
         _row(list(_ids(stages.processed, hues))),
         _run([stages.decoded]),
     ]
@@ -51,12 +49,12 @@ def stages_table(stages: Stages, lang: str) -> Markup:
 
 def aligned(alignment: Alignment, lang: str) -> Markup:
     """Words above tokens, on one column for each character. Lines break where both do."""
-    text, clusters = alignment.text, clusters_of(alignment.tokens)
-    hues, crossing = _hues(clusters), set(alignment.crossing)
+    text, groups = alignment.text, groups_of(alignment.tokens)
+    hues, crossing = _hues(groups), set(alignment.crossing)
     upper = [(word, _traced(_chip(text[slice(*word)]), word)) for word in alignment.words]
     lower = [
         (each.span, _row([_token(token, hues, token in crossing) for token in each.tokens]))
-        for each in clusters
+        for each in groups
         if each.span[0] < each.span[1]
     ]
     inside = {at for (start, end), _ in upper + lower for at in range(start + 1, end)}
@@ -87,9 +85,9 @@ def _tracing(text: str, drawing: Markup) -> Markup:
     return tag("div", rule, drawing, cls="sl-trace")
 
 
-def _hues(clusters: Sequence[Cluster]) -> dict[int, int]:
+def _hues(groups: Sequence[TokenGroup]) -> dict[int, int]:
     """By character."""
-    return {at: order % _HUES for order, each in enumerate(clusters) for at in range(*each.span)}
+    return {at: order % _HUES for order, each in enumerate(groups) for at in range(*each.span)}
 
 
 def _traced(
@@ -118,12 +116,12 @@ def _token(
     return _traced(drawn, token.span, hue=hues.get(token.span[0]))
 
 
-def _cluster(cluster: Cluster, text: str, hues: dict[int, int]) -> Markup:
+def _group(group: TokenGroup, text: str, hues: dict[int, int]) -> Markup:
     """Tokens that cannot be read alone stand under the characters that they spell."""
-    drawn = join([_token(token, hues, id=token.id) for token in cluster.tokens], " ")
-    if all(token.kind in ("text", "added") for token in cluster.tokens):
+    drawn = join([_token(token, hues, id=token.id) for token in group.tokens], " ")
+    if all(token.kind in ("text", "added") for token in group.tokens):
         return drawn
-    owner = tag("span", printable(text[slice(*cluster.span)]), cls="sl-owner")
+    owner = tag("span", printable(text[slice(*group.span)]), cls="sl-owner")
     return tag("span", owner, " ", tag("span", drawn, cls="sl-chips"), cls="sl-cluster")
 
 

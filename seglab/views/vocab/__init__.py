@@ -1,1 +1,1 @@
-"""A vocabulary as `charts` and a `summary`, and a batch as `grids`. `overview` joins them."""
+"""A vocabulary as `charts` and a `summary`, and a batch as `grids`."""

@@ -7,14 +7,22 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator, PercentFormatter
 
-from seglab.text.padding import Integers, Padding
+from seglab.text.batches import Integers
 from seglab.views import charts
-from seglab.views.charts import BLUE, GREY, HALF_WIDTH, INK, ORANGE, new_chart, styled, swatch
-from seglab.views.padding_map import padding_map
-from seglab.views.units import percent
-from seglab.views.vocab.summary import legible
+from seglab.views.charts import (
+    BLUE,
+    GREY,
+    HALF_WIDTH,
+    INK,
+    ORANGE,
+    new_chart,
+    padding_map,
+    styled,
+    swatch,
+)
+from seglab.views.formatting import legible, percent
 from seglab.vocab.buckets import plain_and_bucketed
-from seglab.vocab.coverage import Coverage
+from seglab.vocab.corpus import WordCoverage
 from seglab.wording import say
 
 _WIDTH, _HEIGHT = 336, 176
@@ -23,7 +31,7 @@ _POINTS = 200
 
 
 @styled()
-def top_words_chart(coverage: Coverage, lang: str) -> Figure:
+def top_words_chart(coverage: WordCoverage, lang: str) -> Figure:
     words = [legible(word, 10) for word in coverage.words[:_TOP_WORDS]]
     counts = coverage.training.counts[:_TOP_WORDS]
     left = round(max(charts.text_width(word, 12) for word in words)) + 10
@@ -39,7 +47,7 @@ def top_words_chart(coverage: Coverage, lang: str) -> Figure:
 
 
 @styled()
-def rank_chart(coverage: Coverage, kept: int, lang: str) -> Figure:
+def rank_chart(coverage: WordCoverage, kept: int, lang: str) -> Figure:
     counts = coverage.training.counts
     figure, axes = _by_rank(say("vocab_page.rank_title", lang), len(counts))
     ranks = _ranks(len(counts), kept)
@@ -55,17 +63,17 @@ def rank_chart(coverage: Coverage, kept: int, lang: str) -> Figure:
 
 
 @styled()
-def coverage_chart(coverage: Coverage, kept: int, lang: str) -> Figure:
+def coverage_chart(coverage: WordCoverage, kept: int, lang: str) -> Figure:
     figure, axes = _by_rank(say("vocab_page.coverage", lang), len(coverage.words))
     ranks = _ranks(len(coverage.words), kept)
     marks = []
-    for key, tally, colour, dashes in (
+    for key, counted, colour, dashes in (
         ("vocab_page.training", coverage.training, BLUE, "-"),
         ("vocab_page.held_out", coverage.held_out, ORANGE, (0, (2, 1))),
     ):
-        if tally:
+        if counted:
             line: dict[str, Any] = {"color": colour, "linestyle": dashes}
-            shares = tally.counts.cumsum()[ranks - 1] / tally.total
+            shares = counted.counts.cumsum()[ranks - 1] / counted.total
             axes.plot(ranks, shares, marker="o", markevery=ranks == kept, clip_on=False, **line)
             marks.append((say(key, lang), line))
     axes.set(ylim=(0, 1), yticks=[0, 0.5, 1])
@@ -79,10 +87,10 @@ def padding_maps(lengths: Integers, batch_size: int, lang: str) -> list[Figure]:
     """Of plain batches, then of bucketed ones."""
     keys = "vocab_page.plain_padding", "vocab_page.bucketed_padding"
     figures = []
-    for order, key in zip(plain_and_bucketed(lengths, batch_size), keys, strict=True):
-        padding = Padding(lengths[order.positions], order.starts)
+    for plan, key in zip(plain_and_bucketed(lengths, batch_size), keys, strict=True):
+        padding = plan.padding(lengths)
         title, unit = say(key, lang, share=percent(padding.share)), say("vocab_page.words", lang)
-        caption = say("vocab_page.map_axis", lang, rows=len(lengths), batches=len(order))
+        caption = say("vocab_page.map_axis", lang, rows=len(lengths), batches=len(plan))
         figures.append(
             padding_map(
                 padding,

@@ -9,9 +9,8 @@ from itertools import pairwise
 from markupsafe import Markup
 
 from seglab.errors import SeglabError
+from seglab.views.formatting import legible, percent
 from seglab.views.html import muted, tag
-from seglab.views.units import percent
-from seglab.views.vocab.summary import legible
 from seglab.vocab.field import Field
 from seglab.wording import say
 

@@ -1,15 +1,20 @@
-"""A vocabulary in figures, and one word or ID looked up."""
+"""A vocabulary in figures, one word or ID looked up, and the reports of a field and its batches."""
 
 from markupsafe import Markup
 
-from seglab.views.html import join, tag, tile, tiles
-from seglab.views.units import percent, shorten
-from seglab.vocab.coverage import Coverage
+from seglab.views.formatting import legible, percent
+from seglab.views.html import join, side_by_side, tag, tile, tiles
+from seglab.views.images import inline
+from seglab.views.vocab.charts import coverage_chart, padding_maps, rank_chart, top_words_chart
+from seglab.views.vocab.grids import batch_grids
+from seglab.vocab import BucketIterator, Field
+from seglab.vocab.buckets import lengths_of
+from seglab.vocab.corpus import WordCoverage
 from seglab.vocab.vocabulary import Vocab
 from seglab.wording import say
 
 
-def vocabulary_tiles(coverage: Coverage, vocab: Vocab, lang: str) -> Markup:
+def vocabulary_tiles(coverage: WordCoverage, vocab: Vocab, lang: str) -> Markup:
     kept, training, held_out = coverage.kept_by(vocab), coverage.training, coverage.held_out
 
     def figure(label: str, value: str, detail: str, **fields: object) -> Markup:
@@ -66,10 +71,25 @@ def look_up(query: str, vocab: Vocab, lang: str) -> Markup:
     return tag("div", join(answers, " · "), cls="sl-vocab-answer", role="status")
 
 
-def legible(word: str, most: int) -> str:
-    """Short, and with a code for whatever would not show.
+def vocabulary_overview(field: Field, lang: str) -> Markup:
+    coverage = WordCoverage.of(field.vocab.freqs, [], specials=field.specials)
+    kept = coverage.kept_by(field.vocab)
+    figures = (
+        top_words_chart(coverage, lang),
+        rank_chart(coverage, kept, lang),
+        coverage_chart(coverage, kept, lang),
+    )
+    charts = tag("div", *map(inline, figures), cls="sl-vocab-charts")
+    return join([vocabulary_tiles(coverage, field.vocab, lang), charts])
 
-    >>> legible("a\\u200bb", 20)
-    'a[U+200B]b'
-    """
-    return shorten("".join(c if c.isprintable() else f"[U+{ord(c):X}]" for c in word[:99]), most)
+
+def batches_overview(batches: BucketIterator, lang: str) -> Markup:
+    """For each field of words: the next batch as grids, and the padding of all the batches."""
+    first, parts = next(batches.examples_by_batch(), []), []
+    for name, field in batches.dataset.fields.items():
+        if field.sequential:
+            lengths = lengths_of(getattr(batches.dataset, name))
+            grids = batch_grids(field, [getattr(example, name) for example in first], lang)
+            maps = padding_maps(lengths, batches.batch_size, lang)
+            parts += [grids, side_by_side(*map(inline, maps))]
+    return join(parts)

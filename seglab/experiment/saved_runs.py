@@ -1,0 +1,129 @@
+"""Runs as versioned JSON, so that one made on a GPU can be drawn again on a laptop."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate, chain, pairwise
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from seglab.errors import SeglabError
+from seglab.experiment.records import Run
+from seglab.experiment.strategies import STRATEGIES
+from seglab.files.index_labels import Index, Label, index_to_json, label_to_json
+from seglab.files.source import PathOrFile, find_source
+from seglab.files.stored import StoredFormat, damaged, validate
+from seglab.text.rows import Rows
+
+_FORMAT = StoredFormat(name="seglab runs", version=1, other_file="stored.not_runs")
+
+
+@dataclass(frozen=True)
+class _SavedRows:
+    column: Label
+    index: Index
+    sentences: tuple[tuple[str, ...], ...]  # by row
+
+
+@dataclass(frozen=True)
+class _Document:
+    runs: list[dict[str, Any]]  # each has the position of its rows in `data`
+    data: list[_SavedRows]
+
+
+def save_runs(runs: Run | Sequence[Run], path: str | os.PathLike[str]) -> Path:
+    """Write runs as JSON, with their text, words, hardware and package versions.
+
+    A file already at `path` is replaced only once the new one is complete.
+    """
+    return _FORMAT.save(path, _body(runs))
+
+
+def runs_to_json(runs: Run | Sequence[Run]) -> str:
+    return _FORMAT.text(_body(runs))
+
+
+def load_runs(source: PathOrFile) -> list[Run]:
+    """The runs in a path or a binary file object, each with `recorded` set."""
+    file = find_source(source, None)
+    document = _FORMAT.load(file, _Document)
+    tables, runs = [], []
+    for at, rows in enumerate(document.data):
+        if len(rows.index) != len(rows.sentences):
+            raise damaged(file.name, "data", at, "index")
+        bounds = tuple(accumulate(map(len, rows.sentences), initial=0))
+        tables.append(Rows(rows.index, rows.column, tuple(chain(*rows.sentences)), bounds))
+    for at, saved in enumerate(document.runs):
+        table = saved.get("data")
+        if type(table) is not int or table not in range(len(tables)):
+            raise damaged(file.name, "runs", at, "data")
+        whole = {**saved, "rows": tables[table], "recorded": True}
+        runs.append(validate(whole, Run, file.name, "runs", at))
+        for field, consistent in _consistency(runs[-1]).items():
+            if not consistent:
+                raise damaged(file.name, "runs", at, field)
+    return runs
+
+
+def _body(runs: Run | Sequence[Run]) -> dict[str, object]:
+    """Each run's `summary` is for reading. Loading ignores it, and derives the figures again."""
+    tables: list[dict[str, Any]] = []
+    saved, adapter = [], TypeAdapter(Run)
+    for run in runs if isinstance(runs, Sequence) else [runs]:
+        if not isinstance(run, Run):
+            raise SeglabError("stored.not_a_run", kind=type(run).__name__)
+        if (table := _rows_to_json(run.rows)) not in tables:
+            tables.append(table)
+        raw = adapter.dump_python(run, exclude={"rows", "recorded"})
+        saved.append({"summary": _summary(run), "data": tables.index(table), **raw})
+    return {"runs": saved, "data": tables}
+
+
+def _summary(run: Run) -> dict[str, object]:
+    return {
+        "strategy": run.strategy,
+        "rows": len(run.rows),
+        "sentences": len(run.rows.sentences),
+        "characters": run.rows.characters,
+        "seconds": None if run.failure else run.seconds,
+        "characters_per_second": run.characters_per_second,
+        "times_cut": run.times_cut,
+        "peak_reserved": run.memory.peak_reserved,
+        "peak_allocated": run.memory.peak_allocated,
+        "checked_rows": run.check.checked_rows,
+        "equal_rows": run.check.equal_rows,
+        "differing_rows": run.check.rows_with("differs"),
+        "failure": str(run.failure.message) if run.failure else None,
+    }
+
+
+def _rows_to_json(rows: Rows) -> dict[str, Any]:
+    return {
+        "column": label_to_json(rows.column),
+        "index": index_to_json(rows.index),
+        "sentences": [list(rows.sentences[start:end]) for start, end in pairwise(rows.bounds)],
+    }
+
+
+def _consistency(run: Run) -> dict[str, bool]:
+    """What the views rely on and the types do not say, so that a bad file fails on opening."""
+    rows, batches, check = len(run.rows), run.memory.batches, run.check
+    strategy = STRATEGIES.get(run.strategy)
+    sentences = 0 if run.failure else len(run.rows.sentences)
+    return {
+        "data": bool(run.rows.sentences),
+        "settings.strategy": strategy is not None,
+        "settings.batch_size": not strategy
+        or strategy.takes_batch_size == bool(run.settings.batch_size),
+        "times": bool(run.times),
+        "cpu_times": bool(run.cpu_times),
+        "memory.batches": bool(batches or run.failure)
+        and all(batch.longest_row < rows for batch in batches),
+        "sentence_words": len(run.sentence_words) == sentences,
+        "sentence_batches": len(run.sentence_batches) == sentences
+        and all(batch < len(batches) for batch in run.sentence_batches),
+        "check": check.checked_rows <= check.total_rows == rows,
+        "check.differences": all(each.position < rows for each in check.differences),
+    }

@@ -1,0 +1,249 @@
+"""Batch sizes take turns at short samples within a time budget, and the slow ones drop out."""
+
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+
+from seglab.experiment.context import RunContext
+from seglab.experiment.forecast import tensor_bytes
+from seglab.experiment.records import SentenceWords
+from seglab.experiment.settings import Settings
+from seglab.experiment.strategies import BASELINE, CHUNKED, FAST
+from seglab.experiment.timing import Pass, timed_pass
+from seglab.experiment.tuning.records import HEADROOM, Sweep, Trial
+from seglab.experiment.tuning.samples import (
+    as_rows,
+    sample_batches,
+    sizes_to_try,
+    tokens,
+    worst_batch,
+)
+from seglab.progress import Progress, Result, Steps
+from seglab.text.batches import Plan
+from seglab.text.rows import Rows
+from seglab.wording import Message
+
+# Shares of the budget.
+_TURN = 0.01
+_LONGEST_TURN = 0.2  # one batch cannot be stopped, so a size that needs more is not tried
+CHECKING = 0.05
+
+_MOST_ROUNDS = 15
+_FAST_STRIDE = 3  # the engine takes longer, rarer turns: a few sentences cannot fill its workers
+_ROUNDS_ALONE = 5  # with no rival left, more would only polish the forecast
+_FAIR_CHANCE = 3  # turns, or as much text as the leader does in so many
+_TOO_SLOW, _TOO_SLOW_AT_ONCE = 0.85, 0.7  # its best turn or its only one, over the leader's median
+_FIRST_PACE = 1e-3  # seconds a token, until one has been timed
+_CAUTION = 1.5  # on every estimate of time
+
+
+@dataclass(frozen=True)
+class Budget:
+    """A span of wall time, so whatever the caller does between two steps counts too."""
+
+    timer: Callable[[], float]
+    started: float
+    seconds: float
+
+    @property
+    def spent(self) -> float:
+        return self.timer() - self.started
+
+    @property
+    def left(self) -> float:
+        return self.seconds - self.spent
+
+    def progress(self, stage: Message) -> Progress:
+        spent = self.spent
+        return Progress(stage, spent, self.seconds, spent)
+
+    def follow(self, steps: Steps[Result], stage: Message) -> Steps[Result]:
+        """All the steps, reported as progress through the budget."""
+        with closing(steps):
+            while True:
+                try:
+                    next(steps)
+                except StopIteration as end:
+                    result: Result = end.value
+                    return result
+                yield self.progress(stage)
+
+    def attempt(self, steps: Steps[Result], stage: Message, *, keep: float) -> Steps[Result | None]:
+        """Like `follow`, but gives up once only `keep` seconds are left."""
+        with closing(self.follow(steps, stage)) as followed:
+            while self.left > keep:
+                try:
+                    yield next(followed)
+                except StopIteration as end:
+                    result: Result = end.value
+                    return result
+        return None
+
+
+@dataclass
+class Candidate:
+    """A trial, with what is needed to time it again."""
+
+    trial: Trial
+    plan: Plan
+    pace: float  # seconds a token, on its last turn
+    characters: int = 0  # on all its turns
+    words: dict[int, SentenceWords] = field(default_factory=dict)  # by sentence number
+
+    def drop(self, status: str) -> None:
+        self.trial = replace(self.trial, status=status)
+
+
+class Sweeper:
+    """Times the candidates in rounds. `sweep` is what has been measured so far."""
+
+    def __init__(
+        self,
+        rows: Rows,
+        context: RunContext,
+        budget: Budget,
+        limit: int | None,
+        on_sweep: Callable[[Sweep], object],
+    ) -> None:
+        self._rows, self._context, self._budget = rows, context, budget
+        self._limit, self._on_sweep = limit, on_sweep
+        self._machine = context.machine()
+        self._cut = self._candidate(Settings(BASELINE.name, memory_limit=limit), _FIRST_PACE)
+        self._fast = self._candidate(Settings(FAST.name, memory_limit=limit), _FIRST_PACE)
+        self.candidates: dict[int, Candidate] = {}
+
+    @property
+    def sweep(self) -> Sweep:
+        return Sweep(
+            machine=self._machine,
+            kind=self._context.probe.kind,
+            rows=len(self._rows),
+            characters=self._rows.characters,
+            memory_limit=self._limit,
+            trials=tuple(candidate.trial for candidate in self.candidates.values()),
+            cut=self._cut.trial,
+            fast=self._fast.trial,
+        )
+
+    def run(self) -> Steps[None]:
+        yield from self._turn(self._cut, 0, needed=True)
+        yield from self._first_round()
+        for turn in range(1, _MOST_ROUNDS):
+            fast = [] if turn % _FAST_STRIDE else [self._fast]
+            candidates = [self._cut, *fast, *self.candidates.values()]
+            # Every other round runs backwards, so that a drifting machine favours no size.
+            for candidate in candidates[:: -1 if turn % 2 else 1]:
+                if candidate.trial.status == "racing" and not (
+                    yield from self._turn(candidate, turn)
+                ):
+                    return
+            self._drop_slow_sizes()
+            rivals = sum(
+                candidate.trial.status == "racing" for candidate in self.candidates.values()
+            )
+            if rivals <= 1 and turn + 1 >= _ROUNDS_ALONE:
+                return
+
+    def proof_seconds(self, size: int) -> float:
+        """An estimate, for one batch of the longest sentences."""
+        return _CAUTION * self.candidates[size].pace * int(tokens(worst_batch(self._rows, size))[0])
+
+    def note_memory(self, candidate: Candidate, done: Pass) -> None:
+        memory, on_cuda = done.memory, done.memory.kind == "cuda"
+        if done.failure:
+            candidate.drop("refused" if done.failure.kind == "refused" else "out_of_memory")
+            return
+        peak = memory.peak_reserved if on_cuda else memory.peak_allocated
+        candidate.trial = replace(candidate.trial, peak=max(peak, candidate.trial.peak or 0))
+        limit = self._limit or (memory.total if on_cuda else None)
+        if limit and peak > HEADROOM * limit and candidate.trial.settings.batch_size:
+            candidate.drop("no_headroom")
+
+    def _first_round(self) -> Steps[None]:
+        """Sizes from the smallest up, each timed to estimate what the next will cost."""
+        usable, pace = self._limit and HEADROOM * self._limit, self._cut.pace
+        for size in sizes_to_try(self._rows, usable):
+            worst = worst_batch(self._rows, size)
+            forecast = int(tensor_bytes(worst)[0])
+            settings = Settings(CHUNKED.name, size, memory_limit=self._limit)
+            self.candidates[size] = candidate = self._candidate(settings, pace)
+            candidate.trial = replace(candidate.trial, forecast=forecast)
+            if usable and forecast > usable:
+                candidate.drop("no_headroom")
+            elif not self._context.can_run(worst):
+                candidate.drop("refused")
+            elif not (yield from self._turn(candidate, 0, needed=size == 1)):
+                candidate.drop("no_time")
+            if candidate.trial.status != "racing":
+                break
+            if size == 1:  # now that there is something to recommend
+                self._fast.pace = self._cut.pace / 2
+                yield from self._turn(self._fast, 0)
+            if sum(map(self._is_too_slow, self.candidates.values())) >= 2 and self._is_too_slow(
+                candidate
+            ):
+                break
+            pace = candidate.pace
+        self._drop_slow_sizes()
+
+    def _turn(self, candidate: Candidate, turn: int, *, needed: bool = False) -> Steps[bool]:
+        """Times one sample. False if there was no time for it."""
+        budget, plan, settings = self._budget, candidate.plan, candidate.trial.settings
+        share = _TURN * (_FAST_STRIDE if candidate is self._fast else 1)
+        padding = plan.padding(self._rows.model_lengths)
+        batches = sample_batches(padding, share * budget.seconds / candidate.pace, turn)
+        work = tokens(padding)
+        expected, keep = (
+            _CAUTION * candidate.pace * int(work[batches].sum()),
+            self._kept_for_proof(),
+        )
+        if not needed and expected > min(budget.left - keep, _LONGEST_TURN * budget.seconds):
+            return False
+
+        numbers = [number for batch in batches for number in plan[batch].tolist()]
+        name = (
+            Message("tune.size", size=settings.batch_size)
+            if settings.batch_size
+            else settings.title
+        )
+        stage = Message("tune.round", round=turn + 1, name=name)
+        steps = timed_pass(as_rows(self._rows, numbers), settings, self._context, stage)
+        done = yield from (
+            budget.follow(steps, stage) if needed else budget.attempt(steps, stage, keep=keep)
+        )
+        if done is None:
+            return False
+        self.note_memory(candidate, done)
+        if not done.failure:
+            candidate.pace = done.seconds / int(work[batches].sum())
+            candidate.characters += int(self._rows.lengths[numbers].sum())
+            candidate.words.update(zip(numbers, done.words, strict=True))
+            speed = self._rows.characters / (candidate.pace * int(work.sum()))
+            candidate.trial = replace(candidate.trial, speeds=(*candidate.trial.speeds, speed))
+        self._on_sweep(self.sweep)
+        return True
+
+    def _kept_for_proof(self) -> float:
+        leader = self.sweep.fastest
+        proof = self.proof_seconds(leader.batch_size) if leader else 0
+        return proof + CHECKING * self._budget.seconds
+
+    def _drop_slow_sizes(self) -> None:
+        for candidate in self.candidates.values():
+            if candidate.trial.status == "racing" and self._is_too_slow(candidate):
+                candidate.drop("slower")
+        self._on_sweep(self.sweep)
+
+    def _is_too_slow(self, candidate: Candidate) -> bool:
+        """Judged by its best turn, which is the one that a busy machine slowed least."""
+        leader, speeds = self.sweep.fastest, candidate.trial.speeds
+        if not (leader and speeds):
+            return False
+        turns = max(
+            len(speeds), candidate.characters / (leader.speed * _TURN * self._budget.seconds)
+        )
+        bar = _TOO_SLOW if len(speeds) > 1 else _TOO_SLOW_AT_ONCE
+        return turns >= _FAIR_CHANCE and max(speeds) < bar * leader.speed
+
+    def _candidate(self, settings: Settings, pace: float) -> Candidate:
+        return Candidate(Trial(settings), settings.plan(self._rows), pace)

@@ -1,0 +1,12 @@
+"""How much the reader takes before it refuses and points to a way that works."""
+
+from seglab.sizes import MIB
+
+MAX_CELL_CHARACTERS = 10_000_000
+# A line may hold several cells, and JSON may spend six characters on one.
+MAX_LINE_CHARACTERS = 8 * MAX_CELL_CHARACTERS
+MAX_UPLOAD_BYTES = 200 * MIB
+MAX_TABLE_BYTES = 2048 * MIB
+# A JSON document is parsed whole, into objects several times its size.
+MAX_JSON_BYTES = 512 * MIB
+MAX_UNPACKED_XLSX_BYTES = 1024 * MIB

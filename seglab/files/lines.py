@@ -1,0 +1,123 @@
+"""A text file's encoding, and its lines decoded strictly."""
+
+import codecs
+import io
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice, zip_longest
+
+from charset_normalizer import from_bytes
+
+from seglab.errors import SeglabError
+from seglab.files import limits
+from seglab.files.source import Source
+
+_READ = ["utf_8", "utf_16", "utf_32", "cp950", "big5hkscs", "gb18030"]
+# Japanese and Korean bytes also decode as Chinese, so they are detected in order to be refused.
+_REFUSED = ["cp932", "euc_jp", "cp949"]
+_SAMPLE_BYTES = 2**22
+_LABELS = {"cp950": "Big5", "big5hkscs": "Big5-HKSCS"}
+# What people mean by these names is the superset that Windows writes.
+_SUPERSETS = {"big5": "cp950", "gb2312": "gb18030", "gbk": "gb18030"}
+_HEAD_LINES = 500
+_HEAD_CHARACTERS = 2**20
+
+
+def label(encoding: str) -> str:
+    return _LABELS.get(encoding, encoding.upper())
+
+
+def named_encoding(name: str) -> str:
+    try:
+        "a".encode(name)  # unlike a look-up, this also rejects codecs such as base64
+    except (LookupError, TypeError, ValueError):
+        raise SeglabError("reading.bad_encoding", value=name) from None
+    codec = codecs.lookup(name).name
+    return _SUPERSETS.get(codec, codec)
+
+
+def detect_encoding(source: Source) -> str:
+    """charset-normalizer's verdict on the start of the file. docs/reading.md has its limits."""
+    matches = from_bytes(_whole_characters(source), cp_isolation=_READ + _REFUSED, threshold=1.0)
+    best = matches.best()
+    if not (best and best.bom) and b"\0" in source.head(64):  # binary, or UTF-16 with no mark
+        raise SeglabError("reading.not_text", name=source.name)
+    if best is None or best.encoding in _REFUSED:
+        example = best.encoding if best else "big5"
+        raise SeglabError("reading.unknown_encoding", name=source.name, example=example)
+    # It calls all Big5 HKSCS, whose table has other code points for ～ and ‧ than Windows writes.
+    if best.encoding == "big5hkscs" and any("cp950" in m.could_be_from_charset for m in matches):
+        return "cp950"
+    return named_encoding(best.encoding)
+
+
+def _whole_characters(source: Source) -> bytes:
+    """The start of the file, up to a line end or a space."""
+    sample = source.head(_SAMPLE_BYTES)
+    end = max(map(sample.rfind, b"\n\r ")) if source.size > len(sample) else -1
+    return sample[: end + end % 2] if end > 0 else sample  # an even length suits UTF-16 too
+
+
+@dataclass(frozen=True)
+class Lines:
+    """Iterates over the lines, each with its own line end, as often as needed."""
+
+    source: Source
+    encoding: str
+
+    @classmethod
+    def of(cls, source: Source, encoding: str | None = None) -> "Lines":
+        """In the encoding that the user named, or else the one detected."""
+        return cls(
+            source, detect_encoding(source) if encoding is None else named_encoding(encoding)
+        )
+
+    def __iter__(self) -> Iterator[str]:
+        limit = limits.MAX_LINE_CHARACTERS
+        for number, line in enumerate(self._strictly(limit + 2), 1):  # a mark, and one too many
+            if len(line) > limit:
+                raise SeglabError("reading.line_too_long", line=number, limit=limit)
+            yield line
+
+    def whole(self) -> str:
+        return "".join(self._strictly(-1))
+
+    def head(self, first_line: int = 1) -> list[str]:
+        """Enough of the start to detect a layout from. An endless line is cut short."""
+        lines: list[str] = []
+        characters = filled = 0
+        for line in islice(self._strictly(limits.MAX_LINE_CHARACTERS), first_line - 1, None):
+            lines.append(line)
+            characters += len(line)
+            filled += bool(line.strip())
+            if filled >= _HEAD_LINES or (characters > _HEAD_CHARACTERS and filled > 1):
+                break
+            if not line.endswith(("\r", "\n")):
+                break
+        return lines
+
+    def _strictly(self, line_length: int) -> Iterator[str]:
+        try:
+            for line in self._decode("strict", line_length):
+                yield line.removeprefix("\ufeff")  # files joined end to end have a mark each
+        except UnicodeError:
+            raise SeglabError(
+                "reading.bad_byte",
+                name=self.source.name,
+                line=self._first_bad_line(),
+                encoding=label(self.encoding),
+            ) from None
+
+    def _decode(self, errors: str, line_length: int = -1) -> Iterator[str]:
+        with io.TextIOWrapper(self.source.open(), self.encoding, errors, newline="") as file:
+            while line := file.readline(line_length):
+                yield line
+
+    def _first_bad_line(self) -> int:
+        # Decoding runs a block ahead of the lines, so the error cannot say where it was.
+        # Two ways of papering over a bad byte first disagree on the line that has it.
+        pairs = zip_longest(self._decode("replace"), self._decode("ignore"))
+        try:
+            return next((n for n, (one, other) in enumerate(pairs, 1) if one != other), 1)
+        except UnicodeError:  # "utf-16" without its byte-order mark
+            return 1

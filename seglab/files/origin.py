@@ -1,0 +1,18 @@
+"""Where a run's rows came from."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True, kw_only=True)
+class Origin:
+    """One of `sample`, `path` and `variable`, and which part of that table."""
+
+    sample: str | None = None
+    path: str | None = None
+    reading: Mapping[str, Any] = field(default_factory=dict)  # the options of `seglab.load`
+    variable: str | None = None  # its name in the notebook
+    column: Hashable = "text"
+    rows: int | None = None  # the first so many
+    copies: int = 1  # of those rows

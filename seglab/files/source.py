@@ -1,0 +1,94 @@
+"""A path or a file object, as bytes that can be read any number of times."""
+
+import io
+import os
+import shutil
+import tempfile
+import weakref
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+from seglab.errors import SeglabError
+from seglab.files import limits
+from seglab.sizes import MIB
+
+PathOrFile = str | os.PathLike[str] | IO[bytes]
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    size: int
+    open: Callable[[], IO[bytes]]
+
+    def head(self, size: int) -> bytes:
+        with self.open() as file:
+            return file.read(size)
+
+
+def find_source(given: PathOrFile, name: str | None) -> Source:
+    if isinstance(given, str | os.PathLike):
+        # Path.expanduser raises on a name such as "~draft.csv".
+        return _from_path(Path(os.path.expanduser(given)), name)  # noqa: PTH111
+    if isinstance(given, io.TextIOBase) or not hasattr(given, "read"):
+        raise SeglabError("reading.not_a_source", kind=type(given).__name__)
+    own_name = getattr(given, "name", None)
+    return _from_file(given, name or (Path(own_name).name if isinstance(own_name, str) else "data"))
+
+
+def _from_path(path: Path, name: str | None) -> Source:
+    try:
+        if path.is_dir():
+            raise SeglabError("reading.folder", path=str(path))
+        with path.open("rb") as file:
+            if not file.seekable():
+                return _from_file(file, name or path.name)
+        absolute = path.absolute()  # a notebook may change folder between two reads
+        return Source(name or path.name, path.stat().st_size, lambda: absolute.open("rb"))
+    except FileNotFoundError:
+        raise SeglabError("reading.missing", path=str(path), folder=str(Path.cwd())) from None
+    except OSError as error:
+        raise SeglabError("reading.cannot_open", path=str(path), reason=error.strerror) from error
+
+
+def _from_file(file: IO[bytes], name: str) -> Source:
+    if not file.seekable():
+        copy = tempfile.TemporaryFile()  # noqa: SIM115  lives as long as the Source
+        shutil.copyfileobj(file, copy)
+        source = _from_file(copy, name)
+        weakref.finalize(source, copy.close)
+        return source
+    size = file.seek(0, io.SEEK_END)
+    if isinstance(file, io.BytesIO) and size > limits.MAX_UPLOAD_BYTES:
+        raise SeglabError(
+            "reading.upload_too_large", name=name, limit=limits.MAX_UPLOAD_BYTES // MIB
+        )
+    return Source(name, size, lambda: io.BufferedReader(_Cursor(file)))
+
+
+class _Cursor(io.RawIOBase):
+    """Its own position in someone else's file, which closing it leaves open."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self._position = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self._file.seek(self._position)
+        self._position = self._file.seek(offset, whence)
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        self._file.seek(self._position)
+        data = self._file.read(len(buffer))
+        buffer[: len(data)] = data
+        self._position += len(data)
+        return len(data)

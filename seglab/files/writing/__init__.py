@@ -1,0 +1,8 @@
+"""Tables and word counts, to files that open properly. docs/segmenting.md has the rules.
+
+In reading order: an `output` picks a `writer`, one of `text_formats`, `workbook` and `parquet`.
+"""
+
+from seglab.files.writing.output import FORMATS, Output, WordFilter, format_of, save
+
+__all__ = ["FORMATS", "Output", "WordFilter", "format_of", "save"]

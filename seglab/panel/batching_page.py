@@ -1,0 +1,147 @@
+"""The Batching page: a strategy and its options, the buttons that run it, and what it showed."""
+
+from functools import partial
+from typing import Any
+
+from seglab.engine.devices import available_devices, in_colab
+from seglab.experiment.forecast import CARDS
+from seglab.experiment.strategies import CHUNKED, STRATEGIES, strategy_choices
+from seglab.panel import batching_tabs
+from seglab.panel.controls import Menu
+from seglab.panel.export_tab import ExportTab
+from seglab.panel.host import Label, show, verbatim
+from seglab.panel.section import Section
+from seglab.panel.state import ROWS, SETTINGS, SHOWN_RUN
+from seglab.sizes import MIB, format_size
+from seglab.views.html import muted, tag
+from seglab.views.runs.labels import settings_name
+from seglab.views.runs.plan import forecast_line, plan_view
+from seglab.views.runs.summary import run_summary
+from seglab.wording import Message, say
+
+_TABS: dict[str, type[Section]] = {
+    "runs": batching_tabs.RunsTab,
+    "words": batching_tabs.WordsTab,
+    "differences": batching_tabs.DifferencesTab,
+    "memory": batching_tabs.MemoryTab,
+    "stages": batching_tabs.StagesTab,
+    "code": batching_tabs.CodeTab,
+    "export": ExportTab,
+    "save": batching_tabs.SaveTab,
+}
+_SLIDER_MOST = 200  # a larger size can be typed
+_CAPS = [size * MIB for size in (128, 256, 512, 1024, 2048, 4096, 8192)]
+_COPIES = (1, 2, 4, 8, 16)
+_CHECKS = {"auto": "batching.check_auto", "all": "batching.check_every", 0: "batching.check_none"}
+
+
+class BatchingPage(Section):
+    def build(self) -> Any:
+        state = self.state
+        run = self.button(
+            "batching.run", lambda: self.start(state.comparing([state.strategy])), primary=True
+        )
+        compare = self.button("batching.compare", lambda: self.start(state.comparing()))
+        lacks_gpu = in_colab() and available_devices() == ["cpu"]
+        hints = [self.hint("batching.get_a_gpu")] if lacks_gpu else []
+        self._shown: Menu[int] = self.menu("batching.showing", {}, "shown")
+        self.follow(self._list_runs, "runs")
+        tabs = self.tabs({name: f"batching.tab_{name}" for name in _TABS}, "batching_tab")
+        return self.column(
+            self.part(StrategyStep),
+            self.step(3, "batching.measure", self.row(run, compare, self.progress), *hints),
+            self.notice,
+            self.column(
+                self.view(self._summary, *SHOWN_RUN),
+                self.row(tabs, self._shown, cls="sl-tab-row"),
+                self.switch("batching_tab", _TABS),
+                cls="sl-ruled",
+            ),
+        )
+
+    def _list_runs(self) -> None:
+        names: dict[int, Label] = {
+            at: Message("batching.numbered", number=at + 1, name=settings_name(run.settings))
+            for at, run in enumerate(self.state.records)
+        }
+        self._shown.set(self.state.shown, names)
+        show(self._shown.widget, len(names) > 1)
+
+    def _summary(self, lang: str) -> object:
+        if not self.state.runs:
+            return tag("div", say("batching.no_runs", lang), cls="sl-empty")
+        return run_summary(self.state.records, self.state.shown, lang)
+
+
+class StrategyStep(Section):
+    """Step 2: the strategy and its options, with the batches that they would make."""
+
+    def build(self) -> Any:
+        strategy = self.choice({name: f"run.{name}" for name in strategy_choices()}, "strategy")
+        for name, button in strategy.buttons.items():
+            button.add_class(f"sl-strategy-{name}")
+        resize = partial(self._set_for_chunks, "batch_size")
+        self._slider = self.slider("batching.batch_size", resize, min=1, readout=False)
+        self._size = self.number("batching.batch_size_typed", resize, min=1, max=10**6)
+        self._size.add_class("sl-unlabelled")
+        self._sort = self.checkbox("batching.sort", partial(self._set_for_chunks, "sort"))
+        self.follow(self._draw_size, "batch_size", "sort")
+        plan = *ROWS, *SETTINGS, "copies"
+        forecast = self.view(self._forecast, *plan, "card", "device", grow=True)
+        more_button, more = self.fold("batching.more", *self._more())
+        self.clear_notice_on("userdict")
+        return self.step(
+            2,
+            "batching.strategy",
+            self.row(strategy, self._slider, self._size, self._sort),
+            self.view(self._map, *plan),
+            self.row(forecast, more_button, cls="sl-unwrapped"),
+            more,
+            self.notice,
+        )
+
+    def _more(self) -> list[Any]:
+        caps: dict[int | None, Label] = {None: "batching.no_cap"}
+        caps |= {cap: verbatim(format_size(cap)) for cap in _CAPS}
+        copies = {count: Message("batching.copies_of", copies=count) for count in _COPIES}
+        options = self.row(
+            self.menu("batching.cap", caps, "memory_limit"),
+            self.menu("batching.copies", copies, "copies"),
+            self.menu("batching.card", {name: verbatim(name) for name in CARDS}, "card"),
+            self.number("batching.repeats", "repeats", min=1, max=20),
+            self.menu("batching.check_rows", _CHECKS, "check_rows"),
+        )
+        userdict = self.file_field(
+            "userdict",
+            "batching.userdict",
+            "batching.upload_userdict",
+            lambda: self.state.dictionary,  # reading it now shows any error beside the field
+            hint="batching.userdict_hint",
+            grow=True,
+        )
+        return [options, self.row(*userdict), self.view(self._about_cap, "device")]
+
+    def _set_for_chunks(self, trait: str, value: object) -> None:
+        """Touching the size or the sort picks a strategy that they apply to."""
+        if not STRATEGIES[self.state.strategy].takes_batch_size:
+            self.state.strategy = CHUNKED.name
+        setattr(self.state, trait, value)
+
+    def _draw_size(self) -> None:
+        size = self.state.batch_size
+        self.set(self._slider, max=max(_SLIDER_MOST, size), value=size)
+        self.set(self._size, value=size)
+        self.set(self._sort, value=self.state.sort)
+
+    def _map(self, lang: str) -> object:
+        settings = self.state.settings
+        return plan_view(settings.padding(self.state.workload.rows), settings, lang)
+
+    def _forecast(self, lang: str) -> object:
+        state, settings = self.state, self.state.settings
+        padding, kind = settings.padding(state.workload.rows), state.device.probe.kind
+        return forecast_line(padding, settings, kind, state.card, lang, copies=state.copies)
+
+    def _about_cap(self, lang: str) -> object:
+        on_cuda = self.state.device.probe.kind == "cuda"
+        return muted(say("batching.cap_real" if on_cuda else "batching.cap_by_lab", lang))

@@ -1,0 +1,204 @@
+"""The tabs of the Batching page, apart from Export words."""
+
+from dataclasses import replace
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from seglab.engine.segmenter import Segmenter
+from seglab.experiment.article import measure_as_article
+from seglab.experiment.check import check_words
+from seglab.experiment.records import Check
+from seglab.experiment.saved_runs import load_runs, save_runs
+from seglab.experiment.stages import time_stages
+from seglab.panel.host import show
+from seglab.panel.notebook import new_file, typed_path
+from seglab.panel.section import Section
+from seglab.panel.state import MONPA, ROWS, SETTINGS, SHOWN_RUN, LabRun, LabState
+from seglab.views.code import RunOptions, command, monpa_code, python_code
+from seglab.views.html import code_block, muted
+from seglab.views.images import inline_either
+from seglab.views.report import report
+from seglab.views.runs.charts import memory_chart, stages_chart
+from seglab.views.runs.memory_tables import article_table, memory_tables
+from seglab.views.runs.plan import plan_chart
+from seglab.views.runs.summary import neighbours_chart
+from seglab.views.runs.tables import runs_table
+from seglab.views.runs.words import differences_table, words_table
+from seglab.wording import Message, say
+
+_PAGE_ROWS = 5
+
+
+def _finished(state: LabState) -> LabRun | None:
+    """The shown run, if it has words."""
+    shown = state.shown_run
+    return shown if shown and not shown.run.failure else None
+
+
+class RunsTab(Section):
+    def build(self) -> Any:
+        state = self.state
+        return self.view(lambda lang: state.runs and runs_table(state.records, lang), "runs").widget
+
+
+class WordsTab(Section):
+    def build(self) -> Any:
+        self._page = self.number("batching.page", lambda _: words.refresh(), value=1, min=1)
+        self._tags = self.checkbox("batching.tags", lambda _: words.refresh())
+        self._pages = self.view()
+        self._controls = self.row(self._page, self._pages, self._tags)
+        self.follow(self._count_pages, *SHOWN_RUN)
+        words = self.view(self._words, *SHOWN_RUN)
+        return self.column(self._controls, self.notice, words)
+
+    def _count_pages(self) -> None:
+        show(self._controls, shown := _finished(self.state))
+        if shown:
+            pages = -(-len(shown.run.rows) // _PAGE_ROWS)
+            self.set(self._page, max=pages)
+            self._pages.draw(lambda lang: muted(say("batching.of_pages", lang, pages=pages)))
+
+    def _words(self, lang: str) -> object:
+        if not (shown := _finished(self.state)):
+            return muted(say("batching.no_words", lang))
+        positions = range(len(shown.run.rows))[(self._page.value - 1) * _PAGE_ROWS :][:_PAGE_ROWS]
+        pseg = None
+        if self._tags.value:  # with the run's own dictionary, which a saved run does not carry
+            userdict = shown.context.dictionary if shown.context else None
+            pseg = Segmenter(device=self.state.device_name, userdict=userdict).pseg_batch
+        return words_table(shown.run, positions, lang, pseg)
+
+
+class DifferencesTab(Section):
+    def build(self) -> Any:
+        check = self.row(self.button("batching.check_all", self._check_all), self.progress)
+        self.follow(lambda: show(check, self._can_check_more()), *SHOWN_RUN)
+        return self.column(self.view(self._differences, *SHOWN_RUN), check, self.notice)
+
+    def _differences(self, lang: str) -> object:
+        shown = _finished(self.state)
+        return (
+            differences_table(shown.run, lang) if shown else muted(say("batching.no_words", lang))
+        )
+
+    def _can_check_more(self) -> bool:
+        shown = _finished(self.state)
+        return bool(shown and shown.context and shown.run.check.checked_rows < len(shown.run.rows))
+
+    def _check_all(self) -> None:
+        state, shown = self.state, self.state.shown_run
+        if not (shown and shown.context):
+            return
+
+        def keep(found: tuple[Check, float | None]) -> None:
+            checked = replace(shown, run=replace(shown.run, check=found[0], cut_speed=found[1]))
+            state.runs = tuple(checked if each is shown else each for each in state.runs)
+
+        run = shown.run
+        self.start(check_words(run.rows, run.sentence_words, shown.context, "all"), keep)
+
+
+class MemoryTab(Section):
+    def build(self) -> Any:
+        state = self.state
+        tables = self.view(
+            lambda lang: state.shown_run and memory_tables(state.shown_run.run, lang), *SHOWN_RUN
+        )
+        self._article = self.hint("batching.article_intro")
+        button = self.button("batching.as_article", self._measure)
+        return self.column(tables, self.row(button, self.progress), self.notice, self._article)
+
+    def _measure(self) -> None:
+        state = self.state
+        self.start(
+            measure_as_article(state.workload.rows, state.batch_size, state.context, state.add),
+            lambda contrasts: self._article.draw(lambda lang: article_table(contrasts, lang)),
+        )
+
+
+class StagesTab(Section):
+    """The chart names its own settings, so it stays true when the page's change."""
+
+    def build(self) -> Any:
+        controls = self.row(self.button("batching.time_stages", self._measure), self.progress)
+        return self.column(controls, self.notice, self.view(self._chart, "stage_times"))
+
+    def _measure(self) -> None:
+        state = self.state
+        self.compute(
+            "stage_times", time_stages(state.selection.rows, state.settings, state.context)
+        )
+
+    def _chart(self, lang: str) -> object:
+        if (times := self.state.stage_times) is None:
+            return muted(say("batching.stages_intro", lang))
+        return inline_either(stages_chart(times, lang), stages_chart(times, lang, 590))
+
+
+class CodeTab(Section):
+    def build(self) -> Any:
+        forms = {form: f"batching.code_{form}" for form in ("python", "monpa", "command")}
+        self._form = self.choice(forms, lambda _: code.refresh())
+        code = self.view(self._code, *ROWS, *SETTINGS, *MONPA, "copies", "repeats")
+        return self.column(self.row(self._form, self.hint("batching.code_hint")), self.notice, code)
+
+    def _code(self, lang: str) -> object:
+        state, form = self.state, self._form.value
+        userdict = state.userdict and state.userdict.path
+        given = state.workload.origin, state.settings
+        options = RunOptions(state.device_name, userdict, state.repeats)
+        if form == "monpa":
+            code = monpa_code(*given, options, state.selection.pandas_call)
+        else:
+            code = (command if form == "command" else python_code)(*given, options)
+        return code_block(code) if code else muted(say(f"batching.no_{form}", lang))
+
+
+class SaveTab(Section):
+    def build(self) -> Any:
+        self._need_runs = [
+            self.button("batching.save_report", self._save_report),
+            self.button("batching.save_runs", self._save_runs),
+        ]
+        self.follow(self._enable, "runs")
+        self._path = self.text(
+            "batching.open_runs", self._open, hint="batching.open_hint", grow=True
+        )
+        return self.column(
+            self.row(*self._need_runs, *self.chart_buttons(self._charts)),
+            self.row(self._path, self.upload("batching.upload_runs", self._open)),
+            self.notice,
+        )
+
+    def _enable(self) -> None:
+        for button in self._need_runs:
+            self.host.enable(button, bool(self.state.runs))
+
+    def _save_report(self) -> None:
+        self.offer(report(self.state.records, lang=self.state.lang).save(new_file("report.html")))
+
+    def _save_runs(self) -> None:
+        path = save_runs(self.state.records, new_file("runs.json"))
+        self.offer(path, remark="batching.holds_text")
+
+    def _charts(self, lang: str) -> dict[str, Figure]:
+        """The shown run's or, before any run, the map of the present settings."""
+        state = self.state
+        rows, settings, charts = state.workload.rows, state.settings, {}
+        if shown := state.shown_run:
+            rows, settings = shown.run.rows, shown.run.settings
+            charts["memory"] = memory_chart(shown.run, lang)
+            charts["runs"] = neighbours_chart(state.records, state.shown, lang)
+        if state.stage_times:
+            charts["stages"] = stages_chart(state.stage_times, lang)
+        return {"padding": plan_chart(settings.padding(rows), settings, lang), **charts}
+
+    def _open(self, typed: str) -> None:
+        if not (path := typed_path(typed)):
+            return
+        self.set(self._path, value="")  # a field reports only a change, so this allows a retry
+        runs = load_runs(path)
+        for run in runs:
+            self.state.add(run)
+        self.tell(Message("batching.opened", runs=len(runs)), "good")

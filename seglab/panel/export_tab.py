@@ -1,0 +1,200 @@
+"""The tab that writes words or word counts to a file: the shown run's, or those of every row."""
+
+import re
+from collections.abc import Callable, Hashable
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from seglab.experiment.context import RunContext
+from seglab.experiment.records import Run
+from seglab.files.writing import FORMATS, Output, WordFilter, save
+from seglab.files.writing.writer import distinct_names
+from seglab.job.cells import AddedColumns, CellSegmenter, TaggedWords, cells_in
+from seglab.job.frames import forecast_seconds
+from seglab.job.to_file import can_resume, chunks_of, segment_to_file
+from seglab.panel.data import Selection
+from seglab.panel.host import Label, show, verbatim
+from seglab.panel.notebook import FOLDER, new_file
+from seglab.panel.section import Section
+from seglab.panel.state import COLUMN, MONPA, SHOWN_RUN
+from seglab.progress import Progress, Steps, rough_duration
+from seglab.views.html import muted
+from seglab.wording import Message, say
+
+_FORMAT_NAMES: dict[str, Label] = {
+    "xlsx": verbatim("Excel (xlsx)"),
+    "csv": verbatim("CSV"),
+    "jsonl": verbatim("JSON Lines"),
+    "parquet": verbatim("Parquet"),
+    "text": "reading.plain_text",
+}
+
+
+class ExportTab(Section):
+    def build(self) -> Any:
+        self._kind = self.choice({"words": "export.words", "counts": "export.counts"}, self._draw)
+        self._format = self.menu("export.format", _FORMAT_NAMES, self._draw)
+        self._pos = self.checkbox("export.pos", self._draw)
+        self._clean = self.checkbox("export.clean", self._draw)
+        self._stop_words = self.text("export.stop_words", hint="export.stop_words_hint", grow=True)
+        self._tags = self.text("export.tags", self._draw, hint="export.tags_hint")
+        self._no_punctuation = self.checkbox("export.no_punctuation", value=True)
+        self._filters = self.row(self._stop_words, self._tags, self._no_punctuation)
+        self._run_button = self.button("export.run", self._export_run)
+        self._all_button = self.button("export.run", self._segment_all, primary=True)
+        self._run_line, self._all_line = self.view(self._about_run), self.view(self._about_all)
+        self.follow(self._draw, "lang", "data", "job_seconds", *SHOWN_RUN)
+        self.follow(self._forecast, *COLUMN, *MONPA, "batching_tab")
+        return self.column(
+            self.row(self._kind, self._format, self._pos, self._clean),
+            self._filters,
+            self.row(self._run_button, self._run_line),
+            self.row(self._all_button, self._all_line),
+            self.progress,
+            self.notice,
+        )
+
+    @property
+    def _exportable(self) -> tuple[Run, RunContext, Selection] | None:
+        shown = self.state.shown_run
+        if shown and shown.context and shown.selection and not shown.run.failure:
+            return shown.run, shown.context, shown.selection
+        return None
+
+    @property
+    def _filter(self) -> WordFilter | None:
+        if self._kind.value != "counts":
+            return None
+        stop_words = re.split(r"[\s,，、]+", self._stop_words.value)
+        return WordFilter.of(
+            stop_words, self._tags.value, punctuation=not self._no_punctuation.value
+        )
+
+    @property
+    def _needs_tags(self) -> bool:
+        return bool(self._pos.value or (self._filter and self._filter.tags))
+
+    @property
+    def _needs_engine(self) -> bool:
+        """Whether the rows must be segmented again, as a run keeps only raw words."""
+        return self._needs_tags or bool(self._clean.value)
+
+    def _segmenter(self, context: RunContext) -> CellSegmenter:
+        return CellSegmenter(
+            pos=self._needs_tags,
+            clean=self._clean.value,
+            dictionary=context.dictionary,
+            device=str(context.device),
+        )
+
+    def _output(self, selection: Selection) -> Output:
+        """A stopped job leaves its name free, so the same button finds its checkpoint."""
+        origin, format = selection.origin, self._format.value
+        stem = Path(origin.path).stem if origin.path else origin.sample or origin.variable
+        part = f"-first-{selection.count}-rows" if selection.is_partial else ""
+        name = f"{stem}-{self._kind.value}{part}{FORMATS[format]}"
+        return Output(new_file(name), format, self._filter)
+
+    def _draw(self, _: object = None) -> None:
+        show(self._filters, self._kind.value == "counts")
+        self.host.enable(self._run_button, self._exportable is not None)
+        rows = self.state.selection.total
+        self._all_button.description = say("export.all", self.state.lang, rows=rows)
+        self._run_line.refresh()
+        self._all_line.refresh()
+
+    def _about_run(self, lang: str) -> object:
+        if self._exportable is None:
+            return muted(say("export.no_run", lang))
+        *_, selection = self._exportable
+        key = "export.part" if selection.is_partial else "export.whole"
+        again = say("export.again", lang) if self._needs_engine else None
+        return muted(say(key, lang, rows=selection.count, total=selection.total), again)
+
+    def _about_all(self, lang: str) -> object:
+        if FOLDER.is_dir() and can_resume(self._output(self.state.selection.whole).destination):
+            return muted(say("export.stopped", lang))
+        if (seconds := self.state.job_seconds) is None:
+            return None
+        return muted(say("export.forecast", lang, time=rough_duration(seconds)))
+
+    def _forecast(self) -> None:
+        state = self.state
+        if state.job_seconds is None and not self.host.busy:
+            cells = cells_in(state.selection.whole.texts)
+            self.compute("job_seconds", forecast_seconds(cells, self._segmenter(state.context)))
+
+    def _export_run(self) -> None:
+        if self._exportable is None:
+            return
+        run, context, selection = self._exportable
+        output = self._output(selection)
+        part = Message("export.only_part", rows=selection.count, total=selection.total)
+        if self._needs_engine:
+            steps = _segmenting(selection, self._segmenter(context), output, self.tell)
+        else:
+            steps = _saving(run, selection, output)
+        self._write(steps, output, [part] if selection.is_partial else [])
+
+    def _segment_all(self) -> None:
+        whole, segmenter = self.state.selection.whole, self._segmenter(self.state.context)
+        output = self._output(whole)
+        remarks = [Message("export.all_done", rows=whole.total)]
+
+        def tell(message: Message) -> None:
+            remarks.insert(0, message)
+            self.tell(message)
+
+        self._write(_segmenting(whole, segmenter, output, tell), output, remarks)
+
+    def _write(self, steps: Steps[list[Message]], output: Output, remarks: list[Message]) -> None:
+        def then_draw() -> Steps[list[Message]]:
+            try:
+                return (yield from steps)
+            finally:  # however it ends, there may now be something to resume, or no longer
+                self._all_line.refresh()
+
+        def offer(notes: list[Message]) -> None:
+            assert isinstance(output.destination, Path)
+            said = remarks + notes
+            self.offer(output.destination, remark=reduce(_both, said) if said else None)
+
+        self.start(then_draw(), offer)
+
+
+def _both(first: Message, second: Message) -> Message:
+    return Message("export.both", first=first, second=second)
+
+
+def _table(selection: Selection) -> tuple[pd.DataFrame, Hashable]:
+    """The rows, once each, and their text column. An index that says anything becomes columns."""
+    df = selection.data.df
+    table = df.iloc[: selection.count]
+    if any(table.index.names) or not table.index.equals(pd.RangeIndex(selection.count)):
+        table = table.reset_index(allow_duplicates=True)
+    table.columns = pd.Index(distinct_names(table.columns))
+    return table, table.columns[selection.position - df.shape[1]]
+
+
+def _segmenting(
+    selection: Selection,
+    segmenter: CellSegmenter,
+    output: Output,
+    tell: Callable[[Message], object],
+) -> Steps[list[Message]]:
+    table, column = _table(selection)
+    summary = yield from segment_to_file(chunks_of(table), column, segmenter, output, tell=tell)
+    return summary.notes
+
+
+def _saving(run: Run, selection: Selection, output: Output) -> Steps[list[Message]]:
+    """Writes the run's own words, once, however many copies of the rows it ran."""
+    yield Progress(Message("export.writing"))
+    table, _ = _table(selection)
+    added = AddedColumns.beside(table.columns, pos=False)
+    words = [TaggedWords(each, []) for each in run.words.iloc[: selection.count]]
+    notes = save(added.add_to(table, words), output)
+    return added.notes() + notes if output.has_columns else notes

@@ -1,0 +1,103 @@
+"""What the widgets of one lab share: redrawing after a change, a lock, and being closed."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from ipywidgets import Widget
+
+from seglab.panel.state import LabState
+from seglab.wording import Message
+
+# A wording key, or a Message where it has fields or is the user's own text (see `verbatim`).
+Label = str | Message
+W = TypeVar("W", bound=Widget)
+
+
+def verbatim(text: object) -> Message:
+    """A label that is the same in every language, such as a column's name."""
+    return Message("panel.verbatim", text=text)
+
+
+def show(widget: Widget, shown: object = True) -> None:
+    widget.layout.display = None if shown else "none"
+
+
+class WidgetHost:
+    def __init__(self, state: LabState) -> None:
+        self.state = state
+        self.busy = False
+        self.closed = False
+        self.lock = threading.RLock()  # handlers and jobs run on different threads
+        self._widgets: list[Widget] = []
+        self._inputs: dict[Widget, bool] = {}  # whether each is enabled when no job runs
+        self._outdated: dict[Callable[[], object], Callable[[], bool]] = {}
+        self._holds = 0
+
+    def text(self, label: Label) -> str:
+        return (Message(label) if isinstance(label, str) else label).text(self.state.lang)
+
+    def keep(self, widget: W, *classes: str) -> W:
+        """Register a widget, to be closed with the lab."""
+        self._widgets.append(widget)
+        for name in classes:
+            widget.add_class(name)
+        return widget
+
+    def follow(
+        self, draw: Callable[[], object], traits: tuple[str, ...], in_view: Callable[[], bool]
+    ) -> None:
+        """Call `draw` once it is in view, and again after any of the traits has changed."""
+
+        def outdate(_: object = None) -> None:
+            with self.lock:
+                self._outdated[draw] = in_view
+                if not (self._holds or self.busy):
+                    self.redraw()
+
+        self.state.observe(outdate, traits)
+        outdate()
+
+    @contextmanager
+    def one_change(self) -> Iterator[None]:
+        """Puts drawing off until the block ends, so that several changes are drawn once."""
+        with self.lock:
+            self._holds += 1
+            try:
+                yield
+            finally:
+                self._holds -= 1
+                if not self._holds:
+                    self.redraw()
+
+    def redraw(self) -> None:
+        """Draw whatever is outdated and in view. The rest waits until it is opened."""
+        with self.lock:
+            self._holds += 1
+            try:
+                while not self.closed and (
+                    draw := next((d for d, in_view in self._outdated.items() if in_view()), None)
+                ):
+                    del self._outdated[draw]
+                    draw()
+            finally:
+                self._holds -= 1
+
+    def enable(self, widget: Widget, enabled: bool = True) -> None:
+        """Inputs are also disabled during a job, as redrawing would disturb its timing."""
+        self._inputs[widget] = enabled
+        widget.disabled = self.busy or not enabled
+
+    def set_busy(self, busy: bool) -> None:
+        self.busy = busy
+        for widget, enabled in list(self._inputs.items()):
+            self.enable(widget, enabled)
+
+    def close(self) -> None:
+        self.closed = True
+        for widget in self._widgets:
+            parts: list[Any] = [widget, widget.layout, getattr(widget, "style", None)]
+            for part in filter(None, parts):
+                part.close()
+        self._widgets, self._inputs = [], {}

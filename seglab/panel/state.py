@@ -1,0 +1,275 @@
+"""Everything that one lab knows, as observable traits. It works with no display."""
+
+import os
+from collections.abc import Hashable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import pandas as pd
+import traitlets
+from traitlets import Bool, HasTraits, Instance, Int, Unicode, default
+
+from seglab.engine.dictionary import Dictionary, load_dictionary
+from seglab.experiment.context import RunContext
+from seglab.experiment.records import Run
+from seglab.experiment.runs import comparing
+from seglab.experiment.settings import Settings, defaults_for
+from seglab.experiment.strategies import CHUNKED
+from seglab.job.cells import AddedColumns, TaggedWords
+from seglab.panel.data import Data, Selection
+from seglab.progress import Steps
+from seglab.text.columns import guess_column, text_column
+from seglab.tokens.pipeline import EXAMPLE
+from seglab.tokens.tokenizer import Tokenizer, load
+from seglab.vocab import Vocab
+
+# Groups of traits, to follow or to depend on.
+COLUMN = ("data", "column")
+ROWS = (*COLUMN, "rows")
+SETTINGS = ("strategy", "batch_size", "sort", "memory_limit")
+MONPA = ("device", "userdict")
+SHOWN_RUN = ("runs", "shown")
+VOCAB = ("corpus", "min_freq", "max_size")
+
+
+class FileVersion(NamedTuple):
+    """A path, with what the disk said of it. Editing the file gives another value."""
+
+    path: str
+    stamp: tuple[int, int] | None  # None if there is no such file
+
+    @classmethod
+    def of(cls, path: str | None) -> "FileVersion | None":
+        if not path:
+            return None
+        with suppress(OSError, ValueError):
+            status = os.stat(os.path.expanduser(path))  # noqa: PTH111, PTH116  as `find_source` does
+            return cls(path, (status.st_mtime_ns, status.st_size))
+        return cls(path, None)
+
+
+@dataclass(frozen=True, eq=False)
+class LabRun:
+    """A run, with what it ran on. One opened from a file has neither."""
+
+    run: Run
+    context: RunContext | None = None
+    selection: Selection | None = None
+
+    def with_words(self) -> pd.DataFrame:
+        """A copy of the rows. A "words" column of their own keeps its place and its name."""
+        words = self.run.words
+        if self.selection is None:
+            return words.to_frame()
+        frame = self.selection.frame
+        added = AddedColumns.beside(frame.columns, pos=False)
+        return added.add_to(frame, [TaggedWords(each, []) for each in words])
+
+
+def _value(default: object = None) -> Any:
+    return traitlets.Any(default, allow_none=True)
+
+
+def _result(*inputs: str) -> Any:
+    """A trait that goes back to None whenever one of its `inputs` changes."""
+    return _value().tag(inputs=inputs)
+
+
+def _file() -> Any:
+    """A `FileVersion` or None, which `check_files` keeps up to date."""
+    return _value().tag(file=True)
+
+
+class LabState(HasTraits):
+    lang = Unicode("en")
+    page = Unicode("batching")
+    device = Instance(RunContext)  # with no dictionary; `context` adds it
+
+    # The data. `load` and `select` change these, so that unusable data changes nothing.
+    data = Instance(Data, read_only=True)
+    column = Int(read_only=True)  # its position
+    rows: int | None = _value()  # the first so many, or None for all
+    userdict: FileVersion | None = _file()
+
+    # The Batching page.
+    strategy = Unicode(CHUNKED.name)
+    batch_size = Int()
+    sort = Bool(False)
+    memory_limit: int | None = _value()
+    copies = Int(1)
+    repeats = Int(1)
+    check_rows = _value("auto")
+    card = Unicode("T4")
+    runs: tuple[LabRun, ...] = _value(())
+    shown = Int(0)  # a position in `runs`
+    batching_tab = Unicode("runs")
+    stage_times = _value()
+    job_seconds = _result(*COLUMN, "device")
+
+    # The Tune page. An outdated tuning stays in view, with a warning.
+    tuning = _value()
+    sweep = _value()  # the curves of a tuning that has not finished
+    tuning_is_current = _result(*COLUMN, "device")
+
+    # The Tokenizer page.
+    tokenizer = Instance(Tokenizer)
+    sentence = Unicode(EXAMPLE)
+    tokenizer_tab = Unicode("stages")
+    coverages = _result(*ROWS, "userdict")  # by the tokenizer's fingerprint
+    speed = _result(*ROWS, "tokenizer", "device")
+    snapshot = _value()  # its path and the snapshot
+    id_check = _result("tokenizer", "snapshot")
+    race = _result(*ROWS, "tokenizer")
+
+    # The Vocabulary page.
+    words_from: str | None = _value()  # None until the user picks
+    source_file: FileVersion | None = _file()
+    target_file: FileVersion | None = _file()
+    side = Int(0)
+    min_freq = Int(2)  # so that the training rows have unknown words to show too
+    max_size: int | None = _value()
+    run_corpus = _result("runs")
+    data_corpus = _result(*ROWS, "userdict")
+    file_corpora = _result("source_file", "target_file", "userdict")
+    corpus = _value()  # the one in view
+    rows_a_batch = Int(4)
+
+    # What the properties of the same names have worked out.
+    _selection: Selection | None = _result(*ROWS)
+    _workload: Selection | None = _result(*ROWS, "copies")
+    _dictionary: Dictionary | None = _result("userdict")
+    _vocab: Vocab | None = _result(*VOCAB)
+
+    def __init__(self, data: Data, column: Hashable | None = None, **traits: Any) -> None:
+        super().__init__(**traits)
+        self.batch_size = defaults_for(self.device.probe.kind).batch_size
+        named = None if column is None else text_column(data.df, column).name
+        position = guess_column(data.df) if column is None else list(data.df).index(named)
+        self._use(data, position, self._default_rows)
+
+    @default("tokenizer")
+    def _starter(self) -> Tokenizer:
+        return load()
+
+    def notify_change(self, change: Any) -> None:
+        """Clears the results that depend on a trait, before any observer hears of it."""
+        for name in self.trait_names(inputs=lambda inputs: change.name in (inputs or ())):
+            setattr(self, name, None)
+        super().notify_change(change)
+
+    def check_files(self) -> None:
+        """Notice files that were edited, which clears the results made from them."""
+        for name in self.trait_names(file=True):
+            if file := getattr(self, name):
+                setattr(self, name, FileVersion.of(file.path))
+
+    def load(self, data: Data) -> None:
+        """Use other data. The same table read again keeps its column and its row count."""
+        if data.identity != self.data.identity:
+            self._use(data, guess_column(data.df), self._default_rows)
+            return
+        names, name = list(data.df), self.selection.column
+        if name in names and name not in names[self.column : self.column + 1]:
+            position = names.index(name)
+        elif name in names or len(names) == self.data.df.shape[1]:  # a new header renames them
+            position = self.column
+        else:
+            position = guess_column(data.df)
+        self._use(data, position, self.rows)
+
+    def select(self, column: int, rows: int | None) -> None:
+        self._use(self.data, column, rows)
+
+    @property
+    def selection(self) -> Selection:
+        """The rows in use."""
+        self._selection = self._selection or _select(self.data, self.column, self.rows)
+        return self._selection
+
+    @property
+    def workload(self) -> Selection:
+        """The rows as the Batching page runs them, `copies` times over."""
+        if self.copies == 1:
+            return self.selection
+        self._workload = self._workload or replace(self.selection, copies=self.copies)
+        return self._workload
+
+    @property
+    def dictionary(self) -> Dictionary:
+        """The user dictionary. Raises while it cannot be read, so nothing runs with another."""
+        path = self.userdict.path if self.userdict else None
+        self._dictionary = self._dictionary or load_dictionary(path)
+        return self._dictionary
+
+    @property
+    def vocab(self) -> Vocab:
+        """Of the corpus in view, within the limits."""
+        if self._vocab is None:
+            self._vocab = self.corpus.vocab(min_freq=self.min_freq, max_size=self.max_size)
+        return self._vocab
+
+    @property
+    def context(self) -> RunContext:
+        return replace(self.device, dictionary=self.dictionary)
+
+    @property
+    def device_name(self) -> str:
+        return str(self.device.device)
+
+    @property
+    def settings(self) -> Settings:
+        return Settings.of(self.strategy, self.batch_size, self.sort, self.memory_limit)
+
+    @property
+    def records(self) -> list[Run]:
+        return [each.run for each in self.runs]
+
+    @property
+    def shown_run(self) -> LabRun | None:
+        return self.runs[self.shown] if self.runs else None
+
+    @property
+    def last_finished(self) -> LabRun | None:
+        """The latest run that has words."""
+        return next((each for each in reversed(self.runs) if not each.run.failure), None)
+
+    def comparing(self, strategies: Iterable[str] | None = None) -> Steps[list[Run]]:
+        """Measures with the present settings, and adds each run as it ends."""
+        return comparing(
+            self.workload.rows,
+            self.context,
+            strategies,
+            batch_size=self.batch_size,
+            sort=self.sort,
+            repeats=self.repeats,
+            memory_limit=self.memory_limit,
+            check_rows=self.check_rows,
+            on_run=self.add,
+        )
+
+    def add(self, run: Run) -> None:
+        """Add a run and show it. Unless it is a recorded one, it ran on the present data."""
+        # Runs mostly agree, so one copy of their words keeps a long lesson's memory flat.
+        known = (each.sentence_words for each in self.records)
+        words = next((each for each in known if each == run.sentence_words), run.sentence_words)
+        run = replace(run, sentence_words=words)
+        self.runs += (LabRun(run) if run.recorded else LabRun(run, self.context, self.workload),)
+        self.shown = len(self.runs) - 1
+
+    @property
+    def _default_rows(self) -> int:
+        return defaults_for(self.device.probe.kind).rows
+
+    def _use(self, data: Data, column: int, rows: int | None) -> None:
+        selection = _select(data, column, rows)
+        selection.rows  # noqa: B018  a column that is not text fails here, before it is taken on
+        with self.hold_trait_notifications():
+            self.set_trait("data", data)
+            self.set_trait("column", column)
+            self.rows = rows
+        self._selection = selection
+
+
+def _select(data: Data, column: int, rows: int | None) -> Selection:
+    return Selection(data, column, min(rows or len(data.df), len(data.df)))

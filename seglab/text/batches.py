@@ -1,0 +1,63 @@
+"""Which sequences go in which batch, and the padding that this costs."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+Integers = NDArray[np.int64]
+
+
+@dataclass(frozen=True, eq=False)
+class Padding:
+    """Batch `b` begins at `lengths[starts[b]]`, and is padded to its longest sequence.
+
+    >>> Padding(np.array([4, 2, 3, 3]), np.array([0, 2])).share
+    0.14285714285714285
+    """
+
+    lengths: Integers
+    starts: Integers
+
+    @cached_property
+    def sizes(self) -> Integers:
+        return np.diff(self.starts, append=len(self.lengths))
+
+    @cached_property
+    def longest(self) -> Integers:
+        return np.maximum.reduceat(self.lengths, self.starts) if len(self.starts) else self.starts
+
+    @property
+    def cells(self) -> Integers:
+        """Each batch's positions, real and padded."""
+        return self.sizes * self.longest
+
+    @property
+    def share(self) -> float:
+        """The share of all positions that is padding."""
+        total = int(self.cells.sum())
+        return (total - int(self.lengths.sum())) / total if total else 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """Batch `b` is the sequences at the positions `order[starts[b] : starts[b + 1]]`."""
+
+    order: Integers
+    starts: Integers
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def __getitem__(self, batch: int) -> Integers:
+        end = self.starts[batch + 1] if batch + 1 < len(self) else None
+        return self.order[self.starts[batch] : end]
+
+    def __iter__(self) -> Iterator[Integers]:
+        return (self[batch] for batch in range(len(self)))
+
+    def padding(self, lengths: Integers) -> Padding:
+        """`lengths` is by position."""
+        return Padding(lengths[self.order], self.starts)

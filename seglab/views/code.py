@@ -1,0 +1,223 @@
+"""The lab's settings as code: as Python, as Python without seglab, and as a command."""
+
+import ast
+import keyword
+import shlex
+from contextlib import suppress
+from importlib.resources import files
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from seglab.experiment import monpa_script
+from seglab.experiment.settings import Settings
+from seglab.files.origin import Origin
+from seglab.files.reading.pandas_call import PandasCall
+from seglab.sizes import GIB, MIB
+
+_WIDTH = 80
+
+
+class RunOptions(NamedTuple):
+    """The options of `seglab.run` that are not in `Settings`."""
+
+    device: str = "auto"
+    userdict: str | None = None  # its path
+    repeats: int = 1
+
+
+def python_code(origin: Origin, settings: Settings, options: RunOptions) -> str:
+    """A script that leaves the run in `run`."""
+    table, run = _own_name("table", origin), _own_name("run", origin)
+    measuring = call(
+        "seglab.run",
+        table,
+        _column(origin, table),
+        **_options(settings, options),
+    )
+    lines = [
+        *(["import pandas as pd"] if origin.copies > 1 else []),
+        "import seglab",
+        "",
+        *_table_lines(origin, table, _source(origin)),
+        f"{run} = {measuring}",
+        f"print({run})",
+        f"print({run}.words.head())",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def monpa_code(
+    origin: Origin, settings: Settings, options: RunOptions, reader: PandasCall | None = None
+) -> str | None:
+    """A script that leaves the words in `table["words"]`. None unless `cut_batch` does the work.
+
+    `reader` is how pandas reads the origin's file. Without it, seglab reads the file.
+    """
+    if not (script := settings.definition.script):
+        return None
+    table = _own_name("table", origin)
+    remarks, source = _without_seglab(origin, reader)
+    if options.userdict:
+        remarks.insert(0, "# No user dictionary is loaded, because cut_batch would ignore it.")
+    lines = [
+        "import re",
+        "from unicodedata import category",
+        "",
+        "import monpa",
+        "import pandas as pd",
+        monpa_script.SPLITTING,
+        script(settings.batch_size or 1, settings.sort),
+        "",
+        *_device_lines(options.device),
+        *remarks,
+        *_table_lines(origin, table, source),
+        f"{table} = {table}.assign(words=words_of({table}[{_column(origin, table)}]))",
+        f'print({table}["words"].head())',
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def command(origin: Origin, settings: Settings, options: RunOptions) -> str | None:
+    """A line for a POSIX shell. None where a command cannot reach the data."""
+    if origin.path is None and origin.sample is None:
+        return None
+    words = ["seglab", "compare"]
+    if origin.path is not None:
+        words.append(f"./{origin.path}" if origin.path.startswith("-") else origin.path)
+    reading = {**origin.reading}
+    if isinstance(header := reading.get("header"), bool):
+        reading["header"] = "true" if header else "none"
+    if reading.get("separator") == "\t":
+        reading["separator"] = r"\t"
+    flags = {
+        "sample": origin.sample if origin.path is None else None,
+        "column": str(origin.column),
+        **reading,
+        "rows": origin.rows or "all",
+        "copies": origin.copies if origin.copies > 1 else None,
+        **_options(settings, options),
+    }
+    for name, value in flags.items():
+        flag = "--" + name.replace("_", "-")
+        if value is True:
+            words.append(flag)
+        elif value is not None:  # argparse would take a separate "-x" for another flag
+            words += [f"{flag}={value}"] if str(value).startswith("-") else [flag, str(value)]
+    line = shlex.join(words)
+    return None if "\0" in line else line
+
+
+def _options(settings: Settings, options: RunOptions) -> dict[str, object]:
+    """The options of `seglab.run`, which the command spells alike. None stands for the default."""
+    return {
+        "strategy": settings.strategy,
+        "batch_size": settings.batch_size,
+        "sort": settings.sort or None,
+        "repeats": options.repeats if options.repeats > 1 else None,
+        "memory_limit": _exact_size(settings.memory_limit),
+        "device": None if options.device == "auto" else options.device,
+        "userdict": options.userdict,
+    }
+
+
+def _exact_size(size: int | None) -> int | str | None:
+    for unit, name in ((GIB, "GiB"), (MIB, "MiB")):
+        if size and not size % unit:
+            return f"{size // unit}{name}"
+    return size
+
+
+def _source(origin: Origin) -> str:
+    if origin.path is not None:
+        source = call("seglab.load", literal(origin.path), **origin.reading)
+    elif origin.sample is not None:
+        source = call("seglab.sample", literal(origin.sample))
+    else:
+        source = _variable(origin)
+    return source + (f".head({origin.rows})" if origin.rows else "")
+
+
+def _without_seglab(origin: Origin, reader: PandasCall | None) -> tuple[list[str], str]:
+    """Lines to put first, and the source of the table."""
+    if origin.path is not None:
+        if reader:
+            head = f".head({origin.rows})" if origin.rows and "nrows" not in reader.options else ""
+            return [], call(f"pd.{reader.function}", literal(origin.path), **reader.options) + head
+        return [
+            "# Only the reading needs seglab: no plain pandas call is known to give the same rows.",
+            "import seglab",
+        ], _source(origin)
+    if origin.sample is not None:
+        path = files("seglab.text").joinpath("samples", f"{origin.sample}.csv")
+        remark = "# The lab's model-written sample, where it is on this machine. Any CSV will do."
+        reading = call("pd.read_csv", literal(str(path)), keep_default_na=False, nrows=origin.rows)
+        return [remark], reading
+    return [], _source(origin)  # a variable, which needs no reader
+
+
+def _table_lines(origin: Origin, table: str, source: str) -> list[str]:
+    lines = [f"{table} = {source}"]
+    if origin.copies > 1:
+        lines.append(f"{table} = pd.concat([{table}] * {origin.copies}, ignore_index=True)")
+    return lines
+
+
+def _device_lines(device: str) -> list[str]:
+    kind, _, number = device.partition(":")
+    if kind == "cuda" and number.isdecimal() and int(number):
+        return ["import torch", f"torch.cuda.set_device({int(number)})", "monpa.use_gpu(True)"]
+    if kind in ("auto", "cuda"):
+        return ["monpa.use_gpu(True)  # without CUDA, monpa says so and stays on the CPU"]
+    return ["monpa.use_gpu(False)" + ("  # it has no switch for Apple's GPU" * (kind == "mps"))]
+
+
+def _variable(origin: Origin) -> str:
+    name = origin.variable or ""
+    return name if name.isidentifier() and not keyword.iskeyword(name) else "df"
+
+
+def _own_name(name: str, origin: Origin) -> str:
+    """A name for the script's variable that does not overwrite the user's table."""
+    return f"{name}_2" if name == origin.variable else name
+
+
+def _column(origin: Origin, table: str) -> str:
+    written = literal(origin.column)
+    with suppress(ValueError, SyntaxError):
+        if ast.literal_eval(written) == origin.column:
+            return written
+    # A name with no literal, such as a date.
+    return f"next(name for name in {table} if str(name) == {literal(str(origin.column))})"
+
+
+def literal(value: Any) -> str:
+    r"""A value as Python source. Whatever a name holds, it stays a value.
+
+    >>> print(literal(("內容", 1)), literal('say "hi"\n'))
+    ("內容", 1) 'say "hi"\n'
+    """
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, tuple):
+        return f"({', '.join(map(literal, value))}{',' * (len(value) == 1)})"
+    if isinstance(value, list):
+        return f"[{', '.join(map(literal, value))}]"
+    if isinstance(value, str):
+        written = str.__repr__(value)
+        return written if '"' in value else f'"{written[1:-1]}"'
+    return repr(value)
+
+
+def call(function: str, *arguments: str, **options: object) -> str:
+    """`arguments` are source already. Options that are None are left out.
+
+    >>> call("f", "df", sort=True, size=None)
+    'f(df, sort=True)'
+    """
+    named = [f"{name}={literal(value)}" for name, value in options.items() if value is not None]
+    parts = [*arguments, *named]
+    line = f"{function}({', '.join(parts)})"
+    if len(line) <= _WIDTH:
+        return line
+    return f"{function}(\n" + "".join(f"    {part},\n" for part in parts) + ")"

@@ -1,0 +1,92 @@
+"""Figures and text as people read them, and tables for a terminal."""
+
+from collections.abc import Collection, Iterable, Sequence
+from unicodedata import east_asian_width
+
+from seglab.wording import say
+
+MISSING = "—"
+ONE_PASS_NOISE = 0.05  # either way, standing in for the spread that a single pass lacks
+
+
+def seconds(value: float, lang: str) -> str:
+    """
+    >>> [seconds(value, "en") for value in (0.0042, 0.42, 4.157, 41.57, 4157)]
+    ['4.2 ms', '0.42 s', '4.16 s', '41.6 s', '4,157 s']
+    """
+    if value < 0.1:
+        return say("panel.milliseconds", lang, count=f"{value * 1000:.{1 if value < 0.01 else 0}f}")
+    digits = 2 if value < 10 else 1 if value < 100 else 0
+    return say("common.seconds", lang, count=f"{value:,.{digits}f}")
+
+
+def ratio(value: float | None) -> str:
+    """
+    >>> ratio(0.456), ratio(4.56), ratio(45.6)
+    ('0.46×', '4.6×', '46×')
+    """
+    return MISSING if value is None else f"{value:.{2 if value < 2 else 1 if value < 20 else 0}f}×"
+
+
+def shorten(text: object, most: int) -> str:
+    text = str(text)
+    return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
+def legible(word: str, most: int) -> str:
+    """A word shortened, with a code for each character that would not show.
+
+    >>> legible("a\\u200bb", 20)
+    'a[U+200B]b'
+    """
+    return shorten("".join(c if c.isprintable() else f"[U+{ord(c):X}]" for c in word[:99]), most)
+
+
+def percent(share: float) -> str:
+    """Never rounded to all or to nothing.
+
+    >>> percent(0.0001), percent(0.25), percent(0.9999), percent(1)
+    ('<0.1%', '25.0%', '>99.9%', '100.0%')
+    """
+    return "<0.1%" if 0 < share < 0.001 else ">99.9%" if 0.999 < share < 1 else f"{share:.1%}"
+
+
+def too_close(one: Sequence[float], other: Sequence[float], *, hiccups: int = 0) -> bool:
+    """Whether two sets of times overlap, leaving out the slowest `hiccups` of each.
+
+    >>> too_close([1, 3], [2, 5]), too_close([1, 2], [3, 4]), too_close([1], [1.08])
+    (True, False, True)
+    """
+
+    def spread(times: Sequence[float]) -> tuple[float, float]:
+        kept = sorted(times)[: max(1, len(times) - hiccups)]
+        noise = ONE_PASS_NOISE if len(times) == 1 else 0
+        return kept[0] * (1 - noise), kept[-1] * (1 + noise)
+
+    (low, high), (other_low, other_high) = spread(one), spread(other)
+    return low <= other_high and other_low <= high
+
+
+def text_table(
+    head: Sequence[str], rows: Iterable[Sequence[str]], *, numeric: Collection[int] = ()
+) -> str:
+    """Like `html.table`, for a terminal, where a Chinese character is two columns wide.
+
+    >>> print(text_table(["詞", "count"], [["word", "7"]], numeric=[1]))
+    詞    count
+    word      7
+    """
+    lines = [head, *rows]
+    widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
+
+    def padded(position: int, cell: str) -> str:
+        gap = " " * (widths[position] - _width(cell))
+        return gap + cell if position in numeric else cell + gap
+
+    return "\n".join(
+        "  ".join(padded(*each) for each in enumerate(line)).rstrip() for line in lines
+    )
+
+
+def _width(text: str) -> int:
+    return sum(2 if east_asian_width(character) in "WF" else 1 for character in text)

@@ -1,0 +1,154 @@
+"""A tuning's recommendation and figures: as HTML, as plain text, and as JSON for scripts."""
+
+from dataclasses import asdict
+
+from markupsafe import Markup
+
+from seglab.experiment.tuning import Sweep, Trial, Tuning
+from seglab.files.stored import StoredFormat
+from seglab.progress import rough_duration
+from seglab.sizes import format_size
+from seglab.views.formatting import MISSING, ratio, seconds, text_table
+from seglab.views.html import join, muted, note, side_by_side, table, tag, tile, tiles
+from seglab.views.images import inline
+from seglab.views.tuning_charts import half_charts
+from seglab.wording import say
+
+_COLUMNS = ("axis", "characters_a_second", "range", "rounds", "times_cut", "peak", "outcome")
+
+_FORMAT = StoredFormat(name="seglab tuning", version=1)
+
+
+def sweep_view(sweep: Sweep, lang: str, *, chosen: Trial | None = None) -> Markup:
+    """The curves so far."""
+    return side_by_side(*map(inline, half_charts(sweep, chosen, lang)))
+
+
+def tuning_view(tuning: Tuning, lang: str) -> Markup:
+    sweep = tuning.sweep
+    advice, *details = (message.text(lang) for message in tuning.messages())
+    head, *rows = _figures(tuning, lang)
+    return tag(
+        "div",
+        _tiles(tuning, lang),
+        sweep_view(sweep, lang, chosen=tuning.chosen),
+        note(
+            join([tag("b", advice), *details], " " if lang == "en" else ""),
+            None if tuning.check.passed else "warn",
+        ),
+        tag(
+            "details",
+            tag("summary", say("tune.every_size", lang), cls="sl-muted"),
+            table(head, rows, numeric=range(1, len(head) - 1)),
+        ),
+        muted(*_conditions(tuning, lang)),
+        cls="sl-stack",
+    )
+
+
+def tuning_text(tuning: Tuning, lang: str) -> str:
+    head, *rows = _figures(tuning, lang)
+    lines = [
+        " · ".join(_conditions(tuning, lang)),
+        "",
+        text_table(head, rows, numeric=range(1, len(head) - 1)),
+        "",
+        *(message.text(lang) for message in tuning.messages()),
+    ]
+    return "\n".join(lines)
+
+
+def _tiles(tuning: Tuning, lang: str) -> Markup:
+    sweep, limit = tuning.sweep, tuning.memory_limit
+    return tiles(
+        tile(
+            say("tune.recommended", lang),
+            f"{tuning.batch_size:,}",
+            say("tune.for_chunked", lang),
+        ),
+        tile(
+            say("batching.against_cut", lang),
+            ratio(tuning.times_cut),
+            say("batching.own_speed", lang, speed=tuning.chosen.speed),
+        ),
+        tile(
+            say("tune.proven_peak", lang),
+            format_size(tuning.peak_memory),
+            say(f"tune.measure_{sweep.kind}", lang),
+            say("tune.under", lang, limit=format_size(limit)) if limit else None,
+        ),
+        tile(
+            say("tune.forecast", lang),
+            rough_duration(tuning.forecast_seconds).text(lang),
+            say("tune.whole_data", lang, rows=sweep.rows),
+        ),
+    )
+
+
+def _figures(tuning: Tuning, lang: str) -> list[list[str]]:
+    """The head, each size, and the two references."""
+    sweep = tuning.sweep
+    lines = [[say(f"tune.{name}", lang) for name in _COLUMNS]]
+    for trial in (*sweep.trials, sweep.cut, sweep.fast):
+        size, speeds = trial.settings.batch_size, trial.speeds
+        outcome = "chosen" if trial is tuning.chosen else trial.status
+        if not (size or trial.failed):
+            outcome = "reference"
+        lines.append(
+            [
+                f"{size:,}" if size else trial.settings.title.text(lang),
+                f"{trial.speed:,.0f}" if speeds else MISSING,
+                f"{min(speeds):,.0f}–{max(speeds):,.0f}" if len(speeds) > 1 else MISSING,
+                str(len(speeds)),
+                ratio(trial.speed / sweep.cut.speed if speeds else None),
+                _peak(trial, lang),
+                say(f"tune.{outcome}", lang),
+            ]
+        )
+    return lines
+
+
+def _peak(trial: Trial, lang: str) -> str:
+    if trial.peak is None and trial.forecast:
+        return say("tune.peak_forecast", lang, peak=format_size(trial.forecast))
+    return format_size(trial.peak) if trial.peak else MISSING
+
+
+def _conditions(tuning: Tuning, lang: str) -> list[str]:
+    sweep = tuning.sweep
+    return [
+        f"{sweep.machine.name} ({tuning.device})",
+        say("tune.data", lang, rows=sweep.rows, characters=sweep.characters),
+        say("tune.took", lang, time=seconds(tuning.seconds, lang)),
+    ]
+
+
+def tuning_json(tuning: Tuning) -> str:
+    sweep = tuning.sweep
+    document = {
+        "batch_size": tuning.batch_size,
+        "batching_pays": tuning.batching_pays,
+        "times_cut": tuning.times_cut,
+        "peak_memory": tuning.peak_memory,
+        "memory_limit": tuning.memory_limit,
+        "forecast_seconds": tuning.forecast_seconds,
+        "seconds": tuning.seconds,
+        "rows": sweep.rows,
+        "characters": sweep.characters,
+        "checked_sentences": tuning.check.checked_rows,
+        "equal_sentences": tuning.check.equal_rows,
+        "machine": asdict(sweep.machine),
+        "trials": [_trial(trial) for trial in (*sweep.trials, sweep.cut, sweep.fast)],
+    }
+    return _FORMAT.text(document).rstrip()
+
+
+def _trial(trial: Trial) -> dict[str, object]:
+    return {
+        "strategy": trial.settings.strategy,
+        "batch_size": trial.settings.batch_size,
+        "status": trial.status,
+        "characters_per_second": trial.speeds,
+        "peak_memory": trial.peak,
+        "forecast_memory": trial.forecast,
+    }

@@ -1,0 +1,150 @@
+"""Speed and memory against batch size, for a sweep that may still be running."""
+
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from seglab.experiment.strategies import CHUNKED
+from seglab.experiment.tuning import HEADROOM, Sweep, Trial, Tuning
+from seglab.sizes import MIB, format_size
+from seglab.views.charts import (
+    FULL_WIDTH,
+    GREY,
+    HALF_WIDTH,
+    INK,
+    ORANGE,
+    add_axes,
+    new_chart,
+    plain_numbers,
+    styled,
+)
+from seglab.wording import Message, say
+
+_HEIGHT, _LEFT, _RIGHT, _TOP, _BOTTOM = 270, 70, 74, 44, 40
+_LEAST_RANGE = 16  # so that the first sizes do not fill the chart and then shrink
+_SPACE_ABOVE = 1.12
+_LIMIT_IN_VIEW = 4  # times the curve's top; a higher limit would flatten the curve
+
+
+@styled()
+def half_charts(sweep: Sweep, chosen: Trial | None, lang: str) -> list[Figure]:
+    """Speed and memory apart, so that a narrow page can stack them."""
+    figures = []
+    for title, draw in (("tune.speed", _speed), ("tune.memory", _memory)):
+        figure, axes = _chart(say(title, lang), HALF_WIDTH)
+        draw(axes, sweep, chosen, lang)
+        figures.append(figure)
+    return figures
+
+
+@styled()
+def tuning_figure(tuning: Tuning, lang: str = "en") -> Figure:
+    """Both curves and the machine in one picture, for `images.save_figure`."""
+    sweep, start = tuning.sweep, FULL_WIDTH - HALF_WIDTH
+    figure, speed = _chart(say("tune.speed", lang), FULL_WIDTH)
+    memory = add_axes(figure, start + _LEFT, FULL_WIDTH - _RIGHT, top=_TOP, bottom=_BOTTOM)
+    title = figure.texts[0]
+    figure.text(
+        start / FULL_WIDTH,
+        title.get_position()[1],
+        say("tune.memory", lang),
+        fontproperties=title.get_fontproperties(),
+    )
+    figure.text(1, title.get_position()[1], sweep.machine.name, size=10, color=GREY, ha="right")
+    _speed(speed, sweep, tuning.chosen, lang)
+    _memory(memory, sweep, tuning.chosen, lang)
+    return figure
+
+
+def _chart(title: str, width: int) -> tuple[Figure, Axes]:
+    right = width - HALF_WIDTH + _RIGHT
+    return new_chart(
+        title, width=width, height=_HEIGHT, left=_LEFT, right=right, top=_TOP, bottom=_BOTTOM
+    )
+
+
+def _speed(axes: Axes, sweep: Sweep, chosen: Trial | None, lang: str) -> None:
+    timed = [trial for trial in sweep.trials if trial.speeds]
+    references = [trial for trial in (sweep.cut, sweep.fast) if trial.speeds]
+    highs = [max(trial.speeds) for trial in timed] + [trial.speed for trial in references]
+    top = max(highs, default=1000)
+    _frame(axes, sweep, chosen, top, say("tune.characters_a_second", lang), lang)
+    sizes = [trial.batch_size for trial in timed]
+    slowest, fastest = ([pick(trial.speeds) for trial in timed] for pick in (min, max))
+    axes.vlines(sizes, slowest, fastest, color=CHUNKED.colour, linewidth=7, alpha=0.35)
+    _curve(axes, timed, [trial.speed for trial in timed])
+    levels = []
+    for trial in references:
+        look = {"color": trial.settings.definition.colour, "linestyle": "--"}
+        levels.append((trial.speed, trial.settings.title.text(lang), look))
+    _levels(axes, levels)
+    _caption(axes, say("tune.speed_key", lang))
+
+
+def _memory(axes: Axes, sweep: Sweep, chosen: Trial | None, lang: str) -> None:
+    measured = [trial for trial in sweep.trials if trial.peak]
+    peaks = [(trial.peak or 0) / MIB for trial in measured]
+    forecasts = [(trial.forecast or 0) / MIB for trial in sweep.trials]
+    top, limit = max([*peaks, *forecasts], default=10), (sweep.memory_limit or 0) / MIB
+    in_view = 0 < limit <= _LIMIT_IN_VIEW * top
+    label = say("tune.mebibytes", lang, measure=Message(f"tune.measure_{sweep.kind}"))
+    _frame(axes, sweep, chosen, max(top, limit * in_view), label, lang)
+    sizes = [trial.batch_size for trial in sweep.trials]
+    axes.plot(sizes, forecasts, color=GREY, linestyle=":", linewidth=1.5)
+    _curve(axes, measured, peaks)
+    if in_view:
+        axes.axhspan(HEADROOM * limit, limit, color=ORANGE, alpha=0.14, linewidth=0)
+        across, middle = axes.get_yaxis_transform(), (1 + HEADROOM) / 2 * limit
+        axes.text(0.2, middle, say("tune.headroom", lang), transform=across, size=10, va="center")
+        name = say("tune.limit", lang, limit=format_size(limit * MIB))
+        _levels(axes, [(limit, name, {"color": ORANGE})])
+    _caption(axes, say("tune.memory_key", lang))
+
+
+def _frame(
+    axes: Axes, sweep: Sweep, chosen: Trial | None, top: float, label: str, lang: str
+) -> None:
+    """The axes that both charts share, with the recommended size and those that failed."""
+    sizes = [trial.batch_size for trial in sweep.trials]
+    axes.set_xscale("log", base=2)
+    plain_numbers(axes)
+    axes.minorticks_off()
+    axes.set_xticks(sizes)
+    axes.set(xlim=(0.75, 1.35 * max([*sizes, _LEAST_RANGE])), ylim=(0, _SPACE_ABOVE * top))
+    axes.set(xlabel=say("tune.axis", lang), ylabel=label)
+    axes.locator_params(axis="y", nbins=5)
+    axes.grid(axis="y")
+    across = axes.get_xaxis_transform()  # x is a size, y a share of the height
+    if chosen:
+        axes.axvline(chosen.batch_size, ymax=0.93, color=INK, linewidth=1, alpha=0.45, zorder=1)
+        name = say("tune.use", lang, size=chosen.batch_size)
+        axes.text(chosen.batch_size, 0.95, name, transform=across, ha="center", weight="bold")
+    for trial in sweep.trials:
+        if trial.failed or trial.status == "no_time":
+            colour, size = ORANGE if trial.failed else GREY, trial.batch_size
+            axes.plot(size, 0.05, "X", color=colour, ms=10, markeredgewidth=0, transform=across)
+            reason = say(f"tune.{trial.status}", lang)
+            axes.text(size, 0.11, reason, transform=across, size=10, ha="center")
+
+
+def _curve(axes: Axes, trials: list[Trial], values: list[float]) -> None:
+    """A line through the trials' values. A size that was dropped has a hollow point."""
+    axes.plot([trial.batch_size for trial in trials], values, color=CHUNKED.colour)
+    for trial, value in zip(trials, values, strict=True):
+        fill = CHUNKED.colour if trial.status == "racing" else "none"
+        axes.plot(trial.batch_size, value, "o", color=CHUNKED.colour, mfc=fill, ms=7, mew=1.5)
+
+
+def _levels(axes: Axes, levels: list[tuple[float, str, dict[str, Any]]]) -> None:
+    """Lines across the chart, named in the right margin without one name covering another."""
+    apart, last = 0.08 * axes.get_ylim()[1], float("-inf")
+    for value, name, look in sorted(levels, key=lambda level: level[0]):
+        axes.axhline(value, linewidth=1.5, zorder=1, **look)
+        last = max(value, last + apart)
+        axes.text(1.015, last, name, transform=axes.get_yaxis_transform(), size=11, va="center")
+
+
+def _caption(axes: Axes, text: str) -> None:
+    place: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points"}
+    axes.annotate(text, (0, 1), (-_LEFT, _TOP - 30), size=10, alpha=0.75, **place)

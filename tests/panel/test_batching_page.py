@@ -1,0 +1,244 @@
+import gc
+import re
+import sys
+from collections import Counter
+
+import ipywidgets as widgets
+import pandas as pd
+import pytest
+from matplotlib.figure import Figure
+from simulated_cuda import simulated_cuda
+
+import seglab
+
+TABS = "Runs", "Words", "Differences", "Memory", "Stages", "Code", "Export words", "Save and open"
+LONG = pd.DataFrame(
+    {"text": [f"第{n}次，" + "臺灣位於東亞島弧的中段" * 16 + "。" for n in range(16)]}
+)
+
+
+def test_a_run_gives_figures_a_table_and_words_and_leaves_the_data_alone(open_lab, df):
+    before, panel = df.copy(), open_lab(df)
+    with pytest.raises(seglab.SeglabError, match="Press Run"):
+        _ = panel.lab.result
+    panel.click("Compare all")
+
+    table = panel.lab.table
+    assert list(table.strategy) == ["cut", "per_row", "all_at_once", "chunked", "fast"]
+    assert (table.equal_rows == 3).all()
+    assert "3 of 3 rows equal cut" in panel.text
+    assert "CPU memory over time" in panel.text
+    assert "GPU" not in panel.text
+    result = panel.lab.result
+    assert list(result.index) == ["a", "b", "b"]
+    assert ["".join(words) for words in result.words] == list(df.text)
+    pd.testing.assert_frame_equal(df, before)
+
+
+def test_the_map_and_forecast_follow_the_controls_without_a_run(open_lab):
+    panel = open_lab()
+
+    def padding():
+        return int(re.search(r"(\d+)% padding", panel.text)[1])
+
+    unsorted = padding()
+    panel.set("sort by length", True)
+    assert padding() < unsorted
+    panel.click("all at once")
+    assert "1 batch ·" in panel.text
+    panel.set("batch size, typed", 1)
+    assert padding() == 0
+    panel.set("batch size, typed", 5000)
+    assert panel.control("batch size").value == 5000
+    panel.click("use all", "all at once", "more")
+    panel.set("data", "×16")
+    assert "×16 data" in panel.text
+    assert "would overflow a T4" in panel.text
+    assert not panel.lab.runs
+
+
+def test_the_cap_fails_all_at_once_and_lets_chunked_through(open_lab):
+    panel = open_lab(LONG)
+    panel.click("more", "all at once")
+    panel.set("memory cap", "128 MiB")
+    panel.set("data", "×2")
+    panel.click("Run")
+    assert "The lab stopped batch 1" in panel.text
+    assert "enforced by the lab" in panel.text
+    panel.click(*TABS)
+    panel.set("data", "×1")
+    panel.click("chunked", "Run")
+    assert f"2. chunked 8 · {panel.lab.runs[1].rows.characters:,} chars" in panel.text
+    assert list(panel.lab.table.failure.fillna("")) == ["over_limit", ""]
+
+
+def test_on_a_gpu_the_figures_are_the_cards_and_the_article_is_shown_wrong(open_lab, df):
+    with simulated_cuda():
+        panel = open_lab(df, device="cuda")
+        assert "Simulated GPU · 15.0 GiB" in panel.text
+        assert panel.control("batch size").value == 100
+        panel.set("batch size", 1)
+        panel.click("Memory", "Measure as the article did")
+    assert "GPU memory over time" in panel.text
+    assert "free within reserved" in panel.text
+    figures = re.findall(r"([\d,.]+) / ([\d,.]+) MiB", panel.text)
+    *_, true_peaks, afterwards, published = [
+        [float(each.replace(",", "")) for each in pair] for pair in figures
+    ]
+    assert afterwards[0] > true_peaks[0], "all-at-once's reserve is still there"
+    assert afterwards[1] < true_peaks[1], "only the weights are left"
+    assert published == [4754, 8.8]
+
+
+def test_a_dictionary_fails_monpas_batches_and_the_difference_is_marked(open_lab, df, in_tmp):
+    (in_tmp / "words.txt").write_text("陽明山賞花 100 NER\n", encoding="utf-8")
+    panel = open_lab(df)
+    panel.click("more")
+    panel.set("user dictionary", "words.txt")
+    panel.click("Run", "Differences")
+    assert "ignores the user dictionary" in panel.text
+    assert 'sl-marked">陽明山賞花<' in panel.html
+    panel.click("fast", "Run", "Words")
+    panel.set("part-of-speech tags", True)
+    assert "3 of 3 rows equal cut" in panel.text
+    assert "陽明山賞花 NER" in panel.text
+    (in_tmp / "words.txt").write_text("山賞 100 NER\n", encoding="utf-8")
+    panel.click("Run")
+    assert "山賞" in panel.lab.result.words.iloc[0]
+
+
+def test_an_unchecked_run_can_be_checked_afterwards(open_lab, df):
+    panel = open_lab(df)
+    panel.click("more")
+    panel.set("check", "nothing")
+    panel.click("Run", "Differences")
+    assert "not checked against cut" in panel.text
+    panel.click("Check every row")
+    assert panel.lab.runs[0].check.equal_rows == 3
+
+
+def test_an_interrupt_keeps_earlier_runs_and_the_next_run_works(open_lab, df):
+    panel = open_lab(df)
+    with panel.interrupting(lambda: "all at once: warming up" in panel.text):
+        panel.click("Compare all")
+    assert "Stopped" in panel.text
+    panel.click("Run")
+    assert list(panel.lab.table.strategy) == ["cut", "per_row", "chunked"]
+
+
+def test_saved_runs_open_in_another_lab_marked_as_recorded(open_lab, df, in_tmp):
+    panel = open_lab(df)
+    panel.click("Run", "Stages", "Time the stages")
+    assert "Viterbi" in panel.text
+    panel.click("Save and open", "Runs as JSON", "Report as HTML", "Charts as PNG", "Charts as SVG")
+    charts = {
+        f"{name}.{end}"
+        for name in ("padding", "memory", "runs", "stages")
+        for end in ("png", "svg")
+    }
+    assert {path.name for path in in_tmp.glob("*/*")} == {"runs.json", "report.html", *charts}
+
+    other = open_lab()
+    other.click("Save and open")
+    other.set("open saved runs", "seglab-files/runs.json")
+    other.click(*TABS)
+    assert "recorded on" in other.text
+    assert list(other.lab.result.words) == list(panel.lab.result.words)
+    assert len(panel.lab.runs) == 1
+
+
+def test_switching_language_keeps_the_state_and_leaves_no_english(open_lab, df):
+    panel = open_lab(df)
+    panel.set("batch size", 2)
+    panel.click("Run", "more", "中文")
+    assert panel.control("批次大小").value == 2
+    assert "3 列中 3 列與 cut 相同" in panel.text
+    names = {"seglab", "text", "cut", "monpa", "CPU", "cpu", "MiB", "GiB", "Viterbi", "JSON"}
+    for tab in ("執行紀錄", "斷詞結果", "差異", "記憶體", "各階段", "儲存與開啟"):
+        panel.click(tab)
+        assert set(re.findall("[A-Za-z]{3,}", panel.text)) <= names
+
+
+def test_the_users_text_stays_text(open_lab):
+    hostile = "<img src=x onerror=alert(1)>"
+    panel = open_lab(pd.DataFrame({hostile: [f"{hostile}你好\ud83d"]}, [hostile], dtype=object))
+    panel.click("preview", "fast", "Run")
+    for tab in TABS:
+        panel.click(tab)
+        assert "<img" not in panel.html
+        panel.html.encode()
+    assert "<img" not in panel.lab.report()._repr_html_()
+
+
+def test_fifty_runs_leave_widgets_and_memory_flat(open_lab, df):
+    def census():
+        gc.collect()
+        kinds = Counter(map(type, gc.get_objects()))
+        live = sum(
+            count for kind, count in kinds.items() if issubclass(kind, widgets.Widget | Figure)
+        )
+        return live, sys.getallocatedblocks()
+
+    panel = open_lab(df.tail(1))
+    panel.click(*["Run"] * 10)
+    live, blocks = census()
+    panel.click(*["Run"] * 40)
+    live_after, blocks_after = census()
+    assert len(panel.lab.runs) == 50
+    assert live_after == live
+    assert blocks_after < blocks * 1.01
+
+
+def test_a_mistyped_dictionary_stays_in_its_field_and_nothing_runs(open_lab, df, in_tmp):
+    (in_tmp / "words.txt").write_text("山賞 100 NER\n", encoding="utf-8")
+    panel = open_lab(df, userdict="words.txt")
+    panel.click("fast", "more")
+    panel.set("user dictionary", "wrods.txt")
+    assert panel.text.count("wrods.txt") == 1
+    panel.click("Run")
+    assert panel.text.count("wrods.txt") == 2, "said again beside the button"
+    assert (panel.control("user dictionary").value, panel.lab.runs) == ("wrods.txt", [])
+
+    (in_tmp / "wrods.txt").write_text("陽明山賞花 100 NER\n", encoding="utf-8")
+    panel.click("Run")
+    assert "陽明山賞花" in panel.lab.result.words.iloc[0]
+    assert 'role="alert"' not in panel.html
+
+
+def test_tags_come_from_the_runs_own_dictionary(open_lab, df, in_tmp):
+    (in_tmp / "then.txt").write_text("珍珠 100 THEN\n", encoding="utf-8")
+    (in_tmp / "today.txt").write_text("陽明山 100 TODAY\n珍珠 100 TODAY\n", encoding="utf-8")
+    seglab.save_runs(seglab.run(df, strategy="fast"), "runs.json")
+    panel = open_lab(df, userdict="then.txt")
+    panel.click("fast", "Run", "more")
+    panel.set("user dictionary", "today.txt")
+    panel.click("Words")
+    panel.set("part-of-speech tags", True)
+    assert "珍珠 THEN" in panel.text
+
+    panel.click("Save and open")
+    panel.set("open saved runs", "runs.json")
+    panel.click("Words")
+    assert "陽明山 LOC" in panel.text
+    assert "TODAY" not in panel.text and "THEN" not in panel.text
+
+
+def test_the_charts_of_an_opened_run_are_all_of_that_run(open_lab, df, in_tmp):
+    seglab.save_runs(seglab.run(df, strategy="per_row"), "runs.json")
+    panel = open_lab()
+    panel.click("Save and open")
+    panel.set("open saved runs", "runs.json")
+    panel.click("Charts as SVG")
+    padding = (in_tmp / "seglab-files" / "padding.svg").read_text(encoding="utf-8")
+    assert "3 batches · 0% padding" in padding
+    assert "3 sentences, in the order" in padding
+
+
+def test_the_code_reads_a_file_with_pandas_and_follows_the_controls(open_lab, df, in_tmp):
+    df.to_csv(in_tmp / "a.csv", index=False, encoding="cp950", sep=";")
+    panel = open_lab("a.csv")
+    panel.click("Code", "monpa only")
+    panel.set("rows", 2)
+    panel.set("batch size, typed", 5)
+    assert re.search(r'pd.read_csv\( "a.csv", sep=";", encoding="cp950", .* nrows=2', panel.text)
+    assert "batch_size=5" in panel.text

@@ -1,0 +1,33 @@
+import re
+
+import pandas as pd
+
+
+def test_a_result_is_for_the_whole_column_and_outlives_a_stop_and_a_change_of_data(
+    open_lab, in_tmp
+):
+    (in_tmp / "words.txt").write_text("天氣很好 100 NER\n", encoding="utf-8")
+    panel = open_lab(pd.DataFrame({"text": ["今天天氣很好"] * 2}), userdict="words.txt")
+    panel.set("rows", 1)
+    panel.set("batch size", 77)
+    panel.click("fast", "Tune")
+    panel.set("seconds", 2)
+    panel.click("Find the batch size")
+    assert "for the whole data, 2 rows" in panel.text
+    assert "sl-note-warn" not in panel.html, "the dictionary is left out of the check"
+
+    with panel.interrupting(lambda: "Use batch size" not in panel.text):
+        panel.click("Find the batch size")
+    assert "Stopped" in panel.text and "Use batch size" in panel.text
+
+    panel.click("use all")
+    assert "other data" not in panel.text
+    panel.click("Sample")
+    assert "other data" in panel.text
+
+    size = int(re.search(r"Use batch size (\d+):", panel.text)[1])
+    panel.click("Use it on the Batching page", "Code")
+    assert f'strategy="chunked", batch_size={size},' in panel.text
+
+    panel.click("Tune", "中文")
+    assert f"建議批次大小 {size}" in panel.text

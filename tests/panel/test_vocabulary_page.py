@@ -1,0 +1,114 @@
+"""The Vocabulary page's handlers, with no display."""
+
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from seglab.vocab import Vocab
+
+TEXTS = ["我喜歡喝茶。", "你喜歡喝咖啡嗎？", None, "今天天氣很好。", "謝謝你！", "火車來了。"]
+
+
+@pytest.fixture
+def page(open_lab):
+    return open_lab(pd.DataFrame({"text": TEXTS}), page="vocabulary")
+
+
+def use_files(page, path):
+    page["Parallel files"].click()
+    page["source file"].value = f'"{path}.zh"'
+    assert "vocabulary size" not in page.text
+    page["target file"].value = f"{path}.en"
+
+
+def test_one_click_segments_and_new_data_clears_the_result(page):
+    assert page["Last run"].disabled
+    page["Build vocabulary"].click()
+    assert "text, segmented by monpa · 4 rows for training, 1 held out" in page.text
+    page["rows"].value = 1
+    assert "vocabulary size" not in page.text
+    page["Build vocabulary"].click()
+    assert "vocabulary size" in page.text
+    assert "unknown in held-out rows" not in page.text
+
+
+def test_a_run_shows_at_once_without_its_copies(page):
+    page["Batching"].click()
+    page.click("more")
+    page.set("data", "×2")
+    page["Run"].click()
+    page["Vocabulary"].click()
+    assert len(page.lab.runs[0].rows) == 12
+    assert "The words of the last run · 4 rows for training, 1 held out" in page.text
+
+
+def test_controls_follow_each_other_and_files_are_saved(page, pair):
+    use_files(page, pair("甲 甲 甲 乙 乙 丙\n" * 10, "a b\n" * 10))
+    page["look up"].value = "丙"
+    assert "丙 → ID 6, seen 8 times" in page.text
+    page["max_size"].value = 2
+    assert "丙 → ID 0 (<unk>)" in page.text
+    page["min_freq"].value = 17
+    assert "1 word + 4 special tokens" in page.text
+
+    page["show batch"].value = 2
+    page["batch size"].value = 50
+    assert "int64 [8, 6]" in page.text
+    page["sos and eos"].value = True
+    page["fix_length (0: none)"].value = 1
+    assert "Use 2 or more" in page.text
+    page["fix_length (0: none)"].value = 3
+    assert "<sos> 甲 <eos>" in page.text
+
+    page["Save vocabulary"].click()
+    assert Vocab.load("seglab-files/vocabulary.json").itos[4:] == ["甲"]
+    page["Charts as SVG"].click()
+    assert len(list(Path("seglab-files").glob("*.svg"))) == 5
+
+    page["show target"].click()
+    assert "train.en, split at spaces" in page.text
+    page["中文"].click()
+    assert "詞彙表大小" in page.text
+
+
+def test_unequal_files_are_explained_and_can_be_mended(page, pair):
+    use_files(page, pair("一\n二\n", "one\n"))
+    assert "train.zh has 2 lines and train.en has 1 line" in page.text
+    pair("一\n二\n", "one\ntwo\n")
+    page["Build vocabulary"].click()
+    assert "2 rows for training" in page.text
+    page["target file"].value = ""
+    page["Build vocabulary"].click()
+    assert "Only one file is given" in page.text
+
+
+def test_an_edited_parallel_file_is_read_again(page, pair):
+    use_files(page, pair("甲 乙\n" * 5, "a b\n" * 5))
+    assert "4 rows for training" in page.text
+    pair("甲 乙\n" * 10, "a b\n" * 10)
+    page.click("Parallel files")
+    assert "8 rows for training" in page.text
+
+    pair("甲 乙\n" * 20, "a b\n" * 20)
+    page.set("min_freq", 1)
+    assert "vocabulary size" not in page.text, "no figure of the old contents stays"
+    page.click("Build vocabulary")
+    assert "16 rows for training" in page.text
+
+
+def test_max_size_holds_on_both_sides_and_all_words_means_all(page, pair):
+    use_files(page, pair("甲 乙 丙\n" * 5, "a b c d e\n" * 5))
+    page.set("max_size", 2)
+    page.click("show target")
+    assert page["max_size"].value == 2
+    assert "2 words + 4 special tokens" in page.text
+
+    page.set("max_size", 4)
+    page.click("show source", "show target")
+    assert page["max_size"].value == 4
+    page.click("show source")
+    page.set("max_size", 1)
+    page.set("max_size", 3)
+    page.click("show target")
+    assert "5 words + 4 special tokens" in page.text

@@ -1,0 +1,180 @@
+"""Whatever is shown is run as shown, and must give the words of the run it describes."""
+
+import io
+import os
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import seglab
+from seglab.cli import main
+from seglab.experiment import monpa_script
+from seglab.experiment.settings import Settings
+from seglab.files.origin import Origin
+from seglab.files.reading import open_table
+from seglab.files.reading.pandas_call import find_pandas_call
+from seglab.sizes import MIB
+from seglab.text.rows import Rows
+from seglab.views.code import RunOptions, command, monpa_code, python_code
+
+pytestmark = pytest.mark.usefixtures("in_tmp")
+
+CHUNKED = Settings("chunked", 3)
+ON_CPU = RunOptions("cpu")
+AWKWARD = '-它\'s "$(x)" {y}\\'
+
+
+@pytest.fixture(scope="module")
+def words(awkward_rows):
+    return seglab.run(awkward_rows.to_frame("text"), strategy="cut", device="cpu").words.tolist()
+
+
+@pytest.fixture
+def by_command(capsys):
+    """A real shell splits the line, and the run comes back through --json."""
+    if not shutil.which("sh"):
+        pytest.skip("needs a POSIX shell")
+
+    def run(line):
+        script = f"seglab() {{ printf '%s\\0' \"$@\"; }}; {line}"
+        printed = subprocess.check_output(["sh", "-c", script])
+        capsys.readouterr()
+        assert main([*os.fsdecode(printed).split("\0")[:-1], "--json"]) == 0
+        return seglab.load_runs(io.BytesIO(capsys.readouterr().out.encode()))[-1]
+
+    return run
+
+
+def executed(code, **variables):
+    exec(code, variables)
+    return variables
+
+
+def reader_of(origin):
+    if origin.path is None:
+        return None
+    table = open_table(origin.path, **origin.reading)
+    return find_pandas_call(origin.path, table, Rows.of(table.read()[origin.column]), None)
+
+
+def by_monpa(origin, settings, **variables):
+    code = monpa_code(origin, settings, ON_CPU, reader_of(origin))
+    assert "import seglab" not in code
+    return executed(code, **variables)["table"]["words"].tolist()
+
+
+def write_titled_workbook(df, path):
+    with pd.ExcelWriter(path) as book:
+        pd.DataFrame({"說明": ["另一頁"]}).to_excel(book, sheet_name="封面", index=False)
+        df.to_excel(book, sheet_name="it's 資料", index=False, startrow=2)
+        book.sheets["it's 資料"]["A1"] = "標題"
+
+
+FILES = {
+    f"{AWKWARD}.csv": (lambda df, path: df.to_csv(path, index=False), {}),
+    "big5.csv": (lambda df, path: df.to_csv(path, index=False, encoding="big5", sep=";"), {}),
+    "excel.txt": (
+        lambda df, path: df.to_csv(path, index=False, encoding="utf-16", sep="\t"),
+        {"separator": "\t", "header": True},
+    ),
+    "活頁 簿.xlsx": (write_titled_workbook, {"sheet": "it's 資料", "header": 3}),
+    "a.jsonl": (lambda df, path: df.to_json(path, orient="records", lines=True), {}),
+    "a.parquet": (lambda df, path: df.to_parquet(path), {}),
+}
+
+
+@pytest.fixture(params=FILES)
+def file(request, awkward_rows):
+    write, reading = FILES[request.param]
+    write(pd.DataFrame({"id": range(len(awkward_rows)), AWKWARD: awkward_rows}), request.param)
+    return Origin(path=request.param, reading=reading, column=AWKWARD)
+
+
+def test_a_file_by_python_and_by_monpa_alone(file, words):
+    assert executed(python_code(file, CHUNKED, ON_CPU))["run"].words.tolist() == words
+    assert by_monpa(file, CHUNKED) == words
+
+
+def test_a_file_by_command(file, words, by_command):
+    assert by_command(command(file, CHUNKED, ON_CPU)).words.tolist() == words
+
+
+@pytest.mark.parametrize(
+    "settings", [Settings("per_row"), Settings("all_at_once"), Settings("chunked", 2, sort=True)]
+)
+def test_each_recipe_on_the_users_own_table(awkward_rows, words, settings):
+    origin = Origin(variable="資料", column="內容", rows=5, copies=2)
+    df = pd.Series(list(awkward_rows), index=[3] * len(awkward_rows)).to_frame("內容")
+    assert by_monpa(origin, settings, 資料=df) == words[:5] * 2
+    assert list(df.columns) == ["內容"]
+
+
+@pytest.mark.parametrize("column", [0, ("a", 1), pd.Timestamp("2024-01-02"), "two\nlines", "words"])
+def test_any_column_name_and_a_variable_that_the_script_would_overwrite(column):
+    origin = Origin(variable="table", column=column)
+    df = pd.DataFrame({"id": [1], column: ["謝謝你"]})
+    ours = executed(python_code(origin, CHUNKED, ON_CPU), table=df)
+    theirs = executed(monpa_code(origin, CHUNKED, ON_CPU), table=df)
+    assert ours["table"] is theirs["table"] is df
+    assert ours["run"].words[0] == theirs["table_2"]["words"][0] == ["謝謝", "你"]
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [Settings("chunked", 2, True, 100 * MIB + 1), Settings("fast", memory_limit=512 * MIB)],
+)
+def test_every_setting_reaches_the_run(settings, tmp_path, by_command):
+    (tmp_path / "my words.txt").write_text("不存在的詞 100 NER\n", encoding="utf-8")
+    origin = Origin(sample="reviews", rows=2, copies=2)
+    options = RunOptions("cpu", "my words.txt", repeats=2)
+    first = executed(python_code(origin, settings, options))["run"]
+    second = by_command(command(origin, settings, options))
+    for run in (first, second):
+        assert (run.settings, len(run.times), run.userdict) == (settings, 2, "my words.txt")
+    assert first.words.tolist() == second.words.tolist()
+    assert len(first.words) == 4
+
+
+def test_the_monpa_script_runs_where_seglab_cannot_be_imported():
+    origin = Origin(sample="reviews", rows=2)
+    script = (
+        "import sys; sys.modules['seglab'] = None\n"
+        f"{monpa_code(origin, CHUNKED, RunOptions())}print(ascii(table['words'].tolist()))"
+    )
+    printed = subprocess.check_output([sys.executable, "-X", "utf8"], input=script.encode())
+    expected = seglab.run(seglab.sample("reviews").head(2), "text").words.tolist()
+    assert printed.decode().splitlines()[-1] == ascii(expected)
+
+
+def test_a_file_that_pandas_would_misread_is_read_by_seglab_and_says_so(tmp_path):
+    (tmp_path / "a.txt").write_text("謝謝\t你\n早安\n再見\n", encoding="utf-8")
+    origin = Origin(path="a.txt", reading={"format": "text"})
+    code = monpa_code(origin, CHUNKED, ON_CPU, reader_of(origin))
+    assert "Only the reading needs seglab" in code
+    assert "謝謝" in executed(code)["table"]["words"][0]
+
+
+def test_what_cannot_be_written_is_not_offered():
+    assert monpa_code(Origin(sample="reviews"), Settings("fast"), ON_CPU) is None
+    assert command(Origin(variable="df"), CHUNKED, ON_CPU) is None
+    assert command(replace(Origin(path="a.csv"), column="a\0b"), CHUNKED, ON_CPU) is None
+
+
+PIECES = st.sampled_from(
+    [*"字。！，；.1a \n\u200b\ufffd\u3000-", "字" * 70, "\u200b" * 70, " " * 70]
+)
+CELLS = st.lists(PIECES, max_size=25).map("".join) | st.sampled_from([None, 2.0, 7, ["甲", None]])
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(CELLS)
+def test_the_script_splits_as_seglab_does(cell):
+    imports = "import re\nfrom unicodedata import category"
+    sentences_of = executed(imports + monpa_script.SPLITTING, pd=pd)["sentences_of"]
+    assert tuple(sentences_of(cell)) == Rows.of(pd.Series([cell], dtype=object)).sentences

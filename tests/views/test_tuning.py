@@ -1,0 +1,67 @@
+import json
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import pytest
+from folders import STORED
+
+import seglab
+from seglab.sizes import MIB
+from seglab.views.images import save_figure
+from seglab.views.tuning import sweep_view, tuning_json, tuning_text
+from seglab.views.tuning_charts import tuning_figure
+from seglab.wording import LANGUAGES, say
+
+SPEEDS = {1: [900, 1000, 1100], 8: [1900, 2000, 2200], 16: "no_headroom"}
+
+
+@pytest.fixture
+def tuning(made_up):
+    return made_up(SPEEDS, fast=6000, limit=100 * MIB)
+
+
+def test_the_figure_has_the_curve_its_spread_the_references_and_the_limit(tuning):
+    speed, memory = tuning_figure(tuning).axes
+    assert [1000, 2000] in [list(line.get_ydata()) for line in speed.lines]
+    assert [list(bar[:, 1]) for bar in speed.collections[0].get_segments()] == [
+        [900, 1100],
+        [1900, 2200],
+    ]
+    levels = {text.get_text(): text.get_position()[1] for text in speed.texts}
+    assert (levels["cut"], levels["fast"]) == (1000, 6000)
+    assert {"use 8", "no headroom", "limit\n100 MiB"} <= {each.get_text() for each in memory.texts}
+
+
+def test_it_saves_as_png_and_svg(tuning, tmp_path):
+    assert save_figure(tuning_figure(tuning), tmp_path / "a.png").read_bytes()[1:4] == b"PNG"
+    svg = ElementTree.parse(save_figure(tuning_figure(tuning, "zh-TW"), tmp_path / "a.svg"))
+    assert "建議 8" in "".join(svg.getroot().itertext())
+
+
+@pytest.mark.parametrize("lang", LANGUAGES)
+def test_static_html_in_each_language_keeps_a_name_as_text(made_up, lang):
+    html = seglab.report(made_up(SPEEDS, name="<img src=x>"), lang=lang)._repr_html_()
+    assert html.count("<svg") == 2
+    assert say("tune.fastest", lang, size=8) in html
+    assert "<img" not in html
+
+
+@pytest.mark.parametrize("kind", ["cpu", "cuda", "mps"])
+def test_cpu_memory_is_never_called_gpu_memory(made_up, kind):
+    assert ("GPU" in tuning_text(made_up(SPEEDS, kind=kind), "en")) == (kind != "cpu")
+
+
+@pytest.mark.parametrize("status", ["no_time", "no_headroom", "refused", "out_of_memory"])
+def test_a_size_never_run_has_its_reason_and_only_a_forecast(made_up, status):
+    lines = tuning_text(made_up({8: [2000], 16: status}), "en").splitlines()
+    [line] = [line for line in lines if line.startswith("16 ")]
+    assert line.endswith(f"forecast 96 MiB  {say(f'tune.{status}', 'en')}")
+
+
+def test_a_sweep_draws_before_any_size_has_run(tuning):
+    assert sweep_view(replace(tuning.sweep, trials=()), "en").count("<svg") == 2
+
+
+def test_json_keeps_to_version_1(tuning):
+    fixture = (STORED / "tuning.json").read_text()
+    assert json.loads(tuning_json(tuning)) == json.loads(fixture)

@@ -13,18 +13,18 @@ from seglab.errors import SeglabError
 Destination = Path | IO[bytes]
 
 PARTIAL = ".seglab-partial"
-_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def beside(destination: Destination, suffix: str) -> Path | None:
-    """The place for a working file. A stream, a pipe or a device such as /dev/null has none."""
+    """The path of a working file next to the destination. None for a stream, pipe or device."""
     if not isinstance(destination, Path) or (destination.exists() and not destination.is_file()):
         return None
     return Path(os.path.realpath(destination) + suffix)
 
 
 def same_file(one: Destination, others: Iterable[Destination]) -> bool:
-    """By identity on the disk, which sees through links and redirections."""
+    """Whether `one` is any of the others on disk, even through a link or a redirection."""
 
     def identity(file: Destination) -> tuple[int, int] | None:
         with suppress(OSError):  # not there yet, or in memory
@@ -43,12 +43,13 @@ def name_of(destination: Destination) -> str:
 
 @contextmanager
 def reporting_failure(destination: Destination) -> Iterator[None]:
+    """Turn a failure to write into a `SeglabError` that names the destination."""
     try:
         yield
     except BrokenPipeError:
         raise
     except OSError as error:
-        key = "writing.no_room" if error.errno in _NO_ROOM else "writing.cannot_write"
+        key = "writing.no_room" if error.errno in _DISK_FULL else "writing.cannot_write"
         raise SeglabError(key, path=name_of(destination), reason=error.strerror or error) from error
     except UnicodeEncodeError as error:
         half = f"U+{ord(error.object[error.start]):04X}"
@@ -56,7 +57,7 @@ def reporting_failure(destination: Destination) -> Iterator[None]:
 
 
 def check_writable(destination: Destination) -> None:
-    """Refuse now what would otherwise fail at the very end."""
+    """Raise if the destination cannot be written, so that long work fails before it starts."""
     if not isinstance(destination, Path):
         return
     if destination.is_dir():
@@ -69,7 +70,7 @@ def check_writable(destination: Destination) -> None:
 
 @contextmanager
 def opened(destination: Destination) -> Iterator[IO[bytes]]:
-    """An earlier file of that name stays as it was until the block has ended well."""
+    """Open for writing. An existing file is replaced only if the block ends without an error."""
     if not isinstance(destination, Path):
         yield destination
         return

@@ -71,7 +71,7 @@ def index_from_json(saved: dict[str, Any]) -> "pd.Index[Any]":
 
 
 def _validator(convert: Callable[[Any], Any]) -> PlainValidator:
-    """pandas rejects a bad label in many ways, and pydantic reports only a ValueError."""
+    """Wrap `convert` for pydantic, turning the many errors of pandas into a `ValueError`."""
 
     def validate(saved: Any) -> Any:
         try:

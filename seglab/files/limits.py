@@ -1,4 +1,4 @@
-"""How much the reader takes before it refuses and points to a way that works."""
+"""The largest cells, lines and files that seglab reads."""
 
 from seglab.sizes import MIB
 

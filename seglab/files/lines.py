@@ -67,14 +67,14 @@ class Lines:
 
     @classmethod
     def of(cls, source: Source, encoding: str | None = None) -> "Lines":
-        """In the encoding that the user named, or else the one detected."""
+        """The source's lines, in the encoding that the user named or else the one detected."""
         return cls(
             source, detect_encoding(source) if encoding is None else named_encoding(encoding)
         )
 
     def __iter__(self) -> Iterator[str]:
         limit = limits.MAX_LINE_CHARACTERS
-        for number, line in enumerate(self._strictly(limit + 2), 1):  # a mark, and one too many
+        for number, line in enumerate(self._strictly(limit + 2), 1):  # a BOM, and one too many
             if len(line) > limit:
                 raise SeglabError("reading.line_too_long", line=number, limit=limit)
             yield line
@@ -83,7 +83,7 @@ class Lines:
         return "".join(self._strictly(-1))
 
     def head(self, first_line: int = 1) -> list[str]:
-        """Enough of the start to detect a layout from. An endless line is cut short."""
+        """The first lines, enough to detect a layout from. An endless line is cut short."""
         lines: list[str] = []
         characters = filled = 0
         for line in islice(self._strictly(limits.MAX_LINE_CHARACTERS), first_line - 1, None):

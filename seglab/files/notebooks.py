@@ -1,4 +1,4 @@
-"""The notebooks that come with seglab. It needs no dependency, so the class pack can use it."""
+"""Finds and copies the notebooks that come with seglab, using only the standard library."""
 
 from pathlib import Path
 

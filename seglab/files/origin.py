@@ -7,7 +7,7 @@ from typing import Any
 
 @dataclass(frozen=True, kw_only=True)
 class Origin:
-    """One of `sample`, `path` and `variable`, and which part of that table."""
+    """A table, named by one of `sample`, `path` and `variable`, and the part of it in use."""
 
     sample: str | None = None
     path: str | None = None

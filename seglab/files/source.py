@@ -28,7 +28,7 @@ class Source:
             return file.read(size)
 
 
-def find_source(given: PathOrFile, name: str | None) -> Source:
+def find_source(given: PathOrFile, name: str | None = None) -> Source:
     if isinstance(given, str | os.PathLike):
         # Path.expanduser raises on a name such as "~draft.csv".
         return _from_path(Path(os.path.expanduser(given)), name)  # noqa: PTH111
@@ -69,7 +69,7 @@ def _from_file(file: IO[bytes], name: str) -> Source:
 
 
 class _Cursor(io.RawIOBase):
-    """Its own position in someone else's file, which closing it leaves open."""
+    """Reads a shared file from a position of its own. Closing it leaves the file open."""
 
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file

@@ -40,7 +40,7 @@ class StoredFormat:
     other_file: str = "stored.other_file"
 
     def text(self, body: Mapping[str, object]) -> str:
-        """Indented for reading, with a list of plain values on one line."""
+        """The document as indented JSON, with each list of plain values on one line."""
         header = {"format": self.name} if self.name else {}
         text = _lay_out({**header, self.version_key: self.version, **body}, 0)
         # Half an emoji has no UTF-8, and its backslash form is JSON's own escape.
@@ -81,7 +81,7 @@ def read_json(source: Source) -> Any:
 
 
 def validate(value: object, schema: type[T], name: str, *place: str | int) -> T:
-    """JSON's values as the records of `schema`. `place` is where they are in the file `name`."""
+    """Turn JSON values into `schema`'s records. `place` is where they are in the file `name`."""
     try:
         return TypeAdapter(schema).validate_python(value)
     except ValidationError as error:
@@ -89,7 +89,8 @@ def validate(value: object, schema: type[T], name: str, *place: str | int) -> T:
 
 
 def damaged(name: str, *place: str | int) -> SeglabError:
-    """
+    """The error for a stored file with a bad value at `place`.
+
     >>> damaged("runs.json", "runs", 0, "times").message.fields["where"]
     'runs[0].times'
     """

@@ -1,4 +1,4 @@
-"""A table's cells through the engine with a job's settings, and the columns that this adds."""
+"""Segmenting a table's cells with a job's settings, and the columns that this adds."""
 
 import hashlib
 import json
@@ -40,7 +40,7 @@ def characters_in(cells: Iterable[Cell]) -> int:
 
 @dataclass(frozen=True, kw_only=True)
 class CellSegmenter:
-    """A job's settings. It holds no model, so it can be sent to a worker on another machine."""
+    """Segments cells with a job's settings. It holds no model, so it can be sent to a worker."""
 
     pos: bool = False
     clean: bool = False
@@ -123,7 +123,7 @@ class AddedColumns:
     def add_to(
         self, df: pd.DataFrame, cuts: Sequence[TaggedWords], dtype: Any = object
     ) -> pd.DataFrame:
-        """A copy. Each row gets lists of its own, so that editing one changes no other."""
+        """A copy of `df` with the columns added. Each row gets lists of its own, safe to edit."""
         return df.assign(
             **{
                 name: pd.Series([list(cut[at]) for cut in cuts], df.index, dtype)

@@ -38,7 +38,7 @@ class Checkpoint:
         self.rows_done = 0
 
     def begin(self, *, texts: str, settings: str) -> Message | None:
-        """Keep what was saved only if both fingerprints match. Gives the reason where not."""
+        """Resume if both fingerprints match. Otherwise start over, and give the reason."""
         reason = self._reason_to_start_over(texts, settings)
         if reason:
             self.remove()

@@ -66,7 +66,7 @@ def _cut_on_worker(segmenter: CellSegmenter, cells: Sequence[Cell]) -> dict[Cell
 
 
 def _worker_threads() -> int | None:
-    """None under Dask's threaded scheduler, where the user's own torch setting holds."""
+    """The threads that a task may use. None under the threaded scheduler, to leave torch alone."""
     with suppress(ImportError, ValueError):
         from distributed import get_worker
 
@@ -107,7 +107,7 @@ class DaskCluster:
 
 
 class _Task:
-    """An object, because Dask would search plain tuples of texts for the keys of other tasks."""
+    """Segments some cells on a worker. As plain arguments, Dask would search them for task keys."""
 
     def __init__(self, segmenter: CellSegmenter, cells: list[Cell]) -> None:
         self._segmenter, self._cells = segmenter, cells

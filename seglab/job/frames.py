@@ -5,7 +5,7 @@ import sys
 import time
 import warnings
 from collections.abc import Callable, Hashable, Iterator
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from seglab.engine.dictionary import UserDict, load_dictionary
 from seglab.job.cells import AddedColumns, Cell, CellSegmenter, TaggedWords, cells_in, characters_in
@@ -59,15 +59,12 @@ def segment(
     added = AddedColumns.beside(table.columns, pos=pos)
     for note in added.notes():
         warnings.warn(str(note), stacklevel=2)
-    result: Any
     if lazy:
         from seglab.job.cluster import segment_lazily
 
-        result = segment_lazily(df, column, segmenter, added)
-    else:
-        cells = cells_in(text_column(table, column))
-        result = added.add_to(table, finish_with_bar(cut_each_once(cells, segmenter)))
-    return result  # type: ignore[no-any-return]
+        return cast(Frame, segment_lazily(df, column, segmenter, added))
+    cells = cells_in(text_column(table, column))
+    return cast(Frame, added.add_to(table, finish_with_bar(cut_each_once(cells, segmenter))))
 
 
 def cut_each_once(cells: list[Cell], segmenter: CellSegmenter) -> Steps[list[TaggedWords]]:
@@ -86,7 +83,7 @@ def cut_each_once(cells: list[Cell], segmenter: CellSegmenter) -> Steps[list[Tag
 def forecast_seconds(
     cells: list[Cell], segmenter: CellSegmenter, clock: Callable[[], float] = time.perf_counter
 ) -> Steps[float]:
-    """Times a sample, which grows until it takes a while: a GPU is fast only on large batches."""
+    """Forecast the job's time from a sample, grown until it is long enough to keep a GPU busy."""
     distinct = list(dict.fromkeys(cells))
     total = characters_in(distinct)
     random.Random(0).shuffle(distinct)

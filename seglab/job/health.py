@@ -1,4 +1,4 @@
-"""What in a column will segment badly, found before any time is spent on it."""
+"""Finds what in a column will segment badly, before any time is spent on it."""
 
 import re
 from collections import Counter
@@ -22,7 +22,7 @@ _LEAST_SIMPLIFIED = 2  # one alone is more often a slip or a variant, such as ç
 
 
 def health(rows: Rows) -> list[Message]:
-    """Short phrases, only those that apply."""
+    """A short phrase for each concern that the rows have, such as empty or Simplified rows."""
     text = "".join(rows.sentences)
     codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), dtype="<u4")
     edges = np.concatenate([[0], rows.lengths.cumsum()])[list(rows.bounds)]  # of rows, in `text`
@@ -55,7 +55,7 @@ def _unknown_characters(codes: NDArray[np.uint32]) -> Counter[str]:
 
 
 def _simplified_rows(codes: NDArray[np.uint32], edges: NDArray[np.int64]) -> int:
-    """Each script's national character set tells which forms belong to it alone."""
+    """Count the rows in Simplified Chinese, going by each script's national character set."""
 
     def per_row(is_member: NDArray[np.bool_]) -> NDArray[np.int64]:
         positions = np.flatnonzero(is_member.take(codes, mode="clip"))
@@ -70,7 +70,7 @@ def _simplified_rows(codes: NDArray[np.uint32], edges: NDArray[np.int64]) -> int
 
 @cache
 def _han_in(encoding: str) -> NDArray[np.bool_]:
-    """By code point. The last entry is False, and stands for everything past it."""
+    """Whether the encoding has each Han code point. The last entry, False, is for all past it."""
     table = np.zeros(_HAN.stop + 1, dtype=np.bool_)
     table[[code for code in _HAN if chr(code).encode(encoding, "ignore")]] = True
     return table

@@ -1,4 +1,4 @@
-"""A table of any size to a file, a chunk at a time.
+"""Segments a table of any size into a file, a chunk at a time.
 
 The table is read twice. The survey finds a broken row before any time is spent, and tells whether
 a checkpoint still applies. A resumed job writes its output from the top, with the saved words,
@@ -7,10 +7,9 @@ so every format resumes to the bytes of a job that was never stopped.
 
 import hashlib
 import time
-from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
-from typing import Protocol
 
 import pandas as pd
 
@@ -27,16 +26,9 @@ from seglab.files.destination import (
 )
 from seglab.files.writing import Output
 from seglab.files.writing.writer import Write, Writer
-from seglab.job.cells import (
-    AddedColumns,
-    BatchResult,
-    Cell,
-    CellSegmenter,
-    TaggedWords,
-    cells_in,
-    characters_in,
-)
+from seglab.job.cells import AddedColumns, Cell, CellSegmenter, TaggedWords, cells_in, characters_in
 from seglab.job.checkpoint import SUFFIX, Checkpoint, digest, open_checkpoint
+from seglab.job.cluster import DaskCluster
 from seglab.progress import Progress, Steps
 from seglab.text.characters import content
 from seglab.text.columns import text_column
@@ -47,14 +39,6 @@ Chunks = Callable[[int], Iterable[pd.DataFrame]]  # a table from its start, so m
 _SURVEY_ROWS = 500
 _CHUNK_CHARACTERS = 200_000
 _ROW_OVERHEAD = 30  # what a row costs in memory beyond its text, in characters
-
-
-class Cluster(Protocol):
-    chunk_characters: int
-
-    def batches(
-        self, segmenter: CellSegmenter, cells: Sequence[Cell]
-    ) -> Generator[BatchResult, None, None]: ...
 
 
 @dataclass(frozen=True)
@@ -95,10 +79,10 @@ def segment_to_file(
     output: Output,
     *,
     inputs: Sequence[Destination] = (),
-    cluster: Cluster | None = None,
+    cluster: DaskCluster | None = None,
     tell: Callable[[Message], object] = lambda message: None,
 ) -> Steps[JobSummary]:
-    """Never writes over `inputs`. `tell` is called at once if the job resumes or starts over."""
+    """Segment a table into `output`, but never over `inputs`. `tell` hears of any resuming."""
     destination = output.destination
     writer = output.writer(1 + segmenter.pos)
     with reporting_failure(destination):
@@ -148,75 +132,60 @@ def _survey(
     return survey
 
 
+@dataclass
 class _SecondPass:
     """Segments what the checkpoint lacks, and writes every row."""
 
-    def __init__(
-        self,
-        survey: _Survey,
-        segmenter: CellSegmenter,
-        checkpoint: Checkpoint,
-        cluster: Cluster | None,
-    ) -> None:
-        self._survey, self._segmenter = survey, segmenter
-        self._checkpoint, self._cluster = checkpoint, cluster
-        self.rows = self.segmented = 0
-        self._characters = 0
-        self._pace = _Pace(survey.characters)
+    survey: _Survey
+    segmenter: CellSegmenter
+    checkpoint: Checkpoint
+    cluster: DaskCluster | None
+    rows: int = 0  # written so far
+    characters: int = 0  # of those rows
+    segmented: int = 0
+    began: tuple[float, float] | None = None  # characters done, and the time, when segmenting began
 
     def run(self, chunks: Chunks, write: Write) -> Steps[None]:
-        survey = self._survey
-        capacity = self._cluster.chunk_characters if self._cluster else _CHUNK_CHARACTERS
+        survey = self.survey
+        capacity = self.cluster.chunk_characters if self.cluster else _CHUNK_CHARACTERS
         row_size = survey.characters // max(1, survey.rows) + _ROW_OVERHEAD
         for chunk in chunks(max(1, capacity // row_size)):
             cells = cells_in(text_column(chunk, survey.column))
             cuts = yield from self._cut(cells)
             write(survey.added.add_to(chunk, [cuts[cell] for cell in cells]))
             self.rows += len(cells)
-            self._characters += characters_in(cells)
-            yield self._progress(self.rows, self._characters)
+            self.characters += characters_in(cells)
+            yield self._progress(self.rows, self.characters)
 
     def _cut(self, cells: list[Cell]) -> Steps[dict[Cell, TaggedWords]]:
         distinct = dict.fromkeys(cells)
-        cuts = self._checkpoint.find(distinct)
+        cuts = self.checkpoint.find(distinct)
         if not (missing := [cell for cell in distinct if cell not in cuts]):
             return cuts
         known = characters_in(cell for cell in cells if cell in cuts)
         copies = (characters_in(cells) - known) / max(1, characters_in(missing))
-        done: float = self._characters + known
-        self._pace.start(done)
+        done: float = self.characters + known
+        self.began = self.began or (done, time.monotonic())
         batches = (
-            self._cluster.batches(self._segmenter, missing)
-            if self._cluster
-            else self._segmenter.batches(missing)
+            self.cluster.batches(self.segmenter, missing)
+            if self.cluster
+            else self.segmenter.batches(missing)
         )
         with closing(batches):
             for batch in batches:
                 cuts |= batch.finished
                 done += batch.characters * copies
                 rows = self.rows + sum(cell in cuts for cell in cells)
-                self._checkpoint.save(batch.finished, rows)
+                self.checkpoint.save(batch.finished, rows)
                 self.segmented += len(batch.finished)
                 yield self._progress(rows, done)
         return cuts
 
-    def _progress(self, rows: int, characters: float) -> Progress:
-        stage = Message("job.segmenting_rows", done=rows, total=self._survey.rows)
-        return self._pace.progress(stage, characters)
-
-
-class _Pace:
-    """Time left, judged only by the work done now and not by what a checkpoint gave."""
-
-    def __init__(self, total: int) -> None:
-        self._total = total
-        self._first: tuple[float, float] | None = None
-
-    def start(self, done: float) -> None:
-        self._first = self._first or (done, time.monotonic())
-
-    def progress(self, stage: Message, done: float) -> Progress:
-        if self._first is None or done <= self._first[0]:
-            return Progress(stage, done, self._total)
-        free, since = self._first
-        return Progress(stage, done, self._total, (time.monotonic() - since) * done / (done - free))
+    def _progress(self, rows: int, done: float) -> Progress:
+        """Judges the time left by the work done now, and not by what a checkpoint gave."""
+        stage = Message("job.segmenting_rows", done=rows, total=self.survey.rows)
+        if self.began is None or done <= self.began[0]:
+            return Progress(stage, done, self.survey.characters)
+        free, since = self.began
+        seconds = (time.monotonic() - since) * done / (done - free)
+        return Progress(stage, done, self.survey.characters, seconds)

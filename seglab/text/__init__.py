@@ -1,1 +1,1 @@
-"""Files to rows to sentences, and back."""
+"""Text in memory: a table's columns and rows, their sentences and characters, and batches."""

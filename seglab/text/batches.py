@@ -12,7 +12,7 @@ Integers = NDArray[np.int64]
 
 @dataclass(frozen=True, eq=False)
 class Padding:
-    """Batch `b` begins at `lengths[starts[b]]`, and is padded to its longest sequence.
+    """Padded batches. Batch `b` begins at `lengths[starts[b]]` and is as wide as its longest.
 
     >>> Padding(np.array([4, 2, 3, 3]), np.array([0, 2])).share
     0.14285714285714285
@@ -43,7 +43,7 @@ class Padding:
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """Batch `b` is the sequences at the positions `order[starts[b] : starts[b + 1]]`."""
+    """Which sequences share a batch: batch `b` has those at `order[starts[b] : starts[b + 1]]`."""
 
     order: Integers
     starts: Integers
@@ -59,5 +59,5 @@ class Plan:
         return (self[batch] for batch in range(len(self)))
 
     def padding(self, lengths: Integers) -> Padding:
-        """`lengths` is by position."""
+        """The padding of these batches, given each sequence's length in its original order."""
         return Padding(lengths[self.order], self.starts)

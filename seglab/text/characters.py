@@ -59,12 +59,12 @@ def visible(text: str) -> str:
 
 
 def content(text: str) -> str:
-    """What segmenting must never lose: the visible characters other than whitespace."""
+    """The visible characters other than whitespace, which segmenting must never lose."""
     return "".join(visible(text).split())
 
 
 def encodable(text: str) -> str:
-    r"""Without halves of surrogate pairs, which have no UTF-8 form to send or save.
+    r"""The text with lone surrogates replaced, as they have no UTF-8 form to send or save.
 
     >>> encodable("a\ud83d") == "a\ufffd"
     True

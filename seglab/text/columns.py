@@ -1,4 +1,4 @@
-"""A table's text: what each cell holds, and which column has it."""
+"""Reading the texts in a cell, and finding the column that holds a table's text."""
 
 from collections.abc import Hashable, Iterable, Mapping
 from numbers import Real
@@ -83,7 +83,7 @@ def _weights(df: pd.DataFrame) -> list[int]:
 
 
 def _weight(cell: Any) -> int:
-    """Letters count, and Chinese ones twenty times, so that a URL loses to a short review."""
+    """Count a cell's letters, Chinese ones twenty times, so that a URL loses to a short review."""
     try:
         text = "".join(texts_of(cell))[:2000]
     except SeglabError:

@@ -19,7 +19,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """Row `r` is `sentences[bounds[r] : bounds[r + 1]]`. Rows are known by position alone."""
+    """A column as sentences. Row `r`, by position, is `sentences[bounds[r] : bounds[r + 1]]`."""
 
     index: "pd.Index[Any]"
     column: Hashable
@@ -50,7 +50,7 @@ class Rows:
 
     @cached_property
     def model_lengths(self) -> Integers:
-        """At most what the model reads. Invisible characters can make a sentence longer."""
+        """Sentence lengths capped at the model's limit, which invisible characters can exceed."""
         return np.minimum(self.lengths, MAX_SENTENCE)
 
     @property

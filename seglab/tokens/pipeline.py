@@ -26,7 +26,7 @@ EXAMPLE = "我的ＧＰＵ在等 Tokenizer 斷詞。"
 
 @dataclass(frozen=True)
 class Token:
-    """`token` is the library's spelling, and `label` the same with loose bytes in hex."""
+    """One token. `token` is the library's spelling, and `label` shows loose bytes in hex."""
 
     id: int
     token: str
@@ -67,7 +67,8 @@ def label_of(tokenizer: Tokenizer, id: int) -> str | None:
 
 
 def from_byte_level(token: str) -> tuple[str, Kind]:
-    """
+    """A byte-level token as readable text, and whether it holds part of a character.
+
     >>> from_byte_level("åı°"), from_byte_level("åı°çģ")
     (('台', 'text'), ('台‹E781›', 'bytes'))
     """
@@ -95,7 +96,7 @@ def groups_of(tokens: Iterable[Token]) -> list[TokenGroup]:
 
 @dataclass(frozen=True)
 class Piece:
-    """Text on its way to becoming tokens. The fields mean what a `Token`'s do."""
+    """A normalised character or a pre-token. The fields mean what a `Token`'s do."""
 
     token: str
     label: str
@@ -120,7 +121,7 @@ class Stages:
 
     @property
     def round_trip(self) -> Literal["equal", "spacing", "unknown", "added", "cut", "differs"]:
-        """Against the normalised text, because normalising loses things on purpose."""
+        """How the decoded text compares with the normalised one. Normalising is lossy by design."""
         if self.decoded == self.normalized:
             return "equal"
         if "".join(self.decoded.split()) == "".join(self.normalized.split()):
@@ -159,7 +160,7 @@ def model_tokens(tokenizer: Tokenizer, text: str) -> tuple[Token, ...]:
 
 
 def _pieces(tokenizer: Tokenizer, text: str, splitter: Any, byte_level: bool) -> tuple[Piece, ...]:
-    """Unlike `pre_tokenize_str`, this keeps track of the original text through normalising."""
+    """Normalise and split the text. Unlike `pre_tokenize_str`, it gives spans in the original."""
     tracked = tokenizers.PreTokenizedString(text)
     if (normalizer := tokenizer.library.normalizer) is not None:
         tracked.normalize(normalizer.normalize)

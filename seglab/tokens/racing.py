@@ -42,10 +42,8 @@ class Race:
 
     def speedup(self, operation: str, *, repeated: bool = False) -> float:
         """How many times as fast the other version is."""
-        installed, other = (
-            speed.seconds(operation, repeated=repeated) for speed in (self.installed, self.other)
-        )
-        return installed / other
+        installed = self.installed.seconds(operation, repeated=repeated)
+        return installed / self.other.seconds(operation, repeated=repeated)
 
 
 def race(
@@ -98,7 +96,7 @@ def _round(version: str, request: Path, folder: Path | None, progress: Progress)
 
 
 def parse_version(text: str) -> str:
-    """A version number in full. Nothing else passes, as it goes into a command and a path.
+    """Check a version number, which will go into a command and a path, and give it in full.
 
     >>> parse_version(" 1.0 "), parse_version("0.21.0rc0")
     ('1.0.0', '0.21.0rc0')
@@ -134,7 +132,7 @@ def installing(version: str) -> Steps[Path]:
 def run_python(
     arguments: Sequence[str], progress: Progress
 ) -> Steps[subprocess.CompletedProcess[str]]:
-    """Yields `progress` while the child runs. Closing the steps kills it."""
+    """Run Python in a child process, yielding `progress` meanwhile. Closing the steps kills it."""
     command = [sys.executable, "-P", *arguments]
     with subprocess.Popen(
         command,

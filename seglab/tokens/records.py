@@ -30,11 +30,12 @@ _Version = Annotated[str, AfterValidator(lambda text: Version(text) and text)]  
 Times = Mapping[str, Sequence[float]]  # by operation, one for each round
 
 _FORMAT = StoredFormat(version=1, version_key="format")
+_VERIFICATION = "tally"  # how the names of its stored files begin
 
 
 @dataclass(frozen=True)
 class Wait:
-    """The same characters through `encode_batch` and through monpa's model."""
+    """How long `encode_batch` and monpa's model each take on the same characters."""
 
     characters: int
     tokenizer_seconds: float
@@ -48,7 +49,7 @@ class Wait:
 
 @dataclass(frozen=True)
 class Speed:
-    """Megabytes are millions of bytes of the UTF-8 text, for decoding too."""
+    """One version's speed test. A megabyte is a million bytes of UTF-8 text, in decoding too."""
 
     name: str
     version: _Version
@@ -127,7 +128,7 @@ class VersionResults:
 
 @dataclass(frozen=True)
 class History:
-    """Oldest version first. All the speeds are on one set of texts: the one timed last."""
+    """A tokenizer's results, oldest version first. All speeds are of the texts timed last."""
 
     name: str
     entries: tuple[VersionResults, ...]
@@ -145,10 +146,7 @@ def history(tokenizer: Tokenizer) -> History:
         for speed in timed
         if speed.texts_fingerprint == timed[-1].texts_fingerprint
     }
-    verifications = {
-        verification.version: verification
-        for verification in _kept(tokenizer, "tally", Verification)
-    }
+    verifications = {each.version: each for each in _kept(tokenizer, _VERIFICATION, Verification)}
     versions = sorted(speeds.keys() | verifications.keys(), key=Version)
     return History(
         tokenizer.name,
@@ -161,7 +159,7 @@ def keep_speed(tokenizer: Tokenizer, speed: Speed) -> None:
 
 
 def keep_verification(tokenizer: Tokenizer, verification: Verification) -> None:
-    _keep(tokenizer, f"tally-{verification.version}", verification)
+    _keep(tokenizer, f"{_VERIFICATION}-{verification.version}", verification)
 
 
 def cache_folder() -> Path:

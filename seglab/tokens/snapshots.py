@@ -26,7 +26,7 @@ IdsByText = Mapping[str, Sequence[int]]
 
 @dataclass(frozen=True)
 class Snapshot:
-    """A plain `{text: IDs}` file has no `version` of the library and no `spellings`."""
+    """The IDs of each text. One from a plain `{text: IDs}` file lacks the other two fields."""
 
     ids: IdsByText = field(repr=False)
     version: str | None = None
@@ -89,7 +89,7 @@ def snapshot_of(tokenizer: Tokenizer, ids: IdsByText, version: str) -> Snapshot:
 
 def load_snapshot(source: PathOrFile) -> Snapshot:
     """Open a saved snapshot, or a plain JSON object of texts and their IDs."""
-    file = find_source(source, None)
+    file = find_source(source)
     match read_json(file):
         case {_FORMAT.version_key: int()} as document:
             saved = _FORMAT.parse(document, _SavedSnapshot, file.name)
@@ -117,7 +117,7 @@ def verifying(tokenizer: Tokenizer, saved: Snapshot) -> Steps[IdCheck]:
 
 
 def compare(expected: Snapshot, found: Snapshot) -> IdCheck:
-    """Where the IDs differ. Each side spells its own, as the two vocabularies may differ."""
+    """Find where the IDs differ. Each side spells its own, as the vocabularies may differ."""
     differences = []
     for text, before in expected.ids.items():
         if list(before) != list(after := found.ids[text]):
@@ -130,7 +130,7 @@ def compare(expected: Snapshot, found: Snapshot) -> IdCheck:
 
 
 def _encode(tokenizer: Tokenizer, texts: list[str]) -> Steps[IdsByText]:
-    """Each text alone, so that padding to a batch's longest cannot change its IDs."""
+    """Encode each text on its own, so that padding to a batch's longest cannot change its IDs."""
     ids = {}
     for progress, part in in_steps(texts, "tokens.encoding"):
         yield progress

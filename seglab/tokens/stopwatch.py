@@ -34,13 +34,13 @@ def build(spec: str) -> Any:
 
 
 def time_round(spec: str, texts: list[str]) -> Round:
-    """Each way of encoding gets a new tokenizer, because a used one has the words in its cache."""
+    """Time `encode`, `encode_batch` and `decode_batch`, on fresh text and on the same again."""
     import tokenizers
 
     seconds = {}
     looped = _warmed_up(spec)
     ids, seconds["encode"] = _twice(lambda: [looped.encode(text).ids for text in texts])
-    batched = _warmed_up(spec)
+    batched = _warmed_up(spec)  # a new one, as the first now has the words in its cache
     batch_ids, seconds["encode_batch"] = _twice(
         lambda: [encoding.ids for encoding in batched.encode_batch(texts)]
     )

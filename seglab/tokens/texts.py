@@ -1,4 +1,4 @@
-"""The texts that a tokenizer is given."""
+"""Gathering the texts for a tokenizer, limiting them, and stepping through them."""
 
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -45,7 +45,7 @@ def head(texts: Sequence[str], characters: int) -> list[str]:
 def in_steps(
     texts: Sequence[str], stage: str, characters: int = _STEP
 ) -> Iterator[tuple[Progress, list[str]]]:
-    """A few texts at a time, each lot with the progress made before it."""
+    """The texts in parts of about `characters`, each with the progress made before it."""
     total, started = sum(map(len, texts)), time.perf_counter()
     part: list[str] = []
     done = size = 0

@@ -51,7 +51,7 @@ def timing(tokenizer: Tokenizer, texts: Texts, repeats: int, device: str | None)
 
 
 def timed_texts(texts: Texts, repeats: int) -> list[str]:
-    """The distinct texts, since a repeated one would be in the library's cache."""
+    """Check `repeats`, and pick the texts to time. A repeated one would be in the cache."""
     whole_number("repeats", repeats)
     return head(distinct(texts), _TIMED_CHARACTERS)
 
@@ -78,9 +78,5 @@ def _beside_model(tokenizer: Tokenizer, texts: list[str], device: str) -> Steps[
     model_seconds = time.perf_counter() - started
     rounds = [time_round(tokenizer.unpadded.spec, sample) for _ in range(3)]
     tokenizer_seconds = median(each["seconds"]["encode_batch"][0] for each in rounds)
-    return Wait(
-        sum(map(len, sample)),
-        tokenizer_seconds,
-        model_seconds,
-        "CPU" if found.type == "cpu" else "GPU",
-    )
+    place = "CPU" if found.type == "cpu" else "GPU"
+    return Wait(sum(map(len, sample)), tokenizer_seconds, model_seconds, place)

@@ -36,13 +36,13 @@ _HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
 
 @dataclass(frozen=True)
 class Tokenizer:
-    """Made by `train` or `load`."""
+    """A named tokenizer, made by `train` or `load`. `spec` is its `tokenizer.json`."""
 
     name: str
     spec: str = field(repr=False)
 
     def save(self, path: str | os.PathLike[str] = "tokenizer.json") -> Path:
-        """Written as it was read, so that 1.0 never turns it into a form that 0.2x refuses."""
+        """Write `spec` as it is. Saved by the 1.0 library, it would not open in 0.2x."""
         return write_whole(path, self.spec.encode())
 
     @cached_property
@@ -51,7 +51,7 @@ class Tokenizer:
 
     @cached_property
     def library(self) -> Any:
-        """The library's own object."""
+        """The `tokenizers` object that encodes and decodes."""
         return build(self.spec)
 
     @cached_property
@@ -60,7 +60,7 @@ class Tokenizer:
 
     @cached_property
     def unpadded(self) -> "Tokenizer":
-        """Without padding or truncation, which would distort every count and every speed."""
+        """This tokenizer without padding or truncation, which would distort counts and speeds."""
         document = json.loads(self.spec)
         if not (document.get("padding") or document.get("truncation")):
             return self
@@ -108,7 +108,7 @@ def require_0x(what: str) -> None:
 
 @contextmanager
 def library_errors(name: str, key: str = "tokens.cannot_encode") -> Iterator[None]:
-    """The library raises bare `Exception`s, and a Rust panic is not even one of those."""
+    """Turn the library's bare `Exception`s and Rust panics into a `SeglabError`."""
     try:
         yield
     except BaseException as error:
@@ -168,7 +168,8 @@ def _read(given: PathOrFile, name: str | None) -> Tokenizer:
 
 
 def _download(name: str) -> str:
-    """`Tokenizer.from_pretrained` would hide the file, and its errors name the wrong cause."""
+    """Fetch a model's `tokenizer.json` from the Hub, and give its path."""
+    # `Tokenizer.from_pretrained` would hide the file, and its errors name the wrong cause.
     from huggingface_hub import errors, hf_hub_download
 
     try:

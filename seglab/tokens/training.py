@@ -4,6 +4,8 @@ from importlib.resources import files
 from itertools import pairwise
 from numbers import Integral
 
+import tokenizers
+
 from seglab.engine.dictionary import UserDict
 from seglab.errors import SeglabError
 from seglab.progress import Progress, Steps, finish_with_bar
@@ -48,7 +50,7 @@ def training(
         raise SeglabError(
             "tokens.bad_vocab_size", value=vocab_size, least=LEAST_VOCAB_SIZE, most=_MOST_VOCAB_SIZE
         )
-    corpus = _english() if texts is None else gather(texts)
+    corpus = _english_sample() if texts is None else gather(texts)
     if on_words:
         spans = yield from word_spans(corpus, device, userdict)
         # Cutting after each word leaves a space with the word that follows, where BPE expects it.
@@ -61,12 +63,12 @@ def training(
     return _trained(corpus, int(vocab_size), "-words" if on_words else "")
 
 
-def _english() -> list[str]:
+def _english_sample() -> list[str]:
     return files(__package__).joinpath("english.txt").read_text("utf-8").splitlines()
 
 
 def _trained(corpus: list[str], vocab_size: int, suffix: str) -> Tokenizer:
-    import tokenizers
+    # Imported late, because 1.0 has no trainers.
     from tokenizers import decoders, models, normalizers, pre_tokenizers, processors, trainers
 
     bpe = tokenizers.Tokenizer(models.BPE())

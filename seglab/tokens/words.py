@@ -50,12 +50,12 @@ class Alignment:
 
 @dataclass(frozen=True)
 class Coverage:
-    """Shares are of 1. Those that involve words are of the first `segmented_characters`."""
+    """How a tokenizer fits some texts. Word shares are of the first `segmented_characters`."""
 
     name: str
     characters: int
     tokens: int
-    unknown_share: float
+    unknown_share: float  # from 0 to 1, like the other shares
     byte_share: float  # of the tokens that hold part of a character
     segmented_characters: int
     whole_word_share: float

@@ -29,12 +29,7 @@ class RunOptions(NamedTuple):
 def python_code(origin: Origin, settings: Settings, options: RunOptions) -> str:
     """A script that leaves the run in `run`."""
     table, run = _own_name("table", origin), _own_name("run", origin)
-    measuring = call(
-        "seglab.run",
-        table,
-        _column(origin, table),
-        **_options(settings, options),
-    )
+    measuring = call("seglab.run", table, _column(origin, table), **_options(settings, options))
     lines = [
         *(["import pandas as pd"] if origin.copies > 1 else []),
         "import seglab",
@@ -79,7 +74,7 @@ def monpa_code(
 
 
 def command(origin: Origin, settings: Settings, options: RunOptions) -> str | None:
-    """A line for a POSIX shell. None where a command cannot reach the data."""
+    """The `seglab compare` line for a POSIX shell. None where a command cannot reach the data."""
     if origin.path is None and origin.sample is None:
         return None
     words = ["seglab", "compare"]
@@ -139,7 +134,7 @@ def _source(origin: Origin) -> str:
 
 
 def _without_seglab(origin: Origin, reader: PandasCall | None) -> tuple[list[str], str]:
-    """Lines to put first, and the source of the table."""
+    """Any lines to put first, and an expression for the table that avoids seglab if it can."""
     if origin.path is not None:
         if reader:
             head = f".head({origin.rows})" if origin.rows and "nrows" not in reader.options else ""
@@ -192,7 +187,7 @@ def _column(origin: Origin, table: str) -> str:
 
 
 def literal(value: Any) -> str:
-    r"""A value as Python source. Whatever a name holds, it stays a value.
+    r"""A value as a Python literal, quoted so that no text in it can run as code.
 
     >>> print(literal(("內容", 1)), literal('say "hi"\n'))
     ("內容", 1) 'say "hi"\n'
@@ -210,7 +205,7 @@ def literal(value: Any) -> str:
 
 
 def call(function: str, *arguments: str, **options: object) -> str:
-    """`arguments` are source already. Options that are None are left out.
+    """A call as source. `arguments` are source already, and options of None are left out.
 
     >>> call("f", "df", sort=True, size=None)
     'f(df, sort=True)'

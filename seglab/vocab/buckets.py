@@ -1,4 +1,4 @@
-"""Which examples share a batch or a split. Only positions move here, never words."""
+"""Which examples share a batch or a split, worked out on their positions alone."""
 
 from collections.abc import Sequence, Sized
 from itertools import groupby
@@ -33,7 +33,7 @@ def in_turn(positions: Integers, batch_size: int) -> Plan:
 
 
 def in_pools(positions: Integers, ranks: Integers, batch_size: int) -> Plan:
-    """Sorted within pools: neighbours are alike in length, yet differ from epoch to epoch."""
+    """Batches sorted within pools of 100, so they are alike in length yet vary by epoch."""
     pools = np.arange(len(positions)) // (_BATCHES_A_POOL * batch_size)
     return in_turn(positions[np.lexsort((ranks[positions], pools))], batch_size)
 

@@ -32,7 +32,7 @@ _LONGEST_MEAN_WORD = 2.5  # characters; words average under two, and clauses sev
 
 @dataclass(frozen=True, eq=False)
 class WordCounts:
-    """One text. `counts[rank]` is how often it has the training text's word of that rank."""
+    """A text's word counts. `counts[rank]` is for the training text's word of that rank."""
 
     counts: Integers
     total: int
@@ -88,7 +88,7 @@ class Corpus:
 
     @classmethod
     def of(cls, rows: Iterable[list[str]], origin: Message) -> "Corpus":
-        """Rows with no words are left out, and the rest split as by `Dataset.split`."""
+        """Drop the rows with no words, split the rest as `Dataset.split` does, and count them."""
         filled = [row for row in rows if row]
         training, held_out = (
             [filled[at] for at in part] for part in random_split(len(filled), TRAINING_SHARE, 0)
@@ -115,7 +115,7 @@ def parallel_corpora(
 ) -> Steps[list[Corpus]]:
     """A corpus for each file. Both hold out the same lines."""
     yield Progress(Message("vocab.reading"))
-    source, target = files = [find_source(path, None) for path in paths]
+    source, target = files = [find_source(path) for path in paths]
     corpora = []
     for file, lines in zip(files, read_parallel(source, target), strict=True):
         if _needs_segmenting(lines):

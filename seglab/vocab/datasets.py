@@ -134,7 +134,7 @@ class TranslationDataset(Dataset):
         named = dict(fields if has_names else zip(("src", "trg"), fields, strict=True))
         if len(named) != 2:
             raise SeglabError("vocab.not_two_sides")
-        source, target = (find_source(os.fspath(path) + ext, None) for ext in exts)
+        source, target = (find_source(os.fspath(path) + ext) for ext in exts)
         sides = read_parallel(source, target, encoding)
         super().__init__(_examples(named, sides), named, filter_pred=filter_pred)
 

@@ -1,11 +1,11 @@
-"""One column's way from text to a tensor, and back."""
+"""`Field`: turns a column's texts into words and a tensor of IDs, and IDs back into words."""
 
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, chain, dropwhile, groupby, repeat, takewhile
-from typing import Any, Literal, Protocol, runtime_checkable
+from typing import Any, Literal
 
 import numpy as np
 import torch
@@ -21,20 +21,10 @@ from seglab.wording import Message
 Device = str | torch.device | None
 
 _SPLIT = list, tuple, np.ndarray  # cells that already hold words
-
-
-@runtime_checkable
-class _HasFields(Protocol):
-    """A `Dataset`."""
-
-    def rows_for(self, field: "Field") -> list[Any]: ...
-
-
-# Results are `Any` where their type follows the options, as `include_lengths` makes a pair.
-
 _CHARACTERS_A_STEP = 16_000
 
 
+# Methods return `Any` where the options decide the type: `include_lengths` makes a pair.
 @dataclass(kw_only=True, eq=False)
 class Field:
     """Text -> words -> padded words -> IDs.
@@ -136,7 +126,7 @@ class Field:
             raise SeglabError("vocab.not_a_word_list", name="specials")
         freqs: Counter[str] = Counter()
         for source in sources:
-            rows = source.rows_for(self) if isinstance(source, _HasFields) else source
+            rows = source.rows_for(self) if hasattr(source, "rows_for") else source  # a Dataset
             freqs.update(chain.from_iterable(word_lists(rows)) if self.sequential else iter(rows))
         first = _present(*self.specials, *specials)
         words = [word for word in ranked(freqs) if word not in first]
@@ -186,7 +176,7 @@ class Field:
         return self.numericalize(self.pad(batch), device)
 
     def denumericalize(self, ids: Any, *, strip: bool = False) -> list[Any]:
-        """The way back: a list of words for each example, or one list for a 1-D tensor.
+        """IDs as words: a list of words for each example, or one list for a 1-D tensor.
 
         Args:
             strip: Whether to drop pads and `init_token`, and to stop at `eos_token`.

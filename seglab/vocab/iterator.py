@@ -13,7 +13,7 @@ from seglab.vocab.field import Device
 
 
 class BucketIterator:
-    """Each pass over it is one epoch. The same `seed` gives the same epochs.
+    """Serves a dataset in batches, one epoch a pass. The same `seed` gives the same epochs.
 
     Args:
         sort_key: What makes examples alike. By default, their lengths.

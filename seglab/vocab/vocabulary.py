@@ -32,7 +32,7 @@ class _Ids(dict[str, int]):
 
 
 class Vocab:
-    """Made by `Field.build_vocab` or `Vocab.load`.
+    """A mapping between words and IDs, made by `Field.build_vocab` or `Vocab.load`.
 
     Attributes:
         itos: The word of each ID: the special tokens, then words by falling frequency.
@@ -74,7 +74,7 @@ class Vocab:
     @classmethod
     def load(cls, source: PathOrFile) -> "Vocab":
         """Read what `save` wrote. To use it: `field.vocab = Vocab.load(path)`."""
-        file = find_source(source, None)
+        file = find_source(source)
         saved = _FORMAT.load(file, _SavedVocab)
         if len(set(saved.itos)) != len(saved.itos):
             raise damaged(file.name, "itos")
@@ -84,7 +84,7 @@ class Vocab:
 
 
 def ranked(freqs: Mapping[str, int]) -> list[str]:
-    """By falling frequency, ties by code point.
+    """The words by falling frequency, with ties in code point order.
 
     >>> ranked(Counter("banana!"))
     ['a', 'n', '!', 'b']

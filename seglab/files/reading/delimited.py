@@ -82,7 +82,7 @@ def _read_grid(
 
 
 def _never_filled(positions: set[int], rows: Iterable[Row]) -> set[int]:
-    """Excel pads every line out to the widest cell that was ever formatted."""
+    """Those of the positions that are blank in every row, as Excel's padding columns are."""
     for _, cells in rows:
         positions = {p for p in positions if p >= len(cells) or not cells[p].strip()}
         if not positions:

@@ -65,7 +65,7 @@ def _detect_header(rows: Sequence[Row]) -> Row | None:
 
 
 def _is_set_apart(row: Row, above: Sequence[Row], width: int) -> bool:
-    """Can the rows above be titles and notes, rather than a header and data?"""
+    """Whether the rows above can be titles and notes, rather than a header and data."""
     if row.filled == 1 and width > 1 and row.cells[0].strip():
         return False  # itself a title, such as 顧客留言
     if not above:
@@ -78,7 +78,7 @@ def _is_set_apart(row: Row, above: Sequence[Row], width: int) -> bool:
 
 
 def _is_header(row: Row, body: Sequence[Row]) -> bool:
-    """A word above a column of figures is a name; a figure, a sentence or a repeat is data."""
+    """Whether the row names the columns: it has words above figures, and no prose or repeats."""
     columns = figure_columns(body)
     figures = sum(_is_figure(cell) for i, cell in enumerate(row.cells) if i in columns)
     if 2 * figures != len(columns):
@@ -89,7 +89,7 @@ def _is_header(row: Row, body: Sequence[Row]) -> bool:
 
 
 def _stands_out(row: Row, body: Sequence[Row]) -> bool:
-    """With one column there is little to go by, and a wrong guess would cost a row."""
+    """Whether a lone cell looks like a name: an identifier, or short beside the rows below."""
     name = "".join(row.cells).strip()
     usual_length = median_high([len("".join(other.cells)) for other in body] or [0])
     return (name.isascii() and name.isidentifier()) or len(name) <= max(4, usual_length / 2)

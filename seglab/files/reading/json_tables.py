@@ -30,7 +30,7 @@ def read_json_lines(lines: Lines) -> Contents:
     return _contents(lines, records, [])
 
 
-def read_json(lines: Lines) -> Contents:
+def read_json_document(lines: Lines) -> Contents:
     if lines.source.size > limits.MAX_JSON_BYTES:
         limit = limits.MAX_JSON_BYTES // MIB
         raise SeglabError("reading.json_too_large", name=lines.source.name, limit=limit)

@@ -98,7 +98,7 @@ def describe_separator(separator: str) -> Message:
 
 
 def detect_separator(head: list[str], *, is_table: bool) -> str:
-    """The separator, or "" for one column. Unless the file `is_table`, prose is presumed."""
+    """The separator, or "" for one column. Unless `is_table`, the file is presumed prose."""
     trials = filter(None, (_try(separator, head) for separator in _SEPARATORS))
     best = max((t for t in trials if _has_columns(t, is_table)), key=_rank, default=None)
     if best is None:
@@ -141,7 +141,7 @@ def _is_wordy(row: Row) -> bool:
 
 
 def _has_columns(trial: _SeparatorTrial, is_table: bool) -> bool:
-    """Are these columns, rather than lines of prose that hold the separator?"""
+    """Whether these are columns, rather than lines of prose that hold the separator."""
     first = trial.body[0]
     if trial.named and (not trial.titles or (is_table and trial.split > 0.5)):
         return True
@@ -166,7 +166,7 @@ def _rank(trial: _SeparatorTrial) -> tuple[bool, float, int, int]:
 
 
 def _may_be_chance(trial: _SeparatorTrial) -> bool:
-    """A line with no comma, then a few with one each: a title and a table, or one column?"""
+    """Whether too few lines split to tell a title and a table from one column of prose."""
     if not trial.titles or trial.named or trial.figures or trial.separator == "\t":
         return False
     set_apart = trial.body[0].follows_a_gap(trial.titles[-1])

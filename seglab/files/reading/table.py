@@ -13,7 +13,7 @@ from seglab.files.lines import Lines, label
 from seglab.files.reading.contents import Contents, RowCounts
 from seglab.files.reading.delimited import read_delimited
 from seglab.files.reading.formats import FORMATS, binary_format, text_format
-from seglab.files.reading.json_tables import read_json, read_json_lines
+from seglab.files.reading.json_tables import read_json_document, read_json_lines
 from seglab.files.reading.parquet import read_parquet
 from seglab.files.reading.workbook import read_workbook
 from seglab.files.source import PathOrFile, Source, find_source
@@ -167,7 +167,7 @@ def open_table(
         separator = "\t"
     format = format or ("csv" if separator is not None else text_format(lines))
     if format == "json":
-        contents = read_json(lines)
+        contents = read_json_document(lines)
     elif format == "jsonl":
         contents = read_json_lines(lines)
     else:

@@ -122,7 +122,7 @@ def _open(source: Source, *, results: bool = False) -> Iterator[Any]:
 
 
 def _looks_like_data(sheet: Any) -> tuple[bool, bool, bool]:
-    """Ranks a table above a cover sheet of a few lines, and that above a hidden or empty sheet."""
+    """A sheet's rank: a table above a short cover sheet, and that above a hidden or empty one."""
     filled = (values for values in sheet.values if not all(map(_is_blank, values)))
     rows = [_as_text(0, values) for values in islice(filled, _MAX_COVER_ROWS + 1)]
     is_table = len(rows) > _MAX_COVER_ROWS or any(r.filled > 1 or has_usual_name(r) for r in rows)

@@ -1,4 +1,4 @@
-"""Tables and word counts, to files that open properly. docs/segmenting.md has the rules.
+"""Writes tables and word counts to files. docs/segmenting.md has the rules.
 
 In reading order: an `output` picks a `writer`, one of `text_formats`, `workbook` and `parquet`.
 """

@@ -42,7 +42,7 @@ class WordFilter:
 
     @classmethod
     def of(cls, stop_words: Iterable[str], tags: str, *, punctuation: bool) -> "WordFilter":
-        """From what people type: tags are set apart by spaces or commas."""
+        """A filter from typed input, where spaces or commas separate the tags."""
         return cls(
             stop_words=frozenset(map(str.strip, stop_words)),
             punctuation=punctuation,

@@ -56,7 +56,7 @@ class ParquetWriter(Writer):
 
 
 class _Column:
-    """The one type that holds every value unchanged or, if the column is `mixed`, text."""
+    """Finds the one type that holds every value unchanged or, if the column is `mixed`, text."""
 
     def __init__(self) -> None:
         self.type = pa.null()

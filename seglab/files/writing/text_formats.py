@@ -36,7 +36,7 @@ class _TextWriter(Writer):
 
 
 class DelimitedWriter(_TextWriter):
-    """Without the byte-order `mark`, Excel reads the file in the system's old encoding."""
+    """Writes CSV or TSV. `mark` adds the byte-order mark that Excel needs to read UTF-8."""
 
     def __init__(self, word_columns: int, *, separator: str, mark: bool) -> None:
         super().__init__(word_columns)
@@ -68,7 +68,7 @@ class JsonLinesWriter(_TextWriter):
 
 
 class WordsWriter(_TextWriter):
-    """Only the words, a row to a line, as `word` or `word/tag`."""
+    """Writes only the words, a row to a line, as `word` or `word/tag`."""
 
     def text(self, rows: Iterable[list[Any]]) -> str:
         return "".join(self._line(*row[-self.word_columns :]) + "\n" for row in rows)

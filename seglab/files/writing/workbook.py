@@ -110,7 +110,7 @@ def _excel_holds(value: Any) -> bool:
 
 
 def _abandon(sheet: Any) -> None:
-    """openpyxl would keep the sheet's temporary file until Python exits."""
+    """Close an unfinished sheet and remove its temporary file, which openpyxl would keep."""
     with suppress(Exception):  # the disk may be full, or the sheet already closed
         sheet.close()
     with suppress(Exception):

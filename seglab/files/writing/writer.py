@@ -1,4 +1,4 @@
-"""What the writer of each format does, and cells in a form that a file can hold."""
+"""The base class of the writers, and cell values in forms that a file can hold."""
 
 import json
 from base64 import b64encode
@@ -18,7 +18,7 @@ Write = Callable[[pd.DataFrame], None]
 
 
 class Writer:
-    """Sees a table twice, a chunk at a time: to `survey` it, then to write it.
+    """Writes one format. It sees a table twice, in chunks: to `survey` it, then to write it.
 
     The last columns hold each row's words and perhaps its tags. The survey comes before there
     are any, and sees empty lists in their place.
@@ -29,15 +29,15 @@ class Writer:
         self.names: list[str] = []
 
     def survey(self, chunk: pd.DataFrame) -> None:
-        """Learn or refuse what can be known before the slow work starts."""
+        """Note a chunk's layout, and refuse what the format cannot hold, before the slow work."""
         self.names = distinct_names(chunk.columns)
 
     def writing(self, file: IO[bytes]) -> AbstractContextManager[Write]:
-        """The file is complete once the block ends without an error."""
+        """Gives a function that writes a chunk. The file is complete when the block ends well."""
         raise NotImplementedError
 
     def notes(self) -> list[Message]:
-        """What had to be written differently from how it came."""
+        """Notes on the values that had to be changed to be written."""
         return []
 
     def rows(self, chunk: pd.DataFrame) -> Iterator[list[Any]]:
@@ -68,7 +68,7 @@ def plain(value: Any) -> Any:
 
 
 def as_text(value: Any) -> str:
-    """A plain value in a cell that holds only text.
+    """A plain value as text, for a format whose cells hold nothing else.
 
     >>> as_text(None), as_text(date(2025, 3, 1)), as_text(["New York", " "])
     ('', '2025-03-01', '["New York", " "]')
@@ -90,7 +90,7 @@ def as_json(value: Any) -> str:
 
 
 def _finite(value: Any) -> Any:
-    """JSON has no infinity."""
+    """The value with each infinity as text, since JSON has none."""
     if isinstance(value, list):
         return [_finite(item) for item in value]
     if isinstance(value, dict):

@@ -35,17 +35,13 @@ def as_html(result: Result, lang: str) -> Markup:
     findings = _findings(result, lang)
     match result:
         case Stages():
-            findings = replace(
-                findings, rows=(), remarks=[*findings.remarks, say("token_views.point", lang)]
-            )
+            remarks = [*findings.remarks, say("token_views.point", lang)]
+            findings = replace(findings, rows=(), remarks=remarks)
             parts = [traces.stages_table(result, lang), findings.html()]
         case Alignment():
             parts = [traces.aligned(result, lang), replace(findings, rows=()).html()]
         case Speed():
-            parts = [
-                speeds.speed_tiles(result, lang),
-                findings.html(speeds.wait_bar(result, lang)),
-            ]
+            parts = [speeds.speed_tiles(result, lang), findings.html(speeds.wait_bar(result, lang))]
         case Race():
             parts = [findings.html(speeds.versions_charts([result.installed, result.other], lang))]
         case History():

@@ -53,7 +53,7 @@ class Findings:
 
 
 def printable(text: str) -> str:
-    r"""Control characters spelled out: they are invisible in a page, and commands to a terminal.
+    r"""Spell out control characters, which a page would hide and a terminal would obey.
 
     >>> print(printable("a\n\x1b\u200b b"))
     a\n\x1b\u200b b

@@ -32,7 +32,8 @@ def speed_findings(speed: Speed, lang: str) -> Findings:
     ]
     verdicts = [] if speed.batch_agrees else [_disagreement(speed, lang)]
     verdicts += [_wait_verdict(speed.wait, lang)] if speed.wait else []
-    batch = say("token_views.batch_gain", lang, gain=_batch_gain(speed, lang))
+    gain = _gain(speed.batch_speedup(), speed.fresh["encode"], speed.fresh["encode_batch"], lang)
+    batch = say("token_views.batch_gain", lang, gain=gain)
     agreed = [say("token_views.agrees", lang)] * speed.batch_agrees
     remarks = [batch, *agreed, *_conditions([speed], lang)]
     return Findings(verdicts, [say(key, lang) for key in head], rows, range(1, 5), remarks)
@@ -87,10 +88,9 @@ def history_findings(history: History, lang: str) -> Findings:
     head = [
         "tokenizers",
         *(f"{op} MB/s" for op in OPERATIONS),
-        *(
-            say(key, lang)
-            for key in ("token_views.ids", "token_views.snapshot", "token_views.date")
-        ),
+        say("token_views.ids", lang),
+        say("token_views.snapshot", lang),
+        say("token_views.date", lang),
     ]
     rows = [
         (
@@ -112,16 +112,13 @@ def operation_name(operation: str, speeds: Sequence[Speed], lang: str) -> str:
     return operation + "*" * stood_in
 
 
-def _batch_gain(speed: Speed, lang: str) -> str:
-    return _gain(speed.batch_speedup(), speed.fresh["encode"], speed.fresh["encode_batch"], lang)
-
-
 def doubt_about(one: Sequence[float], other: Sequence[float], lang: str) -> str | None:
     return say("token_views.too_close", lang) if too_close(one, other, hiccups=1) else None
 
 
 def rate(value: float) -> str:
-    """
+    """A rate to about three figures.
+
     >>> rate(0.456), rate(45.67), rate(4567.8)
     ('0.46', '45.7', '4,568')
     """
@@ -185,9 +182,7 @@ def _stand_ins(speeds: Sequence[Speed], lang: str) -> list[str]:
 def speed_tiles(speed: Speed, lang: str) -> Markup:
     batch = "encode_batch"
     millions = rate(speed.tokens_per_second(batch) / 1e6)
-    agreement = (
-        ("token_views.equal", "good") if speed.batch_agrees else ("token_views.unequal", "bad")
-    )
+    agreement = say("token_views.equal" if speed.batch_agrees else "token_views.unequal", lang)
     return tiles(
         tile(
             batch,
@@ -208,7 +203,7 @@ def speed_tiles(speed: Speed, lang: str) -> Markup:
         ),
         tile(
             say("token_views.ids_tile", lang),
-            signed(say(agreement[0], lang), agreement[1]),
+            signed(agreement, "good" if speed.batch_agrees else "bad"),
             say("token_views.texts", lang, texts=speed.texts),
         ),
     )

@@ -86,7 +86,7 @@ def _tracing(text: str, drawing: Markup) -> Markup:
 
 
 def _hues(groups: Sequence[TokenGroup]) -> dict[int, int]:
-    """By character."""
+    """The hue of each character's token group, by the character's position."""
     return {at: order % _HUES for order, each in enumerate(groups) for at in range(*each.span)}
 
 
@@ -117,7 +117,7 @@ def _token(
 
 
 def _group(group: TokenGroup, text: str, hues: dict[int, int]) -> Markup:
-    """Tokens that cannot be read alone stand under the characters that they spell."""
+    """A group's chips. Byte and unknown tokens go under the characters that they spell."""
     drawn = join([_token(token, hues, id=token.id) for token in group.tokens], " ")
     if all(token.kind in ("text", "added") for token in group.tokens):
         return drawn
@@ -126,21 +126,15 @@ def _group(group: TokenGroup, text: str, hues: dict[int, int]) -> Markup:
 
 
 def _ids(tokens: Sequence[Token], hues: dict[int, int]) -> Iterator[Markup]:
-    """What post-processing added is named, and a run of padding is counted."""
+    """A chip for each ID. Added tokens are named, and a run of padding is one counted chip."""
     for token, run in groupby(tokens):
         count = len(list(run))
         if token.span == (0, 0):
-            yield _chip(
-                f"{token.label}={token.id}" + f"×{count}" * (count > 1), cls="sl-added-token"
-            )
+            times = f"×{count}" if count > 1 else ""
+            yield _chip(f"{token.label}={token.id}{times}", cls="sl-added-token")
         else:
-            drawn = _traced(
-                _chip(str(token.id), cls="sl-id"),
-                token.span,
-                hue=hues.get(token.span[0]),
-                focus=False,
-            )
-            yield from [drawn] * count
+            number, hue = _chip(str(token.id), cls="sl-id"), hues.get(token.span[0])
+            yield from [_traced(number, token.span, hue=hue, focus=False)] * count
 
 
 def _run(parts: Sequence[object]) -> Markup:

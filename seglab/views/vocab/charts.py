@@ -9,17 +9,7 @@ from matplotlib.ticker import NullLocator, PercentFormatter
 
 from seglab.text.batches import Integers
 from seglab.views import charts
-from seglab.views.charts import (
-    BLUE,
-    GREY,
-    HALF_WIDTH,
-    INK,
-    ORANGE,
-    new_chart,
-    padding_map,
-    styled,
-    swatch,
-)
+from seglab.views.charts import BLUE, GREY, HALF_WIDTH, INK, ORANGE, new_chart, styled, swatch
 from seglab.views.formatting import legible, percent
 from seglab.vocab.buckets import plain_and_bucketed
 from seglab.vocab.corpus import WordCoverage
@@ -84,24 +74,17 @@ def coverage_chart(coverage: WordCoverage, kept: int, lang: str) -> Figure:
 
 
 def padding_maps(lengths: Integers, batch_size: int, lang: str) -> list[Figure]:
-    """Of plain batches, then of bucketed ones."""
+    """Two padding maps: of plain batches, then of bucketed ones."""
     keys = "vocab_page.plain_padding", "vocab_page.bucketed_padding"
     figures = []
     for plan, key in zip(plain_and_bucketed(lengths, batch_size), keys, strict=True):
         padding = plan.padding(lengths)
         title, unit = say(key, lang, share=percent(padding.share)), say("vocab_page.words", lang)
         caption = say("vocab_page.map_axis", lang, rows=len(lengths), batches=len(plan))
-        figures.append(
-            padding_map(
-                padding,
-                lang,
-                title=title,
-                unit=unit,
-                caption=caption,
-                colour=BLUE,
-                width=HALF_WIDTH,
-            )
+        figure = charts.padding_map(
+            padding, lang, title=title, unit=unit, caption=caption, colour=BLUE, width=HALF_WIDTH
         )
+        figures.append(figure)
     return figures
 
 
@@ -126,7 +109,7 @@ def _finish(axes: Axes, kept: int, across: str, up: str) -> None:
 
 
 def _ranks(count: int, kept: int) -> Integers:
-    """Evenly spread on a log axis, counted from 1, with `kept` among them."""
+    """The ranks to plot, counted from 1: evenly spread on a log axis, with `kept` among them."""
     return np.union1d(np.geomspace(1, count, _POINTS).round().astype(np.int64), max(1, kept))
 
 

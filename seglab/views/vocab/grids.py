@@ -1,4 +1,4 @@
-"""One batch three times over: padded words, IDs, and the words read back.
+"""One batch as three grids: padded words, IDs, and the words read back.
 
 The grids are one table, so their columns line up, and it reads well with no stylesheet too.
 """
@@ -82,7 +82,7 @@ def batch_grids(field: Field, rows: Sequence[Sequence[str]], lang: str) -> Marku
 
 
 def _columns_to_show(is_pad: list[list[bool]]) -> list[int]:
-    """The last, those where words meet pads, and as many of the first as then fit."""
+    """The columns to draw: the last, those where words meet pads, and the first that fit."""
     width = len(is_pad[0])
     shown = {0, width - 1}
     for row in is_pad:
@@ -95,7 +95,8 @@ def _columns_to_show(is_pad: list[list[bool]]) -> list[int]:
 
 
 def _with_gaps(shown: set[int]) -> list[int]:
-    """
+    """The columns in order, with `_GAP` wherever two or more are skipped.
+
     >>> _with_gaps({0, 2, 3, 9})
     [0, 1, 2, 3, -1, 9]
     """

@@ -17,40 +17,21 @@ from seglab.wording import say
 def vocabulary_tiles(coverage: WordCoverage, vocab: Vocab, lang: str) -> Markup:
     kept, training, held_out = coverage.kept_by(vocab), coverage.training, coverage.held_out
 
-    def figure(label: str, value: str, detail: str, **fields: object) -> Markup:
-        return tile(say(label, lang), value, say(detail, lang, **fields))
+    figures = []
 
-    unknown = []
+    def add(label: str, value: str, detail: str, **fields: object) -> None:
+        figures.append(tile(say(label, lang), value, say(detail, lang, **fields)))
+
+    distinct, once = len(coverage.words), int((training.counts == 1).sum())
+    add("vocab_page.distinct", f"{distinct:,}", "vocab_page.distinct_detail", once=once)
+    size, specials = f"{len(vocab):,}", len(vocab) - kept
+    add("vocab_page.size", size, "vocab_page.size_detail", words=kept, specials=specials)
+    covered = percent(training.share(kept))
+    add("vocab_page.covered", covered, "vocab_page.covered_detail", words=training.total)
     if held_out:
-        never_seen = percent(1 - held_out.share(len(coverage.words)))
-        share = percent(1 - held_out.share(kept))
-        unknown = [
-            figure("vocab_page.unknown", share, "vocab_page.unknown_detail", share=never_seen)
-        ]
-    once = int((training.counts == 1).sum())
-    figures = tiles(
-        figure(
-            "vocab_page.distinct",
-            f"{len(coverage.words):,}",
-            "vocab_page.distinct_detail",
-            once=once,
-        ),
-        figure(
-            "vocab_page.size",
-            f"{len(vocab):,}",
-            "vocab_page.size_detail",
-            words=kept,
-            specials=len(vocab) - kept,
-        ),
-        figure(
-            "vocab_page.covered",
-            percent(training.share(kept)),
-            "vocab_page.covered_detail",
-            words=training.total,
-        ),
-        *unknown,
-    )
-    return tag("div", figures, cls="sl-vocab-tiles")
+        unknown, unseen = percent(1 - held_out.share(kept)), percent(1 - held_out.share(distinct))
+        add("vocab_page.unknown", unknown, "vocab_page.unknown_detail", share=unseen)
+    return tag("div", tiles(*figures), cls="sl-vocab-tiles")
 
 
 def look_up(query: str, vocab: Vocab, lang: str) -> Markup:

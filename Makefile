@@ -4,7 +4,7 @@ BIN := .venv/bin
 # The release that the tests run on. For another: make lab TORCH=torch
 TORCH ?= torch==2.13.0
 
-.PHONY: lab test lint class-pack lessons screenshots
+.PHONY: lab test lint gpu-check class-pack lessons screenshots
 
 lab: .venv/.lab
 	$(BIN)/seglab lab $(ARGS)
@@ -17,6 +17,13 @@ lint: .venv/.lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# On a CUDA card, with no network. It installs nothing: USING is a Python that has seglab's
+# dependencies and the test extra's.
+gpu-check: USING ?= $(BIN)/python
+gpu-check: OUT ?= gpu-check
+gpu-check:
+	PYTHONPATH=. $(USING) tools/gpu_check.py $(OUT)
 
 # The wheel, and notebooks that install it. With SOURCE=<URL of a wheel, or git+URL>, from there.
 class-pack: .venv/.pip

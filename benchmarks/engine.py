@@ -27,12 +27,11 @@ import seglab
 from seglab.engine import kernels
 from seglab.engine.dictionary import Dictionary, Entry
 from seglab.engine.monpa_adapter import copy_model, real_monpa
-from seglab.engine.segmenter import DEFAULT_MEMORY_LIMIT
 from seglab.engine.tagger import tagger_for
 from seglab.engine.threads import on_workers, worker_count
 from seglab.engine.weights import LAYERS, WIDTH, Affine
 from seglab.experiment.context import RunContext
-from seglab.sizes import format_size
+from seglab.sizes import DEFAULT_MEMORY_LIMIT, format_size
 from seglab.text.characters import visible
 from seglab.text.columns import text_column
 from seglab.text.rows import Rows

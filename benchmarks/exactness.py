@@ -81,9 +81,7 @@ def judge(sentence, pairs, words, theirs):
 def rounding(sentence, monpas_emissions, tagger):
     """Whether the engine sees a near tie, and how much of its margin the rounding takes."""
     ids = tagger.alphabet.ids(visible(sentence))
-    emissions = (
-        tagger.encoder([ids]) if tagger.device.type == "cpu" else tagger.encoder([ids], len(ids))
-    )
+    emissions = tagger.encoder([ids]) if tagger.device.type == "cpu" else tagger.encoder([ids], 0)
     ours = tagger.host_viterbi((emissions - emissions.amax(dim=1, keepdim=True)).cpu(), [len(ids)])
     theirs = tagger.host_viterbi(monpas_emissions.cpu(), [len(ids)])
     leads, margins = ours.leads.numpy(), ties.MARGINS[: len(ids)]

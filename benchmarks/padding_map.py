@@ -1,4 +1,4 @@
-"""How soon the Batching page redraws its map and forecast, on 100,000 sentences.
+"""How soon the Batching page redraws its map, on 100,000 sentences.
 
     python benchmarks/padding_map.py
 
@@ -14,7 +14,7 @@ import pandas as pd
 
 from seglab.experiment.settings import Settings
 from seglab.text.rows import Rows
-from seglab.views.runs.plan import forecast_line, plan_view
+from seglab.views.runs.plan import plan_view
 
 SENTENCES, ROUNDS, MOST_SECONDS = 100_000, 7, 0.2
 SETTINGS = {
@@ -27,9 +27,7 @@ SETTINGS = {
 
 def redraw_seconds(rows, settings):
     started = time.perf_counter()
-    padding = settings.padding(rows)
-    plan_view(padding, settings, "en")
-    forecast_line(padding, settings, "cpu", "T4", "en")
+    plan_view(settings.padding(rows), settings, "en")
     return time.perf_counter() - started
 
 

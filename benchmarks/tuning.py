@@ -13,7 +13,7 @@ import numpy as np
 
 import seglab
 from seglab.experiment.context import RunContext
-from seglab.experiment.forecast import WEIGHTS, tensor_bytes
+from seglab.experiment.forecast import tensor_bytes
 from seglab.experiment.settings import Settings
 from seglab.experiment.strategies import CHUNKED
 from seglab.experiment.timing import timed_pass, warm_up
@@ -70,14 +70,14 @@ def check_forecast(name, rows, size, context):
     """On the corpus's first batch."""
     batch = as_rows(rows, range(min(size, len(rows.sentences))))
     padding = Settings("chunked", size).padding(batch)
-    forecast = int(tensor_bytes(padding)[0]) + WEIGHTS * (context.probe.kind != "cpu")
+    forecast = context.expected_peak(padding)
     done = one_pass(batch, size, context)
     shape = name, len(batch), padding.longest[0], format_size(forecast)
     if done.failure:
         print_row(*shape, done.failure.kind, "")
         return False
-    error = forecast / done.memory.peak_allocated - 1
-    print_row(*shape, format_size(done.memory.peak_allocated), f"{error:+.1%}")
+    error = forecast / counted(done.memory) - 1
+    print_row(*shape, format_size(counted(done.memory)), f"{error:+.1%}")
     return abs(error) <= MOST_ERROR
 
 
@@ -91,7 +91,9 @@ def check_tunings(name, df, rows, context, args):
     for tuning in tunings:
         size, limit = tuning.batch_size, tuning.memory_limit
         room = HEADROOM * (limit or np.inf)
-        allowed = [each for each in speeds if tensor_bytes(worst_batch(rows, each))[0] <= room]
+        allowed = [
+            each for each in speeds if context.expected_peak(worst_batch(rows, each)) <= room
+        ]
         best = max(allowed, key=speeds.get)
         share, peak = speeds[size] / speeds[best], worst_peak(rows, size, context)
         print_row(
@@ -119,10 +121,14 @@ def sweep(rows, recommended, context, args):
 
 
 def worst_peak(rows, size, context):
-    """What a run over the whole corpus would peak at, as a limit counts it."""
+    """What a run over the whole corpus would peak at."""
     plan = Settings("chunked", size).plan(rows)
     worst = plan[tensor_bytes(plan.padding(rows.model_lengths)).argmax()]
-    memory = one_pass(as_rows(rows, worst), size, context).memory
+    return counted(one_pass(as_rows(rows, worst), size, context).memory)
+
+
+def counted(memory):
+    """The peak as a limit counts it."""
     return memory.peak_reserved if memory.kind == "cuda" else memory.peak_allocated
 
 

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from seglab.experiment.context import memory
     from seglab.experiment.runs import compare, run
     from seglab.experiment.saved_runs import load_runs, save_runs
+    from seglab.experiment.simulation import simulate
     from seglab.experiment.tuning import tune
     from seglab.files.reading import load
     from seglab.job import segment
@@ -30,6 +31,7 @@ __all__ = [
     "sample",
     "save_runs",
     "segment",
+    "simulate",
     "tune",
 ]
 
@@ -46,6 +48,7 @@ _HOMES = {
     "sample": "seglab.text.sample",
     "save_runs": "seglab.experiment.saved_runs",
     "segment": "seglab.job",
+    "simulate": "seglab.experiment.simulation",
     "tune": "seglab.experiment.tuning",
 }
 

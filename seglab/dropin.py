@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from itertools import islice
 from typing import Any
 
-from seglab.engine.devices import available_devices
+from seglab.engine.devices import auto_choice, available_devices
 from seglab.engine.dictionary import load_dictionary
 from seglab.engine.segmenter import Segmenter
 from seglab.files.source import PathOrFile
@@ -49,7 +49,9 @@ def load_userdict(pathtofile: PathOrFile) -> None:
 
 def use_gpu(gpu_on: bool) -> None:
     """Work on CUDA or on Apple's GPU from now on, where there is one."""
-    device = available_devices()[0] if gpu_on else "cpu"
+    device = "cpu"
+    if gpu_on:
+        device = "mps" if "mps" in available_devices() else auto_choice()[0]
     if gpu_on and device == "cpu":
         warnings.warn(say("engine.no_gpu", "en"), stacklevel=2)
     _settings["device"] = device

@@ -6,6 +6,7 @@ from seglab.errors import SeglabError
 
 MIB = 2**20
 GIB = 2**30
+DEFAULT_MEMORY_LIMIT = GIB  # the engine's
 _LEAST_LIMIT = 64 * MIB
 _UNITS = {
     "": 1,

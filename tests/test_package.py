@@ -20,6 +20,7 @@ PUBLIC = [
     "sample",
     "save_runs",
     "segment",
+    "simulate",
     "tune",
 ]
 

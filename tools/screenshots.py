@@ -45,6 +45,17 @@ def batching_dark(panel):
     finish(panel, "Time the stages", "Where the time goes")
 
 
+def simulation(panel):
+    panel.click("use all")
+    panel.shows("sample · 100 rows")
+    panel.click("more")
+    panel.pick("data", "×16")
+    panel.click("more")
+    panel.click("all at once")
+    panel.click("Simulation")
+    panel.shows("runs out of memory")
+
+
 def tune(panel):
     panel.click("Tune")
     finish(panel, "Find the batch size", "Use batch size")
@@ -94,10 +105,8 @@ def save_animation(panel, path):
     frames[0].save(path, save_all=True, append_images=frames[1:], duration=durations, loop=0)
 
 
-SCENES = {
-    scene.__name__.replace("_", "-"): scene
-    for scene in (batching, batching_chinese, batching_dark, tune, tokenizer, vocabulary, animation)
-}
+_STILLS = batching, batching_chinese, batching_dark, simulation, tune, tokenizer, vocabulary
+SCENES = {scene.__name__.replace("_", "-"): scene for scene in (*_STILLS, animation)}
 
 
 def main():

@@ -28,6 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--check-rows", type=_count, metavar="N|all", help="check a sample of N rows")
     add_device_option(parser)
     add_userdict_option(parser)
+    add("--card", default="T4", help="the GPU to simulate: T4, L4, A100, H100, a size, or none")
     add("--json", action="store_true", help="print the runs as JSON, which seglab.load_runs opens")
     add("--plot", type=Path, metavar="FILE", help="save a chart as PNG or SVG")
     add("--report", type=Path, metavar="FILE", help="save a report as HTML")
@@ -39,14 +40,18 @@ def main(args: argparse.Namespace) -> int:
     from seglab.engine.devices import resolve_device
     from seglab.experiment.saved_runs import runs_to_json
     from seglab.experiment.settings import defaults_for
+    from seglab.experiment.simulation import find_card
     from seglab.text.columns import text_column
     from seglab.text.rows import first_rows
     from seglab.views.images import image_format, save_figure
-    from seglab.views.runs.charts import comparison_chart, memory_chart
+    from seglab.views.runs.charts import comparison_chart
+    from seglab.views.runs.simulated import memory_charts
     from seglab.views.runs.summary import comparison_text
 
     if args.plot:
         image_format(args.plot)  # before any time is spent
+    card_name = None if args.card.lower() == "none" else args.card
+    card = None if card_name is None else find_card(card_name)
     default_rows = defaults_for(resolve_device(args.device).type).rows
     column = text_column(read_data(args, writing=[args.plot, args.report]), args.column)
     used = len(column) if args.rows == "all" else min(args.rows or default_rows, len(column))
@@ -64,13 +69,13 @@ def main(args: argparse.Namespace) -> int:
     if args.json:
         print(runs_to_json(runs), end="")
     else:
-        print(comparison_text(runs, used, len(column), args.lang))
+        print(comparison_text(runs, used, len(column), card, args.lang))
     if args.report:
-        report(runs, lang=args.lang).save(args.report)
+        report(runs, lang=args.lang, card=card_name).save(args.report)
     if args.plot and len(runs) == 1:
-        save_figure(memory_chart(runs[0], args.lang), args.plot)
+        save_figure(next(iter(memory_charts(runs[0], card, args.lang).values())), args.plot)
     elif args.plot:
-        save_figure(comparison_chart(dict(enumerate(runs, 1)), args.lang), args.plot)
+        save_figure(comparison_chart(dict(enumerate(runs, 1)), args.lang, card), args.plot)
     return int(any(run.has_wrong_words for run in runs))
 
 

@@ -6,13 +6,16 @@ import re
 import shutil
 from collections.abc import Iterator
 from importlib import metadata
+from pathlib import Path
 
 from packaging.requirements import Requirement
 
 from seglab.errors import SeglabError
 from seglab.experiment.strategies import FAST
+from seglab.files.destination import check_writable, reporting_failure
+from seglab.progress import finish_with_bar
 from seglab.views.formatting import text_table
-from seglab.wording import Message
+from seglab.wording import Message, say
 
 HELP = "show versions, device and fonts, and how to mend any problem"
 
@@ -22,7 +25,14 @@ _Line = tuple[str, str | Message, str | Message]  # a sign, a subject and what w
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    pass
+    parser.add_argument("--gpu", action="store_true", help="prove a CUDA card, in about a minute")
+    parser.add_argument(
+        "-o",
+        "--output",
+        type=Path,
+        default=Path("gpu-runs.json"),
+        help="where --gpu saves its runs (default: gpu-runs.json)",
+    )
 
 
 def main(args: argparse.Namespace) -> int:
@@ -30,6 +40,7 @@ def main(args: argparse.Namespace) -> int:
     findings = [*_packages(), *_front_end()]
     for subject, examine in (
         ("setup.device", _device),
+        ("setup.why_device", _why_device),
         ("setup.model", _model),
         ("setup.font", _font),
     ):
@@ -42,8 +53,33 @@ def main(args: argparse.Namespace) -> int:
         ) as error:  # a broken install can fail in any way, and this must still print
             sign, found = _BAD, Message("setup.failed", error=f"{type(error).__name__}: {error}")
         findings.append((sign, Message(subject), found))
+    status = _print(findings, args.lang)
+    return max(status, _prove_gpu(args.output, args.lang)) if args.gpu else status
+
+
+def _prove_gpu(output: Path, lang: str) -> int:
+    from seglab.experiment.context import RunContext
+    from seglab.experiment.gpu_check import check_gpu
+    from seglab.experiment.records import Run
+    from seglab.experiment.saved_runs import save_runs
+
+    with reporting_failure(output):
+        check_writable(output)
+    runs: list[Run] = []
+    try:
+        outcomes = finish_with_bar(check_gpu(RunContext.on(), runs.append))
+    finally:  # what ran before a crash is the best evidence of its cause
+        if runs:
+            print(f"\n{say('setup.runs_saved', lang, path=save_runs(runs, output))}\n")
+    return _print(
+        [(_GOOD if ok else _BAD, subject, found) for subject, ok, found in outcomes], lang
+    )
+
+
+def _print(findings: list[_Line], lang: str) -> int:
+    """Returns 1 if any is bad."""
     first, *rest = (
-        [cell if isinstance(cell, str) else cell.text(args.lang) for cell in finding]
+        [cell if isinstance(cell, str) else cell.text(lang) for cell in finding]
         for finding in findings
     )
     print(text_table(first, rest))
@@ -84,7 +120,7 @@ def _front_end() -> Iterator[_Line]:
 
 
 def _device() -> tuple[str, Message]:
-    from seglab.engine.devices import in_colab
+    from seglab.engine.devices import available_devices, in_colab
     from seglab.experiment.context import RunContext
     from seglab.sizes import format_size
 
@@ -93,9 +129,16 @@ def _device() -> tuple[str, Message]:
     if context.probe.kind != "cpu":
         return _GOOD, Message("setup.gpu", device=machine.device, name=machine.name, total=total)
     cpu = Message("setup.cpu", name=machine.name, threads=machine.threads, total=total)
-    if shutil.which("nvidia-smi") and not in_colab():
+    if shutil.which("nvidia-smi") and "cuda" not in available_devices() and not in_colab():
         return _WARNING, Message("setup.unused_card", cpu=cpu)
     return (_WARNING, Message("setup.colab_cpu", cpu=cpu)) if in_colab() else (_GOOD, cpu)
+
+
+def _why_device() -> tuple[str, Message]:
+    from seglab.engine.devices import auto_choice, available_devices
+
+    chosen, reason = auto_choice()
+    return _GOOD if chosen == available_devices()[0] else _WARNING, reason
 
 
 def _model() -> tuple[str, Message]:

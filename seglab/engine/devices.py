@@ -1,24 +1,35 @@
 """Choosing a device, and the little that differs between them."""
 
 import os
+from functools import cache
 from typing import Self
 
 import torch
 
 from seglab.errors import SeglabError
+from seglab.wording import Message
 
 
 def available_devices() -> list[str]:
-    """Best first."""
+    """The names that can be asked for, best first. Apple's GPU is untried, so it comes last."""
     if torch.cuda.is_available():
         count = torch.cuda.device_count()
         return ["cuda", *(f"cuda:{index}" for index in range(1, count)), "cpu"]
-    return ["mps", "cpu"] if torch.backends.mps.is_available() else ["cpu"]
+    return ["cpu", "mps"] if torch.backends.mps.is_available() else ["cpu"]
+
+
+def auto_choice() -> tuple[str, Message]:
+    """The device that "auto" stands for, and why."""
+    if not torch.cuda.is_available():
+        return "cpu", Message("engine.apple" if "mps" in available_devices() else "engine.no_cuda")
+    if fault := _cuda_fault(torch.cuda.current_device()):
+        return "cpu", fault
+    return "cuda", Message("engine.cuda_works")
 
 
 def resolve_device(device: str | torch.device) -> torch.device:
     choices = available_devices()
-    name = choices[0] if device == "auto" else str(device)
+    name = auto_choice()[0] if device == "auto" else str(device)
     if name.removesuffix(":0") not in choices:
         key = (
             "engine.no_gpu_in_colab"
@@ -26,9 +37,30 @@ def resolve_device(device: str | torch.device) -> torch.device:
             else "engine.no_such_device"
         )
         raise SeglabError(key, device=name, choices=", ".join(["auto", *choices]))
-    if name == "cuda":
-        return torch.device("cuda", torch.cuda.current_device())
-    return torch.device(name if name.startswith("cuda") else name.removesuffix(":0"))
+    if not name.startswith("cuda"):
+        return torch.device(name.removesuffix(":0"))
+    index = torch.cuda.current_device() if name == "cuda" else torch.device(name).index
+    if fault := _cuda_fault(index):
+        raise SeglabError(fault.key, **fault.fields)
+    return torch.device("cuda", index)
+
+
+@cache
+def _cuda_fault(index: int) -> Message | None:
+    """Tries one operation: torch reports a card as available even if it has no kernels for it."""
+    try:
+        with CatchOutOfMemory():  # a full card may be free later
+            torch.ones(1, device=f"cuda:{index}").add(1).item()
+    except RuntimeError as error:
+        return Message("engine.cuda_fails", cause=str(error).partition("\n")[0])
+    return None
+
+
+def memory_held(device: torch.device) -> tuple[int, int]:
+    """A GPU's reserved and allocated bytes."""
+    if device.type == "cuda":
+        return torch.cuda.memory_reserved(device), torch.cuda.memory_allocated(device)
+    return 0, torch.mps.current_allocated_memory() if device.type == "mps" else 0
 
 
 def in_colab() -> bool:

@@ -58,6 +58,12 @@ def copy_model() -> MonpaModel:
         )
 
 
+def move_monpa_off_the_gpu() -> None:
+    """Free what monpa's weights hold on a GPU. monpa moves them back at its next call there."""
+    with _LOCK:
+        _import_quietly()[0]._model.to("cpu")
+
+
 def import_seconds() -> float:
     """What loading monpa cost, whoever asked for it first."""
     with _LOCK:

@@ -8,6 +8,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from seglab.engine.alphabet import PADDING, Ids
+from seglab.engine.gpu_batches import encoder_batches
 from seglab.engine.weights import HEADS, LAYERS, Affine, Weights, normalise, stack, widen_heads
 
 # CUDA's fused attention wants a head width that is a multiple of 8. Zeros make up the rest.
@@ -38,19 +39,18 @@ class PaddedEncoder:
         self.output_norm = placed(weights.output_norm)
         self.classifier = placed(weights.classifier)
 
-    def __call__(self, sentences: Sequence[Ids], batch_tokens: int) -> Tensor:
+    def __call__(self, sentences: Sequence[Ids], capacity: int) -> Tensor:
         """Tag scores [tokens, tags] for sentences that come longest first."""
         lengths = np.array([len(ids) for ids in sentences])
         present = np.arange(lengths[0]) < lengths[:, None]
         padded = np.full(present.shape, PADDING)
         padded[present] = np.concatenate(sentences)
 
-        batches, kept, first = [], [], 0
-        while first < len(sentences):
-            count = max(1, batch_tokens // lengths[first])
-            batches.append(np.s_[first : first + count, : lengths[first]])
-            kept.append(np.flatnonzero(present[batches[-1]]))
-            first += count
+        batches = [
+            np.s_[rows, : lengths[rows.start]]
+            for rows in encoder_batches(lengths.tolist(), capacity)
+        ]
+        kept = [np.flatnonzero(present[batch]) for batch in batches]
 
         # Copying to the device waits for its queue, so everything goes before the first kernel.
         ids = torch.from_numpy(padded).to(self.device)

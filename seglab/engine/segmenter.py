@@ -14,13 +14,11 @@ from seglab.engine.devices import (
 )
 from seglab.engine.dictionary import Dictionary, UserDict, load_dictionary
 from seglab.engine.tagger import Tagger, tagger_for
-from seglab.sizes import parse_memory_limit
+from seglab.sizes import DEFAULT_MEMORY_LIMIT, parse_memory_limit
 from seglab.text.characters import visible
 from seglab.text.columns import cells_of, texts_of
 from seglab.text.sentences import split_sentences
 from seglab.wording import say
-
-DEFAULT_MEMORY_LIMIT = 2**30
 
 
 class Words(NamedTuple):

@@ -4,16 +4,16 @@ import os
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
-from functools import cache, partial
+from functools import partial
 from itertools import accumulate, pairwise
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from seglab.engine import ties
+from seglab.engine import gpu_batches, ties
 from seglab.engine.alphabet import Alphabet, Ids
-from seglab.engine.devices import CatchOutOfMemory, out_of_memory_error
+from seglab.engine.devices import CatchOutOfMemory, memory_held, out_of_memory_error
 from seglab.engine.monpa_adapter import copy_model
 from seglab.engine.packed_encoder import PackedEncoder
 from seglab.engine.padded_encoder import PaddedEncoder
@@ -29,13 +29,8 @@ _TOKENS_PER_WORKER = 6_000  # about a second or two of work between chances to s
 _MOST_CPU_TOKENS = 32_000
 _CPU_PER_TOKEN = 12_000  # bytes, with enough for the workers' own buffers
 
-# Upper bounds on a GPU, in bytes. The encoder's allows for attention without a fused kernel.
-_ENCODER_PER_TOKEN = 40_000
-_DECODER_PER_TOKEN = 4_000
-_DECODER_PER_SENTENCE = 66_000
-_RESIDENT = 32 * 2**20  # both copies of the weights, and cuBLAS's workspace
-
 _LOADING = threading.Lock()
+_loaded: dict[torch.device, "Tagger"] = {}
 
 
 class Tagger:
@@ -44,7 +39,7 @@ class Tagger:
     def __init__(self, device: torch.device) -> None:
         model = copy_model()
         weights = Weights.of(model.network)
-        self.device = device
+        self.device, before = device, memory_held(device)
         self.alphabet = Alphabet(model.character_ids, model.tag_names)
         transitions = Transitions.of(weights)
         self.host_viterbi = PrunedViterbi(transitions)
@@ -55,6 +50,12 @@ class Tagger:
         else:
             self.encoder = PaddedEncoder(weights, device)
         self.network = model.network.to(device)
+        if device.type != "cpu":  # cuBLAS takes its workspace at the first product
+            self._encode([self.alphabet.ids("")], 0)
+        # On a GPU, the bytes that stay between batches.
+        self.resident = max(
+            now - then for now, then in zip(memory_held(device), before, strict=True)
+        )
         self._process = os.getpid()
         # Threads take turns on a GPU: they share one memory budget, and MPS crashes otherwise.
         self._lock = nullcontext() if device.type == "cpu" else threading.Lock()
@@ -64,14 +65,13 @@ class Tagger:
         if isinstance(self.encoder, PackedEncoder):
             most = min(_MOST_CPU_TOKENS, memory_limit // _CPU_PER_TOKEN)
             return min(_TOKENS_PER_WORKER * worker_count(), most)
-        return (memory_limit - _RESIDENT) // 2  # the encoder works in the other half
+        return gpu_batches.capacity(memory_limit, self.resident)
 
     def cost(self, sentence: str) -> int:
         """A sentence's share of a batch: tokens on a CPU, the decoder's bytes on a GPU."""
-        tokens = len(sentence) + 2
         if isinstance(self.encoder, PackedEncoder):
-            return tokens
-        return tokens * _DECODER_PER_TOKEN + _DECODER_PER_SENTENCE
+            return len(sentence) + 2
+        return gpu_batches.cost(len(sentence))
 
     def paths(self, sentences: Sequence[str], *, pos: bool, capacity: int) -> list[Ids]:
         """Each sentence's tags. Without `pos`, only the word boundaries are sure to be monpa's."""
@@ -107,7 +107,7 @@ class Tagger:
 
     def _encode(self, ids: list[Ids], capacity: int) -> Tensor:
         if isinstance(self.encoder, PaddedEncoder):
-            return self.encoder(ids, capacity // _ENCODER_PER_TOKEN)
+            return self.encoder(ids, capacity)
         packs = list(_packs(ids, worker_count()))
         if len(packs) == 1:  # too little to share out, so torch's own threads split each product
             return self.encoder(ids)
@@ -117,7 +117,11 @@ class Tagger:
         """Each sentence's path, or None where rounding could have chosen it."""
         end_stage("encoder")
         # Scores kept near zero lose no digits, which leaves monpa's rounding as the only doubt.
-        lattice = self.viterbi(emissions.sub_(emissions.amax(dim=1, keepdim=True)), lengths)
+        emissions.sub_(emissions.amax(dim=1, keepdim=True))
+        if len(lengths) <= gpu_batches.MOST_DECODED_ON_HOST:
+            lattice = self.host_viterbi(emissions.cpu(), lengths)
+        else:
+            lattice = self.viterbi(emissions, lengths)
         tags, leads = lattice.path.cpu().numpy(), lattice.leads.cpu().numpy()
         into, starts_word = self.host_viterbi.into, self.alphabet.starts_word
         paths: list[Ids | None] = []
@@ -136,16 +140,18 @@ class Tagger:
 
 
 def tagger_for(device: torch.device) -> Tagger:
-    """Loaded once per device and process."""
-    with _LOADING:
-        return _load(device)
-
-
-@cache
-def _load(device: torch.device) -> Tagger:
-    with CatchOutOfMemory():
-        return Tagger(device)
+    """The device's tagger, which is loaded on first use."""
+    with _LOADING, CatchOutOfMemory():
+        if device not in _loaded:
+            _loaded[device] = Tagger(device)
+        return _loaded[device]
     raise out_of_memory_error(device)
+
+
+def unload_tagger(device: torch.device) -> None:
+    """Let go of the device's tagger. Work in progress keeps it, and the next use loads it again."""
+    with _LOADING:
+        _loaded.pop(device, None)
 
 
 def _packs(sentences: list[Ids], workers: int) -> Iterator[list[Ids]]:

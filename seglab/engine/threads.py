@@ -82,6 +82,19 @@ def dismiss_idle_team() -> None:
     Each thread that calls torch gets its own team. Once the teams outnumber the cores, GNU OpenMP
     sleeps between operations instead of spinning, which halves the speed of `monpa.cut`.
     """
+    if pause := _pause_function():
+        pause(_SOFT_PAUSE)
+
+
+def idle_team_stays() -> bool:
+    """Whether torch has a GNU OpenMP that is too old for `dismiss_idle_team`, as in torch 2.6."""
+    has_teams = sys.platform == "linux" and torch.backends.openmp.is_available()
+    return has_teams and torch.get_num_threads() > 1 and _pause_function() is None
+
+
+@cache
+def _pause_function() -> Callable[[int], object] | None:
     if sys.platform == "linux":
-        with suppress(OSError, AttributeError):  # a build with no OpenMP, or an older one
-            ctypes.CDLL(torch._C.__file__).omp_pause_resource_all(_SOFT_PAUSE)
+        with suppress(OSError, AttributeError):
+            return ctypes.CDLL(torch._C.__file__).omp_pause_resource_all
+    return None

@@ -11,6 +11,8 @@ from seglab.experiment.context import RunContext
 from seglab.experiment.probes import Probe
 from seglab.experiment.records import Reading, Run
 from seglab.experiment.runs import comparing
+from seglab.experiment.settings import Settings, require_text
+from seglab.experiment.simulation import Card, never_emptied, simulate_rows
 from seglab.experiment.timing import timed_pass
 from seglab.progress import Steps
 from seglab.sizes import MIB
@@ -28,26 +30,40 @@ PUBLISHED = {
 
 
 class Contrast(NamedTuple):
-    """A run with its true peaks, and what the article's way of measuring reads."""
+    """A strategy's true peaks, and what the article's way reads. None where it did not fit."""
 
-    run: Run
-    afterwards: Reading | None  # None if it could not finish
+    settings: Settings
+    peaks: Reading | None
+    afterwards: Reading | None
+
+
+def simulate_as_article(rows: Rows, batch_size: int, card: Card) -> list[Contrast]:
+    require_text(rows)
+    contenders = [Settings.of(name, batch_size, False, None) for name in PUBLISHED]
+    alone = (simulate_rows(rows, settings, card) for settings in contenders)
+    peaks = [
+        Reading(each.peak_reserved, each.peak_allocated) if each.fits else None for each in alone
+    ]
+    return list(map(Contrast, contenders, peaks, never_emptied(rows, contenders, card)))
 
 
 def measure_as_article(
-    rows: Rows,
-    batch_size: int,
-    context: RunContext,
-    on_run: Callable[[Run], object] = lambda run: None,
+    rows: Rows, batch_size: int, context: RunContext, on_run: Callable[[Run], object]
 ) -> Steps[list[Contrast]]:
+    """On CUDA. Each strategy runs twice: as the lab measures, and then as the article did."""
     runs = yield from comparing(rows, context, PUBLISHED, batch_size=batch_size, on_run=on_run)
     context.probe.start_afresh()  # as in the article's new notebook
-    never_emptied = replace(context, probe=cast(Probe, _NeverEmptied(context.probe)))
+    unemptied = replace(context, probe=cast(Probe, _NeverEmptied(context.probe)))
     contrasts = []
     for run in runs:
         title = Message("batching.article_pass", title=run.settings.title)
-        done = yield from timed_pass(rows, run.settings, never_emptied, title)
-        contrasts.append(Contrast(run, None if done.failure else context.probe.now()))
+        done = yield from timed_pass(rows, run.settings, unemptied, title)
+        peaks = (
+            None if run.failure else Reading(run.memory.peak_reserved, run.memory.peak_allocated)
+        )
+        contrasts.append(
+            Contrast(run.settings, peaks, None if done.failure else context.probe.now())
+        )
     return contrasts
 
 

@@ -14,6 +14,9 @@ from seglab.engine.dictionary import Dictionary, UserDict, load_dictionary
 from seglab.experiment.forecast import process_bytes, tensor_bytes
 from seglab.experiment.probes import Probe, probe_for
 from seglab.experiment.records import Machine
+from seglab.experiment.settings import Settings
+from seglab.experiment.simulation import Card, simulate_batches
+from seglab.experiment.strategies import ALL_AT_ONCE
 from seglab.sizes import format_size
 from seglab.text.batches import Padding
 from seglab.wording import say
@@ -39,11 +42,23 @@ class RunContext:
         self.probe.synchronize()
         return self.timer()
 
+    @property
+    def card(self) -> Card:
+        """On CUDA, this card for a simulation."""
+        return Card.of(self.probe.name, self.probe.total)
+
+    def expected_peak(self, padding: Padding) -> int:
+        """monpa's peak on these batches as a cap counts it: simulated reserved memory on CUDA."""
+        if self.probe.kind != "cuda":
+            return int(tensor_bytes(padding).max())
+        simulated = simulate_batches(padding, Settings(ALL_AT_ONCE.name), self.card)
+        return simulated.needed or simulated.peak_reserved
+
     def can_run(self, padding: Padding) -> bool:
-        """Whether monpa's batches are forecast to fit the memory that is free now."""
+        """Whether monpa's batches are expected to fit the memory that is free now."""
         probe = self.probe
         if probe.kind == "cuda":
-            return int(tensor_bytes(padding).max()) <= probe.available() + probe.now().free
+            return self.expected_peak(padding) <= probe.available() + probe.now().reserved
         return int(process_bytes(padding).max()) <= probe.available()
 
     def machine(self) -> Machine:

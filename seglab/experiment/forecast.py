@@ -1,17 +1,13 @@
-"""How much memory `monpa.cut_batch` will need, worked out from the shapes of its batches."""
+"""The tensors and the process memory that `monpa.cut_batch` needs on a CPU, by formula."""
 
 import platform
 
 import numpy as np
 
-from seglab.sizes import GIB, MIB
+from seglab.sizes import MIB
 from seglab.text.batches import Integers, Padding
 
-CARDS = {"T4": 15_110 * MIB, "L4": 22 * GIB, "A100": 39 * GIB, "4 GB GPU": 4 * GIB}
-WEIGHTS = 9 * MIB
-
 _ALLOCATOR_SLACK = 1.4  # what an allocator holds, over what is alive
-_CUDA_CONTEXT = 512 * MIB
 _TAG_TABLE = 222 * 222 * 4
 _LARGEST_HEAP_BLOCK = 32 * MIB  # glibc maps a larger one on its own, and gives it back
 
@@ -35,11 +31,3 @@ def process_bytes(padding: Padding) -> Integers:
     # monpa's Viterbi can strand one table a step in glibc's heap.
     table = padding.sizes * _TAG_TABLE
     return needed + np.where(table <= _LARGEST_HEAP_BLOCK, table * (padding.longest + 2), 0)
-
-
-def fit_on_card(tensors: int, card: str) -> str:
-    """ "fits", "tight" or "overflows"."""
-    usable = CARDS[card] - _CUDA_CONTEXT - WEIGHTS
-    if tensors > usable:
-        return "overflows"
-    return "tight" if tensors * _ALLOCATOR_SLACK > usable else "fits"

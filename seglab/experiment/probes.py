@@ -82,6 +82,8 @@ class CudaProbe:
     @contextmanager
     def watch(self, limit: int | None) -> Iterator[Watched]:
         cuda, device, watched = self._cuda, self._device, Watched()
+        if _driver_spills():
+            limit = min(limit or self.total, self.now().reserved + self.available())
         users_share = cuda.get_per_process_memory_fraction(device) if limit else 1.0
         cuda.reset_peak_memory_stats(device)
         try:
@@ -182,6 +184,11 @@ class CpuProbe:
 
     def _resident(self) -> int:
         return int(self._process.memory_info().rss)
+
+
+def _driver_spills() -> bool:
+    """On Windows and WSL a full card spills into RAM, slowly, where Linux raises an error."""
+    return platform.system() == "Windows" or "microsoft" in platform.release().lower()
 
 
 def available_ram(cgroup: Path = Path("/sys/fs/cgroup")) -> int:

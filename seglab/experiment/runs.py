@@ -7,11 +7,17 @@ from statistics import median
 import pandas as pd
 
 from seglab.engine.dictionary import UserDict
-from seglab.errors import SeglabError, whole_number
+from seglab.errors import whole_number
 from seglab.experiment.check import Reference, check_words, remember
 from seglab.experiment.context import RunContext
 from seglab.experiment.records import Check, Run
-from seglab.experiment.settings import CheckRows, Settings, checked_rows_option, defaults_for
+from seglab.experiment.settings import (
+    CheckRows,
+    Settings,
+    checked_rows_option,
+    defaults_for,
+    require_text,
+)
 from seglab.experiment.strategies import BASELINE, STRATEGIES
 from seglab.experiment.timing import Pass, timed_pass, warm_up
 from seglab.progress import Progress, Steps, finish_with_bar
@@ -134,11 +140,6 @@ def comparing(
                 runs.append(run)
                 on_run(run)
     return runs
-
-
-def require_text(rows: Rows) -> None:
-    if not rows.sentences:
-        raise SeglabError("run.no_text", column=rows.column, rows=len(rows))
 
 
 def _checked_run(

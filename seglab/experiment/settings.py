@@ -68,3 +68,8 @@ def checked_rows_option(value: CheckRows) -> CheckRows:
     if isinstance(value, str):
         raise SeglabError("run.bad_check_rows", value=value)
     return whole_number("check_rows", value, least=0)
+
+
+def require_text(rows: Rows) -> None:
+    if not rows.sentences:
+        raise SeglabError("run.no_text", column=rows.column, rows=len(rows))

@@ -13,6 +13,7 @@ import numpy as np
 from seglab.errors import SeglabError
 from seglab.experiment import monpa_script
 from seglab.experiment.forecast import tensor_bytes
+from seglab.sizes import DEFAULT_MEMORY_LIMIT
 from seglab.text.batches import Integers, Padding, Plan
 
 if TYPE_CHECKING:
@@ -42,8 +43,8 @@ class Strategy:
     Attributes:
         starts: The sentence at which each batch begins, given the rows and a batch size.
         segment: Segments one batch each time that it is advanced.
-        forecast: Each batch's peak of live tensors. None for the engine, which ignores the plan
-            and chooses its own batches within a memory limit.
+        forecast: Each batch's peak of live tensors on a CPU. None for the engine, which ignores the
+            plan and chooses its own batches within a memory limit.
         advice: The wording key of what to try after it.
         takes_batch_size: Whether a batch size and sorting apply.
         must_equal_cut: Whether words that differ from `monpa.cut`'s make a run wrong.
@@ -88,11 +89,16 @@ def _with_monpa(work: Work, *, batched: bool = True) -> Iterator[Segmented]:
         yield list(zip(numbers, words, strict=True))
 
 
+def engine_limit(cap: int | None) -> int:
+    """The memory that the engine works in under a run's cap."""
+    return min(cap or DEFAULT_MEMORY_LIMIT, DEFAULT_MEMORY_LIMIT)
+
+
 def _with_engine(work: Work) -> Iterator[Segmented]:
-    from seglab.engine.segmenter import DEFAULT_MEMORY_LIMIT, segment_in_batches
+    from seglab.engine.segmenter import segment_in_batches
     from seglab.engine.tagger import tagger_for
 
-    limit = min(work.memory_limit or DEFAULT_MEMORY_LIMIT, DEFAULT_MEMORY_LIMIT)
+    limit = engine_limit(work.memory_limit)
     for parts in segment_in_batches(
         work.sentences, tagger_for(work.device), work.dictionary, pos=False, memory_limit=limit
     ):

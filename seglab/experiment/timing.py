@@ -9,9 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import torch
 
 from seglab.engine.devices import CatchOutOfMemory, out_of_memory_error
-from seglab.engine.monpa_adapter import import_seconds
+from seglab.engine.monpa_adapter import import_seconds, move_monpa_off_the_gpu
+from seglab.engine.tagger import unload_tagger
 from seglab.experiment.context import MEASURING, RunContext
 from seglab.experiment.forecast import process_bytes
 from seglab.experiment.probes import Probe, Watched
@@ -59,15 +61,31 @@ def segment(rows: Rows, settings: Settings, context: RunContext) -> Iterator[Seg
 
 
 def warm_up(strategy: Strategy, context: RunContext) -> float:
-    """Ready the model, and return what doing so cost the first time: the cold start."""
+    """Ready the model, and return what doing so cost the first time: the cold start.
+
+    On CUDA, that model is then the only one of seglab's and monpa's on the card.
+    """
     settings = Settings.of(strategy.name, len(_WARM_UP), False, None)
     batches = segment(Rows.of(pd.Series([_WARM_UP])), settings, context)
     with MEASURING, CatchOutOfMemory():
-        loading, started = import_seconds(), context.timer()
+        loading = import_seconds()
+        if context.probe.kind == "cuda":
+            _clear_the_card(context.device)
+        started = context.timer()
         next(batches)
         model = strategy.uses_engine, str(context.device)
         return _cold_starts.setdefault(model, loading + context.clock() - started)
     raise out_of_memory_error(context.device)
+
+
+def _clear_the_card(device: torch.device) -> None:
+    """Takes off what earlier runs left, so that no run's figures depend on them."""
+    unload_tagger(device)
+    move_monpa_off_the_gpu()
+    gc.collect()
+    # Private, and absent from a CPU build. Each thread that has run a product holds a workspace.
+    getattr(torch._C, "_cuda_clearCublasWorkspaces", lambda: None)()
+    torch.cuda.empty_cache()
 
 
 def timed_pass(rows: Rows, settings: Settings, context: RunContext, title: Message) -> Steps[Pass]:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from seglab.engine.dictionary import Dictionary
+from seglab.sizes import DEFAULT_MEMORY_LIMIT
 from seglab.text.characters import split_for_cleaning
 from seglab.text.columns import texts_of
 from seglab.wording import Message
@@ -56,7 +57,7 @@ class CellSegmenter:
     def batches(self, cells: Sequence[Cell]) -> Generator[BatchResult, None, None]:
         # Imported late: a Dask client or scheduler needs no torch, nor does a mistyped command.
         from seglab.engine.devices import resolve_device
-        from seglab.engine.segmenter import DEFAULT_MEMORY_LIMIT, segment_in_batches
+        from seglab.engine.segmenter import segment_in_batches
         from seglab.engine.tagger import tagger_for
 
         tagger = tagger_for(resolve_device(self.device))

@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any
 
 from seglab.engine.devices import available_devices, in_colab
-from seglab.experiment.forecast import CARDS
+from seglab.experiment.simulation import CARDS, Card, find_card
 from seglab.experiment.strategies import CHUNKED, STRATEGIES, strategy_choices
 from seglab.panel import batching_tabs
 from seglab.panel.controls import Menu
@@ -14,7 +14,7 @@ from seglab.panel.section import Section
 from seglab.panel.state import ROWS, SETTINGS, SHOWN_RUN
 from seglab.sizes import MIB, format_size
 from seglab.views.html import muted, tag
-from seglab.views.runs.labels import settings_name
+from seglab.views.runs.labels import memory_place, settings_name
 from seglab.views.runs.plan import forecast_line, plan_view
 from seglab.views.runs.summary import run_summary
 from seglab.wording import Message, say
@@ -24,6 +24,7 @@ _TABS: dict[str, type[Section]] = {
     "words": batching_tabs.WordsTab,
     "differences": batching_tabs.DifferencesTab,
     "memory": batching_tabs.MemoryTab,
+    "simulation": batching_tabs.SimulationTab,
     "stages": batching_tabs.StagesTab,
     "code": batching_tabs.CodeTab,
     "export": ExportTab,
@@ -31,6 +32,7 @@ _TABS: dict[str, type[Section]] = {
 }
 _SLIDER_MOST = 200  # a larger size can be typed
 _CAPS = [size * MIB for size in (128, 256, 512, 1024, 2048, 4096, 8192)]
+_CARD_SIZES = ("2 GiB", "4 GiB", "8 GiB")
 _COPIES = (1, 2, 4, 8, 16)
 _CHECKS = {"auto": "batching.check_auto", "all": "batching.check_every", 0: "batching.check_none"}
 
@@ -46,18 +48,43 @@ class BatchingPage(Section):
         hints = [self.hint("batching.get_a_gpu")] if lacks_gpu else []
         self._shown: Menu[int] = self.menu("batching.showing", {}, "shown")
         self.follow(self._list_runs, "runs")
+        self.clear_notice_on(*ROWS, "userdict")
         tabs = self.tabs({name: f"batching.tab_{name}" for name in _TABS}, "batching_tab")
         return self.column(
             self.part(StrategyStep),
-            self.step(3, "batching.measure", self.row(run, compare, self.progress), *hints),
+            self.step(
+                3,
+                "batching.measure",
+                self.row(run, compare, self.progress, self._switch()),
+                *hints,
+                *self.timing_warning(),
+            ),
             self.notice,
             self.column(
-                self.view(self._summary, *SHOWN_RUN),
+                self.view(self._summary, *SHOWN_RUN, "card", "shows_card"),
                 self.row(tabs, self._shown, cls="sl-tab-row"),
                 self.switch("batching_tab", _TABS),
                 cls="sl-ruled",
             ),
         )
+
+    def _switch(self) -> Any:
+        """Whose memory the charts show. A run on CUDA shows both, so it needs no switch."""
+        state = self.state
+        choice = self.choice({True: verbatim(""), False: verbatim("")}, "shows_card")
+        box = self.row(self.hint("simulation.memory_of"), choice, cls="sl-switch")
+
+        def draw() -> None:
+            kind = state.shown_run.run.memory.kind if state.shown_run else "cuda"
+            show(box, kind != "cuda")
+            on_card, measured = choice.buttons.values()
+            on_card.description = say("simulation.on_card", state.lang, card=state.card.name)
+            measured.description = say(
+                "simulation.this_device", state.lang, place=memory_place(kind)
+            )
+
+        self.follow(draw, "lang", "card", *SHOWN_RUN)
+        return box
 
     def _list_runs(self) -> None:
         names: dict[int, Label] = {
@@ -70,7 +97,7 @@ class BatchingPage(Section):
     def _summary(self, lang: str) -> object:
         if not self.state.runs:
             return tag("div", say("batching.no_runs", lang), cls="sl-empty")
-        return run_summary(self.state.records, self.state.shown, lang)
+        return run_summary(self.state.records, self.state.shown, self.state.shown_card, lang)
 
 
 class StrategyStep(Section):
@@ -87,6 +114,7 @@ class StrategyStep(Section):
         self._sort = self.checkbox("batching.sort", partial(self._set_for_chunks, "sort"))
         self.follow(self._draw_size, "batch_size", "sort")
         plan = *ROWS, *SETTINGS, "copies"
+        plan_map = self.view(self._map, *plan)  # made first, so it is drawn before the slower line
         forecast = self.view(self._forecast, *plan, "card", "device", grow=True)
         more_button, more = self.fold("batching.more", *self._more())
         self.clear_notice_on("userdict")
@@ -94,7 +122,7 @@ class StrategyStep(Section):
             2,
             "batching.strategy",
             self.row(strategy, self._slider, self._size, self._sort),
-            self.view(self._map, *plan),
+            plan_map,
             self.row(forecast, more_button, cls="sl-unwrapped"),
             more,
             self.notice,
@@ -104,10 +132,12 @@ class StrategyStep(Section):
         caps: dict[int | None, Label] = {None: "batching.no_cap"}
         caps |= {cap: verbatim(format_size(cap)) for cap in _CAPS}
         copies = {count: Message("batching.copies_of", copies=count) for count in _COPIES}
+        self._card: Menu[Card] = self.menu("batching.card", {}, "card")
+        self.follow(self._list_cards, "device")
         options = self.row(
             self.menu("batching.cap", caps, "memory_limit"),
             self.menu("batching.copies", copies, "copies"),
-            self.menu("batching.card", {name: verbatim(name) for name in CARDS}, "card"),
+            self._card,
             self.number("batching.repeats", "repeats", min=1, max=20),
             self.menu("batching.check_rows", _CHECKS, "check_rows"),
         )
@@ -120,6 +150,12 @@ class StrategyStep(Section):
             grow=True,
         )
         return [options, self.row(*userdict), self.view(self._about_cap, "device")]
+
+    def _list_cards(self) -> None:
+        device = self.state.device
+        own = [device.card] if device.probe.kind == "cuda" else []
+        cards = [*own, *CARDS.values(), *map(find_card, _CARD_SIZES)]
+        self._card.set(self.state.card, {card: verbatim(card.name) for card in cards})
 
     def _set_for_chunks(self, trait: str, value: object) -> None:
         """Touching the size or the sort picks a strategy that they apply to."""
@@ -138,9 +174,8 @@ class StrategyStep(Section):
         return plan_view(settings.padding(self.state.workload.rows), settings, lang)
 
     def _forecast(self, lang: str) -> object:
-        state, settings = self.state, self.state.settings
-        padding, kind = settings.padding(state.workload.rows), state.device.probe.kind
-        return forecast_line(padding, settings, kind, state.card, lang, copies=state.copies)
+        state, kind = self.state, self.state.device.probe.kind
+        return forecast_line(state.simulation, kind, lang, copies=state.copies)
 
     def _about_cap(self, lang: str) -> object:
         on_cuda = self.state.device.probe.kind == "cuda"

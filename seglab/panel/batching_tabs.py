@@ -6,22 +6,31 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from seglab.engine.segmenter import Segmenter
-from seglab.experiment.article import measure_as_article
+from seglab.experiment.article import measure_as_article, simulate_as_article
 from seglab.experiment.check import check_words
-from seglab.experiment.records import Check
+from seglab.experiment.context import RunContext
+from seglab.experiment.pools import measure_pools
+from seglab.experiment.records import Check, Run
 from seglab.experiment.saved_runs import load_runs, save_runs
+from seglab.experiment.settings import require_text
 from seglab.experiment.stages import time_stages
-from seglab.panel.host import show
+from seglab.panel.host import show, verbatim
 from seglab.panel.notebook import new_file, typed_path
 from seglab.panel.section import Section
 from seglab.panel.state import MONPA, ROWS, SETTINGS, SHOWN_RUN, LabRun, LabState
 from seglab.views.code import RunOptions, command, monpa_code, python_code
-from seglab.views.html import code_block, muted
-from seglab.views.images import inline_either
-from seglab.views.report import report
-from seglab.views.runs.charts import memory_chart, stages_chart
+from seglab.views.html import code_block, muted, side_by_side
+from seglab.views.images import inline, inline_either
+from seglab.views.runs.charts import stages_chart
+from seglab.views.runs.memory_charts import pool_chart, simulated_chart
 from seglab.views.runs.memory_tables import article_table, memory_tables
 from seglab.views.runs.plan import plan_chart
+from seglab.views.runs.simulated import (
+    memory_charts,
+    simulated_pool_chart,
+    simulation_of,
+    simulation_view,
+)
 from seglab.views.runs.summary import neighbours_chart
 from seglab.views.runs.tables import runs_table
 from seglab.views.runs.words import differences_table, words_table
@@ -105,16 +114,77 @@ class MemoryTab(Section):
         tables = self.view(
             lambda lang: state.shown_run and memory_tables(state.shown_run.run, lang), *SHOWN_RUN
         )
-        self._article = self.hint("batching.article_intro")
-        button = self.button("batching.as_article", self._measure)
-        return self.column(tables, self.row(button, self.progress), self.notice, self._article)
-
-    def _measure(self) -> None:
-        state = self.state
-        self.start(
-            measure_as_article(state.workload.rows, state.batch_size, state.context, state.add),
-            lambda contrasts: self._article.draw(lambda lang: article_table(contrasts, lang)),
+        picture = self.button("simulation.picture", self._picture)
+        self.follow(lambda: show(picture, self._run_on_cuda()), *SHOWN_RUN)
+        return self.column(
+            tables,
+            self.row(self.button("batching.as_article", self._as_article), picture, self.progress),
+            self.notice,
+            self.view(self._pools, "measured_pools"),
+            self.view(self._contrasts, "contrasts"),
         )
+
+    def _run_on_cuda(self) -> tuple[Run, RunContext] | None:
+        shown = self.state.shown_run
+        if shown and shown.context and shown.run.memory.kind == "cuda":
+            return shown.run, shown.context
+        return None
+
+    def _picture(self) -> None:
+        if found := self._run_on_cuda():
+            self.compute("measured_pools", measure_pools(*found))
+
+    def _pools(self, lang: str) -> object:
+        charts = _pool_charts(self.state, lang) if self.state.measured_pools else {}
+        return charts and side_by_side(*map(inline, charts.values()))
+
+    def _as_article(self) -> None:
+        state, given = self.state, (self.state.workload.rows, self.state.batch_size)
+        if state.device.probe.kind == "cuda":
+            self.compute("contrasts", measure_as_article(*given, state.context, state.add))
+        else:
+            state.contrasts = simulate_as_article(*given, state.card)
+
+    def _contrasts(self, lang: str) -> object:
+        state, probe = self.state, self.state.device.probe
+        if not state.contrasts:
+            return muted(say("batching.article_intro", lang))
+        simulated = Message("simulation.on_card", card=state.card.name)
+        where = verbatim(probe.name) if probe.kind == "cuda" else simulated
+        return article_table(state.contrasts, where, lang)
+
+
+def _pool_charts(state: LabState, lang: str) -> dict[str, Figure]:
+    """The shown run's pool by file name: measured, if it has been, and simulated."""
+    charts = {}
+    if not (shown := state.shown_run):
+        return {}
+    if state.measured_pools:
+        title = say("simulation.pool_measured", lang, card=shown.run.machine.name)
+        charts["pool"] = pool_chart(state.measured_pools, shown.run.settings, title, lang)
+    if simulation := simulation_of(shown.run, state.shown_card):
+        charts["pool-simulated"] = simulated_pool_chart(simulation, lang)
+    return charts
+
+
+class SimulationTab(Section):
+    """The present settings on the simulated card, with no run."""
+
+    def build(self) -> Any:
+        charts = self.view(self._view, *ROWS, *SETTINGS, "copies", "card")
+        saving = self.row(*self.chart_buttons(self._charts), self.hint("simulation.follows"))
+        return self.column(charts, saving, self.notice)
+
+    def _view(self, lang: str) -> object:
+        require_text(self.state.workload.rows)
+        return simulation_view(self.state.simulation, lang)
+
+    def _charts(self, lang: str) -> dict[str, Figure]:
+        simulation = self.state.simulation
+        return {
+            "memory-simulated": simulated_chart(simulation, lang),
+            "pool-simulated": simulated_pool_chart(simulation, lang),
+        }
 
 
 class StagesTab(Section):
@@ -176,7 +246,7 @@ class SaveTab(Section):
             self.host.enable(button, bool(self.state.runs))
 
     def _save_report(self) -> None:
-        self.offer(report(self.state.records, lang=self.state.lang).save(new_file("report.html")))
+        self.offer(self.state.report().save(new_file("report.html")))
 
     def _save_runs(self) -> None:
         path = save_runs(self.state.records, new_file("runs.json"))
@@ -188,9 +258,9 @@ class SaveTab(Section):
         rows, settings, charts = state.workload.rows, state.settings, {}
         if shown := state.shown_run:
             rows, settings = shown.run.rows, shown.run.settings
-            charts["memory"] = memory_chart(shown.run, lang)
-            charts["runs"] = neighbours_chart(state.records, state.shown, lang)
-        if state.stage_times:
+            charts = memory_charts(shown.run, state.shown_card, lang) | _pool_charts(state, lang)
+            charts["runs"] = neighbours_chart(state.records, state.shown, state.shown_card, lang)
+        if state.stage_times and not (shown and shown.run.recorded):
             charts["stages"] = stages_chart(state.stage_times, lang)
         return {"padding": plan_chart(settings.padding(rows), settings, lang), **charts}
 

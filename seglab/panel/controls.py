@@ -21,6 +21,7 @@ T = TypeVar("T")
 Render = Callable[[str], object]  # a language -> Markup, plain text, or None for nothing
 # What a control drives: a handler, or the name of a trait, which it then both sets and shows.
 Target = Callable[[Any], object] | str
+Caller = Callable[..., None]  # takes a handler and its arguments
 
 
 def _nothing(*_: object) -> None:
@@ -128,24 +129,30 @@ class Controls:
 
     def button(self, label: Label, on_click: Callable[[], object], *, primary: bool = False) -> Any:
         button = self._input(widgets.Button(), label, *["sl-primary"] * primary)
-        button.on_click(lambda _: self.attempt(on_click))
+
+        def click(_: Widget) -> None:
+            with self.host.lock:
+                if not self.host.busy:  # a click can arrive before the browser disables the button
+                    self.attempt(on_click)
+
+        button.on_click(click)
         return button
 
     def choice(
         self, options: Mapping[T, Label], target: Target = _nothing, *, look: str = "sl-choice"
     ) -> Choice[T]:
-        choice = self._button_row(options, target, look)
+        choice = self._button_row(options, target, look, self._change)
         for button in choice.buttons.values():
             self.host.enable(button)
         return choice
 
     def tabs(self, options: Mapping[str, Label], trait: str) -> Choice[str]:
         """Like `choice`, but usable during a job."""
-        return self._button_row(options, trait, "sl-tabs")
+        return self._button_row(options, trait, "sl-tabs", self.attempt)
 
     def menu(self, label: Label, options: Mapping[T, Label], target: Target = _nothing) -> Menu[T]:
         menu = Menu(self.host, self._input(widgets.Dropdown(), label), options)
-        menu.on_pick = self._handler(target, menu.set)
+        menu.on_pick = self._handler(target, menu.set, self._change)
         self.follow(menu.draw, "lang")
         return menu
 
@@ -191,7 +198,7 @@ class Controls:
                 files = [(file["name"], file["content"]) for file in field.value]
                 field.value = ()
             for name, content in files:
-                self.attempt(keep, name, bytes(content))
+                self._change(keep, name, bytes(content))
 
         # Choosing the same file again leaves `value` as it was, unless it has been emptied.
         field.observe(receive, "_counter" if is_version_7 else "value")
@@ -249,16 +256,24 @@ class Controls:
         self.follow(relabel, "lang")
         return button, box
 
-    def _handler(self, target: Target, display: Callable[[Any], object]) -> Callable[[Any], None]:
-        if not isinstance(target, str):
-            return partial(self.attempt, target)
-        self.follow(lambda: display(getattr(self.state, target)), target)
-        return partial(self.attempt, setattr, self.state, target)
+    def _change(self, action: Callable[..., object], *arguments: object) -> None:
+        """Like `attempt`, but never during a job, whose inputs stay as they were."""
+        self.host.when_idle(partial(self.attempt, action, *arguments))
 
-    def _button_row(self, options: Mapping[T, Label], target: Target, look: str) -> Choice[T]:
+    def _handler(
+        self, target: Target, display: Callable[[Any], object], call: Caller
+    ) -> Callable[[Any], None]:
+        if not isinstance(target, str):
+            return partial(call, target)
+        self.follow(lambda: display(getattr(self.state, target)), target)
+        return partial(call, setattr, self.state, target)
+
+    def _button_row(
+        self, options: Mapping[T, Label], target: Target, look: str, call: Caller
+    ) -> Choice[T]:
         buttons = {value: self.host.keep(widgets.Button()) for value in options}
         choice = Choice(self.row(*buttons.values(), cls=look), buttons)
-        handle = self._handler(target, choice.set)
+        handle = self._handler(target, choice.set, call)
 
         def pick(value: T, _: Widget) -> None:
             choice.set(value)
@@ -279,7 +294,7 @@ class Controls:
         return widget
 
     def _field(self, widget: W, label: Label, target: Target) -> W:
-        handle = self._handler(target, lambda value: self.set(widget, value=value))
+        handle = self._handler(target, lambda value: self.set(widget, value=value), self._change)
         widget.observe(lambda change: self._setting or handle(change.new), "value")
         return self._input(widget, label)
 

@@ -47,7 +47,8 @@ class ExportTab(Section):
         self._all_button = self.button("export.run", self._segment_all, primary=True)
         self._run_line, self._all_line = self.view(self._about_run), self.view(self._about_all)
         self.follow(self._draw, "lang", "data", "job_seconds", *SHOWN_RUN)
-        self.follow(self._forecast, *COLUMN, *MONPA, "batching_tab")
+        self.follow_when_idle(self._forecast, *COLUMN, *MONPA, "batching_tab")
+        self.clear_notice_on(*COLUMN, *MONPA)
         return self.column(
             self.row(self._kind, self._format, self._pos, self._clean),
             self._filters,
@@ -123,7 +124,7 @@ class ExportTab(Section):
 
     def _forecast(self) -> None:
         state = self.state
-        if state.job_seconds is None and not self.host.busy:
+        if state.job_seconds is None:
             cells = cells_in(state.selection.whole.texts)
             self.compute("job_seconds", forecast_seconds(cells, self._segmenter(state.context)))
 

@@ -32,7 +32,9 @@ class WidgetHost:
         self.lock = threading.RLock()  # handlers and jobs run on different threads
         self._widgets: list[Widget] = []
         self._inputs: dict[Widget, bool] = {}  # whether each is enabled when no job runs
-        self._outdated: dict[Callable[[], object], Callable[[], bool]] = {}
+        self._followers: dict[Callable[[], object], Callable[[], bool]] = {}  # to "is in view"
+        self._outdated: set[Callable[[], object]] = set()
+        self._waiting: list[Callable[[], object]] = []
         self._holds = 0
 
     def text(self, label: Label) -> str:
@@ -52,10 +54,11 @@ class WidgetHost:
 
         def outdate(_: object = None) -> None:
             with self.lock:
-                self._outdated[draw] = in_view
+                self._outdated.add(draw)
                 if not (self._holds or self.busy):
                     self.redraw()
 
+        self._followers[draw] = in_view
         self.state.observe(outdate, traits)
         outdate()
 
@@ -72,17 +75,27 @@ class WidgetHost:
                     self.redraw()
 
     def redraw(self) -> None:
-        """Draw whatever is outdated and in view. The rest waits until it is opened."""
+        """Draw whatever is outdated and in view, in the order that it was made."""
         with self.lock:
             self._holds += 1
             try:
-                while not self.closed and (
-                    draw := next((d for d, in_view in self._outdated.items() if in_view()), None)
-                ):
-                    del self._outdated[draw]
+                while not self.closed and (draw := self._next_to_draw()):
+                    self._outdated.remove(draw)
                     draw()
             finally:
                 self._holds -= 1
+
+    def _next_to_draw(self) -> Callable[[], object] | None:
+        due = (d for d, in_view in self._followers.items() if d in self._outdated and in_view())
+        return next(due, None)
+
+    def when_idle(self, action: Callable[[], object]) -> None:
+        """Act now, or after the job. A browser can send a change before it disables the control."""
+        with self.lock:
+            if self.busy:
+                self._waiting.append(action)
+            else:
+                action()
 
     def enable(self, widget: Widget, enabled: bool = True) -> None:
         """Inputs are also disabled during a job, as redrawing would disturb its timing."""
@@ -93,6 +106,8 @@ class WidgetHost:
         self.busy = busy
         for widget, enabled in list(self._inputs.items()):
             self.enable(widget, enabled)
+        while self._waiting and not self.busy:
+            self._waiting.pop(0)()
 
     def close(self) -> None:
         self.closed = True

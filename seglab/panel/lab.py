@@ -22,7 +22,7 @@ from seglab.panel.tokenizer_page import TokenizerPage
 from seglab.panel.tune_page import TunePage
 from seglab.panel.vocabulary_page import VocabularyPage
 from seglab.views.html import ROOT_CLASSES, muted, stylesheet, tag
-from seglab.views.report import Report, report
+from seglab.views.report import Report
 from seglab.views.runs.labels import machine_line
 from seglab.views.runs.tables import runs_frame
 from seglab.wording import say
@@ -99,7 +99,7 @@ class Lab:
 
     def report(self) -> Report:
         """The runs so far, in a form that a saved notebook keeps."""
-        return report(self.runs, lang=self._state.lang)
+        return self._state.report()
 
     def close(self) -> None:
         """Stop any job and remove the panel. The runs stay."""

@@ -13,11 +13,11 @@ import ipywidgets as widgets
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
-from seglab.engine.threads import dismiss_idle_team
+from seglab.engine.threads import dismiss_idle_team, idle_team_stays
 from seglab.errors import SeglabError
 from seglab.files.destination import reporting_failure
 from seglab.panel import notebook
-from seglab.panel.controls import Controls
+from seglab.panel.controls import Controls, View
 from seglab.panel.host import Label, WidgetHost, show
 from seglab.progress import Progress, Steps, finish
 from seglab.sizes import MIB
@@ -83,6 +83,12 @@ class Section(Controls):
         """Call `draw` when this section is first in view, and after the traits change."""
         self.host.follow(partial(self._reporting, draw), traits, self._in_view)
 
+    def follow_when_idle(self, start: Callable[[], object], *traits: str) -> None:
+        """Like `follow`, for a function that starts a job."""
+        self.host.follow(
+            partial(self._reporting, start), traits, lambda: self._in_view() and not self.host.busy
+        )
+
     def clear_notice_on(self, *traits: str) -> None:
         self.state.observe(lambda _: self.notice.draw(None), traits)
 
@@ -117,6 +123,12 @@ class Section(Controls):
             for format in IMAGE_FORMATS
         ]
 
+    def timing_warning(self) -> list[View]:
+        """A warning to place beside × cut, where running on a thread makes it too high."""
+        if not (notebook.can_use_threads() and idle_team_stays()):
+            return []
+        return [self.view(lambda lang: note(say("batching.idle_team", lang), "warn"))]
+
     def attempt(self, action: Callable[..., object], *arguments: object) -> None:
         """Do what a control asked for. A failure becomes a sentence in `notice`."""
         with self.host.one_change():
@@ -128,10 +140,7 @@ class Section(Controls):
             dismiss_idle_team()
 
     def start(self, steps: Steps[T], on_done: Callable[[T], object] = lambda result: None) -> None:
-        """Step a job, one at a time in a lab: on a thread with Cancel where that can work."""
-        if self.host.busy:
-            self.tell("panel.busy", "warn")
-            return
+        """Step a job: on a thread with Cancel where that can work. No other may be running."""
         self.host.set_busy(True)
         self._cancelled.clear()
         self._watch(Progress(Message("panel.starting")))

@@ -8,13 +8,15 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 import traitlets
-from traitlets import Bool, HasTraits, Instance, Int, Unicode, default
+from traitlets import Bool, HasTraits, Instance, Int, Unicode, default, observe
 
 from seglab.engine.dictionary import Dictionary, load_dictionary
+from seglab.errors import SeglabError
 from seglab.experiment.context import RunContext
 from seglab.experiment.records import Run
 from seglab.experiment.runs import comparing
 from seglab.experiment.settings import Settings, defaults_for
+from seglab.experiment.simulation import CARDS, DEFAULT_CARD, Card, Simulation, simulate_rows
 from seglab.experiment.strategies import CHUNKED
 from seglab.job.cells import AddedColumns, TaggedWords
 from seglab.panel.data import Data, Selection
@@ -22,6 +24,7 @@ from seglab.progress import Steps
 from seglab.text.columns import guess_column, text_column
 from seglab.tokens.pipeline import EXAMPLE
 from seglab.tokens.tokenizer import Tokenizer, load
+from seglab.views.report import Report, report
 from seglab.vocab import Vocab
 
 # Groups of traits, to follow or to depend on.
@@ -100,16 +103,19 @@ class LabState(HasTraits):
     copies = Int(1)
     repeats = Int(1)
     check_rows = _value("auto")
-    card = Unicode("T4")
+    card = Instance(Card)  # the one to simulate
+    shows_card = Bool(True)  # in place of the memory that was measured, off CUDA
     runs: tuple[LabRun, ...] = _value(())
     shown = Int(0)  # a position in `runs`
     batching_tab = Unicode("runs")
-    stage_times = _value()
+    stage_times = _result(*ROWS)
+    measured_pools = _result(*SHOWN_RUN)
+    contrasts = _result(*ROWS, "copies", "batch_size", "card", "device")  # with the article
     job_seconds = _result(*COLUMN, "device")
 
     # The Tune page. An outdated tuning stays in view, with a warning.
     tuning = _value()
-    sweep = _value()  # the curves of a tuning that has not finished
+    sweep = _result(*COLUMN, "device")  # the curves of a tuning that has not finished
     tuning_is_current = _result(*COLUMN, "device")
 
     # The Tokenizer page.
@@ -132,7 +138,7 @@ class LabState(HasTraits):
     run_corpus = _result("runs")
     data_corpus = _result(*ROWS, "userdict")
     file_corpora = _result("source_file", "target_file", "userdict")
-    corpus = _value()  # the one in view
+    corpus = _result("run_corpus", "data_corpus", "file_corpora")  # the one in view
     rows_a_batch = Int(4)
 
     # What the properties of the same names have worked out.
@@ -147,6 +153,10 @@ class LabState(HasTraits):
         named = None if column is None else text_column(data.df, column).name
         position = guess_column(data.df) if column is None else list(data.df).index(named)
         self._use(data, position, self._default_rows)
+
+    @observe("device")
+    def _simulate_its_card(self, _: object) -> None:
+        self.card = self.device.card if self.device.probe.kind == "cuda" else CARDS[DEFAULT_CARD]
 
     @default("tokenizer")
     def _starter(self) -> Tokenizer:
@@ -205,6 +215,8 @@ class LabState(HasTraits):
     @property
     def vocab(self) -> Vocab:
         """Of the corpus in view, within the limits."""
+        if self.corpus is None:  # a button was pressed just after its files were edited
+            raise SeglabError("vocab_page.files_changed")
         if self._vocab is None:
             self._vocab = self.corpus.vocab(min_freq=self.min_freq, max_size=self.max_size)
         return self._vocab
@@ -220,6 +232,15 @@ class LabState(HasTraits):
     @property
     def settings(self) -> Settings:
         return Settings.of(self.strategy, self.batch_size, self.sort, self.memory_limit)
+
+    @property
+    def simulation(self) -> Simulation:
+        """Of the present settings."""
+        return simulate_rows(self.workload.rows, self.settings, self.card)
+
+    @property
+    def shown_card(self) -> Card | None:
+        return self.card if self.shows_card else None
 
     @property
     def records(self) -> list[Run]:
@@ -247,6 +268,9 @@ class LabState(HasTraits):
             check_rows=self.check_rows,
             on_run=self.add,
         )
+
+    def report(self) -> Report:
+        return report(self.records, lang=self.lang, card=self.shown_card)
 
     def add(self, run: Run) -> None:
         """Add a run and show it. Unless it is a recorded one, it ran on the present data."""

@@ -35,7 +35,12 @@ class TunePage(Section):
         warning = self.view(self._warning, "tuning_is_current", "sweep")
         return self.column(
             self.step(2, "tune.budget", self.row(self._seconds, self._limit), scope),
-            self.step(3, "batching.measure", self.row(start, actions, self.progress)),
+            self.step(
+                3,
+                "batching.measure",
+                self.row(start, actions, self.progress),
+                *self.timing_warning(),
+            ),
             self.notice,
             self.column(warning, self.view(self._result, "tuning", "sweep"), cls="sl-ruled"),
         )

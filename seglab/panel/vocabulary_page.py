@@ -77,6 +77,7 @@ class VocabularyPage(Section):
             self.notice,
             intro,
             self._limits,
+            self._limits.notice,
         )
 
     @property
@@ -185,7 +186,6 @@ class LimitsStep(Section):
             self.row(*charts, cls="sl-vocab-charts"),
             self._batch_step(),
             self.row(save, *self.chart_buttons(self._figures)),
-            self.notice,
         )
 
     def _batch_step(self) -> Any:
@@ -218,8 +218,8 @@ class LimitsStep(Section):
         self.set(self._max_size, max=distinct, value=distinct if size is None else size)
 
     def _chart(self, name: str, lang: str) -> Figure:
-        coverage = self.state.corpus.coverage
-        return _CHARTS[name](coverage, coverage.kept_by(self.state.vocab), lang)
+        vocab, coverage = self.state.vocab, self.state.corpus.coverage
+        return _CHARTS[name](coverage, coverage.kept_by(vocab), lang)
 
     def _draw(self, name: str, lang: str) -> object:
         return inline(self._chart(name, lang))
@@ -243,8 +243,8 @@ class LimitsStep(Section):
         return batch_grids(field, rows, lang)
 
     def _save(self) -> None:
-        path = new_file("vocabulary.json")
-        self.state.vocab.save(path)
+        vocab, path = self.state.vocab, new_file("vocabulary.json")
+        vocab.save(path)
         self.offer(path)
 
     def _figures(self, lang: str) -> dict[str, Figure]:

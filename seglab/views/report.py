@@ -9,6 +9,7 @@ from markupsafe import Markup
 
 from seglab.errors import SeglabError, require_language
 from seglab.experiment.records import Run
+from seglab.experiment.simulation import DEFAULT_CARD, Card, Simulation, find_card
 from seglab.experiment.tuning import Tuning
 from seglab.files.destination import write_whole
 from seglab.tokens.pipeline import Stages
@@ -18,6 +19,7 @@ from seglab.tokens.snapshots import IdCheck
 from seglab.tokens.words import Alignment, Coverage
 from seglab.views import tokens
 from seglab.views.html import static, tag
+from seglab.views.runs.simulated import simulation_view
 from seglab.views.runs.summary import runs_overview
 from seglab.views.runs.tables import runs_text
 from seglab.views.tuning import tuning_text, tuning_view
@@ -60,20 +62,26 @@ class Report:
         return "\n\n".join(part.text for part in self._parts)
 
 
-def report(*results: object, lang: str = "en") -> Report:
+def report(
+    *results: object, lang: str = "en", card: str | int | Card | None = DEFAULT_CARD
+) -> Report:
     """A page that displays in a cell, survives in a saved notebook, and saves as HTML.
 
-    Takes runs, a tuning, the results of `seglab.tokens`, a `Field`, a `BucketIterator`, and lists
-    of them. All the runs are set side by side, and so are all the coverages.
+    Takes runs, simulations, a tuning, the results of `seglab.tokens`, a `Field`, a
+    `BucketIterator`, and lists of them. All the runs are set side by side, as are all coverages.
+
+    Args:
+        card: The GPU to simulate for runs that were not on CUDA, or None for no simulation.
     """
     require_language(lang)
+    simulated = None if card is None else find_card(card)
     listed: list[object] = []
     for given in results:
         listed += given if isinstance(given, list | tuple) else [given]
     if not listed:
         raise SeglabError("report.nothing")
     runs = [each for each in listed if isinstance(each, Run)]
-    parts = [_Part(runs_overview(runs, lang), runs_text(runs, lang))] if runs else []
+    parts = [_Part(runs_overview(runs, simulated, lang), runs_text(runs, lang))] if runs else []
     if coverages := [each for each in listed if isinstance(each, Coverage)]:
         parts.append(_Part(tokens.as_html(coverages, lang), tokens.as_text(coverages, lang)))
     parts += [_part(each, lang) for each in listed if not isinstance(each, Run | Coverage)]
@@ -82,6 +90,8 @@ def report(*results: object, lang: str = "en") -> Report:
 
 def _part(result: object, lang: str) -> _Part:
     match result:
+        case Simulation():
+            return _Part(simulation_view(result, lang), result.message.text(lang))
         case Tuning():
             return _Part(tuning_view(result, lang), tuning_text(result, lang))
         case Field():

@@ -22,6 +22,28 @@ def test_a_first_visit(open_panel):
     expect(other).to_contain_text("Press Run")
 
 
+def test_a_simulated_card_runs_out_with_no_gpu_and_no_run(open_panel):
+    panel = open_panel("import seglab\nseglab.Lab(device='cpu')")
+    plot = expect(panel.root.get_by_role("img", name="Simulated GPU memory (T4)"))
+    pool = expect(panel.root.get_by_role("img", name="the pool of a simulated T4"))
+    panel.click("Simulation")
+    plot.to_contain_text(re.compile("(?s)simulated reserved.*simulated allocated"))
+    for name in ("at the peak", "after the run", "after empty_cache", "weights", "cuBLAS"):
+        pool.to_contain_text(name)
+
+    panel.click("use all")
+    panel.shows("sample · 100 rows")
+    panel.click("more")
+    panel.pick("data", "×16")
+    panel.click("all at once")
+    plot.to_contain_text("out of memory: needs")
+    panel.shows("On a simulated T4, batch 1 runs out of memory: 3,376 sentences")
+    panel.click("chunked")
+    panel.shows("On a simulated T4 this fits")
+    plot.not_to_contain_text("out of memory")
+    panel.shows("Press Run")
+
+
 def upload_a_big5_file(panel):
     path = panel.folder / "評論.csv"
     rows = [
@@ -51,6 +73,9 @@ def run_each_strategy(panel):
         panel.wait_until_idle()
         summary = panel.root.locator(".sl-summary")
         expect(summary).to_contain_text("3 of 3 rows equal cut")
+        panel.click("simulated T4")
+        expect(summary.get_by_role("img", name="Simulated GPU memory")).to_contain_text("batch")
+        panel.click("this CPU")
         expect(summary.get_by_role("img", name="CPU memory over time")).to_contain_text("MiB")
         expect(summary.get_by_role("img", name="Run by run")).to_contain_text(
             f"{number}. {strategy}"

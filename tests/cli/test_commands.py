@@ -1,9 +1,12 @@
+import re
 from pathlib import Path
 
 import pytest
+from simulated_cuda import simulated_cuda
 
 import seglab
 from seglab.cli import main
+from seglab.experiment import gpu_check
 from seglab.files.notebooks import copy_notebooks
 
 NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
@@ -21,8 +24,17 @@ def test_compare_prints_every_strategy_and_the_rows_used(posts, capsys):
     printed = capsys.readouterr().out
     assert "the first 2 of 3 rows" in printed
     assert printed.count("2 of 2 rows equal cut") == 5
+    assert "simulated T4" in printed and "Simulated GPU memory" in Path("a.html").read_text("utf-8")
     assert Path("a.png").read_bytes().startswith(b"\x89PNG")
     assert "seglab report" in Path("a.html").read_text(encoding="utf-8")
+
+
+def test_compare_simulates_the_card_that_is_named_or_none(posts, capsys):
+    one = ["compare", posts, "--strategy", "chunked", "--device", "cpu", "--plot", "a.svg"]
+    for card, printed, drawn in ("l4", 1, "Simulated GPU memory"), ("none", 0, "CPU memory"):
+        assert main([*one, "--card", card]) == 0
+        assert capsys.readouterr().out.count("simulated L4") == printed
+        assert drawn in Path("a.svg").read_text(encoding="utf-8")
 
 
 def test_compares_json_opens_as_runs(posts, capsys):
@@ -46,6 +58,7 @@ def test_compare_fails_when_words_differ(posts, capsys):
         (["--report", "posts.csv"], "posts.csv"),
         (["--report", "absent/a.html"], "absent"),
         (["--memory-limit", "lots"], "512 MiB"),
+        (["--card", "T5"], "T4, L4"),
     ],
 )
 def test_compare_refuses_before_it_runs(posts, capsys, flags, remedy):
@@ -61,6 +74,28 @@ def test_doctor_reports_versions_device_and_model(capsys):
     assert main(["doctor"]) == 0
     printed = capsys.readouterr().out
     assert all(part in printed for part in ("monpa", "0.3.3", "device", "陽明山", "Chinese font"))
+
+
+def test_doctor_proves_a_card_and_saves_its_runs(card, in_tmp, capsys, monkeypatch):
+    monkeypatch.setattr(gpu_check, "_ROWS", 12)
+    assert main(["doctor", "--gpu"]) == 0
+    assert capsys.readouterr().out.count("12 of 12 rows equal cut") == 5
+    *compared, capped, recovered = seglab.load_runs("gpu-runs.json")
+    assert len(compared) == 5 and capped.failure and not recovered.failure
+
+
+def test_doctor_fails_a_card_that_the_simulation_does_not_describe(in_tmp, capsys, monkeypatch):
+    monkeypatch.setattr(gpu_check, "_ROWS", 1)
+    monkeypatch.setattr("simulated_cuda.WORKSPACE", 200 * 2**20)
+    with simulated_cuda():
+        assert main(["doctor", "--gpu"]) == 1
+    assert re.search("✕ .*simulation", capsys.readouterr().out)
+
+
+def test_doctor_says_that_proving_needs_a_card(in_tmp, capsys, monkeypatch):
+    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
+    assert main(["doctor", "--gpu"]) == 2
+    assert "CUDA" in capsys.readouterr().err and not Path("gpu-runs.json").exists()
 
 
 def test_lab_copies_the_notebooks_but_never_over_the_users_own(tmp_path):

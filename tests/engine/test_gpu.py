@@ -2,6 +2,7 @@
 
 import gc
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import patch
 
 import monpa
 import numpy as np
@@ -11,7 +12,7 @@ from simulated_cuda import simulated_cuda
 
 from seglab import SeglabError, Segmenter
 from seglab.engine import ties
-from seglab.engine.devices import is_out_of_memory, resolve_device
+from seglab.engine.devices import auto_choice, is_out_of_memory, resolve_device
 from seglab.engine.monpa_adapter import real_monpa
 from seglab.engine.tagger import tagger_for
 from seglab.sizes import MIB
@@ -80,20 +81,23 @@ def test_no_room_for_one_sentence_is_an_error_with_a_remedy(sentences):
         Segmenter()
     with simulated_cuda() as card:
         segmenter = Segmenter()
-        resident = card.allocated
+        resident = card.pool.allocated
         leave_free(0)
         with pytest.raises(SeglabError, match='device="cpu"'):
             segmenter.cut_batch(sentences)
-        assert card.allocated == resident
+        assert card.pool.allocated == resident
 
 
-def test_a_batch_is_read_back_twice_however_long_it_is(sentences, monkeypatch):
+@pytest.mark.parametrize(("count", "read_backs"), [(1, 1), (16, 1), (17, 2), (40, 2)])
+def test_a_small_batch_is_decoded_on_the_host_and_a_large_one_read_back_twice(
+    sentences, monkeypatch, count, read_backs
+):
     monkeypatch.setattr(ties, "MARGINS", np.zeros(256))
     with simulated_cuda() as card:
         segmenter = Segmenter()
         before = card.read_backs
-        segmenter.pseg_batch(sentences[:8])
-        assert card.read_backs - before == 2
+        segmenter.pseg_batch([sentences[0][:20]] * count)
+        assert card.read_backs - before == read_backs
 
 
 def test_the_simulated_card_objects_to_misplaced_tensors():
@@ -117,6 +121,23 @@ def test_colab_is_told_how_to_get_a_gpu(monkeypatch):
     monkeypatch.setenv("COLAB_RELEASE_TAG", "release")
     with pytest.raises(SeglabError, match="Change runtime type"):
         Segmenter(device="cuda")
+
+
+def test_auto_passes_over_a_card_that_torch_has_no_kernels_for():
+    no_kernel = RuntimeError("CUDA error: no kernel image is available\nCompile with ...")
+    with simulated_cuda(), patch.object(torch, "ones", side_effect=no_kernel):
+        device, reason = auto_choice()
+        assert device == resolve_device("auto").type == "cpu"
+        assert "no kernel image is available" in str(reason)
+        with pytest.raises(SeglabError, match="no kernel image is available"):
+            Segmenter(device="cuda")
+
+
+def test_a_mac_gets_its_gpu_only_by_asking(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
+    assert (resolve_device("auto").type, resolve_device("mps").type) == ("cpu", "mps")
+    assert 'device="mps"' in str(auto_choice()[1])
 
 
 def test_each_devices_way_of_running_out_is_recognised():

@@ -6,7 +6,7 @@ import torch
 
 import seglab
 from seglab.experiment import forecast, probes, tensor_watch
-from seglab.sizes import GIB, MIB
+from seglab.sizes import MIB
 
 
 def run(df, **options):
@@ -92,11 +92,6 @@ def test_a_containers_limit_counts(tmp_path, folder, limit, usage, cache):
     assert probes.available_ram(tmp_path) == 350
     (group / limit).write_text("max\n")
     assert probes.available_ram(tmp_path) > MIB
-
-
-@pytest.mark.parametrize(("size", "verdict"), [(4, "fits"), (12, "tight"), (15, "overflows")])
-def test_the_forecast_for_a_named_card(size, verdict):
-    assert forecast.fit_on_card(size * GIB, "T4") == verdict
 
 
 def test_memory_now_is_labelled_as_the_cpus():

@@ -1,5 +1,7 @@
 """Each test with a `card` runs on a simulated one, and under `-m gpu` on a real one."""
 
+import platform
+
 import pandas as pd
 import pytest
 import torch
@@ -7,8 +9,11 @@ from simulated_cuda import simulated_cuda
 
 import seglab
 from seglab.experiment import forecast
+from seglab.experiment.context import RunContext
+from seglab.experiment.pools import measure_pools
 from seglab.experiment.strategies import strategy_choices
-from seglab.sizes import MIB
+from seglab.progress import finish
+from seglab.sizes import GIB, MIB
 
 MANY_SHORT = pd.DataFrame({"text": ["今天天氣很好。"] * 400})  # about 170 MiB at once
 
@@ -68,3 +73,56 @@ def test_the_card_is_synchronised_on_both_sides_of_each_batch(reviews):
     with simulated_cuda() as card:
         seglab.run(reviews, batch_size=2, check_rows=0)
     assert card.synchronizations >= 2 * 4
+
+
+def test_a_runs_figures_do_not_depend_on_what_ran_before(card, long_rows):
+    def figures():
+        runs = seglab.compare(long_rows.head(3), check_rows=0)
+        return [
+            (run.memory.before, run.memory.peak_reserved, run.memory.peak_allocated) for run in runs
+        ]
+
+    first = figures()
+    assert figures() == first
+    assert first[0][0].allocated < first[-1][0].allocated, "the engine has more weights"
+
+
+def test_fast_works_under_the_lowest_cap(long_rows):
+    with simulated_cuda():
+        run = seglab.run(long_rows, strategy="fast", memory_limit="64 MiB")
+    assert run.check.equal_rows == 8 and run.memory.peak_reserved <= 64 * MIB
+
+
+@pytest.mark.parametrize(
+    ("system", "release", "is_capped"),
+    [
+        ("Windows", "11", True),
+        ("Linux", "6.6-microsoft-WSL2", True),
+        ("Linux", "6", False),
+    ],
+)
+def test_a_driver_that_spills_is_capped_at_the_free_memory(monkeypatch, system, release, is_capped):
+    monkeypatch.setattr(platform, "system", lambda: system)
+    monkeypatch.setattr(platform, "release", lambda: release)
+    with simulated_cuda(total=GIB) as card:
+        monkeypatch.setattr(torch.cuda, "mem_get_info", lambda device: (GIB // 2, GIB))
+        with RunContext.on("cuda").probe.watch(None):
+            reserved = card.pool.reserved
+            assert card.pool.limit == (reserved + GIB // 2 if is_capped else GIB)
+        assert card.fraction == 1
+        monkeypatch.undo()
+
+
+def test_the_pool_is_pictured_from_torchs_snapshots(card, long_rows):
+    run = seglab.run(long_rows, batch_size=4, check_rows=0)
+    peak, after, emptied = finish(measure_pools(run, RunContext.on("cuda")))
+
+    def total(pool, *uses):
+        return sum(size for segment in pool for size, use in segment if use in uses or not uses)
+
+    in_use = total(peak, "weights", "workspace", "tensor")
+    assert in_use == pytest.approx(run.memory.peak_allocated, rel=0.1)
+    assert (total(after), total(after, "tensor")) == (run.memory.peak_reserved, 0)
+    assert total(emptied) == run.memory.before.reserved
+    assert total(emptied, "weights") / MIB == 8.8115234375
+    assert total(emptied, "workspace") >= 8_519_680

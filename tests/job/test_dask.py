@@ -76,7 +76,7 @@ def test_a_worker_loads_one_model_and_uses_its_own_threads(client):
             from seglab.engine import tagger, threads
 
             super().cut(cells)
-            return threads.worker_count(), tagger._load.cache_info().misses
+            return threads.worker_count(), len(tagger._loaded)
 
     task = cluster_module._Task(Reporting(), [("甲",)])
     futures = [client.submit(task, pure=False) for _ in range(8)]

@@ -11,7 +11,8 @@ from simulated_cuda import simulated_cuda
 
 import seglab
 
-TABS = "Runs", "Words", "Differences", "Memory", "Stages", "Code", "Export words", "Save and open"
+TABS = "Runs", "Words", "Differences", "Memory", "Simulation", "Stages", "Code"
+TABS += "Export words", "Save and open"
 LONG = pd.DataFrame(
     {"text": [f"第{n}次，" + "臺灣位於東亞島弧的中段" * 16 + "。" for n in range(16)]}
 )
@@ -27,6 +28,9 @@ def test_a_run_gives_figures_a_table_and_words_and_leaves_the_data_alone(open_la
     assert list(table.strategy) == ["cut", "per_row", "all_at_once", "chunked", "fast"]
     assert (table.equal_rows == 3).all()
     assert "3 of 3 rows equal cut" in panel.text
+    assert "Simulated GPU memory (T4): fast" in panel.text
+    assert "peak, simulated T4 (MiB)" in panel.text
+    panel.click("this CPU")
     assert "CPU memory over time" in panel.text
     assert "GPU" not in panel.text
     result = panel.lab.result
@@ -53,7 +57,9 @@ def test_the_map_and_forecast_follow_the_controls_without_a_run(open_lab):
     panel.click("use all", "all at once", "more")
     panel.set("data", "×16")
     assert "×16 data" in panel.text
-    assert "would overflow a T4" in panel.text
+    assert "Simulated T4: would need" in panel.text and "out of memory in batch 1" in panel.text
+    panel.set("simulated card", "A100")
+    assert "Simulated A100: reserves" in panel.text
     assert not panel.lab.runs
 
 
@@ -64,6 +70,7 @@ def test_the_cap_fails_all_at_once_and_lets_chunked_through(open_lab):
     panel.set("data", "×2")
     panel.click("Run")
     assert "The lab stopped batch 1" in panel.text
+    panel.click("this CPU")
     assert "enforced by the lab" in panel.text
     panel.click(*TABS)
     panel.set("data", "×1")
@@ -86,7 +93,7 @@ def test_on_a_gpu_the_figures_are_the_cards_and_the_article_is_shown_wrong(open_
         [float(each.replace(",", "")) for each in pair] for pair in figures
     ]
     assert afterwards[0] > true_peaks[0], "all-at-once's reserve is still there"
-    assert afterwards[1] < true_peaks[1], "only the weights are left"
+    assert afterwards[1] < true_peaks[1], "its tensors have gone"
     assert published == [4754, 8.8]
 
 
@@ -133,7 +140,7 @@ def test_saved_runs_open_in_another_lab_marked_as_recorded(open_lab, df, in_tmp)
     panel.click("Save and open", "Runs as JSON", "Report as HTML", "Charts as PNG", "Charts as SVG")
     charts = {
         f"{name}.{end}"
-        for name in ("padding", "memory", "runs", "stages")
+        for name in ("padding", "memory", "memory-simulated", "pool-simulated", "runs", "stages")
         for end in ("png", "svg")
     }
     assert {path.name for path in in_tmp.glob("*/*")} == {"runs.json", "report.html", *charts}
@@ -154,7 +161,8 @@ def test_switching_language_keeps_the_state_and_leaves_no_english(open_lab, df):
     assert panel.control("批次大小").value == 2
     assert "3 列中 3 列與 cut 相同" in panel.text
     names = {"seglab", "text", "cut", "monpa", "CPU", "cpu", "MiB", "GiB", "Viterbi", "JSON"}
-    for tab in ("執行紀錄", "斷詞結果", "差異", "記憶體", "各階段", "儲存與開啟"):
+    names |= {"GPU", "CUDA", "torch", "cuBLAS", "empty", "cache"}
+    for tab in ("執行紀錄", "斷詞結果", "差異", "記憶體", "模擬", "各階段", "儲存與開啟"):
         panel.click(tab)
         assert set(re.findall("[A-Za-z]{3,}", panel.text)) <= names
 
@@ -226,9 +234,11 @@ def test_tags_come_from_the_runs_own_dictionary(open_lab, df, in_tmp):
 def test_the_charts_of_an_opened_run_are_all_of_that_run(open_lab, df, in_tmp):
     seglab.save_runs(seglab.run(df, strategy="per_row"), "runs.json")
     panel = open_lab()
-    panel.click("Save and open")
+    panel.set("rows", 1)
+    panel.click("Stages", "Time the stages", "Save and open")
     panel.set("open saved runs", "runs.json")
     panel.click("Charts as SVG")
+    assert not (in_tmp / "seglab-files" / "stages.svg").exists()
     padding = (in_tmp / "seglab-files" / "padding.svg").read_text(encoding="utf-8")
     assert "3 batches · 0% padding" in padding
     assert "3 sentences, in the order" in padding
@@ -242,3 +252,65 @@ def test_the_code_reads_a_file_with_pandas_and_follows_the_controls(open_lab, df
     panel.set("batch size, typed", 5)
     assert re.search(r'pd.read_csv\( "a.csv", sep=";", encoding="cp950", .* nrows=2', panel.text)
     assert "batch_size=5" in panel.text
+
+
+def test_on_a_gpu_the_cap_verdict_is_the_cards(open_lab):
+    with simulated_cuda():
+        panel = open_lab(pd.DataFrame({"text": ["好" * 200] * 20}), device="cuda")
+        panel.click("more", "all at once")
+        panel.set("memory cap", "128 MiB")
+        assert "over the 128 MiB cap" in panel.text
+        panel.click("Run")
+        panel.set("rows", 14)
+        assert "under the 128 MiB cap" in panel.text
+        panel.click("Run", "Memory", "Picture this card's pool")
+    assert list(panel.lab.table.failure.fillna("")) == ["out_of_memory", ""]
+    assert panel.text.index("GPU memory over time") < panel.text.index("Simulated GPU memory")
+    assert "The pool, measured on Simulated GPU" in panel.text
+
+
+def test_the_articles_way_is_simulated_with_no_gpu_and_no_run(open_lab):
+    panel = open_lab()
+    panel.click("Memory", "Measure as the article did")
+    assert "simulated T4" in panel.text and "4,754 / 8.8 MiB" in panel.text
+    assert not panel.lab.runs
+    panel.set("rows", 5)
+    assert "4,754 / 8.8 MiB" not in panel.text
+
+
+def test_what_arrives_during_a_job_waits_for_it_and_a_second_click_is_dropped(open_lab, df):
+    panel = open_lab(df)
+    rows, run = panel["rows"], panel["Run"]
+
+    def arrive_late():
+        if "warming up" in panel.text and rows.value != 1:
+            rows.value = 1
+            run.click()
+
+    with panel.interrupting(arrive_late):
+        panel.click("Run")
+    assert len(panel.lab.runs) == 1
+    assert list(panel.lab.result.text) == list(df.text)
+    assert "the first 1 of 3 rows" in panel.text
+
+
+def test_the_words_of_a_shorter_run_open_on_a_page_that_exists(open_lab):
+    panel = open_lab(pd.DataFrame({"text": ["珍珠奶茶"] * 7}))
+    panel.click("fast", "Run", "Words")
+    panel.set("page", 2)
+    panel.set("rows", 2)
+    panel.click("Runs", "Run", "中文", "斷詞結果")
+    assert "奶茶" in panel.text
+
+
+def test_an_error_about_the_data_goes_when_the_data_does(open_lab):
+    panel = open_lab(pd.DataFrame({"text": [""]}))
+    assert 'role="alert"' in panel.click("Run")
+    assert 'role="alert"' not in panel.click("Sample")
+
+
+def test_timings_on_a_thread_are_flagged_where_the_idle_team_stays(open_lab, monkeypatch):
+    monkeypatch.setattr("seglab.panel.notebook.can_use_threads", lambda: True)
+    for stays in (True, False):
+        monkeypatch.setattr("seglab.panel.section.idle_team_stays", lambda stays=stays: stays)
+        assert ("Upgrade torch" in open_lab().text) == stays

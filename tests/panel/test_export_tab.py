@@ -99,3 +99,20 @@ def test_the_whole_job_reads_an_edited_dictionary_or_stops_at_a_broken_one(open_
     panel.click("Segment all 1 row to a file")
     assert "Line 1 of words.txt" in panel.text
     assert len(list(Path("seglab-files").iterdir())) == 1
+    words.write_text("天氣 100 NER\n", encoding="utf-8")
+    panel.click("Runs", "Export words")
+    assert "Line 1 of words.txt" not in panel.text
+
+
+def test_the_buttons_keep_their_names_through_a_change_of_language(open_tab):
+    panel = open_tab(pd.DataFrame({"text": ["甲", "乙"]}))
+    panel.click("Runs", "fast", "Run", "中文", "EN", "Export words")
+    assert "Segment all 2 rows to a file" in panel
+
+
+def test_opened_during_a_run_it_forecasts_afterwards(open_lab):
+    panel = open_lab(pd.DataFrame({"text": ["甲"]}))
+    tab = panel["Export words"]
+    with panel.interrupting(lambda: "warming up" in panel.text and tab.click()):
+        panel.click("Run")
+    assert "Forecast: about" in panel.text

@@ -96,6 +96,10 @@ def test_an_edited_parallel_file_is_read_again(page, pair):
     page.click("Build vocabulary")
     assert "16 rows for training" in page.text
 
+    pair("丙 丁\n" * 5, "a b\n" * 5)
+    page.click("Save vocabulary")
+    assert "Nothing was saved" in page.text and not Path("seglab-files").exists()
+
 
 def test_max_size_holds_on_both_sides_and_all_words_means_all(page, pair):
     use_files(page, pair("甲 乙 丙\n" * 5, "a b c d e\n" * 5))

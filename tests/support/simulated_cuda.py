@@ -4,8 +4,8 @@
         seglab.run(df, device="cuda")
 
 seglab and monpa run unchanged, on the CPU's arithmetic. The card keeps track of which tensors
-are on it, objects as CUDA does when they meet the host's, and has a caching allocator that can
-run out. It knows nothing of CUDA's kernels, their scratch memory or their speed.
+are on it, objects as CUDA does when they meet the host's, and takes their memory from seglab's
+model of the allocator. It knows nothing of CUDA's kernels, their scratch memory or their speed.
 
 It sees only the thread that entered it; another thread joins in through `with card:`.
 """
@@ -22,12 +22,13 @@ from torch import Tensor
 from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_leaves
 
-from seglab.engine import tagger
+from seglab.engine import devices, tagger
 from seglab.experiment import check, timing
-from seglab.sizes import GIB, MIB
+from seglab.experiment.allocator import Allocator, CardIsFull, blocks_of
+from seglab.experiment.simulation import LT_WORKSPACE, WORKSPACE
+from seglab.sizes import GIB
 
 CARD = torch.device("cuda", 0)
-_SEGMENT = 2 * MIB
 _MAY_MIX = {"__getitem__", "__set__", "copy_", "_has_compatible_shallow_copy_type"}
 _READ_BACK = {"item", "tolist", "__bool__", "__int__", "__index__", "__float__"}
 
@@ -37,9 +38,10 @@ class SimulatedCard(TorchFunctionMode):
         super().__init__()
         self.total = total
         self.fraction = 1.0
-        self.allocated = self.reserved = self.peak_allocated = self.peak_reserved = 0
+        self.pool = Allocator(total)
         self.read_backs = self.synchronizations = 0
-        self._sizes = {}  # by the id of each storage on the card
+        self._blocks = {}  # by the id of each storage on the card; None for an empty one
+        self._workspace = {}  # the size asked for, by block
 
     def __torch_function__(self, func, types, args=(), kwargs=None):
         kwargs, name = dict(kwargs or {}), func.__name__
@@ -60,6 +62,8 @@ class SimulatedCard(TorchFunctionMode):
         result = func(*args, **kwargs)
         for tensor in _tensors(result) if on_card else ():
             self._allocate(tensor)
+        if on_card and name in ("linear", "addmm", "matmul") and not self._workspace:
+            self._workspace = {self._take(size): size for size in (WORKSPACE, LT_WORKSPACE)}
         return result
 
     def _move(self, func, args, kwargs):
@@ -76,55 +80,64 @@ class SimulatedCard(TorchFunctionMode):
         return moved
 
     def _holds(self, tensor):
-        return id(tensor.untyped_storage()) in self._sizes
+        return id(tensor.untyped_storage()) in self._blocks
 
     def _allocate(self, tensor):
         if self._holds(tensor):
             return
         storage = tensor.untyped_storage()
-        needed = _whole_segments(self.allocated + storage.nbytes())
-        if needed > max(self.reserved, self.fraction * self.total):
-            raise torch.OutOfMemoryError("CUDA out of memory.")
-        self._sizes[id(storage)] = storage.nbytes()
+        self._blocks[id(storage)] = self._take(storage.nbytes()) if storage.nbytes() else None
         weakref.finalize(storage, self._free, id(storage))
-        self.allocated += storage.nbytes()
-        self.reserved = max(self.reserved, needed)
-        self.peak_allocated = max(self.peak_allocated, self.allocated)
-        self.peak_reserved = max(self.peak_reserved, self.reserved)
+
+    def _take(self, size):
+        try:
+            return self.pool.allocate(size)
+        except CardIsFull:
+            raise torch.OutOfMemoryError("CUDA out of memory.") from None
 
     def _free(self, storage_id):
-        self.allocated -= self._sizes.pop(storage_id)
+        if block := self._blocks.pop(storage_id):
+            self.pool.free(block)
 
-    def _empty_cache(self):
-        self.reserved = _whole_segments(self.allocated)
+    def clear_workspace(self):
+        self.pool.free(*self._workspace)
+        self._workspace = {}
 
-    def _reset_peaks(self, device=None):
-        self.peak_allocated, self.peak_reserved = self.allocated, self.reserved
+    def _snapshot(self):
+        def described(block):
+            state = "inactive" if block.use == "free" else "active_allocated"
+            sizes = {"size": block.size, "requested_size": self._workspace.get(block, block.size)}
+            return {"address": block.address, "state": state, **sizes}
+
+        segments = (list(map(described, blocks_of(each))) for each in self.pool.segments)
+        return [{"device": 0, "blocks": blocks} for blocks in segments]
 
     def _set_fraction(self, fraction, device=None):
         if not (isinstance(fraction, float) and 0 <= fraction <= 1):
             raise ValueError(f"Invalid fraction value: {fraction}")
-        self.fraction = fraction
+        self.fraction, self.pool.limit = fraction, fraction * self.total
 
     def _synchronize(self, device=None):
         self.synchronizations += 1
 
     def as_torch_cuda(self):
+        pool = self.pool
         properties = SimpleNamespace(name="Simulated GPU", total_memory=self.total)
         return {
             "is_available": lambda: True,
             "device_count": lambda: 1,
             "current_device": lambda: 0,
             "get_device_properties": lambda device=None: properties,
-            "mem_get_info": lambda device=None: (self.total - self.reserved, self.total),
-            "memory_allocated": lambda device=None: self.allocated,
-            "memory_reserved": lambda device=None: self.reserved,
-            "max_memory_allocated": lambda device=None: self.peak_allocated,
-            "max_memory_reserved": lambda device=None: self.peak_reserved,
+            "mem_get_info": lambda device=None: (self.total - pool.reserved, self.total),
+            "memory_allocated": lambda device=None: pool.allocated,
+            "memory_reserved": lambda device=None: pool.reserved,
+            "max_memory_allocated": lambda device=None: pool.peak_allocated,
+            "max_memory_reserved": lambda device=None: pool.peak_reserved,
             "get_per_process_memory_fraction": lambda device=None: self.fraction,
             "set_per_process_memory_fraction": self._set_fraction,
-            "reset_peak_memory_stats": self._reset_peaks,
-            "empty_cache": self._empty_cache,
+            "reset_peak_memory_stats": lambda device=None: pool.reset_peaks(),
+            "empty_cache": pool.empty_cache,
+            "memory_snapshot": self._snapshot,
             "synchronize": self._synchronize,
         }
 
@@ -136,7 +149,11 @@ def simulated_cuda(total=15 * GIB):
     simulated = SimulatedCard(total)
     with (
         patch.multiple(torch.cuda, **simulated.as_torch_cuda()),
-        patch.object(tagger, "_load", cache(tagger._load.__wrapped__)),
+        patch.object(
+            torch._C, "_cuda_clearCublasWorkspaces", simulated.clear_workspace, create=True
+        ),
+        patch.object(devices, "_cuda_fault", cache(devices._cuda_fault.__wrapped__)),
+        patch.dict(tagger._loaded, clear=True),
         patch.object(check, "_references", cache(check._references.__wrapped__)),
         patch.dict(timing._cold_starts),
         simulated,
@@ -158,7 +175,3 @@ def card(request):
 def _tensors(nested):
     leaves = tree_leaves(nested)
     return [each for each in leaves if isinstance(each, Tensor) and each.layout == torch.strided]
-
-
-def _whole_segments(size):
-    return -(-size // _SEGMENT) * _SEGMENT

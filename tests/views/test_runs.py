@@ -7,8 +7,8 @@ import seglab
 from seglab.experiment.records import Check, Difference
 from seglab.experiment.settings import Settings
 from seglab.views import images
-from seglab.views.runs.charts import memory_chart, trace_points
 from seglab.views.runs.insight import insight
+from seglab.views.runs.memory_charts import memory_chart, trace_points
 from seglab.views.runs.words import differences_table
 
 

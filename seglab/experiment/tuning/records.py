@@ -29,7 +29,7 @@ class Trial:
     status: str = "racing"
     speeds: tuple[float, ...] = ()  # characters a second over the whole data, one from each round
     peak: int | None = None  # bytes: reserved on CUDA, allocated elsewhere, as a limit counts them
-    forecast: int | None = None  # bytes of tensors, for a batch of the longest sentences
+    forecast: int | None = None  # the same, expected for a batch of the longest sentences
 
     @property
     def batch_size(self) -> int:

@@ -1,11 +1,10 @@
 """Which sizes to try, and which of the data's own batches to time for each."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from seglab.experiment.forecast import tensor_bytes
 from seglab.text.batches import Integers, Padding
 from seglab.text.rows import Rows
 
@@ -14,10 +13,10 @@ _LEAST_STEP = 1.25  # times the size below
 _GOLDEN = 0.6180339887  # steps of this size cover 0 to 1 evenly, however few are taken
 
 
-def sizes_to_try(rows: Rows, usable: float | None) -> list[int]:
-    """Powers of two, with the whole data and the most that `usable` bytes hold as extra sizes."""
+def sizes_to_try(rows: Rows, fits: Callable[[Padding], bool]) -> list[int]:
+    """Powers of two, with the whole data and the largest worst batch that `fits` as extra sizes."""
     count = min(len(rows.sentences), _LARGEST)
-    fitting = int(usable // tensor_bytes(worst_batch(rows, 1))[0]) if usable else count
+    fitting = bisect_right(range(1, count + 1), False, key=lambda n: not fits(worst_batch(rows, n)))
     sizes = [1]
     for size in sorted({*(2**power for power in range(count.bit_length())), fitting, count}):
         if _LEAST_STEP * sizes[-1] <= size <= count:

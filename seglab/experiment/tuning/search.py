@@ -12,7 +12,7 @@ from seglab.errors import SeglabError
 from seglab.experiment.check import check_words
 from seglab.experiment.context import RunContext
 from seglab.experiment.records import Check, SentenceWords
-from seglab.experiment.runs import require_text
+from seglab.experiment.settings import require_text
 from seglab.experiment.strategies import CHUNKED, FAST
 from seglab.experiment.timing import timed_pass, warm_up
 from seglab.experiment.tuning.records import Sweep, Tuning
@@ -93,6 +93,7 @@ def _prove(
             candidate.drop("no_time")
             continue
         numbers, stage = longest_sentences(rows, size), Message("tune.proving", size=size)
+        sweeper.load_model(choice.settings)
         steps = timed_pass(as_rows(rows, numbers), choice.settings, context, stage)
         done = yield from budget.follow(steps, stage)
         sweeper.note_memory(candidate, done)

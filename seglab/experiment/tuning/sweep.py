@@ -5,11 +5,10 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 
 from seglab.experiment.context import RunContext
-from seglab.experiment.forecast import tensor_bytes
 from seglab.experiment.records import SentenceWords
 from seglab.experiment.settings import Settings
 from seglab.experiment.strategies import BASELINE, CHUNKED, FAST
-from seglab.experiment.timing import Pass, timed_pass
+from seglab.experiment.timing import Pass, timed_pass, warm_up
 from seglab.experiment.tuning.records import HEADROOM, Sweep, Trial
 from seglab.experiment.tuning.samples import (
     as_rows,
@@ -108,6 +107,7 @@ class Sweeper:
         self._rows, self._context, self._budget = rows, context, budget
         self._limit, self._on_sweep = limit, on_sweep
         self._machine = context.machine()
+        self._engine_is_loaded: bool | None = None
         self._cut = self._candidate(Settings(BASELINE.name, memory_limit=limit), _FIRST_PACE)
         self._fast = self._candidate(Settings(FAST.name, memory_limit=limit), _FIRST_PACE)
         self.candidates: dict[int, Candidate] = {}
@@ -144,6 +144,13 @@ class Sweeper:
             if rivals <= 1 and turn + 1 >= _ROUNDS_ALONE:
                 return
 
+    def load_model(self, settings: Settings) -> None:
+        """On CUDA, swaps models between turns, or each would count the other's weights."""
+        uses_engine = settings.definition.uses_engine
+        if self._context.probe.kind == "cuda" and uses_engine != self._engine_is_loaded:
+            warm_up(settings.definition, self._context)
+            self._engine_is_loaded = uses_engine
+
     def proof_seconds(self, size: int) -> float:
         """An estimate, for one batch of the longest sentences."""
         return _CAUTION * self.candidates[size].pace * int(tokens(worst_batch(self._rows, size))[0])
@@ -162,9 +169,10 @@ class Sweeper:
     def _first_round(self) -> Steps[None]:
         """Sizes from the smallest up, each timed to estimate what the next will cost."""
         usable, pace = self._limit and HEADROOM * self._limit, self._cut.pace
-        for size in sizes_to_try(self._rows, usable):
+        peak = self._context.expected_peak
+        for size in sizes_to_try(self._rows, lambda worst: not usable or peak(worst) <= usable):
             worst = worst_batch(self._rows, size)
-            forecast = int(tensor_bytes(worst)[0])
+            forecast = peak(worst)
             settings = Settings(CHUNKED.name, size, memory_limit=self._limit)
             self.candidates[size] = candidate = self._candidate(settings, pace)
             candidate.trial = replace(candidate.trial, forecast=forecast)
@@ -207,6 +215,7 @@ class Sweeper:
             else settings.title
         )
         stage = Message("tune.round", round=turn + 1, name=name)
+        self.load_model(settings)
         steps = timed_pass(as_rows(self._rows, numbers), settings, self._context, stage)
         done = yield from (
             budget.follow(steps, stage) if needed else budget.attempt(steps, stage, keep=keep)

@@ -9,7 +9,7 @@ from seglab.sizes import format_size
 from seglab.views.formatting import MISSING, ratio, seconds, shorten
 from seglab.views.html import join, signed, tag, tile, tiles
 from seglab.views.runs.labels import check_tone, memory_name
-from seglab.views.runs.plan import forecast_peak
+from seglab.views.runs.simulated import simulation_of
 from seglab.wording import say
 
 
@@ -50,8 +50,16 @@ def _memory(run: Run, lang: str) -> list[Markup]:
         say("batching.before_run", lang, size=format_size(memory.before.reserved)),
     ]
     allocated = []
-    if forecast := forecast_peak(run.settings.padding(run.rows), run.settings, kind):
-        allocated.append(say("batching.was_forecast", lang, size=format_size(forecast)))
+    if (simulated := simulation_of(run, None)) and simulated.fits:
+        reserved.append(
+            say("simulation.was_simulated", lang, size=format_size(simulated.peak_reserved))
+        )
+        allocated.append(
+            say("simulation.was_simulated", lang, size=format_size(simulated.peak_allocated))
+        )
+    elif kind != "cuda" and (forecast := run.settings.definition.forecast):
+        size = format_size(forecast(run.settings.padding(run.rows)).max())
+        allocated.append(say("batching.was_forecast", lang, size=size))
     if memory.batches:
         allocated.append(peak_place(run, lang))
 

@@ -7,11 +7,11 @@ from markupsafe import Markup
 from seglab.experiment.article import PUBLISHED, PUBLISHED_CARD, Contrast
 from seglab.experiment.records import Reading, Run
 from seglab.sizes import MIB, format_size
-from seglab.views.formatting import MISSING, seconds
+from seglab.views.formatting import seconds
 from seglab.views.html import join, muted, side_by_side, table, tag
 from seglab.views.runs.figures import peak_place, row_label
 from seglab.views.runs.labels import dotted_name, memory_name, memory_place
-from seglab.wording import say
+from seglab.wording import Message, say
 
 _LARGEST_BATCHES = 5
 
@@ -49,40 +49,34 @@ def memory_tables(run: Run, lang: str) -> Markup:
     )
 
 
-def article_table(contrasts: Sequence[Contrast], lang: str) -> Markup:
-    kind = contrasts[0].run.memory.kind
-    pair = " / ".join(memory_name(name, kind, lang) for name in ("reserved", "allocated"))
-    gpu_pair = " / ".join(memory_name(name, "cuda", lang) for name in ("reserved", "allocated"))
+def article_table(contrasts: Sequence[Contrast], where: Message, lang: str) -> Markup:
+    """`where` names the card, and says if it is simulated."""
+    pair = " / ".join(memory_name(name, "cuda", lang) for name in ("reserved", "allocated"))
 
-    def heading(key: str, below: str) -> Markup:
-        return join([say(f"batching.{key}", lang, place=memory_place(kind)), muted(below)])
+    def heading(key: str, *below: str) -> Markup:
+        return join([say(f"batching.{key}", lang, place=where), muted(*below)])
 
     head = [
         say("batching.head_strategy", lang),
         heading("head_true_peaks", pair),
         heading("head_as_article", pair),
-        heading("head_published", f"{gpu_pair} · {say('batching.head_time', lang)}"),
+        heading("head_published", pair, say("batching.head_time", lang)),
     ]
-    rows = []
-    for run, afterwards in contrasts:
-        time, published = PUBLISHED[run.strategy]
-        # A CPU's peak leaves out what was there before the run, which a later reading counts.
-        weights = afterwards.allocated if afterwards and kind == "cpu" else 0
-        peaks = Reading(run.memory.peak_reserved, run.memory.peak_allocated + weights)
-        failed = run.failure and say(f"batching.failed_{run.failure.kind}", lang)
+    rows, failed = [], say("batching.failed_out_of_memory", lang)
+    for settings, peaks, afterwards in contrasts:
+        time, published = PUBLISHED[settings.strategy]
         rows.append(
             [
-                dotted_name(run.settings, lang),
-                failed or tag("b", _in_mib(peaks)),
-                _in_mib(afterwards) if afterwards else MISSING,
+                dotted_name(settings, lang),
+                tag("b", _in_mib(peaks)) if peaks else failed,
+                _in_mib(afterwards) if afterwards else failed,
                 f"{_in_mib(published)} · {seconds(time, lang)}",
             ]
         )
-    cold = seconds(contrasts[0].run.cold_seconds, lang)
     return tag(
         "div",
         table(head, rows, numeric=(1, 2, 3)),
-        tag("div", say("batching.article_why", lang, cold=cold)),
+        tag("div", say("batching.article_why", lang)),
         muted(say("batching.article_credit", lang, card=PUBLISHED_CARD // MIB)),
         cls="sl-stack",
     )
@@ -93,5 +87,5 @@ def _sizes(reading: Reading) -> list[str]:
 
 
 def _in_mib(reading: Reading) -> str:
-    figures = (f"{size / MIB:,.{1 if size < 10 * MIB else 0}f}" for size in reading)
-    return " / ".join(figures) + " MiB"
+    reserved, allocated = (size / MIB for size in reading)
+    return f"{reserved:,.0f} / {allocated:,.{1 if allocated < 100 else 0}f} MiB"

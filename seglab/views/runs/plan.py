@@ -3,16 +3,18 @@
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
-from seglab.experiment.forecast import WEIGHTS, fit_on_card
 from seglab.experiment.settings import Settings
+from seglab.experiment.simulation import Simulation
 from seglab.sizes import format_size
 from seglab.text.batches import Padding
 from seglab.views.charts import HALF_WIDTH, padding_map
 from seglab.views.html import join, muted, signed, tag
 from seglab.views.images import inline_either
+from seglab.views.runs.labels import memory_place
 from seglab.wording import say
 
-_FIT_TONES = {"fits": "good", "tight": "warn", "overflows": "bad"}
+# Of the limit, allocated. Reserved says less, since a full cache is emptied and the run goes on.
+_TIGHT = 0.75
 
 
 def plan_chart(padding: Padding, settings: Settings, lang: str, width: int = 940) -> Figure:
@@ -30,26 +32,35 @@ def plan_view(padding: Padding, settings: Settings, lang: str) -> Markup:
     )
 
 
-def forecast_peak(padding: Padding, settings: Settings, kind: str) -> int | None:
-    """The allocated peak, which on a GPU includes the weights. None for the engine."""
-    if not (forecast := settings.definition.forecast):
-        return None
-    return int(forecast(padding).max(initial=0)) + (0 if kind == "cpu" else WEIGHTS)
-
-
-def forecast_line(
-    padding: Padding, settings: Settings, kind: str, card: str, lang: str, *, copies: int = 1
-) -> Markup:
-    repeated = tag("b", say("batching.repeated", lang, copies=copies)) if copies > 1 else None
-    peak, limit = forecast_peak(padding, settings, kind), settings.memory_limit
-    if peak is None:
-        return muted(repeated, say("batching.forecast_fast", lang))
-    fit = fit_on_card(forecast_peak(padding, settings, "cpu") or 0, card)
+def forecast_line(simulation: Simulation, kind: str, lang: str, *, copies: int = 1) -> Markup:
+    """Whether the settings fit the simulated card and, off CUDA, what they need on this device."""
+    settings, card = simulation.settings, simulation.card
+    key = "simulation.reserves" if simulation.fits else "simulation.would_reserve"
+    size = format_size(simulation.needed or simulation.peak_reserved)
     parts = [
-        join([say("batching.forecast", lang), tag("b", format_size(peak))], " "),
-        signed(say(f"batching.card_{fit}", lang, card=card), _FIT_TONES[fit]),
+        tag("b", say("batching.repeated", lang, copies=copies)) if copies > 1 else None,
+        join([say(key, lang, card=card.name), tag("b", size)], " "),
+        _verdict(simulation, kind, lang),
     ]
-    if limit:
-        key, tone = ("over_cap", "bad") if peak > limit else ("under_cap", "good")
-        parts.append(signed(say(f"batching.{key}", lang, limit=format_size(limit)), tone))
-    return muted(repeated, *parts)
+    if kind != "cuda" and (forecast := settings.definition.forecast):
+        peak, limit = int(forecast(simulation.padding).max(initial=0)), settings.memory_limit
+        words = say("batching.forecast", lang, place=memory_place(kind))
+        parts.append(join([words, tag("b", format_size(peak))], " "))
+        parts.append(_against_cap(peak <= limit, limit, lang) if limit else None)
+    return muted(*parts)
+
+
+def _verdict(simulation: Simulation, kind: str, lang: str) -> Markup:
+    if kind == "cuda" and simulation.limit < simulation.card.usable:
+        return _against_cap(simulation.fits, simulation.limit, lang)
+    if not simulation.fits:
+        batch = simulation.batches[-1].position + 1 if simulation.batches else 1
+        return signed(say("simulation.card_overflows", lang, batch=batch), "bad")
+    if simulation.peak_allocated > _TIGHT * simulation.limit:
+        return signed(say("simulation.card_tight", lang), "warn")
+    return signed(say("simulation.card_fits", lang), "good")
+
+
+def _against_cap(is_under: bool, limit: int, lang: str) -> Markup:
+    key, tone = ("under_cap", "good") if is_under else ("over_cap", "bad")
+    return signed(say(f"batching.{key}", lang, limit=format_size(limit)), tone)

@@ -6,14 +6,16 @@ from markupsafe import Markup
 from matplotlib.figure import Figure
 
 from seglab.experiment.records import Run
+from seglab.experiment.simulation import Card
 from seglab.views.data import counts
 from seglab.views.formatting import seconds
 from seglab.views.html import join, muted, note, side_by_side, tag
 from seglab.views.images import inline
-from seglab.views.runs.charts import comparison_chart, memory_chart
+from seglab.views.runs.charts import comparison_chart
 from seglab.views.runs.figures import run_figures
 from seglab.views.runs.insight import insight
 from seglab.views.runs.labels import conditions, dotted_name, machine_line
+from seglab.views.runs.simulated import memory_charts, simulation_of, simulations_text
 from seglab.views.runs.tables import runs_table, runs_text
 from seglab.views.runs.words import differences_table
 from seglab.wording import say
@@ -21,8 +23,11 @@ from seglab.wording import say
 _NEIGHBOURS = 7  # as many bars as stay legible
 
 
-def run_summary(runs: Sequence[Run], shown: int, lang: str) -> Markup:
-    charts = memory_chart(runs[shown], lang), neighbours_chart(runs, shown, lang)
+def run_summary(runs: Sequence[Run], shown: int, card: Card | None, lang: str) -> Markup:
+    """Off CUDA, the charts show `card` in place of the memory that was measured, if it is given."""
+    first, *others = memory_charts(runs[shown], card, lang).values()
+    beside = others if runs[shown].memory.kind == "cuda" else []
+    charts = first, *beside, neighbours_chart(runs, shown, card, lang)
     return tag(
         "div",
         run_heading(runs, shown, lang),
@@ -47,38 +52,47 @@ def run_sentence(run: Run, runs: Sequence[Run], lang: str) -> Markup:
     return note(message.text(lang), tone)
 
 
-def neighbours_chart(runs: Sequence[Run], shown: int, lang: str) -> Figure:
+def neighbours_chart(runs: Sequence[Run], shown: int, card: Card | None, lang: str) -> Figure:
     """The latest runs, or the shown one and those after it."""
     first = max(0, min(shown, len(runs) - _NEIGHBOURS))
     numbered = dict(enumerate(runs[first : first + _NEIGHBOURS], first + 1))
-    return comparison_chart(numbered, lang, shown + 1)
+    return comparison_chart(numbered, lang, card, shown + 1)
 
 
-def runs_overview(runs: Sequence[Run], lang: str) -> Markup:
+def runs_overview(runs: Sequence[Run], card: Card | None, lang: str) -> Markup:
     machines = dict.fromkeys(_machine(run, lang) for run in runs)
     if len(runs) == 1:
-        return join([run_summary(runs, 0, lang), _differences(runs[0], lang), *machines])
+        more = tag(
+            "details", tag("summary", say("report.all_memory", lang)), _memory(runs[0], card, lang)
+        )
+        return join(
+            [run_summary(runs, 0, card, lang), _differences(runs[0], lang), more, *machines]
+        )
     hungriest = max(range(len(runs)), key=lambda at: runs[at].memory.peak_allocated)
     charts = (
-        comparison_chart(dict(enumerate(runs, 1)), lang),
-        memory_chart(runs[hungriest], lang, named=True),
+        comparison_chart(dict(enumerate(runs, 1)), lang, card),
+        next(iter(memory_charts(runs[hungriest], card, lang, named=True).values())),
     )
     return join(
         [
             runs_table(runs, lang),
             side_by_side(*map(inline, charts)),
             run_sentence(runs[-1], runs, lang),
-            *(_detail(runs, position, lang) for position in range(len(runs))),
+            *(_detail(runs, position, card, lang) for position in range(len(runs))),
             *machines,
         ]
     )
 
 
-def _detail(runs: Sequence[Run], position: int, lang: str) -> Markup:
+def _detail(runs: Sequence[Run], position: int, card: Card | None, lang: str) -> Markup:
     run = runs[position]
-    chart = side_by_side(inline(memory_chart(run, lang)), run_sentence(run, runs, lang))
-    body = tag("div", run_figures(run, lang), chart, _differences(run, lang), cls="sl-stack")
+    parts = run_figures(run, lang), _memory(run, card, lang), run_sentence(run, runs, lang)
+    body = tag("div", *parts, _differences(run, lang), cls="sl-stack")
     return tag("details", tag("summary", run_heading(runs, position, lang)), body)
+
+
+def _memory(run: Run, card: Card | None, lang: str) -> Markup:
+    return side_by_side(*map(inline, memory_charts(run, card, lang).values()))
 
 
 def _differences(run: Run, lang: str) -> Markup | None:
@@ -96,7 +110,9 @@ def _machine(run: Run, lang: str) -> Markup:
     )
 
 
-def comparison_text(runs: Sequence[Run], used: int, total: int, lang: str) -> str:
+def comparison_text(
+    runs: Sequence[Run], used: int, total: int, card: Card | None, lang: str
+) -> str:
     """`used` of the table's `total` rows were run, perhaps several times over."""
     first, last = runs[0], runs[-1]
     copies = len(first.rows) // used
@@ -106,5 +122,7 @@ def comparison_text(runs: Sequence[Run], used: int, total: int, lang: str) -> st
     machine = machine_line(first.machine, first.memory.total, lang)
     notable = [run for run in runs if run.failure or run.has_wrong_words or run is last]
     sentences = dict.fromkeys(insight(run, runs).message.text(lang) for run in notable)
-    lines = [" · ".join(data), f"{machine} · {cold}", "", runs_text(runs, lang), "", *sentences]
-    return "\n".join(lines)
+    simulations = [found for run in runs if (found := simulation_of(run, card))]
+    simulated = [simulations_text(simulations, lang), ""] if simulations else []
+    lines = [" · ".join(data), f"{machine} · {cold}", "", runs_text(runs, lang), "", *simulated]
+    return "\n".join([*lines, *sentences])

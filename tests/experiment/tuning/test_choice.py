@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from seglab.experiment.forecast import tensor_bytes
 from seglab.experiment.settings import Settings
 from seglab.experiment.tuning.samples import sample_batches, sizes_to_try, tokens
 from seglab.sizes import MIB
@@ -58,7 +59,10 @@ def test_it_points_to_the_fast_engine_only_where_that_wins(made_up):
     ],
 )
 def test_sizes_to_try(sentences, usable, sizes):
-    assert sizes_to_try(rows_of([200] * sentences), usable) == sizes
+    def fits(worst):
+        return not usable or tensor_bytes(worst)[0] <= usable
+
+    assert sizes_to_try(rows_of([200] * sentences), fits) == sizes
 
 
 @pytest.mark.parametrize("turn", range(4))

@@ -1,0 +1,1 @@
+from simulated_cuda import card  # noqa: F401

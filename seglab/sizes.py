@@ -14,8 +14,11 @@ _UNITS = {
     "kb": 10**3,
     "mb": 10**6,
     "gb": 10**9,
+    "k": 2**10,
     "kib": 2**10,
+    "m": MIB,
     "mib": MIB,
+    "g": GIB,
     "gib": GIB,
 }
 
@@ -23,13 +26,21 @@ _UNITS = {
 def parse_memory_limit(limit: int | str) -> int:
     """Bytes, from a number of them or from text with a unit.
 
-    >>> parse_memory_limit("1.5 GiB") == parse_memory_limit(1536 * MIB)
+    >>> parse_memory_limit("1.5 GiB") == parse_memory_limit("1536M") == 1536 * MIB
     True
     """
     found = re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*([a-z]*)\s*", str(limit).lower())
     if not found or found[2] not in _UNITS or float(found[1]) * _UNITS[found[2]] < _LEAST_LIMIT:
         raise SeglabError("common.bad_memory_limit", value=limit, least=format_size(_LEAST_LIMIT))
     return int(float(found[1]) * _UNITS[found[2]])
+
+
+def exact_size(size: int) -> int | str:
+    """A size as `parse_memory_limit` reads it back, with a unit where that loses nothing."""
+    for unit, name in ((GIB, "GiB"), (MIB, "MiB"), (10**6, "MB")):
+        if not size % unit:
+            return f"{size // unit}{name}"
+    return size
 
 
 def format_size(size: float) -> str:

@@ -1,6 +1,7 @@
 """`seglab compare`: the panel's "Compare all", in a terminal."""
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 
 from seglab.cli.options import (
@@ -11,6 +12,7 @@ from seglab.cli.options import (
     read_data,
 )
 from seglab.experiment.strategies import STRATEGIES
+from seglab.files.origin import Origin
 
 HELP = "time each strategy, measure its memory and check its words against monpa.cut"
 
@@ -38,6 +40,7 @@ def main(args: argparse.Namespace) -> int:
     """1 if any run's words differ from `monpa.cut`'s."""
     from seglab import compare, report
     from seglab.engine.devices import resolve_device
+    from seglab.experiment.records import TableName
     from seglab.experiment.saved_runs import runs_to_json
     from seglab.experiment.settings import defaults_for
     from seglab.experiment.simulation import find_card
@@ -66,6 +69,8 @@ def main(args: argparse.Namespace) -> int:
         memory_limit=args.memory_limit,
         check_rows=args.check_rows or "auto",
     )
+    table = TableName.of(Origin(path=args.file, sample=args.sample), args.sheet)
+    runs = [replace(run, table=table) for run in runs]
     if args.json:
         print(runs_to_json(runs), end="")
     else:

@@ -3,12 +3,14 @@
 import argparse
 import os
 import sys
+import sysconfig
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 
 from seglab.cli.options import positive_integer
 from seglab.errors import SeglabError
+from seglab.files.limits import MAX_UPLOAD_BYTES
 from seglab.files.notebooks import copy_notebooks
 from seglab.wording import say
 
@@ -42,5 +44,8 @@ def main(args: argparse.Namespace) -> int:
         *(["--no-browser"] if args.no_browser else []),
         *(["--allow-root"] if os.name == "posix" and os.geteuid() == 0 else []),  # in a container
     ]
-    import_module("jupyterlab.labapp").main(argv=options)
+    # So that `seglab` and `pip` after `!` are this environment's, activated or not.
+    os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
+    large_uploads = {"websocket_max_message_size": 2 * MAX_UPLOAD_BYTES}
+    import_module("jupyterlab.labapp").main(argv=options, tornado_settings=large_uploads)
     return 0

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
 
 import torch
 
@@ -22,20 +21,27 @@ from seglab.wording import Message
 AUTO_CHARACTERS = 40_000  # about 20 seconds of monpa.cut on two cores
 
 _MOST_REMEMBERED = 200_000  # sentences
+_LEAST_TIMED = 2_000  # characters; about a second on two cores
 
 
 def check_words(
-    rows: Rows, words: Sequence[SentenceWords], context: RunContext, check_rows: CheckRows
+    rows: Rows,
+    words: Sequence[SentenceWords],
+    context: RunContext,
+    check_rows: CheckRows,
+    *,
+    timed: bool = False,
 ) -> Steps[tuple[Check, float | None]]:
-    """The check, and `monpa.cut`'s characters a second on the rows checked."""
+    """The check and, if `timed`, the characters a second of `monpa.cut` on these rows just now."""
     chosen = _rows_to_check(rows, words, check_rows)
     numbers = [number for row in chosen for number in rows.spans[row]]
-    cuts = yield from reference([rows.sentences[number] for number in numbers], context)
+    sentences = [rows.sentences[number] for number in numbers]
+    cuts, seconds = yield from _cut(sentences, context, _LEAST_TIMED if timed else 0)
 
     differences = []
     for number in numbers:
         sentence, row = rows.sentences[number], rows.row_of_sentence[number]
-        ours, theirs = words[number], cuts[sentence].words
+        ours, theirs = words[number], cuts[sentence]
         required = [word for word, tag in context.dictionary.split(sentence) if tag]
         if verdict := judge(sentence, ours, theirs, required):
             yield Progress(Message("run.explaining"))
@@ -43,8 +49,9 @@ def check_words(
             label = rows.index[row : row + 1].tolist()[0]
             differences.append(Difference(label, row, sentence, ours, theirs, verdict, cause))
 
-    seconds = sum(cuts[rows.sentences[number]].seconds for number in numbers)
-    speed = int(rows.lengths[numbers].sum()) / seconds if seconds else None
+    just_cut = [sentence for sentence in sentences if timed and sentence in seconds]
+    total = sum(seconds[sentence] for sentence in just_cut)
+    speed = sum(map(len, just_cut)) / total if total else None
     return Check(len(rows), len(chosen), tuple(differences)), speed
 
 
@@ -108,41 +115,47 @@ def _joined(words: SentenceWords) -> str:
     return content("".join(words))
 
 
-class Reference(NamedTuple):
-    words: SentenceWords
-    seconds: float
+def _cut(
+    sentences: Sequence[str], context: RunContext, least_timed: int
+) -> Steps[tuple[dict[str, SentenceWords], dict[str, float]]]:
+    """`monpa.cut`'s words for each sentence, and its seconds for those that it ran on now.
 
-
-def reference(sentences: Sequence[str], context: RunContext) -> Steps[dict[str, Reference]]:
-    """`monpa.cut`'s words and time for each sentence, computed once and remembered."""
+    Words are remembered and times are not, since a machine's speed drifts. Remembered sentences
+    are cut again where the new ones have under `least_timed` characters.
+    """
     known = _references_for(context)
     found = {sentence: known[sentence] for sentence in sentences if sentence in known}
-    missing = [sentence for sentence in dict.fromkeys(sentences) if sentence not in found]
-    if missing:
+    due = [sentence for sentence in dict.fromkeys(sentences) if sentence not in found]
+    if found and (wanted := least_timed - sum(map(len, due))) > 0:
+        stride = max(1, sum(map(len, found)) // wanted)
+        due += sorted(found, key=len)[min(stride, len(found)) // 2 :: stride]
+    if due:
         warm_up(BASELINE, context)
-    done, total, seconds = 0, sum(map(len, missing)), 0.0
-    for sentence in missing:
-        yield Progress(Message("run.checking"), done, total, seconds)
+    seconds: dict[str, float] = {}
+    done, total, spent = 0, sum(map(len, due)), 0.0
+    for sentence in due:
+        yield Progress(Message("run.checking"), done, total, spent)
         with MEASURING, real_monpa(context.device, context.dictionary) as monpa:
             started = context.clock()
-            found[sentence] = cut = Reference(tuple(monpa.cut(sentence)), context.clock() - started)
-        remember(context, sentence, cut)
-        done, seconds = done + len(sentence), seconds + cut.seconds
-    return found
+            found[sentence] = tuple(monpa.cut(sentence))
+            seconds[sentence] = context.clock() - started
+        remember(context, sentence, found[sentence])
+        done, spent = done + len(sentence), spent + seconds[sentence]
+    return found, seconds
 
 
-def remember(context: RunContext, sentence: str, cut: Reference) -> None:
+def remember(context: RunContext, sentence: str, cut_words: SentenceWords) -> None:
     known = _references_for(context)
     if len(known) >= _MOST_REMEMBERED:
         known.clear()
-    known[sentence] = cut
+    known[sentence] = cut_words
 
 
-def _references_for(context: RunContext) -> dict[str, Reference]:
-    # The thread count changes both the time and, in a near tie, the words.
+def _references_for(context: RunContext) -> dict[str, SentenceWords]:
+    # The thread count can change the words in a near tie.
     return _references(context.device, context.dictionary.fingerprint, torch.get_num_threads())
 
 
 @lru_cache(maxsize=4)
-def _references(*conditions: object) -> dict[str, Reference]:
+def _references(*conditions: object) -> dict[str, SentenceWords]:
     return {}

@@ -5,6 +5,7 @@ The fields' names and types are also the format of saved runs.
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import PurePath
 from statistics import median
 from typing import Annotated, Any, Literal, NamedTuple, get_args
 
@@ -14,6 +15,7 @@ from pydantic import PlainSerializer
 from seglab.errors import SeglabError
 from seglab.experiment.settings import Settings
 from seglab.files.index_labels import Label
+from seglab.files.origin import Origin
 from seglab.files.stored import NOT_STORED, Amount, Count
 from seglab.sizes import format_size
 from seglab.text.rows import Rows
@@ -163,6 +165,23 @@ class Machine:
     versions: Mapping[str, str]
 
 
+@dataclass(frozen=True)
+class TableName:
+    """What the table was called where a run was made."""
+
+    kind: Literal["sample", "file", "variable"]
+    name: str
+    sheet: str | None = None
+
+    @classmethod
+    def of(cls, origin: Origin, sheet: str | None = None) -> "TableName":
+        if origin.path:
+            return cls("file", PurePath(origin.path).name, sheet)
+        if origin.sample:
+            return cls("sample", origin.sample)
+        return cls("variable", origin.variable or "")
+
+
 @dataclass(frozen=True, eq=False)
 class Run:
     """One strategy on one device. docs/python.md lists the attributes that are public."""
@@ -175,13 +194,14 @@ class Run:
     times: tuple[Amount, ...]  # one for each repeat
     cpu_times: tuple[Amount, ...]
     cold_seconds: Amount
-    cut_speed: Amount | None  # characters a second, over the checked rows
+    cut_speed: Amount | None  # characters a second, timed beside this run
     memory: MemoryTrace  # of the first repeat
     sentence_words: tuple[SentenceWords, ...]
     sentence_batches: tuple[Count, ...]
     check: Check
     failure: Failure | None = None
     recorded: bool = False  # opened from a file, not measured here
+    table: TableName | None = None  # a DataFrame given to `run` has no name
 
     @property
     def strategy(self) -> str:
@@ -227,6 +247,10 @@ class Run:
                 "batch": [batch + 1 for batch in self.sentence_batches],
             }
         )
+
+    def is_same_as(self, other: "Run") -> bool:
+        """Whether both are one measurement, such as a run and its saved copy."""
+        return (self.date, self.settings, self.times) == (other.date, other.settings, other.times)
 
     def _finished_words(self) -> tuple[SentenceWords, ...]:
         if self.failure:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from seglab.engine.dictionary import UserDict
 from seglab.errors import whole_number
-from seglab.experiment.check import Reference, check_words, remember
+from seglab.experiment.check import check_words, remember
 from seglab.experiment.context import RunContext
 from seglab.experiment.records import Check, Run
 from seglab.experiment.settings import (
@@ -124,6 +124,7 @@ def comparing(
     if check_rows == "auto" and any(settings.definition is BASELINE for settings in passes):
         check_rows = "all"  # the baseline computes the whole reference anyway
     runs = []
+    cut_speed = None  # the baseline's, once it has run in this comparison
     for repeat in range(1, repeats + 1):
         for settings, done in passes.items():
             title = settings.title
@@ -134,8 +135,12 @@ def comparing(
             if not (done and done[-1].failure):
                 done.append((yield from timed_pass(rows, settings, context, title)))
             if repeat == repeats:
+                if settings.definition is BASELINE and not done[-1].failure:
+                    cut_speed = rows.characters / median(each.seconds for each in done)
+                    for sentence, words in zip(rows.sentences, done[0].words, strict=True):
+                        remember(context, sentence, words)
                 run = yield from _checked_run(
-                    rows, settings, context, done, cold_seconds, check_rows
+                    rows, settings, context, done, cold_seconds, check_rows, cut_speed
                 )
                 runs.append(run)
                 on_run(run)
@@ -149,14 +154,16 @@ def _checked_run(
     passes: list[Pass],
     cold_seconds: float,
     check_rows: CheckRows,
+    cut_speed: float | None,
 ) -> Steps[Run]:
     if passes[-1].failure:
         passes = passes[-1:]
         check, cut_speed = Check(len(rows), 0), None
     else:
-        if settings.definition is BASELINE:
-            _remember_baseline(rows, context, passes)
-        check, cut_speed = yield from check_words(rows, passes[0].words, context, check_rows)
+        check, timed = yield from check_words(
+            rows, passes[0].words, context, check_rows, timed=cut_speed is None
+        )
+        cut_speed = (cut_speed or timed) if check.checked_rows else None
     return Run(
         settings=settings,
         userdict=context.dictionary.name,
@@ -173,13 +180,3 @@ def _checked_run(
         check=check,
         failure=passes[0].failure,
     )
-
-
-def _remember_baseline(rows: Rows, context: RunContext, passes: list[Pass]) -> None:
-    """Times are scaled to add up to the median pass, so that the baseline is 1× itself."""
-    first = passes[0]
-    scale = median(each.seconds for each in passes) / first.seconds
-    for sentence, words, batch in zip(
-        rows.sentences, first.words, first.memory.batches, strict=True
-    ):
-        remember(context, sentence, Reference(words, batch.seconds * scale))

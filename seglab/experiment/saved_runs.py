@@ -45,6 +45,14 @@ def runs_to_json(runs: Run | Sequence[Run]) -> str:
     return _FORMAT.text(_body(runs))
 
 
+def holds_runs(source: PathOrFile) -> bool:
+    """Whether a file says that it is saved runs, and so is no table of text."""
+    try:
+        return _FORMAT.is_named_in(find_source(source, None))
+    except SeglabError:  # whoever reads it next says why it cannot be opened
+        return False
+
+
 def load_runs(source: PathOrFile) -> list[Run]:
     """The runs in a path or a binary file object, each with `recorded` set."""
     file = find_source(source, None)
@@ -76,7 +84,8 @@ def _body(runs: Run | Sequence[Run]) -> dict[str, object]:
             raise SeglabError("stored.not_a_run", kind=type(run).__name__)
         if (table := _rows_to_json(run.rows)) not in tables:
             tables.append(table)
-        raw = adapter.dump_python(run, exclude={"rows", "recorded"})
+        left_out = {"rows", "recorded"} if run.table else {"rows", "recorded", "table"}
+        raw = adapter.dump_python(run, exclude=left_out)
         saved.append({"summary": _summary(run), "data": tables.index(table), **raw})
     return {"runs": saved, "data": tables}
 

@@ -14,5 +14,6 @@ class Origin:
     reading: Mapping[str, Any] = field(default_factory=dict)  # the options of `seglab.load`
     variable: str | None = None  # its name in the notebook
     column: Hashable = "text"
+    position: int | None = None  # the column's, where others share its name
     rows: int | None = None  # the first so many
     copies: int = 1  # of those rows

@@ -51,6 +51,11 @@ class StoredFormat:
         _check_size(Path(path).name, len(data))  # or it could never be opened
         return write_whole(path, data)
 
+    def is_named_in(self, source: Source) -> bool:
+        """Whether the file opens with this format's name, in UTF-8 or UTF-16."""
+        opening = source.head(256).translate(None, _BEFORE_THE_OPENING)
+        return opening.startswith(f'{{"format":"{self.name}"'.replace(" ", "").encode())
+
     def load(self, source: Source, schema: type[T]) -> T:
         if not source.head(1024).lstrip(_BEFORE_THE_OPENING).startswith(b"{"):
             raise SeglabError(self.other_file, name=source.name)

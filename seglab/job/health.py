@@ -23,6 +23,8 @@ _LEAST_SIMPLIFIED = 2  # one alone is more often a slip or a variant, such as ç
 
 def health(rows: Rows) -> list[Message]:
     """A short phrase for each concern that the rows have, such as empty or Simplified rows."""
+    if not len(rows):
+        return [Message("job.no_rows")]
     text = "".join(rows.sentences)
     codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), dtype="<u4")
     edges = np.concatenate([[0], rows.lengths.cumsum()])[list(rows.bounds)]  # of rows, in `text`

@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any
 
 from seglab.engine.devices import available_devices, in_colab
+from seglab.experiment.settings import Settings
 from seglab.experiment.simulation import CARDS, Card, find_card
 from seglab.experiment.strategies import CHUNKED, STRATEGIES, strategy_choices
 from seglab.panel import batching_tabs
@@ -12,7 +13,6 @@ from seglab.panel.export_tab import ExportTab
 from seglab.panel.host import Label, show, verbatim
 from seglab.panel.section import Section
 from seglab.panel.state import ROWS, SETTINGS, SHOWN_RUN
-from seglab.sizes import MIB, format_size
 from seglab.views.html import muted, tag
 from seglab.views.runs.labels import memory_place, settings_name
 from seglab.views.runs.plan import forecast_line, plan_view
@@ -31,7 +31,6 @@ _TABS: dict[str, type[Section]] = {
     "save": batching_tabs.SaveTab,
 }
 _SLIDER_MOST = 200  # a larger size can be typed
-_CAPS = [size * MIB for size in (128, 256, 512, 1024, 2048, 4096, 8192)]
 _CARD_SIZES = ("2 GiB", "4 GiB", "8 GiB")
 _COPIES = (1, 2, 4, 8, 16)
 _CHECKS = {"auto": "batching.check_auto", "all": "batching.check_every", 0: "batching.check_none"}
@@ -48,7 +47,7 @@ class BatchingPage(Section):
         hints = [self.hint("batching.get_a_gpu")] if lacks_gpu else []
         self._shown: Menu[int] = self.menu("batching.showing", {}, "shown")
         self.follow(self._list_runs, "runs")
-        self.clear_notice_on(*ROWS, "userdict")
+        self.clear_notice_on(*ROWS, "userdict", "cap")
         tabs = self.tabs({name: f"batching.tab_{name}" for name in _TABS}, "batching_tab")
         return self.column(
             self.part(StrategyStep),
@@ -61,7 +60,7 @@ class BatchingPage(Section):
             ),
             self.notice,
             self.column(
-                self.view(self._summary, *SHOWN_RUN, "card", "shows_card"),
+                self.view(self._summary, *SHOWN_RUN, "card", "shows_card", "tuning_is_current"),
                 self.row(tabs, self._shown, cls="sl-tab-row"),
                 self.switch("batching_tab", _TABS),
                 cls="sl-ruled",
@@ -95,9 +94,10 @@ class BatchingPage(Section):
         show(self._shown.widget, len(names) > 1)
 
     def _summary(self, lang: str) -> object:
-        if not self.state.runs:
+        state = self.state
+        if not state.runs:
             return tag("div", say("batching.no_runs", lang), cls="sl-empty")
-        return run_summary(self.state.records, self.state.shown, self.state.shown_card, lang)
+        return run_summary(state.records, state.shown, state.shown_card, lang, state.tuned_size)
 
 
 class StrategyStep(Section):
@@ -108,9 +108,7 @@ class StrategyStep(Section):
         for name, button in strategy.buttons.items():
             button.add_class(f"sl-strategy-{name}")
         resize = partial(self._set_for_chunks, "batch_size")
-        self._slider = self.slider("batching.batch_size", resize, min=1, readout=False)
-        self._size = self.number("batching.batch_size_typed", resize, min=1, max=10**6)
-        self._size.add_class("sl-unlabelled")
+        self._size = self.slider("batching.batch_size", resize, 1, 10**6, reach=_SLIDER_MOST)
         self._sort = self.checkbox("batching.sort", partial(self._set_for_chunks, "sort"))
         self.follow(self._draw_size, "batch_size", "sort")
         plan = *ROWS, *SETTINGS, "copies"
@@ -121,7 +119,7 @@ class StrategyStep(Section):
         return self.step(
             2,
             "batching.strategy",
-            self.row(strategy, self._slider, self._size, self._sort),
+            self.row(strategy, self._size, self._sort),
             plan_map,
             self.row(forecast, more_button, cls="sl-unwrapped"),
             more,
@@ -129,13 +127,11 @@ class StrategyStep(Section):
         )
 
     def _more(self) -> list[Any]:
-        caps: dict[int | None, Label] = {None: "batching.no_cap"}
-        caps |= {cap: verbatim(format_size(cap)) for cap in _CAPS}
         copies = {count: Message("batching.copies_of", copies=count) for count in _COPIES}
         self._card: Menu[Card] = self.menu("batching.card", {}, "card")
         self.follow(self._list_cards, "device")
         options = self.row(
-            self.menu("batching.cap", caps, "memory_limit"),
+            self.text("batching.cap", "cap", hint="batching.no_cap").add_class("sl-short"),
             self.menu("batching.copies", copies, "copies"),
             self._card,
             self.number("batching.repeats", "repeats", min=1, max=20),
@@ -164,17 +160,18 @@ class StrategyStep(Section):
         setattr(self.state, trait, value)
 
     def _draw_size(self) -> None:
-        size = self.state.batch_size
-        self.set(self._slider, max=max(_SLIDER_MOST, size), value=size)
-        self.set(self._size, value=size)
+        self._size.set(self.state.batch_size)
         self.set(self._sort, value=self.state.sort)
 
     def _map(self, lang: str) -> object:
-        settings = self.state.settings
-        return plan_view(settings.padding(self.state.workload.rows), settings, lang)
+        state = self.state
+        settings = Settings.of(state.strategy, state.batch_size, state.sort, None)
+        return plan_view(settings.padding(state.workload.rows), settings, lang)
 
     def _forecast(self, lang: str) -> object:
         state, kind = self.state, self.state.device.probe.kind
+        if not state.workload.rows.sentences:
+            return None
         return forecast_line(state.simulation, kind, lang, copies=state.copies)
 
     def _about_cap(self, lang: str) -> object:

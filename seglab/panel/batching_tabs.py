@@ -11,14 +11,14 @@ from seglab.experiment.check import check_words
 from seglab.experiment.context import RunContext
 from seglab.experiment.pools import measure_pools
 from seglab.experiment.records import Check, Run
-from seglab.experiment.saved_runs import load_runs, save_runs
+from seglab.experiment.saved_runs import save_runs
 from seglab.experiment.settings import require_text
 from seglab.experiment.stages import time_stages
 from seglab.panel.host import show, verbatim
 from seglab.panel.notebook import new_file, typed_path
 from seglab.panel.section import Section
 from seglab.panel.state import MONPA, ROWS, SETTINGS, SHOWN_RUN, LabRun, LabState
-from seglab.views.code import RunOptions, command, monpa_code, python_code
+from seglab.views.code import RunOptions, command, monpa_code, python_code, segment_code
 from seglab.views.html import code_block, muted, side_by_side
 from seglab.views.images import inline, inline_either
 from seglab.views.runs.charts import stages_chart
@@ -48,7 +48,20 @@ def _finished(state: LabState) -> LabRun | None:
 class RunsTab(Section):
     def build(self) -> Any:
         state = self.state
-        return self.view(lambda lang: state.runs and runs_table(state.records, lang), "runs").widget
+        table = self.view(lambda lang: state.runs and runs_table(state.records, lang), "runs")
+        remove = self.button(verbatim(""), lambda: state.remove(state.shown))
+        clear = self.button("batching.clear", lambda: state.remove(*range(len(state.runs))))
+        undo = self.button("batching.undo", lambda: state.show_runs(state.runs_before_removal))
+
+        def draw() -> None:
+            remove.description = say("batching.remove", state.lang, number=state.shown + 1)
+            show(remove, state.runs)
+            show(clear, len(state.runs) > 1)
+            show(undo, state.runs_before_removal)
+
+        self.follow(draw, "lang", "runs_before_removal", *SHOWN_RUN)
+        links = (button.add_class("sl-link") for button in (remove, clear, undo))
+        return self.column(table, self.row(*links), self.notice)
 
 
 class WordsTab(Section):
@@ -101,7 +114,7 @@ class DifferencesTab(Section):
             return
 
         def keep(found: tuple[Check, float | None]) -> None:
-            checked = replace(shown, run=replace(shown.run, check=found[0], cut_speed=found[1]))
+            checked = replace(shown, run=replace(shown.run, check=found[0]))
             state.runs = tuple(checked if each is shown else each for each in state.runs)
 
         run = shown.run
@@ -191,8 +204,9 @@ class StagesTab(Section):
     """The chart names its own settings, so it stays true when the page's change."""
 
     def build(self) -> Any:
+        chart = self.view(self._chart, "stage_times")
         controls = self.row(self.button("batching.time_stages", self._measure), self.progress)
-        return self.column(controls, self.notice, self.view(self._chart, "stage_times"))
+        return self.column(controls, self.notice, self.scope_of("stage_times"), chart)
 
     def _measure(self) -> None:
         state = self.state
@@ -208,7 +222,9 @@ class StagesTab(Section):
 
 class CodeTab(Section):
     def build(self) -> Any:
-        forms = {form: f"batching.code_{form}" for form in ("python", "monpa", "command")}
+        forms = {
+            form: f"batching.code_{form}" for form in ("python", "monpa", "command", "segment")
+        }
         self._form = self.choice(forms, lambda _: code.refresh())
         code = self.view(self._code, *ROWS, *SETTINGS, *MONPA, "copies", "repeats")
         return self.column(self.row(self._form, self.hint("batching.code_hint")), self.notice, code)
@@ -220,6 +236,8 @@ class CodeTab(Section):
         options = RunOptions(state.device_name, userdict, state.repeats)
         if form == "monpa":
             code = monpa_code(*given, options, state.selection.pandas_call)
+        elif form == "segment":
+            code = segment_code(state.selection.origin, options)
         else:
             code = (command if form == "command" else python_code)(*given, options)
         return code_block(code) if code else muted(say(f"batching.no_{form}", lang))
@@ -268,7 +286,4 @@ class SaveTab(Section):
         if not (path := typed_path(typed)):
             return
         self.set(self._path, value="")  # a field reports only a change, so this allows a retry
-        runs = load_runs(path)
-        for run in runs:
-            self.state.add(run)
-        self.tell(Message("batching.opened", runs=len(runs)), "good")
+        self.tell(self.state.open_runs(path), "good")

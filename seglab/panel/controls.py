@@ -1,5 +1,6 @@
 """Core widgets that work alike in ipywidgets 7 and 8, in either language."""
 
+import time
 from collections import Counter
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -16,6 +17,7 @@ from seglab.panel.state import FileVersion
 from seglab.text.characters import encodable
 from seglab.views.formatting import shorten
 from seglab.views.html import muted, note, tag
+from seglab.wording import Message
 
 T = TypeVar("T")
 Render = Callable[[str], object]  # a language -> Markup, plain text, or None for nothing
@@ -104,6 +106,27 @@ class Menu(Generic[T]):
             self.on_pick(self.value)
 
 
+class Slider:
+    """A track beside a number box. The stock readout, when edited, reads "1,205" as 1."""
+
+    def __init__(self, controls: "Controls", track: Widget, box: Widget, reach: int | None) -> None:
+        self.widget = controls.row(track, box, cls="sl-joined")
+        self._set, self._track, self._box, self._reach = controls.set, track, box, reach
+
+    @property
+    def value(self) -> int:
+        return int(self._box.value)
+
+    @property
+    def most(self) -> int:
+        return int(self._box.max)
+
+    def set(self, value: int, most: int | None = None) -> None:
+        """Show a value, without calling the handler."""
+        self._set(self._box, max=most or self.most, value=value)
+        self._set(self._track, max=max(self._reach or self.most, self.value), value=self.value)
+
+
 class Controls:
     """Makes widgets. Boxes take widgets, or anything with a `widget`."""
 
@@ -113,6 +136,9 @@ class Controls:
 
     def attempt(self, action: Callable[..., object], *arguments: object) -> None:
         """Every handler is called through this."""
+        raise NotImplementedError
+
+    def tell(self, label: Label, tone: str | None = None) -> None:
         raise NotImplementedError
 
     def follow(self, draw: Callable[[], object], *traits: str) -> None:
@@ -130,12 +156,7 @@ class Controls:
     def button(self, label: Label, on_click: Callable[[], object], *, primary: bool = False) -> Any:
         button = self._input(widgets.Button(), label, *["sl-primary"] * primary)
 
-        def click(_: Widget) -> None:
-            with self.host.lock:
-                if not self.host.busy:  # a click can arrive before the browser disables the button
-                    self.attempt(on_click)
-
-        button.on_click(click)
+        button.on_click(lambda _: self._press(button, on_click))
         return button
 
     def choice(
@@ -163,9 +184,27 @@ class Controls:
         """Takes `value`, `min` and `max`."""
         return self._field(widgets.BoundedIntText(**options), label, target)
 
-    def slider(self, label: Label, target: Target = _nothing, **options: Any) -> Any:
-        """Takes `IntSlider`'s options."""
-        return self._field(widgets.IntSlider(**options), label, target)
+    def slider(
+        self,
+        label: Label,
+        on_change: Callable[[int], object],
+        least: int,
+        most: int,
+        *,
+        reach: int | None = None,
+        step: int = 1,
+    ) -> Slider:
+        """`reach` is where the track ends, if a larger number can be typed."""
+
+        def change(value: int) -> None:
+            slider.set(value)
+            on_change(value)
+
+        name = Message("panel.typed", label=Message(label) if isinstance(label, str) else label)
+        track = widgets.IntSlider(min=least, max=reach or most, step=step, readout=False)
+        box = self.number(name, change, min=least, max=most).add_class("sl-unlabelled")
+        slider = Slider(self, self._field(track, label, change), box, reach)
+        return slider
 
     def text(
         self,
@@ -176,15 +215,38 @@ class Controls:
         hint: Label | None = None,
         live: bool = False,
         grow: bool = False,
+        on_enter: Callable[[], object] | None = None,
     ) -> Any:
-        """Reports on Enter or on leaving the field or, if `live`, at each key."""
-        field = self._field(widgets.Text(value, continuous_update=live), label, target)
+        """Reports on Enter or on leaving the field or, if `live`, at each key.
+
+        `on_enter` makes Enter act as a button, even on unchanged text.
+        """
+        field = widgets.Text(value, continuous_update=live or bool(on_enter))
+        self._field(field, label, target)
+        if on_enter:
+            field.on_msg(lambda *_: self._press(field, on_enter))  # its only message is "submit"
         if hint:
             self._translate(field, "placeholder", hint)
         return field.add_class("sl-grow") if grow else field
 
     def upload(self, label: Label, on_file: Callable[[str], object]) -> Any:
-        """Saves the file beside the notebook, and gives the handler its path."""
+        """Saves the file beside the notebook, and gives the handler its path.
+
+        A file too large for the connection never reaches the kernel, and its button then sends
+        nothing more. The link beside the button replaces it.
+        """
+
+        def renew() -> None:
+            stuck, link = box.children
+            box.children = self._upload_button(label, on_file), link
+            stuck.close()
+            self.tell("panel.upload_renewed")
+
+        link = self.button("panel.upload_stuck", renew).add_class("sl-link")
+        box = self.row(self._upload_button(label, on_file), link, cls="sl-joined")
+        return box
+
+    def _upload_button(self, label: Label, on_file: Callable[[str], object]) -> Any:
         field = self._input(widgets.FileUpload(), label)
         is_version_7 = isinstance(field.value, dict)
 
@@ -256,8 +318,16 @@ class Controls:
         self.follow(relabel, "lang")
         return button, box
 
+    def _press(self, widget: Widget, action: Callable[[], object]) -> None:
+        """Drops a click that was sent before the browser could disable the widget."""
+        with self.host.lock:
+            if not (self.host.busy or self.host.is_double_click(widget)):
+                self.attempt(action)
+                self.host.last_click = widget, time.monotonic()
+
     def _change(self, action: Callable[..., object], *arguments: object) -> None:
         """Like `attempt`, but never during a job, whose inputs stay as they were."""
+        self.host.last_click = None
         self.host.when_idle(partial(self.attempt, action, *arguments))
 
     def _handler(

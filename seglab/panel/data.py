@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from seglab.experiment.records import TableName
 from seglab.files.origin import Origin
 from seglab.files.reading import Table, open_table
 from seglab.files.reading.pandas_call import PandasCall, find_pandas_call
@@ -15,6 +16,7 @@ from seglab.panel import notebook
 from seglab.text.columns import require_table
 from seglab.text.rows import Rows, first_rows
 from seglab.text.sample import SAMPLES, sample
+from seglab.wording import Message
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +61,11 @@ class Data:
         return self.file.sheet if self.file else None
 
     @property
+    def name(self) -> TableName:
+        has_sheets = self.file and len(self.file.sheets) > 1
+        return TableName.of(self.origin, self.sheet if has_sheets else None)
+
+    @property
     def identity(self) -> tuple[str | None, ...]:
         """Equal for one table read twice, whatever its contents and reading options."""
         origin = self.origin
@@ -89,7 +96,17 @@ class Selection:
     @property
     def origin(self) -> Origin:
         rows = self.count if self.is_partial else None
-        return replace(self.data.origin, column=self.column, rows=rows, copies=self.copies)
+        position = self.position if list(self.data.df).count(self.column) > 1 else None
+        return replace(
+            self.data.origin, column=self.column, position=position, rows=rows, copies=self.copies
+        )
+
+    @property
+    def scope(self) -> Message | None:
+        """What to say beside a result that does not come from every row."""
+        if not self.is_partial:
+            return None
+        return Message("panel.only_first", rows=self.count, total=self.total)
 
     @property
     def frame(self) -> pd.DataFrame:

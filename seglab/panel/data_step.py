@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from seglab.errors import SeglabError
+from seglab.experiment.saved_runs import holds_runs
 from seglab.files.origin import Origin
 from seglab.files.reading import FORMATS
 from seglab.job.health import health
@@ -124,10 +125,16 @@ class DataStep(Section):
         self._load(Data.of_frame(df, name))
 
     def _open(self, typed: str) -> None:
-        if path := notebook.typed_path(typed):
-            self.set(self._path, value=path)
-            known = (each for each in (self._file, self.state.data.origin) if each.path == path)
-            self._read(path, **next(known, Origin()).reading)
+        if not (path := notebook.typed_path(typed)):
+            return
+        self.set(self._path, value=path)
+        if holds_runs(path):
+            self.set(self._path, value=self.state.data.origin.path or "")
+            self.tell(self.state.open_runs(path), "good")
+            self.state.page = "batching"
+            return
+        known = (each for each in (self._file, self.state.data.origin) if each.path == path)
+        self._read(path, **next(known, Origin()).reading)
 
     def _set_option(self, name: str, value: object) -> None:
         if self._file.path:

@@ -19,7 +19,7 @@ from seglab.panel.data import Selection
 from seglab.panel.host import Label, show, verbatim
 from seglab.panel.notebook import FOLDER, new_file
 from seglab.panel.section import Section
-from seglab.panel.state import COLUMN, MONPA, SHOWN_RUN
+from seglab.panel.state import COLUMN, MONPA, SHOWN_RUN, LabRun
 from seglab.progress import Progress, Steps, rough_duration
 from seglab.views.html import muted
 from seglab.wording import Message, say
@@ -59,11 +59,9 @@ class ExportTab(Section):
         )
 
     @property
-    def _exportable(self) -> tuple[Run, RunContext, Selection] | None:
+    def _exportable(self) -> LabRun | None:
         shown = self.state.shown_run
-        if shown and shown.context and shown.selection and not shown.run.failure:
-            return shown.run, shown.context, shown.selection
-        return None
+        return shown if shown and not shown.run.failure else None
 
     @property
     def _filter(self) -> WordFilter | None:
@@ -108,12 +106,14 @@ class ExportTab(Section):
         self._all_line.refresh()
 
     def _about_run(self, lang: str) -> object:
-        if self._exportable is None:
+        if not (shown := self._exportable):
             return muted(say("export.no_run", lang))
-        *_, selection = self._exportable
-        key = "export.part" if selection.is_partial else "export.whole"
-        again = say("export.again", lang) if self._needs_engine else None
-        return muted(say(key, lang, rows=selection.count, total=selection.total), again)
+        selection, is_opened = shown.rows_to_export, shown.run.recorded
+        keys = ["opened" if is_opened else "part" if selection.is_partial else "whole"]
+        if self._needs_engine:
+            keys += ["again", "no_dictionary"] if is_opened and shown.run.userdict else ["again"]
+        counts = {"rows": selection.count, "total": selection.total}
+        return muted(*(say(f"export.{key}", lang, **counts) for key in keys))
 
     def _about_all(self, lang: str) -> object:
         if FOLDER.is_dir() and can_resume(self._output(self.state.selection.whole).destination):
@@ -129,9 +129,13 @@ class ExportTab(Section):
             self.compute("job_seconds", forecast_seconds(cells, self._segmenter(state.context)))
 
     def _export_run(self) -> None:
-        if self._exportable is None:
+        if not (shown := self._exportable):
             return
-        run, context, selection = self._exportable
+        run, context, selection = (
+            shown.run,
+            shown.context or self.state.device,
+            shown.rows_to_export,
+        )
         output = self._output(selection)
         part = Message("export.only_part", rows=selection.count, total=selection.total)
         if self._needs_engine:

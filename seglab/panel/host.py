@@ -1,18 +1,22 @@
 """What the widgets of one lab share: redrawing after a change, a lock, and being closed."""
 
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from ipywidgets import Widget
 
+from seglab.panel.notebook import in_kernel
 from seglab.panel.state import LabState
 from seglab.wording import Message
 
 # A wording key, or a Message where it has fields or is the user's own text (see `verbatim`).
 Label = str | Message
 W = TypeVar("W", bound=Widget)
+
+_DOUBLE_CLICK_SECONDS = 0.3
 
 
 def verbatim(text: object) -> Message:
@@ -29,6 +33,7 @@ class WidgetHost:
         self.state = state
         self.busy = False
         self.closed = False
+        self.last_click: tuple[Widget, float] | None = None  # and when its handler returned
         self.lock = threading.RLock()  # handlers and jobs run on different threads
         self._widgets: list[Widget] = []
         self._inputs: dict[Widget, bool] = {}  # whether each is enabled when no job runs
@@ -96,6 +101,13 @@ class WidgetHost:
                 self._waiting.append(action)
             else:
                 action()
+
+    def is_double_click(self, widget: Widget) -> bool:
+        """With no thread, a second click waits for the first one's job, and arrives as it ends."""
+        if not (self.last_click and in_kernel()):
+            return False
+        last, when = self.last_click
+        return widget is last and time.monotonic() < when + _DOUBLE_CLICK_SECONDS
 
     def enable(self, widget: Widget, enabled: bool = True) -> None:
         """Inputs are also disabled during a job, as redrawing would disturb its timing."""

@@ -9,9 +9,10 @@ import pandas as pd
 from IPython.display import display
 
 from seglab.engine.devices import available_devices
-from seglab.errors import SeglabError, require_language
+from seglab.errors import SeglabError, require_language, whole_number
 from seglab.experiment.context import RunContext
 from seglab.experiment.records import Run
+from seglab.experiment.saved_runs import holds_runs
 from seglab.panel.batching_page import BatchingPage
 from seglab.panel.data import Data
 from seglab.panel.data_step import DataStep
@@ -47,11 +48,13 @@ class Lab:
 
     Args:
         df: A DataFrame, which is never changed, or a file's path. By default, a sample.
+            A file of saved runs opens as runs, beside the sample.
         column: The text column. By default, the one with the most text.
         lang: "en" or "zh-TW".
         device: "auto", "cpu", "cuda", "cuda:1" or "mps".
         userdict: The path of a user dictionary.
         page: "batching", "tune", "tokenizer" or "vocabulary".
+        rows: How many of the first rows to use. By default 30, or 100 on CUDA.
     """
 
     def __init__(
@@ -63,18 +66,23 @@ class Lab:
         device: str = "auto",
         userdict: str | os.PathLike[str] | None = None,
         page: str = "batching",
+        rows: int | None = None,
     ) -> None:
         if page not in _PAGES:
             raise SeglabError("panel.no_such_page", page=page, choices=", ".join(_PAGES))
+        saved = os.fspath(df) if isinstance(df, str | os.PathLike) and holds_runs(df) else None
         self._state = state = LabState(
-            Data.of(df),
-            column,
+            Data.of(None if saved else df),
+            None if saved else column,
+            None if rows is None else whole_number("rows", rows),
             lang=require_language(lang),
             page=page,
             device=RunContext.on(device),
             userdict=None if userdict is None else FileVersion.of(os.fspath(userdict)),
         )
         state.dictionary  # noqa: B018  a bad argument fails here, and not at the first run
+        if saved:
+            state.open_runs(saved)
         self._host = host = WidgetHost(state)
         parts = [host.keep(widgets.HTML(stylesheet())), _Body(host).widget]
         self._frame = host.keep(_Frame(parts), *ROOT_CLASSES)

@@ -22,9 +22,13 @@ FOLDER = Path("seglab-files")
 _stops: list[Callable[[], object]] = []
 
 
+def in_kernel() -> bool:
+    return hasattr(get_ipython(), "kernel")
+
+
 def can_use_threads() -> bool:
     """False in Colab, where a thread's updates never reach the browser (colabtools#3373)."""
-    return hasattr(get_ipython(), "kernel") and not in_colab()
+    return in_kernel() and not in_colab()
 
 
 def dataframes() -> dict[str, pd.DataFrame]:

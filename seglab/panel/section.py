@@ -21,6 +21,7 @@ from seglab.panel.controls import Controls, View
 from seglab.panel.host import Label, WidgetHost, show
 from seglab.progress import Progress, Steps, finish
 from seglab.sizes import MIB
+from seglab.views.data import first_rows_warning
 from seglab.views.html import join, muted, note, tag
 from seglab.views.images import IMAGE_FORMATS, save_figure
 from seglab.wording import Message, say
@@ -40,6 +41,8 @@ class Section(Controls):
 
     It places `progress` beside the buttons that start jobs, and `notice` under them.
     """
+
+    verdicts: tuple[str, ...] = ()  # traits whose results must not stand beside a later error
 
     def __init__(self, host: WidgetHost, in_view: Callable[[], bool] = lambda: True) -> None:
         super().__init__(host)
@@ -94,6 +97,17 @@ class Section(Controls):
 
     def tell(self, label: Label, tone: str | None = None) -> None:
         self.notice.draw(lambda _: note(self.host.text(label), tone))
+        for trait in self.verdicts if tone == "bad" else ():
+            setattr(self.state, trait, None)
+
+    def scope_of(self, trait: str) -> View:
+        """A line to place beside a result, which says so if it is of only the first rows."""
+
+        def render(lang: str) -> object:
+            warning = first_rows_warning(self.state.selection.scope, lang)
+            return getattr(self.state, trait) and warning and muted(warning)
+
+        return self.view(render, trait)
 
     def offer(self, *paths: Path, remark: Label | None = None) -> None:
         """Say where files were written, with a way to download them."""

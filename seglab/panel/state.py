@@ -15,9 +15,11 @@ from seglab.errors import SeglabError
 from seglab.experiment.context import RunContext
 from seglab.experiment.records import Run
 from seglab.experiment.runs import comparing
+from seglab.experiment.saved_runs import load_runs
 from seglab.experiment.settings import Settings, defaults_for
 from seglab.experiment.simulation import CARDS, DEFAULT_CARD, Card, Simulation, simulate_rows
 from seglab.experiment.strategies import CHUNKED
+from seglab.files.origin import Origin
 from seglab.job.cells import AddedColumns, TaggedWords
 from seglab.panel.data import Data, Selection
 from seglab.progress import Steps
@@ -26,14 +28,19 @@ from seglab.tokens.pipeline import EXAMPLE
 from seglab.tokens.tokenizer import Tokenizer, load
 from seglab.views.report import Report, report
 from seglab.vocab import Vocab
+from seglab.vocab.corpus import HELD_OUT_SHARE, Corpus
+from seglab.wording import Message
 
 # Groups of traits, to follow or to depend on.
 COLUMN = ("data", "column")
 ROWS = (*COLUMN, "rows")
-SETTINGS = ("strategy", "batch_size", "sort", "memory_limit")
+SETTINGS = ("strategy", "batch_size", "sort", "cap")
 MONPA = ("device", "userdict")
 SHOWN_RUN = ("runs", "shown")
-VOCAB = ("corpus", "min_freq", "max_size")
+CORPUS = ("words", "held_out")
+VOCAB = (*CORPUS, "min_freq", "max_size")
+
+_SMALL_CORPUS = 25  # rows. Below this, leaving out rows or rare words would only puzzle
 
 
 class FileVersion(NamedTuple):
@@ -59,6 +66,16 @@ class LabRun:
     run: Run
     context: RunContext | None = None
     selection: Selection | None = None
+
+    @property
+    def rows_to_export(self) -> Selection:
+        """What it ran on or, for an opened run, the sentences that were saved with it."""
+        if self.selection:
+            return self.selection
+        rows = self.run.rows
+        sentences = rows.gather([[sentence] for sentence in rows.sentences])
+        df = pd.DataFrame({"sentences": sentences}, rows.index)
+        return Selection(Data(df, Origin(variable="opened-run")), 0, len(df))
 
     def with_words(self) -> pd.DataFrame:
         """A copy of the rows. A "words" column of their own keeps its place and its name."""
@@ -99,7 +116,7 @@ class LabState(HasTraits):
     strategy = Unicode(CHUNKED.name)
     batch_size = Int()
     sort = Bool(False)
-    memory_limit: int | None = _value()
+    cap = Unicode()  # as typed, so that nothing runs while it is not a size
     copies = Int(1)
     repeats = Int(1)
     check_rows = _value("auto")
@@ -107,6 +124,7 @@ class LabState(HasTraits):
     shows_card = Bool(True)  # in place of the memory that was measured, off CUDA
     runs: tuple[LabRun, ...] = _value(())
     shown = Int(0)  # a position in `runs`
+    runs_before_removal = _result("runs")
     batching_tab = Unicode("runs")
     stage_times = _result(*ROWS)
     measured_pools = _result(*SHOWN_RUN)
@@ -116,10 +134,11 @@ class LabState(HasTraits):
     # The Tune page. An outdated tuning stays in view, with a warning.
     tuning = _value()
     sweep = _result(*COLUMN, "device")  # the curves of a tuning that has not finished
-    tuning_is_current = _result(*COLUMN, "device")
+    tuning_is_current = _result(*COLUMN, "device", "tuning")
 
     # The Tokenizer page.
     tokenizer = Instance(Tokenizer)
+    training_scope = _result("tokenizer")  # a Message, if it was trained on part of the data
     sentence = Unicode(EXAMPLE)
     tokenizer_tab = Unicode("stages")
     coverages = _result(*ROWS, "userdict")  # by the tokenizer's fingerprint
@@ -133,12 +152,18 @@ class LabState(HasTraits):
     source_file: FileVersion | None = _file()
     target_file: FileVersion | None = _file()
     side = Int(0)
-    min_freq = Int(2)  # so that the training rows have unknown words to show too
+    data_by_monpa: bool | None = _result(*COLUMN)  # None leaves it to a guess
+    source_by_monpa: bool | None = _result("source_file")
+    target_by_monpa: bool | None = _result("target_file")
+    held_out: float | None = _value()  # None, here and in `min_freq`, suits the number of rows
+    min_freq: int | None = _value()
     max_size: int | None = _value()
-    run_corpus = _result("runs")
-    data_corpus = _result(*ROWS, "userdict")
-    file_corpora = _result("source_file", "target_file", "userdict")
-    corpus = _result("run_corpus", "data_corpus", "file_corpora")  # the one in view
+    run_words = _result("runs")
+    data_words = _result(*ROWS, "userdict", "data_by_monpa")
+    file_words = _result(
+        "source_file", "target_file", "userdict", "source_by_monpa", "target_by_monpa"
+    )
+    words = _result("run_words", "data_words", "file_words")  # those in view
     rows_a_batch = Int(4)
 
     # What the properties of the same names have worked out.
@@ -147,12 +172,14 @@ class LabState(HasTraits):
     _dictionary: Dictionary | None = _result("userdict")
     _vocab: Vocab | None = _result(*VOCAB)
 
-    def __init__(self, data: Data, column: Hashable | None = None, **traits: Any) -> None:
+    def __init__(
+        self, data: Data, column: Hashable | None = None, rows: int | None = None, **traits: Any
+    ) -> None:
         super().__init__(**traits)
         self.batch_size = defaults_for(self.device.probe.kind).batch_size
         named = None if column is None else text_column(data.df, column).name
         position = guess_column(data.df) if column is None else list(data.df).index(named)
-        self._use(data, position, self._default_rows)
+        self._use(data, position, rows or self._default_rows)
 
     @observe("device")
     def _simulate_its_card(self, _: object) -> None:
@@ -213,12 +240,27 @@ class LabState(HasTraits):
         return self._dictionary
 
     @property
+    def held_out_share(self) -> float:
+        usual = 0 if len(self.words.rows) < _SMALL_CORPUS else HELD_OUT_SHARE
+        return usual if self.held_out is None else self.held_out
+
+    @property
+    def least_count(self) -> int:
+        """At 2, the training rows have unknown words to show too."""
+        return self.min_freq or (1 if len(self.words.rows) < _SMALL_CORPUS else 2)
+
+    @property
+    def corpus(self) -> Corpus:
+        if self.words is None:  # a button was pressed just after its files were edited
+            raise SeglabError("vocab_page.files_changed")
+        corpus: Corpus = self.words.corpus(self.held_out_share)
+        return corpus
+
+    @property
     def vocab(self) -> Vocab:
         """Of the corpus in view, within the limits."""
-        if self.corpus is None:  # a button was pressed just after its files were edited
-            raise SeglabError("vocab_page.files_changed")
         if self._vocab is None:
-            self._vocab = self.corpus.vocab(min_freq=self.min_freq, max_size=self.max_size)
+            self._vocab = self.corpus.vocab(min_freq=self.least_count, max_size=self.max_size)
         return self._vocab
 
     @property
@@ -231,12 +273,19 @@ class LabState(HasTraits):
 
     @property
     def settings(self) -> Settings:
-        return Settings.of(self.strategy, self.batch_size, self.sort, self.memory_limit)
+        return Settings.of(self.strategy, self.batch_size, self.sort, self.cap.strip() or None)
 
     @property
     def simulation(self) -> Simulation:
         """Of the present settings."""
         return simulate_rows(self.workload.rows, self.settings, self.card)
+
+    @property
+    def tuned_size(self) -> int | None:
+        """What Tune chose, if the shown run is on the column that it was chosen for."""
+        ran_on = self.shown_run.selection if self.shown_run else None
+        is_on_it = ran_on and ran_on.whole.same_rows(self.selection.whole)
+        return self.tuning.batch_size if self.tuning_is_current and is_on_it else None
 
     @property
     def shown_card(self) -> Card | None:
@@ -264,7 +313,7 @@ class LabState(HasTraits):
             batch_size=self.batch_size,
             sort=self.sort,
             repeats=self.repeats,
-            memory_limit=self.memory_limit,
+            memory_limit=self.settings.memory_limit,
             check_rows=self.check_rows,
             on_run=self.add,
         )
@@ -278,8 +327,28 @@ class LabState(HasTraits):
         known = (each.sentence_words for each in self.records)
         words = next((each for each in known if each == run.sentence_words), run.sentence_words)
         run = replace(run, sentence_words=words)
-        self.runs += (LabRun(run) if run.recorded else LabRun(run, self.context, self.workload),)
-        self.shown = len(self.runs) - 1
+        if run.recorded:
+            added = LabRun(run)
+        else:
+            added = LabRun(replace(run, table=self.data.name), self.context, self.workload)
+        self.show_runs((*self.runs, added))
+
+    def open_runs(self, path: str) -> Message:
+        """Add a file's runs, apart from those already here, and say what was done."""
+        new = [run for run in load_runs(path) if not any(map(run.is_same_as, self.records))]
+        for run in new:
+            self.add(run)
+        return Message("batching.opened" if new else "batching.already_open", runs=len(new))
+
+    def remove(self, *positions: int) -> None:
+        before = self.runs
+        self.show_runs(tuple(each for at, each in enumerate(before) if at not in positions))
+        self.runs_before_removal = before
+
+    def show_runs(self, runs: tuple[LabRun, ...]) -> None:
+        """Hold these runs, and show the last."""
+        with self.hold_trait_notifications():
+            self.runs, self.shown = runs, max(0, len(runs) - 1)
 
     @property
     def _default_rows(self) -> int:

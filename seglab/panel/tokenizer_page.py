@@ -21,6 +21,7 @@ from seglab.tokens.timing import DEFAULT_REPEATS, timing
 from seglab.tokens.tokenizer import LIBRARY_VERSION, Tokenizer, load, loading
 from seglab.tokens.training import DEFAULT_VOCAB_SIZE, training
 from seglab.tokens.words import Coverage, align, covering
+from seglab.views.data import first_rows_warning
 from seglab.views.html import muted, tag
 from seglab.views.tokens import as_html
 from seglab.views.tokens.speeds import versions_chart
@@ -69,18 +70,21 @@ class TokenizerPage(Section):
 class TokenizerStep(Section):
     """Step 2: training or opening a tokenizer."""
 
+    verdicts = ("id_check", "race")
+
     def build(self) -> Any:
         ways = {"train": "token_page.train_one", "open": "token_page.open_one"}
         self._way = self.choice(ways, self._arrange)
         corpora = {False: "token_page.english", True: "token_page.data"}
         self._on_data = self.menu("token_page.corpus", corpora, self._arrange)
-        self._size = self.slider(
-            "token_page.vocab_size", value=DEFAULT_VOCAB_SIZE, min=300, max=8000, step=100
-        )
+        self._size = self.slider("token_page.vocab_size", lambda _: None, 300, 8000, step=100)
+        self._size.set(DEFAULT_VOCAB_SIZE)
         self._on_words = self.checkbox("token_page.on_words")
-        self._name = self.text("token_page.name", hint=verbatim(_GPT2), value=_BERT, grow=True)
+        self._name = self.text(
+            "token_page.name", hint=verbatim(_GPT2), value=_BERT, grow=True, on_enter=self._load
+        )
         train = self.button("token_page.train", self._train, primary=True)
-        self._training = [self._on_data.widget, self._size, self._on_words, train]
+        self._training = [self._on_data.widget, self._size.widget, self._on_words, train]
         self._opening = [
             self._name,
             self.button("token_page.load", self._load, primary=True),
@@ -92,7 +96,7 @@ class TokenizerStep(Section):
             2,
             "token_page.tokenizer",
             self.row(self._way, *self._training, *self._opening),
-            self.row(self.view(self._summary, "tokenizer"), save, self.progress),
+            self.row(self.view(self._summary, "tokenizer", "training_scope"), save, self.progress),
             self.notice,
         )
 
@@ -105,13 +109,15 @@ class TokenizerStep(Section):
     def _summary(self, lang: str) -> object:
         tokenizer = self.state.tokenizer
         facts = say("token_page.summary", lang, size=tokenizer.vocab_size, version=LIBRARY_VERSION)
-        return muted(tag("b", tokenizer.name), facts)
+        scope = first_rows_warning(self.state.training_scope, lang)
+        return muted(tag("b", tokenizer.name), facts, scope)
 
     def _train(self) -> None:
         state, size, on_data = self.state, self._size.value, self._on_data.value
 
         def trained(tokenizer: Tokenizer) -> None:
             state.tokenizer = tokenizer
+            state.training_scope = state.selection.scope if on_data else None
             if tokenizer.vocab_size < size:
                 self.tell(Message("token_page.ran_out", size=tokenizer.vocab_size))
 
@@ -133,9 +139,10 @@ class TokenizerStep(Section):
 
 
 class _ResultTab(Section):
-    def result(self, trait: str) -> View:
-        """The result that a trait holds. Any notice goes when the tokenizer or the data does."""
+    def result(self) -> View:
+        """The result that its one verdict holds. A notice goes when the tokenizer or data does."""
         self.clear_notice_on("tokenizer", *ROWS)
+        [trait] = self.verdicts
         return self.view(
             lambda lang: (found := getattr(self.state, trait)) and as_html(found, lang), trait
         )
@@ -157,6 +164,7 @@ class BesideMonpaTab(Section):
             self.view(self._alignment, "tokenizer", "sentence", *MONPA),
             self.row(cover, self.hint("token_page.about_cover"), self.progress),
             self.notice,
+            self.scope_of("coverages"),
             self.view(self._coverages, "coverages"),
         )
 
@@ -181,10 +189,12 @@ class BesideMonpaTab(Section):
 
 
 class SpeedTab(_ResultTab):
+    verdicts = ("speed",)
+
     def build(self) -> Any:
         start = self.button("token_page.time", self._time, primary=True)
         controls = self.row(start, self.hint("token_page.about_speed"), self.progress)
-        return self.column(controls, self.notice, self.result("speed"))
+        return self.column(controls, self.notice, self.scope_of("speed"), self.result())
 
     def _time(self) -> None:
         state, texts = self.state, self.state.selection.texts
@@ -192,17 +202,22 @@ class SpeedTab(_ResultTab):
 
 
 class SnapshotTab(_ResultTab):
+    verdicts = ("id_check",)
+
     def build(self) -> Any:
         verify = self.button("token_page.verify", self._verify)
         self.follow(lambda: self.host.enable(verify, bool(self.state.snapshot)), "snapshot")
+        self._path = self.text(
+            "token_page.open_snapshot", self._open, hint="token_page.snapshot_hint", grow=True
+        )
+        upload = self.upload("token_page.upload_snapshot", self._open)
         controls = self.row(
             self.button("token_page.take", self._take, primary=True),
-            self.upload("token_page.upload_snapshot", self._upload),
             verify,
             self.view(self._about, "snapshot"),
             self.progress,
         )
-        return self.column(controls, self.notice, self.result("id_check"))
+        return self.column(controls, self.row(self._path, upload), self.notice, self.result())
 
     def _about(self, lang: str) -> object:
         if not self.state.snapshot:
@@ -214,13 +229,15 @@ class SnapshotTab(_ResultTab):
         def taken(snapshot: Snapshot) -> None:
             path = snapshot.save(new_file("ids_snapshot.json"))
             self.state.snapshot = path, snapshot
-            self.offer(path)
+            self.offer(path, remark=self.state.selection.scope)
 
         self.start(snapshotting(self.state.tokenizer, self.state.selection.texts), taken)
 
-    def _upload(self, path: str) -> None:
-        self.state.snapshot = Path(path), load_snapshot(path)
-        self._verify()
+    def _open(self, typed: str) -> None:
+        if path := typed_path(typed):
+            self.set(self._path, value="")  # a field reports only a change, so this allows a retry
+            self.state.snapshot = Path(path), load_snapshot(path)
+            self._verify()
 
     def _verify(self) -> None:
         _, snapshot = self.state.snapshot
@@ -228,12 +245,15 @@ class SnapshotTab(_ResultTab):
 
 
 class RaceTab(_ResultTab):
+    verdicts = ("race",)
+
     def build(self) -> Any:
         label = Message("token_page.rival", version=LIBRARY_VERSION)
-        self._version = self.text(label, value=DEFAULT_OTHER_VERSION).add_class("sl-version")
+        self._version = self.text(label, value=DEFAULT_OTHER_VERSION, on_enter=self._race)
+        self._version.add_class("sl-short")
         start = self.button("token_page.start_race", self._race, primary=True)
         controls = self.row(self._version, start, self.hint("token_page.about_race"), self.progress)
-        return self.column(controls, self.notice, self.result("race"))
+        return self.column(controls, self.notice, self.scope_of("race"), self.result())
 
     def _race(self) -> None:
         tokenizer, texts = self.state.tokenizer, self.state.selection.texts

@@ -10,6 +10,7 @@ from seglab.experiment.tuning import DEFAULT_SECONDS, LEAST_SECONDS, Sweep, find
 from seglab.panel.host import show
 from seglab.panel.section import Section
 from seglab.progress import Steps
+from seglab.sizes import exact_size
 from seglab.views.html import muted, note, tag
 from seglab.views.tuning import sweep_view, tuning_view
 from seglab.views.tuning_charts import tuning_figure
@@ -82,6 +83,8 @@ class TunePage(Section):
     def _take(self) -> None:
         state = self.state
         state.strategy, state.batch_size = CHUNKED.name, state.tuning.batch_size
+        if limit := state.tuning.memory_limit:
+            state.cap = str(exact_size(limit))
         state.page = "batching"
 
     def _charts(self, lang: str) -> dict[str, Figure]:

@@ -8,31 +8,36 @@ from matplotlib.figure import Figure
 
 from seglab.engine.segmenter import Segmenter
 from seglab.errors import SeglabError
-from seglab.panel.host import show
+from seglab.panel.host import Label, show, verbatim
 from seglab.panel.notebook import new_file
 from seglab.panel.section import Section
-from seglab.panel.state import ROWS, VOCAB
-from seglab.text.columns import texts_of
+from seglab.panel.state import COLUMN, CORPUS, ROWS, VOCAB
+from seglab.views.data import first_rows_warning
 from seglab.views.html import muted, note, side_by_side
 from seglab.views.images import inline
 from seglab.views.vocab.charts import coverage_chart, padding_maps, rank_chart, top_words_chart
 from seglab.views.vocab.grids import batch_grids
-from seglab.views.vocab.summary import look_up, vocabulary_tiles
+from seglab.views.vocab.summary import held_out_rows, look_up, vocabulary_tiles
 from seglab.vocab import Field
 from seglab.vocab.buckets import plain_and_bucketed
 from seglab.vocab.corpus import (
     EOS,
+    HELD_OUT_SHARE,
     INIT,
     SAMPLE_PAIR,
-    Corpus,
     WordCoverage,
-    parallel_corpora,
+    WordRows,
+    as_given,
+    needs_segmenting,
+    parallel_words,
     segmented,
 )
 from seglab.vocab.field import without_blanks
 from seglab.wording import Message, say
 
 _SIDES = ("source", "target")
+_WAYS = ("data_by_monpa", "source_by_monpa", "target_by_monpa")
+_HELD_OUT_SHARES = (0.1, HELD_OUT_SHARE, 0.3, 0.5)
 _CHARTS: dict[str, Callable[[WordCoverage, int, str], Figure]] = {
     "top-words": lambda coverage, _, lang: top_words_chart(coverage, lang),
     "rank-frequency": rank_chart,
@@ -65,15 +70,20 @@ class VocabularyPage(Section):
         sides = {number: f"vocab_page.show_{side}" for number, side in enumerate(_SIDES)}
         self._side = self.choice(sides, "side")
         self._files = self.row(*fields, self._side)
-        corpora = "run_corpus", "data_corpus", "file_corpora"
-        self.follow(self._choose_corpus, "words_from", "side", "runs", *ROWS, *corpora)
-        self._limits = LimitsStep(self.host, lambda: self._in_view() and bool(state.corpus))
+        ways = {False: "vocab_page.at_spaces", True: "vocab_page.by_monpa"}
+        self._way = self.choice(ways, self._pick_way)
+        guess = self.view(self._guess, "words", "words_from", "side", *COLUMN, *_WAYS)
+        self._splitting = self.row(self.hint("vocab_page.split_by"), self._way, guess)
+        inputs = "words_from", "side", "runs", "run_words", "data_words", "file_words"
+        self.follow(self._choose_words, *inputs, *ROWS, *_WAYS)
+        self._limits = LimitsStep(self.host, lambda: self._in_view() and bool(state.words))
         intro = self.view(
-            lambda lang: None if state.corpus else note(say("vocab_page.intro", lang)), "corpus"
+            lambda lang: None if state.words else note(say("vocab_page.intro", lang)), "words"
         )
-        first = self._kind, self._build_button, self.view(self._summary, "corpus"), self.progress
+        first = self._kind, self._splitting, self._build_button, self.progress
+        summary = self.view(self._summary, *CORPUS)
         return self.column(
-            self.step(2, "vocab_page.step_words", self.row(*first), self._files),
+            self.step(2, "vocab_page.step_words", self.row(*first), self._files, summary),
             self.notice,
             intro,
             self._limits,
@@ -82,48 +92,82 @@ class VocabularyPage(Section):
 
     @property
     def _source(self) -> str:
-        """The user's pick or, before one, the last run if it was on the rows in use."""
+        """The user's pick or, before one, the last run if it was on the rows in use and they
+        are text for monpa.
+        """
         state, last = self.state, self.state.last_finished
         if state.words_from:
             return state.words_from
-        on_these_rows = last and (not last.selection or last.selection.same_rows(state.selection))
-        return "run" if on_these_rows else "data"
+        if not (last and last.selection):
+            return "run" if last else "data"
+        return "run" if last.selection.same_rows(state.selection) and self._data_way else "data"
+
+    @property
+    def _data_way(self) -> bool:
+        """Whether monpa splits the data: as picked, or else as guessed."""
+        picked = self.state.data_by_monpa
+        return needs_segmenting(self._cells) if picked is None else picked
+
+    @property
+    def _way_trait(self) -> str:
+        return f"{_SIDES[self.state.side] if self._source == 'files' else 'data'}_by_monpa"
+
+    @property
+    def _cells(self) -> list[Any]:
+        return self.state.selection.texts.tolist()
 
     @property
     def _paths(self) -> list[str]:
         return [file.path for file in (self.state.source_file, self.state.target_file) if file]
 
-    def _corpus(self) -> Corpus | None:
-        state = self.state
-        if self._source == "run" and (last := state.last_finished) and not state.run_corpus:
+    def _words(self) -> WordRows | None:
+        state, source = self.state, self._source
+        if source == "run" and (last := state.last_finished) and not state.run_words:
             # Copies of the rows would leave nothing unknown when held out.
             rows = last.run.words.iloc[: last.selection and last.selection.count]
-            state.run_corpus = Corpus.of(
-                map(without_blanks, rows), Message("vocab_page.of_the_run")
-            )
-        of_files = state.file_corpora and state.file_corpora[state.side]
-        by_source = {"run": state.run_corpus, "data": state.data_corpus, "files": of_files}
-        corpus: Corpus | None = by_source[self._source]
-        return corpus
+            origin = Message("vocab_page.of_the_run")
+            state.run_words = WordRows.of(map(without_blanks, rows), origin, by_monpa=True)
+        if source == "data" and not (state.data_words or self._data_way):
+            state.data_words = as_given(self._cells, str(state.selection.column))
+        of_files = state.file_words and state.file_words[state.side]
+        words: WordRows | None = {"run": state.run_words, "data": state.data_words}.get(
+            source, of_files
+        )
+        if words and not words.rows:
+            raise SeglabError("vocab.no_words")
+        return words
 
-    def _choose_corpus(self) -> None:
+    def _choose_words(self) -> None:
         state = self.state
+        if state.words_from == "run" and not state.last_finished:  # its runs were removed
+            state.words_from = None
+        source, words = self._source, None
         self.host.enable(self._kind.buttons["run"], state.last_finished is not None)
-        self._kind.set(self._source)
-        show(self._files, self._source == "files")
-        corpus = None
+        self._kind.set(source)
+        show(self._files, source == "files")
         try:
-            corpus = self._corpus()
+            words = self._words()
         finally:
-            state.corpus = corpus
-            show(self._build_button, not corpus)
-            show(self._side.widget, corpus)
-            show(self._limits.widget, corpus)
+            state.words = words
+            self._way.set(words.by_monpa if words else self._data_way)
+            show(self._splitting, source == "data" or (source == "files" and words))
+            show(self._build_button, not words)
+            show(self._side.widget, words)
+            show(self._limits.widget, words)
+
+    def _guess(self, lang: str) -> object:
+        is_picked = getattr(self.state, self._way_trait) is not None
+        return None if is_picked else muted(say("vocab_page.guessed", lang))
 
     def _pick(self, kind: str) -> None:
         self.state.words_from = kind
-        if not self._corpus():
+        if not self._words():
             self._segment()
+
+    def _pick_way(self, by_monpa: bool) -> None:
+        source = self._source
+        setattr(self.state, self._way_trait, by_monpa)
+        self._pick(source)
 
     def _file_chosen(self) -> None:
         if len(self._paths) != 1:
@@ -138,49 +182,72 @@ class VocabularyPage(Section):
         if self._source == "files":
             if len(self._paths) == 1:
                 raise SeglabError("vocab_page.one_file")
-            self.compute("file_corpora", parallel_corpora(self._paths or SAMPLE_PAIR, segmenter))
-        elif self._source == "data":
-            texts = ["\n".join(texts_of(cell)) for cell in state.selection.texts]
-            self.compute("data_corpus", segmented(texts, str(state.selection.column), segmenter))
+            ways = state.source_by_monpa, state.target_by_monpa
+            self.compute("file_words", parallel_words(self._paths or SAMPLE_PAIR, segmenter, ways))
+        elif self._source == "data" and self._data_way:
+            name = str(state.selection.column)
+            self.compute("data_words", segmented(self._cells, name, segmenter))
         else:
-            self._corpus()  # says why the run gives none
+            self._words()  # says why there are none
 
     def _summary(self, lang: str) -> object:
-        if not (corpus := self.state.corpus):
+        state, source = self.state, self._source
+        if not state.words:
             return None
-        rows = {"training": len(corpus.training), "held_out": corpus.held_out_rows}
-        is_sample = self._source == "files" and not self._paths
-        sample = say("vocab_page.sample", lang) if is_sample else None
-        return muted(sample, corpus.origin.text(lang), say("vocab_page.split", lang, **rows))
+        training, held_out = len(state.corpus.training), len(state.corpus.held_out)
+        key = "vocab_page.split" if held_out else "vocab_page.not_split"
+        last = state.last_finished
+        selection = {"data": state.selection, "run": last and last.selection}.get(source)
+        return muted(
+            say("vocab_page.sample", lang) if source == "files" and not self._paths else None,
+            state.words.origin.text(lang),
+            say(key, lang, training=training, held_out=held_out),
+            first_rows_warning(selection.scope, lang) if selection else None,
+        )
 
 
 class LimitsStep(Section):
-    """Steps 3 and 4, which are in view only while there is a corpus."""
+    """Steps 3 and 4, which are in view only while there are words."""
 
     def build(self) -> Any:
         state = self.state
-        min_freq = self.number("vocab_page.min_freq", "min_freq", min=1, max=10**9)
-        self._max_size = self.slider("vocab_page.max_size", self._limit, readout_format=",d")
-        self.follow(self._draw_max_size, "corpus", "max_size")
+        shares: dict[float, Label] = {0: "vocab_page.none_held_out"}
+        shares |= {share: verbatim(f"{share:.0%}") for share in _HELD_OUT_SHARES}
+        self._held_out = self.menu(
+            "vocab_page.hold_out", shares, partial(setattr, state, "held_out")
+        )
+        self._min_freq = self.number(
+            "vocab_page.min_freq", partial(setattr, state, "min_freq"), min=1, max=10**9
+        )
+        self._max_size = self.slider("vocab_page.max_size", self._limit, 0, 1)
+        rows = self.view(lambda lang: held_out_rows(state.corpus.held_out, lang), *CORPUS)
+        self._rows_button, self._rows_box = self.fold("vocab_page.held_out_rows", rows)
+        self.follow(self._draw_limits, *VOCAB)
         query = self.text(
             "vocab_page.look_up",
             lambda _: answer.refresh(),
             hint="vocab_page.look_up_hint",
             live=True,
         )
-        answer = self.view(lambda lang: look_up(query.value, state.vocab, lang), *VOCAB)
+        answer = self.view(
+            lambda lang: look_up(query.value, state.vocab, lang, state.corpus), *VOCAB
+        )
         tiles = self.view(
             lambda lang: vocabulary_tiles(state.corpus.coverage, state.vocab, lang), *VOCAB
         )
         charts = [
-            self.view(partial(self._draw, name), *(["corpus"] if name == "top-words" else VOCAB))
+            self.view(partial(self._draw, name), *(CORPUS if name == "top-words" else VOCAB))
             for name in _CHARTS
         ]
         save = self.button("vocab_page.save_vocabulary", self._save)
-        self.clear_notice_on("corpus")
+        self.clear_notice_on("words")
         return self.column(
             self.step(
-                3, "vocab_page.step_vocabulary", self.row(min_freq, self._max_size, query, answer)
+                3,
+                "vocab_page.step_vocabulary",
+                self.row(self._min_freq, self._max_size, self._held_out, self._rows_button),
+                self._rows_box,
+                self.row(query, answer),
             ),
             tiles,
             self.row(*charts, cls="sl-vocab-charts"),
@@ -201,7 +268,7 @@ class LimitsStep(Section):
         self._pad_first = self.checkbox("vocab_page.pad_first", repad)
         grids = self.view(self._grids, *VOCAB, "rows_a_batch")
         maps = self.view(
-            lambda lang: side_by_side(*map(inline, self._maps(lang))), "corpus", "rows_a_batch"
+            lambda lang: side_by_side(*map(inline, self._maps(lang))), *CORPUS, "rows_a_batch"
         )
         controls = self.row(
             size, self._bucketed, self._number, self._fix_length, self._marks, self._pad_first
@@ -210,12 +277,17 @@ class LimitsStep(Section):
         return self.column(step, grids, maps, cls="sl-ruled")
 
     def _limit(self, size: int) -> None:
-        self.state.max_size = None if size == self._max_size.max else size
+        self.state.max_size = None if size == self._max_size.most else size
 
-    def _draw_max_size(self) -> None:
+    def _draw_limits(self) -> None:
         state, size = self.state, self.state.max_size
         distinct = len(state.corpus.coverage.words)
-        self.set(self._max_size, max=distinct, value=distinct if size is None else size)
+        self._max_size.set(distinct if size is None else size, distinct)
+        self.set(self._min_freq, value=state.least_count)
+        self._held_out.set(state.held_out_share)
+        show(self._rows_button, state.corpus.held_out)
+        if not state.corpus.held_out:
+            show(self._rows_box, False)
 
     def _chart(self, name: str, lang: str) -> Figure:
         vocab, coverage = self.state.vocab, self.state.corpus.coverage

@@ -82,7 +82,7 @@ def racing(tokenizer: Tokenizer, texts: Texts, version: str, repeats: int) -> St
         snapshot_of(tokenizer, dict(zip(corpus, first["ids"], strict=True)), first["version"])
         for first in (ours[0], theirs[0])
     )
-    return Race(installed, other, compare(expected, found))
+    return Race(installed, other, compare(expected, found, tokenizer.unpadded))
 
 
 def _round(version: str, request: Path, folder: Path | None, progress: Progress) -> Steps[Round]:

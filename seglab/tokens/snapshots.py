@@ -17,7 +17,7 @@ from seglab.text.characters import encodable
 from seglab.tokens.pipeline import label_of
 from seglab.tokens.records import Verification, keep_verification
 from seglab.tokens.texts import Texts, distinct, in_steps
-from seglab.tokens.tokenizer import LIBRARY_VERSION, Tokenizer, library_errors
+from seglab.tokens.tokenizer import IS_0X, LIBRARY_VERSION, Tokenizer, library_errors
 
 _FORMAT = StoredFormat(version=1, version_key="seglab_snapshot")
 
@@ -54,6 +54,7 @@ class IdDifference:
     found_id: int | None
     expected_token: str | None
     found_token: str | None
+    offset: int | None = None  # in the text; tokenizers 1.0 gives none
 
 
 @dataclass(frozen=True)
@@ -109,14 +110,14 @@ def verify(tokenizer: Tokenizer, snapshot: Snapshot | PathOrFile) -> IdCheck:
 
 def verifying(tokenizer: Tokenizer, saved: Snapshot) -> Steps[IdCheck]:
     found = yield from _encode(tokenizer, list(saved.ids))
-    check = compare(saved, snapshot_of(tokenizer, found, LIBRARY_VERSION))
+    check = compare(saved, snapshot_of(tokenizer, found, LIBRARY_VERSION), tokenizer)
     keep_verification(
         tokenizer, Verification(LIBRARY_VERSION, check.equal_texts, check.checked_texts)
     )
     return check
 
 
-def compare(expected: Snapshot, found: Snapshot) -> IdCheck:
+def compare(expected: Snapshot, found: Snapshot, tokenizer: Tokenizer) -> IdCheck:
     """Find where the IDs differ. Each side spells its own, as the vocabularies may differ."""
     differences = []
     for text, before in expected.ids.items():
@@ -125,8 +126,19 @@ def compare(expected: Snapshot, found: Snapshot) -> IdCheck:
             position, old, new = next((at, a, b) for at, (a, b) in enumerate(pairs) if a != b)
             old_token = None if old is None else expected.spellings.get(old)
             new_token = None if new is None else found.spellings.get(new)
-            differences.append(IdDifference(text, position, old, new, old_token, new_token))
+            offset = _offset(tokenizer, text, position)
+            differences.append(IdDifference(text, position, old, new, old_token, new_token, offset))
     return IdCheck(len(expected.ids), tuple(differences), expected.version, str(found.version))
+
+
+def _offset(tokenizer: Tokenizer, text: str, position: int) -> int | None:
+    """Where a token starts. An added one has no place, so it is put after those before it."""
+    if not IS_0X:
+        return None
+    spans: list[tuple[int, int]] = tokenizer.library.encode(encodable(text)).offsets
+    if position < len(spans) and spans[position] != (0, 0):
+        return spans[position][0]
+    return max((end for _, end in spans[:position]), default=0)
 
 
 def _encode(tokenizer: Tokenizer, texts: list[str]) -> Steps[IdsByText]:

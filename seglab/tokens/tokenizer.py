@@ -8,12 +8,14 @@ import json
 import os
 import re
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import tokenizers
 
@@ -31,7 +33,15 @@ LIBRARY_VERSION: str = tokenizers.__version__
 IS_0X = hasattr(tokenizers, "trainers")
 
 _FILE = "tokenizer.json"
-_HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
+_HUB_NAME = re.compile(r"(?:\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
+_HUB_ADDRESS = re.compile(
+    rf"(?:https?://)?(?:www\.)?(?:huggingface|hf)\.co/(?P<name>{_HUB_NAME.pattern})"
+    r"(?:/(?:tree|blob|resolve|raw)/(?P<revision>[^/?#]+)(?P<folder>(?:/[^/?#.]+)*)(?:/[^/?#]+)?)?"
+    r"/?(?:[?#].*)?",
+    re.ASCII,
+)
+_HUB_SECONDS = 15
+_POLL_SECONDS = 0.2
 
 
 @dataclass(frozen=True)
@@ -130,12 +140,18 @@ def _kinds(component: dict[str, Any] | None) -> tuple[str, ...]:
 
 
 def load(source: PathOrFile | None = None) -> Tokenizer:
-    """Open a `tokenizer.json`, a folder that holds one, or a name on the Hugging Face Hub.
+    """Open a `tokenizer.json`, a folder that holds one, or a Hugging Face name or address.
 
     With no source, it is what `train()` gives, ready-made, so that it is there under 1.0 too.
     """
     if source is None:
         return Tokenizer("bpe-400", files(__package__).joinpath("starter.json").read_text("utf-8"))
+    if isinstance(source, str) and (address := _HUB_ADDRESS.fullmatch(source.strip())):
+        name, revision, folder = address.group("name", "revision", "folder")
+        path = _download(name, revision and unquote(revision), folder or "")
+        return _read(path, name)
+    if isinstance(source, str) and source.startswith(("http://", "https://")):
+        raise SeglabError("tokens.other_address", name=source)
     if isinstance(source, str) and _is_hub_name(source):
         return _read(_download(source), source)
     if isinstance(source, str | os.PathLike) and os.path.isdir(source):  # noqa: PTH112  never raises
@@ -144,8 +160,14 @@ def load(source: PathOrFile | None = None) -> Tokenizer:
 
 
 def loading(source: PathOrFile) -> Steps[Tokenizer]:
-    yield Progress(Message("tokens.loading"))
-    return load(source)
+    """`load` on a thread, so that waiting for a Hub that does not answer can be cancelled."""
+    pool = ThreadPoolExecutor(1)
+    loaded = pool.submit(load, source)
+    pool.shutdown(wait=False)
+    while True:
+        yield Progress(Message("tokens.loading"))
+        if wait([loaded], _POLL_SECONDS).done:
+            return loaded.result()
 
 
 def _is_hub_name(text: str) -> bool:
@@ -167,19 +189,28 @@ def _read(given: PathOrFile, name: str | None) -> Tokenizer:
     return tokenizer
 
 
-def _download(name: str) -> str:
+def _download(name: str, revision: str | None = None, folder: str = "") -> str:
     """Fetch a model's `tokenizer.json` from the Hub, and give its path."""
     # `Tokenizer.from_pretrained` would hide the file, and its errors name the wrong cause.
-    from huggingface_hub import errors, hf_hub_download
+    import huggingface_hub as hub
+    from huggingface_hub import errors
 
+    file = f"{folder}/{_FILE}".lstrip("/")
     try:
-        return hf_hub_download(name, _FILE)
+        # One short try first, since the download would retry a silent server for six minutes.
+        address = hub.hf_hub_url(name, file, revision=revision)
+        hub.get_hf_file_metadata(address, timeout=_HUB_SECONDS)
+        return hub.hf_hub_download(name, file, revision=revision)
+    except errors.HFValidationError:
+        raise SeglabError("tokens.hub_no_model", name=name) from None
     except errors.LocalEntryNotFoundError:
         key = "tokens.hub_unreachable"
-    except errors.EntryNotFoundError:
+    except (errors.EntryNotFoundError, errors.RevisionNotFoundError):
         key = "tokens.hub_no_file"
-    except (errors.RepositoryNotFoundError, errors.HFValidationError):
+    except errors.RepositoryNotFoundError:
         key = "tokens.hub_no_model"
     except Exception:  # each release of the Hub's client has another HTTP library's errors
         key = "tokens.hub_unreachable"
+    if isinstance(cached := hub.try_to_load_from_cache(name, file, revision=revision), str):
+        return cached
     raise SeglabError(key, name=name)

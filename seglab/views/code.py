@@ -2,9 +2,14 @@
 
 import ast
 import keyword
+import os
 import shlex
+import sys
 from contextlib import suppress
+from dataclasses import replace
 from importlib.resources import files
+from pathlib import Path
+from subprocess import list2cmdline
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +18,7 @@ from seglab.experiment import monpa_script
 from seglab.experiment.settings import Settings
 from seglab.files.origin import Origin
 from seglab.files.reading.pandas_call import PandasCall
-from seglab.sizes import GIB, MIB
+from seglab.sizes import exact_size
 
 _WIDTH = 80
 
@@ -37,7 +42,24 @@ def python_code(origin: Origin, settings: Settings, options: RunOptions) -> str:
         *_table_lines(origin, table, _source(origin)),
         f"{run} = {measuring}",
         f"print({run})",
-        f"print({run}.words.head())",
+        f"if not {run}.failure:",
+        f"    print({run}.words.head())",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def segment_code(origin: Origin, options: RunOptions) -> str:
+    """A script that leaves every row, with its words from the fast engine, in `segmented`."""
+    table, segmented = _own_name("table", origin), _own_name("segmented", origin)
+    device = None if options.device == "auto" else options.device
+    column = _column(origin, table)
+    segmenting = call("seglab.segment", table, column, device=device, userdict=options.userdict)
+    lines = [
+        "import seglab",
+        "",
+        f"{table} = {_source(replace(origin, rows=None))}",
+        f"{segmented} = {segmenting}",
+        f"print({segmented}.head())",
     ]
     return "\n".join(lines) + "\n"
 
@@ -74,12 +96,16 @@ def monpa_code(
 
 
 def command(origin: Origin, settings: Settings, options: RunOptions) -> str | None:
-    """The `seglab compare` line for a POSIX shell. None where a command cannot reach the data."""
+    """The `seglab compare` line for this machine. None where a command cannot reach the data.
+
+    Its paths are whole, since a terminal has another folder and another PATH than the notebook.
+    """
     if origin.path is None and origin.sample is None:
         return None
-    words = ["seglab", "compare"]
+    words = [sys.executable, "-m", "seglab", "compare"]
     if origin.path is not None:
-        words.append(f"./{origin.path}" if origin.path.startswith("-") else origin.path)
+        words.append(_whole_path(origin.path))
+    options = options._replace(userdict=options.userdict and _whole_path(options.userdict))
     reading = {**origin.reading}
     if isinstance(header := reading.get("header"), bool):
         reading["header"] = "true" if header else "none"
@@ -99,8 +125,12 @@ def command(origin: Origin, settings: Settings, options: RunOptions) -> str | No
             words.append(flag)
         elif value is not None:  # argparse would take a separate "-x" for another flag
             words += [f"{flag}={value}"] if str(value).startswith("-") else [flag, str(value)]
-    line = shlex.join(words)
+    line = list2cmdline(words) if os.name == "nt" else shlex.join(words)
     return None if "\0" in line else line
+
+
+def _whole_path(path: str) -> str:
+    return str(Path(os.path.expanduser(path)).absolute())  # noqa: PTH111  as `find_source` does
 
 
 def _options(settings: Settings, options: RunOptions) -> dict[str, object]:
@@ -110,17 +140,10 @@ def _options(settings: Settings, options: RunOptions) -> dict[str, object]:
         "batch_size": settings.batch_size,
         "sort": settings.sort or None,
         "repeats": options.repeats if options.repeats > 1 else None,
-        "memory_limit": _exact_size(settings.memory_limit),
+        "memory_limit": settings.memory_limit and exact_size(settings.memory_limit),
         "device": None if options.device == "auto" else options.device,
         "userdict": options.userdict,
     }
-
-
-def _exact_size(size: int | None) -> int | str | None:
-    for unit, name in ((GIB, "GiB"), (MIB, "MiB")):
-        if size and not size % unit:
-            return f"{size // unit}{name}"
-    return size
 
 
 def _source(origin: Origin) -> str:
@@ -130,6 +153,8 @@ def _source(origin: Origin) -> str:
         source = call("seglab.sample", literal(origin.sample))
     else:
         source = _variable(origin)
+    if origin.position is not None:
+        source += f".iloc[:, [{origin.position}]]"
     return source + (f".head({origin.rows})" if origin.rows else "")
 
 

@@ -46,6 +46,11 @@ def counts_line(
     return join([first, muted(second)])
 
 
+def first_rows_warning(scope: Message | None, lang: str) -> Markup | None:
+    """For a result that comes from only the first rows."""
+    return join([signed("", "warn"), scope.text(lang)]) if scope else None
+
+
 def preview(df: pd.DataFrame, text_position: int) -> Markup:
     positions = sorted({*range(min(_PREVIEW_COLUMNS, df.shape[1])), text_position})
     first = df.iloc[:_PREVIEW_ROWS, positions]

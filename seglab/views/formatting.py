@@ -1,11 +1,23 @@
 """Figures and text as people read them, and tables for a terminal."""
 
 from collections.abc import Collection, Iterable, Sequence
-from unicodedata import east_asian_width
+from unicodedata import category, east_asian_width
 
 from seglab.wording import say
 
 MISSING = "—"
+# Unicode's own abbreviations, and IDSP for the ideographic space.
+MARKS = {
+    "\t": "TAB",
+    "\n": "LF",
+    "\r": "CR",
+    "\xa0": "NBSP",
+    "\u3000": "IDSP",
+    "\u200b": "ZWSP",
+    "\u200c": "ZWNJ",
+    "\u200d": "ZWJ",
+    "\ufeff": "BOM",
+}
 ONE_PASS_NOISE = 0.05  # either way, standing in for the spread that a single pass lacks
 
 
@@ -33,13 +45,25 @@ def shorten(text: object, most: int) -> str:
     return text if len(text) <= most else f"{text[: most - 1]}…"
 
 
-def legible(word: str, most: int) -> str:
-    """A word shortened, with a code for each character that would not show.
+def printable(text: str) -> str:
+    r"""Marks each character that a page would hide or a terminal obey.
 
-    >>> legible("a\\u200bb", 20)
-    'a[U+200B]b'
+    One that this Python has not heard of, such as a new emoji, is left for the font to draw.
+
+    >>> print(printable("a\n\x1b\u200d b\U0001fa77"))
+    a[LF][U+001B][ZWJ] b🩷
     """
-    return shorten("".join(c if c.isprintable() else f"[U+{ord(c):X}]" for c in word[:99]), most)
+
+    def mark(character: str) -> str:
+        if character.isprintable() or category(character) == "Cn":
+            return character
+        return f"[{MARKS.get(character, f'U+{ord(character):04X}')}]"
+
+    return "".join(map(mark, text))
+
+
+def legible(word: str, most: int) -> str:
+    return shorten(printable(word[: most + 1]), most)
 
 
 def percent(share: float) -> str:

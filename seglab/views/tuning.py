@@ -11,10 +11,10 @@ from seglab.sizes import format_size
 from seglab.views.formatting import MISSING, ratio, seconds, text_table
 from seglab.views.html import join, muted, note, side_by_side, table, tag, tile, tiles
 from seglab.views.images import inline
-from seglab.views.tuning_charts import half_charts
+from seglab.views.tuning_charts import half_charts, how_known
 from seglab.wording import say
 
-_COLUMNS = ("axis", "characters_a_second", "range", "rounds", "times_cut", "peak", "outcome")
+_COLUMNS = ("axis", "characters_a_second", "range", "rounds", "times_cut", "peak", "worst_peak")
 
 _FORMAT = StoredFormat(name="seglab tuning", version=1)
 
@@ -75,6 +75,7 @@ def _tiles(tuning: Tuning, lang: str) -> Markup:
             say("tune.proven_peak", lang),
             format_size(tuning.peak_memory),
             say(f"tune.measure_{sweep.kind}", lang),
+            say("tune.measured_on", lang),
             say("tune.under", lang, limit=format_size(limit)) if limit else None,
         ),
         tile(
@@ -88,12 +89,10 @@ def _tiles(tuning: Tuning, lang: str) -> Markup:
 def _figures(tuning: Tuning, lang: str) -> list[list[str]]:
     """The head, each size, and the two references."""
     sweep = tuning.sweep
-    lines = [[say(f"tune.{name}", lang) for name in _COLUMNS]]
+    lines = [[say(f"tune.{name}", lang, how=how_known(sweep)) for name in (*_COLUMNS, "outcome")]]
     for trial in (*sweep.trials, sweep.cut, sweep.fast):
         size, speeds = trial.settings.batch_size, trial.speeds
-        outcome = "chosen" if trial is tuning.chosen else trial.status
-        if not (size or trial.failed):
-            outcome = "reference"
+        outcome = sweep.outcome(trial) if size or trial.failed else "reference"
         lines.append(
             [
                 f"{size:,}" if size else trial.settings.title.text(lang),
@@ -101,17 +100,11 @@ def _figures(tuning: Tuning, lang: str) -> list[list[str]]:
                 f"{min(speeds):,.0f}–{max(speeds):,.0f}" if len(speeds) > 1 else MISSING,
                 str(len(speeds)),
                 ratio(trial.speed / sweep.cut.speed if speeds else None),
-                _peak(trial, lang),
+                *(format_size(peak) if peak else MISSING for peak in (trial.peak, trial.forecast)),
                 say(f"tune.{outcome}", lang),
             ]
         )
     return lines
-
-
-def _peak(trial: Trial, lang: str) -> str:
-    if trial.peak is None and trial.forecast:
-        return say("tune.peak_forecast", lang, peak=format_size(trial.forecast))
-    return format_size(trial.peak) if trial.peak else MISSING
 
 
 def _conditions(tuning: Tuning, lang: str) -> list[str]:
@@ -138,16 +131,17 @@ def tuning_json(tuning: Tuning) -> str:
         "checked_sentences": tuning.check.checked_rows,
         "equal_sentences": tuning.check.equal_rows,
         "machine": asdict(sweep.machine),
-        "trials": [_trial(trial) for trial in (*sweep.trials, sweep.cut, sweep.fast)],
+        "trials": [_trial(trial, sweep) for trial in (*sweep.trials, sweep.cut, sweep.fast)],
     }
     return _FORMAT.text(document).rstrip()
 
 
-def _trial(trial: Trial) -> dict[str, object]:
+def _trial(trial: Trial, sweep: Sweep) -> dict[str, object]:
+    has_caught_up = trial.status == "slower" and sweep.outcome(trial) != "slower"
     return {
         "strategy": trial.settings.strategy,
         "batch_size": trial.settings.batch_size,
-        "status": trial.status,
+        "status": "racing" if has_caught_up else trial.status,
         "characters_per_second": trial.speeds,
         "peak_memory": trial.peak,
         "forecast_memory": trial.forecast,

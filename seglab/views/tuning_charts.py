@@ -21,7 +21,7 @@ from seglab.views.charts import (
 )
 from seglab.wording import Message, say
 
-_HEIGHT, _LEFT, _RIGHT, _TOP, _BOTTOM = 270, 70, 74, 44, 40
+_HEIGHT, _LEFT, _RIGHT, _TOP, _BOTTOM = 284, 70, 74, 62, 40
 _LEAST_RANGE = 16  # so that the first sizes do not fill the chart and then shrink
 _SPACE_ABOVE = 1.12
 _LIMIT_IN_VIEW = 4  # times the curve's top; a higher limit would flatten the curve
@@ -73,7 +73,7 @@ def _speed(axes: Axes, sweep: Sweep, chosen: Trial | None, lang: str) -> None:
     sizes = [trial.batch_size for trial in timed]
     slowest, fastest = ([pick(trial.speeds) for trial in timed] for pick in (min, max))
     axes.vlines(sizes, slowest, fastest, color=CHUNKED.colour, linewidth=7, alpha=0.35)
-    _curve(axes, timed, [trial.speed for trial in timed])
+    _curve(axes, sweep, timed, [trial.speed for trial in timed])
     levels = []
     for trial in references:
         look = {"color": trial.settings.definition.colour, "linestyle": "--"}
@@ -83,8 +83,8 @@ def _speed(axes: Axes, sweep: Sweep, chosen: Trial | None, lang: str) -> None:
 
 
 def _memory(axes: Axes, sweep: Sweep, chosen: Trial | None, lang: str) -> None:
-    measured = [trial for trial in sweep.trials if trial.peak]
-    peaks = [(trial.peak or 0) / MIB for trial in measured]
+    known = [trial for trial in sweep.trials if trial.peak]
+    peaks = [(trial.peak or 0) / MIB for trial in known]
     forecasts = [(trial.forecast or 0) / MIB for trial in sweep.trials]
     top, limit = max([*peaks, *forecasts], default=10), (sweep.memory_limit or 0) / MIB
     in_view = 0 < limit <= _LIMIT_IN_VIEW * top
@@ -92,47 +92,58 @@ def _memory(axes: Axes, sweep: Sweep, chosen: Trial | None, lang: str) -> None:
     _frame(axes, sweep, chosen, max(top, limit * in_view), label, lang)
     sizes = [trial.batch_size for trial in sweep.trials]
     axes.plot(sizes, forecasts, color=GREY, linestyle=":", linewidth=1.5)
-    _curve(axes, measured, peaks)
+    _curve(axes, sweep, known, peaks)
     if in_view:
         axes.axhspan(HEADROOM * limit, limit, color=ORANGE, alpha=0.14, linewidth=0)
-        across, middle = axes.get_yaxis_transform(), (1 + HEADROOM) / 2 * limit
-        axes.text(0.2, middle, say("tune.headroom", lang), transform=across, size=10, va="center")
+        axes.set_xlabel(f"{axes.get_xlabel()} · {say('tune.headroom', lang)}")
         name = say("tune.limit", lang, limit=format_size(limit * MIB))
         _levels(axes, [(limit, name, {"color": ORANGE})])
-    _caption(axes, say("tune.memory_key", lang))
+    _caption(axes, say("tune.memory_key", lang, how=how_known(sweep)))
+
+
+def how_known(sweep: Sweep) -> Message:
+    """Where the sizes' peaks come from."""
+    return Message("tune.by_simulation" if sweep.kind == "cuda" else "tune.by_forecast")
 
 
 def _frame(
     axes: Axes, sweep: Sweep, chosen: Trial | None, top: float, label: str, lang: str
 ) -> None:
-    """The axes that both charts share, with the recommended size and those that failed."""
+    """The axes that both charts share, with the recommended size and those ruled out.
+
+    Every label lies outside the axes, so that no line can cross one.
+    """
     sizes = [trial.batch_size for trial in sweep.trials]
     axes.set_xscale("log", base=2)
     plain_numbers(axes)
     axes.minorticks_off()
     axes.set_xticks(sizes)
     axes.set(xlim=(0.75, 1.35 * max([*sizes, _LEAST_RANGE])), ylim=(0, _SPACE_ABOVE * top))
-    axes.set(xlabel=say("tune.axis", lang), ylabel=label)
     axes.locator_params(axis="y", nbins=5)
     axes.grid(axis="y")
     across = axes.get_xaxis_transform()  # x is a size, y a share of the height
     if chosen:
-        axes.axvline(chosen.batch_size, ymax=0.93, color=INK, linewidth=1, alpha=0.45, zorder=1)
+        axes.axvline(chosen.batch_size, color=INK, linewidth=1, alpha=0.45, zorder=1)
         name = say("tune.use", lang, size=chosen.batch_size)
-        axes.text(chosen.batch_size, 0.95, name, transform=across, ha="center", weight="bold")
+        axes.text(chosen.batch_size, 1.03, name, transform=across, ha="center", weight="bold")
+    ruled_out: dict[str, list[str]] = {}
     for trial in sweep.trials:
-        if trial.failed or trial.status == "no_time":
+        if trial.is_ruled_out:
             colour, size = ORANGE if trial.failed else GREY, trial.batch_size
             axes.plot(size, 0.05, "X", color=colour, ms=10, markeredgewidth=0, transform=across)
-            reason = say(f"tune.{trial.status}", lang)
-            axes.text(size, 0.11, reason, transform=across, size=10, ha="center")
+            ruled_out.setdefault(trial.status, []).append(f"{size:,}")
+    key = (
+        say("tune.ruled_out", lang, sizes=", ".join(sizes), reason=Message(f"tune.{status}"))
+        for status, sizes in ruled_out.items()
+    )
+    axes.set(xlabel=" · ".join([say("tune.axis", lang), *key]), ylabel=label)
 
 
-def _curve(axes: Axes, trials: list[Trial], values: list[float]) -> None:
-    """A line through the trials' values. A size that was dropped has a hollow point."""
+def _curve(axes: Axes, sweep: Sweep, trials: list[Trial], values: list[float]) -> None:
+    """A line through the trials' values. A size that is out of contention has a hollow point."""
     axes.plot([trial.batch_size for trial in trials], values, color=CHUNKED.colour)
     for trial, value in zip(trials, values, strict=True):
-        fill = CHUNKED.colour if trial.status == "racing" else "none"
+        fill = CHUNKED.colour if sweep.outcome(trial) in ("chosen", "level") else "none"
         axes.plot(trial.batch_size, value, "o", color=CHUNKED.colour, mfc=fill, ms=7, mew=1.5)
 
 

@@ -3,12 +3,14 @@
 import re
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, field
 from itertools import chain, repeat
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from pandas.api.types import is_list_like
 
 from seglab.engine.segmenter import Segmenter
 from seglab.errors import SeglabError
@@ -16,17 +18,18 @@ from seglab.files.reading.parallel import read_parallel
 from seglab.files.source import find_source
 from seglab.progress import Progress, Steps
 from seglab.text.batches import Integers
+from seglab.text.columns import texts_of
 from seglab.vocab.buckets import lengths_of, random_split
-from seglab.vocab.field import segment_texts
+from seglab.vocab.field import segment_texts, without_blanks
 from seglab.vocab.vocabulary import Vocab, ranked, words_kept
 from seglab.wording import Message
 
 # A vocabulary always has all four, so that marking the ends of rows moves no word's ID.
 SPECIALS = UNK, PAD, INIT, EOS = "<unk>", "<pad>", "<sos>", "<eos>"
-TRAINING_SHARE = 0.8
+HELD_OUT_SHARE = 0.2
 SAMPLE_PAIR = tuple(Path(__file__).with_name("samples") / f"everyday.{ext}" for ext in ("zh", "en"))
 
-_CHINESE_RUN = re.compile("[\u3400-\u9fff]+")
+_CHINESE = re.compile("[\u3400-\u9fff]")
 _LONGEST_MEAN_WORD = 2.5  # characters; words average under two, and clauses several
 
 
@@ -77,25 +80,25 @@ class WordCoverage:
 
 @dataclass(frozen=True, eq=False)
 class Corpus:
-    """Rows of words, split for training and counted. `origin` says where they came from."""
+    """Rows of words, split for training and counted."""
 
-    origin: Message
     training: list[list[str]]
+    held_out: list[list[str]]
     lengths: Integers  # of the training rows
-    held_out_rows: int
     freqs: Counter[str]
     coverage: WordCoverage
 
     @classmethod
-    def of(cls, rows: Iterable[list[str]], origin: Message) -> "Corpus":
-        """Drop the rows with no words, split the rest as `Dataset.split` does, and count them."""
-        filled = [row for row in rows if row]
-        training, held_out = (
-            [filled[at] for at in part] for part in random_split(len(filled), TRAINING_SHARE, 0)
-        )
+    def of(cls, rows: list[list[str]], held_out_share: float) -> "Corpus":
+        """Split the rows as `Dataset.split` does, and count them."""
+        parts = random_split(len(rows), 1 - held_out_share, 0)
+        training, held_out = ([rows[at] for at in part] for part in parts)
         freqs = Counter(chain.from_iterable(training))
         coverage = WordCoverage.of(freqs, held_out, specials=SPECIALS)
-        return cls(origin, training, lengths_of(training), len(held_out), freqs, coverage)
+        return cls(training, held_out, lengths_of(training), freqs, coverage)
+
+    def times_held_out(self, word: str) -> int:
+        return sum(row.count(word) for row in self.held_out)
 
     def vocab(self, *, min_freq: int, max_size: int | None) -> Vocab:
         """What `Field.build_vocab` gives for the training rows."""
@@ -104,31 +107,70 @@ class Corpus:
         return Vocab([*SPECIALS, *kept], freqs=self.freqs, unk_token=UNK)
 
 
-def segmented(texts: list[str], name: str, segmenter: Callable[[], Segmenter]) -> Steps[Corpus]:
+@dataclass(frozen=True, eq=False)
+class WordRows:
+    """The rows that have words. `origin` says where they came from, and how they were split."""
+
+    rows: list[list[str]]
+    origin: Message
+    by_monpa: bool
+    _corpora: dict[float, Corpus] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, rows: Iterable[list[str]], origin: Message, by_monpa: bool) -> "WordRows":
+        return cls([row for row in rows if row], origin, by_monpa)
+
+    def corpus(self, held_out_share: float) -> Corpus:
+        if held_out_share not in self._corpora:
+            self._corpora[held_out_share] = Corpus.of(self.rows, held_out_share)
+        return self._corpora[held_out_share]
+
+
+def as_given(cells: Sequence[Any], name: str) -> WordRows:
+    """Text split at its spaces. A list is already words."""
+    rows = (
+        without_blanks(texts_of(cell)) if is_list_like(cell) else "".join(texts_of(cell)).split()
+        for cell in cells
+    )
+    key = "vocab.as_listed" if any(map(is_list_like, cells)) else "vocab.split_at_spaces"
+    return WordRows.of(rows, Message(key, name=name), by_monpa=False)
+
+
+def segmented(
+    cells: Sequence[Any], name: str, segmenter: Callable[[], Segmenter]
+) -> Steps[WordRows]:
     yield Progress(Message("vocab.segmenting"))  # the model may have to load
-    rows = yield from segment_texts(texts, segmenter())
-    return Corpus.of(rows, Message("vocab.segmented", name=name))
+    rows = yield from segment_texts(["\n".join(texts_of(cell)) for cell in cells], segmenter())
+    return WordRows.of(rows, Message("vocab.segmented", name=name), by_monpa=True)
 
 
-def parallel_corpora(
-    paths: Iterable[str | Path], segmenter: Callable[[], Segmenter]
-) -> Steps[list[Corpus]]:
-    """A corpus for each file. Both hold out the same lines."""
+def parallel_words(
+    paths: Iterable[str | Path],
+    segmenter: Callable[[], Segmenter],
+    by_monpa: Sequence[bool | None] = (None, None),
+) -> Steps[list[WordRows]]:
+    """The words of each file. Where `by_monpa` has None, the file's text decides."""
     yield Progress(Message("vocab.reading"))
     source, target = files = [find_source(path) for path in paths]
-    corpora = []
-    for file, lines in zip(files, read_parallel(source, target), strict=True):
-        if _needs_segmenting(lines):
-            corpora.append((yield from segmented(lines, file.name, segmenter)))
+    sides = []
+    for file, lines, chosen in zip(files, read_parallel(source, target), by_monpa, strict=True):
+        if needs_segmenting(lines) if chosen is None else chosen:
+            sides.append((yield from segmented(lines, file.name, segmenter)))
         else:
-            origin = Message("vocab.split_at_spaces", name=file.name)
-            corpora.append(Corpus.of(map(str.split, lines), origin))
-    return corpora
+            sides.append(as_given(lines, file.name))
+    return sides
 
 
-def _needs_segmenting(lines: list[str]) -> bool:
-    """Whether this is Chinese, with no spaces between its words yet."""
-    text = "\n".join(lines[:: max(1, len(lines) // 1000)])
-    runs = _CHINESE_RUN.findall(text)
-    characters = sum(map(len, runs))
-    return characters > max(_LONGEST_MEAN_WORD * len(runs), len(text.split()) / 2)
+def needs_segmenting(cells: Sequence[Any]) -> bool:
+    """A guess at whether this is Chinese text with no spaces between its words yet.
+
+    >>> [needs_segmenting([each]) for each in ("好吃，便宜", "中央 研究院", "tea", ["研究院"])]
+    [True, False, False, False]
+    """
+    sample = cells[:: max(1, len(cells) // 1000)]
+    if any(map(is_list_like, sample)):
+        return False
+    pieces = [piece for cell in sample for text in texts_of(cell) for piece in text.split()]
+    lengths = [count for piece in pieces if (count := len(_CHINESE.findall(piece)))]
+    has_spaces = len(pieces) > len(sample)
+    return sum(lengths) > max(_LONGEST_MEAN_WORD * len(lengths) * has_spaces, len(pieces) / 2)

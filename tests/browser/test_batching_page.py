@@ -27,7 +27,8 @@ def test_a_simulated_card_runs_out_with_no_gpu_and_no_run(open_panel):
     plot = expect(panel.root.get_by_role("img", name="Simulated GPU memory (T4)"))
     pool = expect(panel.root.get_by_role("img", name="the pool of a simulated T4"))
     panel.click("Simulation")
-    plot.to_contain_text(re.compile("(?s)simulated reserved.*simulated allocated"))
+    for name in ("simulated reserved", "simulated allocated"):
+        plot.to_contain_text(name)
     for name in ("at the peak", "after the run", "after empty_cache", "weights", "cuBLAS"):
         pool.to_contain_text(name)
 
@@ -42,6 +43,31 @@ def test_a_simulated_card_runs_out_with_no_gpu_and_no_run(open_panel):
     panel.shows("On a simulated T4 this fits")
     plot.not_to_contain_text("out of memory")
     panel.shows("Press Run")
+
+
+def test_a_double_click_starts_one_job(open_panel):
+    panel = open_panel("import seglab\nseglab.Lab(device='cpu', rows=2)")
+    panel.button("Compare all").dblclick(delay=0)
+    panel.shows("Run 5")
+    panel.wait_until_idle()
+    panel.click("per row")  # the kernel takes clicks in order, so this comes after any second job
+    panel.shows("2 batches")
+    expect(panel.field("showing").locator("option")).to_have_count(5)
+    expect(panel.root.locator(".sl-note-warn")).to_have_count(0)
+
+
+def test_an_upload_works_after_one_that_was_too_large(open_panel, tmp_path):
+    (tmp_path / "large.txt").write_text("今天天氣很好\n" * 700_000, encoding="utf-8")
+    (tmp_path / "small.txt").write_text("早安\n", encoding="utf-8")
+    panel = open_panel("import seglab\nseglab.Lab(device='cpu')")
+    panel.click("Upload")
+    with panel.page.expect_websocket():  # the server hangs up, and the page connects again
+        panel.upload("Choose a file", tmp_path / "large.txt")
+    panel.page.wait_for_timeout(2000)
+    panel.click("stuck?")
+    panel.shows("The button works again")
+    panel.upload("Choose a file", tmp_path / "small.txt")
+    panel.shows("small.txt ·")
 
 
 def upload_a_big5_file(panel):
@@ -90,7 +116,7 @@ def overflow_a_cap_and_recover(panel):
     panel.type("rows", 14)
     panel.shows("the first 14 of")
     panel.click("more")
-    panel.pick("memory cap", "128 MiB")
+    panel.type("memory cap", "128M")
     panel.click("all at once")
     panel.shows("over the 128 MiB cap")
     panel.click("Run")

@@ -45,3 +45,9 @@ def test_type_train_and_read_the_stages_and_the_speeds(open_panel, tmp_path):
     panel.click("Open")
     panel.upload("Upload tokenizer.json", broken)
     panel.shows("tokenizer.json is not valid JSON at line 1")
+
+    panel.click("Save tokenizer.json")
+    panel.shows("Saved seglab-files")
+    panel.field("name or path").fill("seglab-files/tokenizer-2.json")
+    panel.field("name or path").press("Enter")
+    expect(panel.root.locator("b", has_text="tokenizer-2.json")).to_be_visible()

@@ -1,4 +1,5 @@
 import pytest
+from playwright.sync_api import expect
 
 from seglab.views.images import chinese_font
 
@@ -45,6 +46,8 @@ def test_from_words_to_a_tensor(open_panel, tmp_path):
         )
     panel.shows("int64 [2, 4]")
     panel.wait_until_idle()
+    panel.type("min_freq", 2)
+    panel.shows("2 unknown words")
     assert grid(panel, "padded") == [["我", "喜歡", "喝", "茶"], ["我", "喜歡", "<pad>", "<pad>"]]
     assert grid(panel, "ids") == [["5", "4", "0", "0"], ["5", "4", "1", "1"]]
     assert grid(panel, "read_back")[0] == ["我", "喜歡", "<unk>", "<unk>"]
@@ -67,3 +70,18 @@ def test_from_words_to_a_tensor(open_panel, tmp_path):
     panel.click("圖表存成 PNG")
     panel.shows("padding-bucketed.png")
     assert len(list((panel.folder / "seglab-files").glob("*.png"))) == 5
+
+
+def test_a_number_typed_with_a_comma_is_that_number(open_panel):
+    cell = """import pandas, seglab
+rows = [[f"w{n}" for n in range(2000)]] + [["w0"]] * 1500
+seglab.Lab(pandas.DataFrame({"text": rows}), page="vocabulary", rows=1)"""
+    panel = open_panel(cell)
+    panel.shows("2,000 words + 4")
+    expect(panel.root.locator("[contenteditable=true]:visible")).to_have_count(0)
+    for label, effect in (("max_size, typed", "1,205 words + 4"), ("rows", "first 1,205 of")):
+        field = panel.field(label)
+        field.select_text()
+        field.press_sequentially("1,205")
+        field.press("Enter")
+        panel.shows(effect)

@@ -1,3 +1,6 @@
+from dataclasses import replace
+from itertools import count
+
 import monpa
 import numpy as np
 import pandas as pd
@@ -7,6 +10,7 @@ import seglab
 from seglab.engine import ties
 from seglab.experiment import check
 from seglab.experiment.context import RunContext
+from seglab.experiment.runs import comparing
 from seglab.progress import finish
 from seglab.text.rows import Rows
 
@@ -92,12 +96,27 @@ def test_no_sample_misses_lost_text(damaged):
     assert not check_of(words, 1).passed
 
 
-def test_the_reference_is_computed_once_for_a_text_and_dictionary(userdict, monkeypatch):
+def test_cuts_words_are_remembered_by_dictionary_and_a_few_are_timed_again(userdict, monkeypatch):
     seen, cut = [], monpa.cut
     monkeypatch.setattr(monpa, "cut", lambda text: seen.append(text) or cut(text))
-    text = "這句話只在這個測試裡受邀出場。"
+    monkeypatch.setattr(check, "_LEAST_TIMED", 30)
+    texts = [f"第{number}句只在這個測試裡受邀出場。" for number in range(8)]
+    counts = []
     for options in ({}, {}, {"userdict": userdict}):
+        seen.clear()
         assert seglab.run(
-            pd.DataFrame({"text": [text] * 2}), strategy="fast", **options
+            pd.DataFrame({"text": texts * 2}), strategy="fast", **options
         ).check.passed
-    assert seen.count(text) == 2
+        counts.append(sum(text in texts for text in seen))
+    assert counts == [8, 2, 8]
+
+
+def test_times_cut_holds_when_the_machine_slows_down():
+    rows, clock = Rows.of(pd.Series(["機器變慢了", "速度的比值不變"])), count()
+
+    def times_cut(slowness):
+        context = replace(RunContext.on("cpu"), timer=lambda: slowness * next(clock))
+        [run] = finish(comparing(rows, context, ["all_at_once"]))
+        return run.times_cut
+
+    assert times_cut(1) == times_cut(10) == 2

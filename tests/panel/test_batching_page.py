@@ -314,3 +314,83 @@ def test_timings_on_a_thread_are_flagged_where_the_idle_team_stays(open_lab, mon
     for stays in (True, False):
         monkeypatch.setattr("seglab.panel.section.idle_team_stays", lambda stays=stays: stays)
         assert ("Upgrade torch" in open_lab().text) == stays
+
+
+def test_a_cap_that_is_no_size_stays_in_its_field_and_nothing_runs(open_lab, df):
+    panel = open_lab(df)
+    panel.click("more")
+    panel.set("memory cap", "lots")
+    panel.click("Run")
+    assert "'lots' is not a size" in panel.text and not panel.lab.runs
+    panel.set("memory cap", "512M")
+    assert "under the 512 MiB cap" in panel.text and "lots" not in panel.text
+
+
+def test_a_run_names_its_file_sheet_column_and_dictionary_wherever_it_goes(open_lab, df, in_tmp):
+    with pd.ExcelWriter("book.xlsx") as book:
+        for sheet in ("一月", "二月"):
+            df.to_excel(book, sheet_name=sheet, index=False)
+    (in_tmp / "words.txt").write_text("山賞 100 NER\n", encoding="utf-8")
+    panel = open_lab("book.xlsx", userdict="words.txt")
+    panel.set("sheet", "二月")
+    panel.click("fast", "Run", "Sample")
+    names = "book.xlsx · sheet 二月 · column text · dictionary words.txt"
+    assert panel.text.count(names) == 2, "in the heading and the table"
+    assert names in panel.lab.report()._repr_html_()
+    assert list(panel.lab.table.loc[1, "table":]) == ["book.xlsx", "二月", "text", "words.txt"]
+    seglab.save_runs(panel.lab.runs, "runs.json")
+    assert names in open_lab("runs.json").text
+
+
+def test_runs_are_removed_cleared_and_brought_back(open_lab, df):
+    panel = open_lab(df.tail(1))
+    panel.click("fast", "Run", "per row", "Run", "chunked", "Run")
+    panel.set("showing", "2. per row")
+    panel.click("Remove run 2")
+    assert list(panel.lab.table.strategy) == ["fast", "chunked"]
+    panel.click("Vocabulary", "Last run", "Batching", "Clear all", *TABS, "Vocabulary")
+    assert not panel.lab.runs and "vocabulary size" not in panel.text
+    panel.click("Batching", "Runs", "Undo")
+    assert list(panel.lab.table.strategy) == ["fast", "chunked"] and "Undo" not in panel
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_saved_runs_open_once_by_any_way_in(open_lab, df, in_tmp, encoding):
+    first = open_lab(df)
+    first.click("fast", "Run", "Save and open", "Runs as JSON")
+    hinted = first["open saved runs"].placeholder.partition(",")[0]
+    first.set("open saved runs", hinted)
+    assert "already here" in first.text and len(first.lab.runs) == 1
+
+    (in_tmp / "copy.json").write_text((in_tmp / hinted).read_text("utf-8"), encoding)
+    assert len(open_lab("copy.json").lab.runs) == 1
+    panel = open_lab(page="tune")
+    panel.click("File")
+    for _ in range(2):
+        panel.set("path", "copy.json")
+        assert "recorded on" in panel.text and len(panel.lab.runs) == 1
+
+
+@pytest.mark.parametrize("form", ["Python", "monpa only", "every row"])
+def test_the_code_runs_on_a_repeated_column_name(open_lab, form):
+    df = pd.DataFrame([["早安", "今天天氣很好"]], columns=["text", "text"])
+    panel = open_lab(df)
+    panel.click("Code", form)
+    variables = {"df": df}
+    exec(panel.code, variables)
+    words = (
+        variables["run"].words
+        if form == "Python"
+        else variables.get("segmented", variables["table"]).words
+    )
+    assert list(words) == [["今天", "天氣", "很", "好"]]
+
+
+def test_the_code_for_every_row_has_the_labs_file_column_and_dictionary(open_lab, df, in_tmp):
+    df.assign(long="這一欄比較長，但不是選的那一欄。" * 9).to_csv("a.csv", index=False)
+    (in_tmp / "words.txt").write_text("山賞 100 NER\n", encoding="utf-8")
+    panel = open_lab("a.csv", "text", userdict="words.txt", rows=1)
+    panel.click("fast", "Run", "Code", "every row")
+    exec(panel.code, variables := {})
+    words = variables["segmented"].words
+    assert len(words) == 3 and "山賞" in words[0] and words[0] == panel.lab.result.words[0]

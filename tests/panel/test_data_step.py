@@ -204,3 +204,9 @@ def test_a_reading_option_settles_a_file_that_did_not_load(open_lab, in_tmp):
     panel.set("encoding", "utf-8")
     assert "not valid UTF-8" in panel.text
     assert panel.control("encoding").value == "cp932"
+
+
+def test_a_file_with_only_a_header_gets_a_warning_and_no_tick(open_lab, in_tmp):
+    (in_tmp / "empty.csv").write_text("id,text\n")
+    text = open_lab("empty.csv").text
+    assert "△ the table has column names and no rows" in text and "✓" not in text

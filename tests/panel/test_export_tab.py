@@ -116,3 +116,13 @@ def test_opened_during_a_run_it_forecasts_afterwards(open_lab):
     with panel.interrupting(lambda: "warming up" in panel.text and tab.click()):
         panel.click("Run")
     assert "Forecast: about" in panel.text
+
+
+def test_an_opened_runs_words_are_exported(open_tab):
+    df = pd.DataFrame({"text": ["今天很好", None]}, pd.Index([7, 8], name="id"))
+    panel = open_tab(seglab.save_runs(seglab.run(df), "runs.json"))
+    panel.click("Export the shown run")
+    assert rows_in("opened-run-words.jsonl") == [
+        {"id": 7, "sentences": ["今天很好"], "words": ["今天", "很", "好"]},
+        {"id": 8, "sentences": [], "words": []},
+    ]

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pandas as pd
 import pytest
 import tokenizers
@@ -73,3 +75,42 @@ def test_monpas_words_follow_the_labs_dictionary(open_lab, in_tmp):
     page.click("Beside monpa")
     assert ">今天天<" in page.html
     assert "Tokens per character" not in page.text, "that was over the old words"
+
+
+def test_a_new_emoji_is_drawn_and_invisible_characters_are_named(page):
+    page.set("type here", "🩷\u3000👩\u200d💻")
+    assert "🩷 [IDSP] 👩 [ZWJ] 💻" in page.text and "\\u" not in page.text.lower()
+    assert "[IDSP] is the full-width space" in page.text
+
+
+@pytest.mark.parametrize("field", ["open a snapshot", "name or path"])
+def test_a_verdict_does_not_stand_under_a_later_error(page, field):
+    assert "IDs identical" in page.click("Open", "Snapshot", "Save a snapshot", "Verify")
+    page.set(field, "absent.json")
+    if field == "name or path":
+        page.click("Load")
+    assert "absent.json" in page.text and "IDs identical" not in page.text
+
+
+def test_every_difference_is_listed_in_its_context(open_lab):
+    texts = [f"{number} {'the tea ' * 9}is 好喝 today" for number in range(84)]
+    before = tokens.snapshot(tokens.load(), texts)
+    ids = {text: [*each[:-1], 0] for text, each in before.ids.items()}
+    page = open_lab(page="tokenizer")
+    page.click("Snapshot")
+    page.set("open a snapshot", str(replace(before, ids=ids).save("ids.json")))
+    assert page.text.count("is 好喝 today▸") == 84
+
+
+def test_results_from_the_first_rows_say_so(page):
+    warning = "only the first 2 of 4 rows"
+    page.set("rows", 2)
+    for clicks in (
+        ("Beside monpa", "Measure over the data"),
+        ("Speed", "Time it"),
+        ("Snapshot", "Save a snapshot"),
+    ):
+        assert warning not in page.click(clicks[0])
+        assert warning in page.click(clicks[1])
+    page.set("on", "your data")
+    assert warning in page.click("Four stages", "Train", "use all")

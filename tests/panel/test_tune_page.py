@@ -31,3 +31,12 @@ def test_a_result_is_for_the_whole_column_and_outlives_a_stop_and_a_change_of_da
 
     panel.click("Tune", "中文")
     assert f"建議批次大小 {size}" in panel.text
+
+
+def test_the_limit_travels_with_the_size_and_batching_does_not_send_you_back(open_lab):
+    panel = open_lab(pd.DataFrame({"text": ["今天天氣很好"] * 2}), page="tune")
+    panel.set("seconds", 2)
+    panel.set("memory limit", "300M")
+    panel.click("Find the batch size", "Use it on the Batching page", "Run")
+    assert panel.lab.runs[0].settings.memory_limit == 300 * 2**20
+    assert "the size that Tune chose" in panel.text and "let Tune" not in panel.text

@@ -1,11 +1,13 @@
 """The Vocabulary page's handlers, with no display."""
 
+import re
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
-from seglab.vocab import Vocab
+import seglab
+from seglab.vocab import Dataset, Field, Vocab
 
 TEXTS = ["我喜歡喝茶。", "你喜歡喝咖啡嗎？", None, "今天天氣很好。", "謝謝你！", "火車來了。"]
 
@@ -25,7 +27,7 @@ def use_files(page, path):
 def test_one_click_segments_and_new_data_clears_the_result(page):
     assert page["Last run"].disabled
     page["Build vocabulary"].click()
-    assert "text, segmented by monpa · 4 rows for training, 1 held out" in page.text
+    assert "text, segmented by monpa · counts are of all 5 rows" in page.text
     page["rows"].value = 1
     assert "vocabulary size" not in page.text
     page["Build vocabulary"].click()
@@ -40,11 +42,12 @@ def test_a_run_shows_at_once_without_its_copies(page):
     page["Run"].click()
     page["Vocabulary"].click()
     assert len(page.lab.runs[0].rows) == 12
-    assert "The words of the last run · 4 rows for training, 1 held out" in page.text
+    assert "The words of the last run · counts are of all 5 rows" in page.text
 
 
 def test_controls_follow_each_other_and_files_are_saved(page, pair):
     use_files(page, pair("甲 甲 甲 乙 乙 丙\n" * 10, "a b\n" * 10))
+    page.set("hold out", "20%")
     page["look up"].value = "丙"
     assert "丙 → ID 6, seen 8 times" in page.text
     page["max_size"].value = 2
@@ -77,7 +80,7 @@ def test_unequal_files_are_explained_and_can_be_mended(page, pair):
     assert "train.zh has 2 lines and train.en has 1 line" in page.text
     pair("一\n二\n", "one\ntwo\n")
     page["Build vocabulary"].click()
-    assert "2 rows for training" in page.text
+    assert "all 2 rows" in page.text
     page["target file"].value = ""
     page["Build vocabulary"].click()
     assert "Only one file is given" in page.text
@@ -85,16 +88,16 @@ def test_unequal_files_are_explained_and_can_be_mended(page, pair):
 
 def test_an_edited_parallel_file_is_read_again(page, pair):
     use_files(page, pair("甲 乙\n" * 5, "a b\n" * 5))
-    assert "4 rows for training" in page.text
+    assert "all 5 rows" in page.text
     pair("甲 乙\n" * 10, "a b\n" * 10)
     page.click("Parallel files")
-    assert "8 rows for training" in page.text
+    assert "all 10 rows" in page.text
 
     pair("甲 乙\n" * 20, "a b\n" * 20)
-    page.set("min_freq", 1)
+    page.set("min_freq", 3)
     assert "vocabulary size" not in page.text, "no figure of the old contents stays"
     page.click("Build vocabulary")
-    assert "16 rows for training" in page.text
+    assert "all 20 rows" in page.text
 
     pair("丙 丁\n" * 5, "a b\n" * 5)
     page.click("Save vocabulary")
@@ -116,3 +119,54 @@ def test_max_size_holds_on_both_sides_and_all_words_means_all(page, pair):
     page.set("max_size", 3)
     page.click("show target")
     assert "5 words + 4 special tokens" in page.text
+
+
+def test_a_small_files_counts_are_the_users_own_until_rows_are_held_out(open_lab):
+    texts = ["我喜歡貓", "我喜歡狗", "你喜歡貓", "他喜歡喝茶", "我喜歡喝咖啡"]
+    page = open_lab(pd.DataFrame({"text": texts}), page="vocabulary")
+    page.click("Build vocabulary")
+    assert (page["hold out"].value, page["min_freq"].value) == ("none", 1)
+    page.set("look up", "狗")
+    assert re.search(r"狗 → ID \d+, seen 1 time ", page.text) and "100.0%" in page.text
+    page.set("hold out", "20%")
+    page.click("held-out rows")
+    assert "seen 0 times in the training rows, and 1 in those held out" in page.text
+    assert "counts are of the training rows" in page.text and "1 row 我 喜歡 狗" in page.text
+
+
+@pytest.mark.parametrize(
+    ("cell", "words"),
+    [
+        ("中央 研究院 在 臺北 市", {"中央", "研究院", "在", "臺北", "市"}),
+        ("I like green tea", {"I", "like", "green", "tea"}),
+        (["中央", "研究院", "New York"], {"中央", "研究院", "New York"}),
+    ],
+)
+def test_the_users_own_words_are_kept_even_after_a_run(open_lab, cell, words):
+    page = open_lab(pd.DataFrame({"text": [cell]}))
+    page.click("fast", "Run", "Vocabulary", "Save vocabulary")
+    assert set(Vocab.load("seglab-files/vocabulary.json").itos[4:]) == words
+    assert "a guess" in page.text
+    page.click("by monpa")
+    assert "segmented by monpa" in page.text and "a guess" not in page.text
+
+
+def test_each_parallel_file_can_be_split_the_other_way(page, pair):
+    use_files(page, pair("中央研究院 國立臺灣大學\n", "Academia Sinica\n"))
+    assert "train.zh, segmented by monpa" in page.text
+    page.click("at spaces")
+    assert "train.zh, split at spaces" in page.text and "2 words + 4" in page.text
+    page.click("show target")
+    assert "a guess" in page.text
+
+
+def test_the_first_rows_are_owned_up_to_and_all_rows_give_the_lessons_figures(open_lab):
+    df = seglab.sample("reviews")
+    page = open_lab(df, page="vocabulary")
+    assert "only the first 30 of 100 rows" in page.click("Build vocabulary")
+
+    page = open_lab(df, page="vocabulary", rows=100)
+    assert "only the first" not in page.click("Build vocabulary", "Save vocabulary")
+    field = Field(tokenize="monpa", init_token="<sos>", eos_token="<eos>")
+    field.build_vocab(Dataset.from_dataframe(df, {"text": field}).split(0.8)[0], min_freq=2)
+    assert Vocab.load("seglab-files/vocabulary.json") == field.vocab

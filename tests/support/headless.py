@@ -68,3 +68,7 @@ class HeadlessPanel:
     @property
     def text(self):
         return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", self.html)).split())
+
+    @property
+    def code(self):
+        return html.unescape(re.search("(?s)<pre[^>]*>(.*)</pre>", self.html)[1])

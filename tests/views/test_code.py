@@ -42,7 +42,7 @@ def by_command(capsys):
         pytest.skip("needs a POSIX shell")
 
     def run(line):
-        script = f"seglab() {{ printf '%s\\0' \"$@\"; }}; {line}"
+        script = "printf '%s\\0'" + line.partition(" -m seglab")[2]
         printed = subprocess.check_output(["sh", "-c", script])
         capsys.readouterr()
         assert main([*os.fsdecode(printed).split("\0")[:-1], "--json"]) == 0
@@ -139,6 +139,21 @@ def test_every_setting_reaches_the_run(settings, tmp_path, by_command):
         assert (run.settings, len(run.times), run.userdict) == (settings, 2, "my words.txt")
     assert first.words.tolist() == second.words.tolist()
     assert len(first.words) == 4
+
+
+def test_the_command_runs_in_any_folder_with_nothing_on_the_path(in_tmp):
+    (in_tmp / "a.txt").write_text("陽明山賞花\n", encoding="utf-8")
+    (in_tmp / "words.txt").write_text("山賞 100 NER\n", encoding="utf-8")
+    line = command(Origin(path="a.txt"), Settings("fast"), RunOptions("cpu", "words.txt"))
+    printed = subprocess.check_output(line, shell=True, cwd=in_tmp.parent, env={"PATH": ""})
+    assert "a.txt · column text · dictionary words.txt" in printed.decode()
+
+
+def test_a_run_over_its_cap_prints_why_and_ends(capsys):
+    df = pd.DataFrame({"text": ["好" * 200] * 20})
+    capped = Settings("all_at_once", memory_limit=64 * MIB)
+    executed(python_code(Origin(variable="df"), capped, ON_CPU), df=df)
+    assert "The lab stopped batch 1" in capsys.readouterr().out
 
 
 def test_the_monpa_script_runs_where_seglab_cannot_be_imported():

@@ -1,9 +1,11 @@
 import json
 from dataclasses import replace
+from itertools import combinations
 from xml.etree import ElementTree
 
 import pytest
 from folders import STORED
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 import seglab
 from seglab.sizes import MIB
@@ -29,7 +31,18 @@ def test_the_figure_has_the_curve_its_spread_the_references_and_the_limit(tuning
     ]
     levels = {text.get_text(): text.get_position()[1] for text in speed.texts}
     assert (levels["cut"], levels["fast"]) == (1000, 6000)
-    assert {"use 8", "no headroom", "limit\n100 MiB"} <= {each.get_text() for each in memory.texts}
+    assert {"use 8", "limit\n100 MiB"} <= {each.get_text() for each in memory.texts}
+    assert "✕ 16: no headroom" in memory.get_xlabel()
+
+
+@pytest.mark.filterwarnings("ignore:Glyph")
+@pytest.mark.parametrize("lang", LANGUAGES)
+def test_no_line_can_cross_a_label(tuning, lang):
+    figure = tuning_figure(tuning, lang)
+    renderer = FigureCanvasAgg(figure).get_renderer()
+    for axes in figure.axes:
+        boxes = [axes.bbox, *(text.get_window_extent(renderer) for text in axes.texts)]
+        assert not any(one.overlaps(other) for one, other in combinations(boxes, 2))
 
 
 def test_it_saves_as_png_and_svg(tuning, tmp_path):
@@ -55,7 +68,8 @@ def test_cpu_memory_is_never_called_gpu_memory(made_up, kind):
 def test_a_size_never_run_has_its_reason_and_only_a_forecast(made_up, status):
     lines = tuning_text(made_up({8: [2000], 16: status}), "en").splitlines()
     [line] = [line for line in lines if line.startswith("16 ")]
-    assert line.endswith(f"forecast 96 MiB  {say(f'tune.{status}', 'en')}")
+    assert line.endswith(f" 96 MiB  {say(f'tune.{status}', 'en')}")
+    assert any("peak for the job, forecast" in line for line in lines)
 
 
 def test_a_sweep_draws_before_any_size_has_run(tuning):

@@ -9,10 +9,8 @@ from seglab import Segmenter
 from seglab.progress import finish
 from seglab.vocab import BucketIterator, Dataset, Field
 from seglab.vocab.buckets import plain_and_bucketed
-from seglab.vocab.corpus import SAMPLE_PAIR, Corpus, parallel_corpora
-from seglab.wording import Message
+from seglab.vocab.corpus import SAMPLE_PAIR, Corpus, parallel_words
 
-ORIGIN = Message("vocab.split_at_spaces", name="rows")
 ROWS = st.lists(st.lists(st.sampled_from("甲乙丙丁戊己abcd"), min_size=1, max_size=6), min_size=3)
 
 
@@ -23,7 +21,7 @@ def test_figures_and_batches_are_those_of_a_field(rows, min_freq, max_size):
     dataset = Dataset.from_dataframe(pd.DataFrame({"text": rows}), {"text": field})
     training, held_out = dataset.split(0.8)
     field.build_vocab(training, min_freq=min_freq, max_size=max_size)
-    corpus = Corpus.of(rows, ORIGIN)
+    corpus = Corpus.of(rows, 0.2)
     assert corpus.vocab(min_freq=min_freq, max_size=max_size) == field.vocab
 
     coverage = corpus.coverage
@@ -39,18 +37,18 @@ def test_figures_and_batches_are_those_of_a_field(rows, min_freq, max_size):
 
 
 def test_special_tokens_in_the_text_are_not_words():
-    corpus = Corpus.of([["<unk>", "<unk>", "a", "<eos>"]], ORIGIN)
+    corpus = Corpus.of([["<unk>", "<unk>", "a", "<eos>"]], 0.2)
     assert corpus.vocab(min_freq=1, max_size=None).itos[4:] == ["a"]
     assert (corpus.coverage.training.total, corpus.coverage.held_out) == (1, None)
 
 
 def test_rows_with_no_words_are_explained(refusal):
-    refusal("no_words", Corpus.of, [[], []], ORIGIN)
+    refusal("no_words", Corpus.of, [[], []], 0.2)
 
 
 def test_the_sample_pair_has_its_chinese_segmented():
-    zh, en = finish(parallel_corpora(SAMPLE_PAIR, Segmenter))
-    assert (len(zh.training), zh.held_out_rows) == (len(en.training), en.held_out_rows) == (64, 16)
+    zh, en = (side.corpus(0.2) for side in finish(parallel_words(SAMPLE_PAIR, Segmenter)))
+    assert (len(zh.training), len(zh.held_out)) == (len(en.training), len(en.held_out)) == (64, 16)
     assert (zh.training[0], en.training[0]) == (
         ["我", "喜歡", "喝", "茶", "。"],
         ["I", "like", "tea", "."],
@@ -62,5 +60,5 @@ def test_the_sample_pair_has_its_chinese_segmented():
 )
 def test_text_with_spaces_between_its_words_is_split_there(pair, text):
     path = pair(text, "one")
-    corpus, _ = finish(parallel_corpora([path + ".zh", path + ".en"], Segmenter))
-    assert corpus.training == [text.split()]
+    words, _ = finish(parallel_words([path + ".zh", path + ".en"], Segmenter))
+    assert words.rows == [text.split()]

@@ -21,15 +21,16 @@ _WORTHWHILE = 1.1  # times cut
 class Trial:
     """One batch size, or one of the references `cut` and `fast`.
 
-    `status` is "racing" for a size still in contention. It can leave as "slower", "no_time",
-    "no_headroom" or "refused" (these two by forecast, if it has no speeds), or "out_of_memory".
+    `status` is "racing" while a size takes turns, and "slower" while it is too far behind to.
+    It can be ruled out as "no_time", "no_headroom", "refused" or "out_of_memory".
     """
 
     settings: Settings
     status: str = "racing"
     speeds: tuple[float, ...] = ()  # characters a second over the whole data, one from each round
-    peak: int | None = None  # bytes: reserved on CUDA, allocated elsewhere, as a limit counts them
-    forecast: int | None = None  # the same, expected for a batch of the longest sentences
+    # Expected bytes, as a limit counts them: reserved on CUDA, and allocated elsewhere.
+    peak: int | None = None  # for the whole data, in its own order
+    forecast: int | None = None  # for a full batch of the longest sentence
 
     @property
     def batch_size(self) -> int:
@@ -50,6 +51,10 @@ class Trial:
     @property
     def failed(self) -> bool:
         return self.status in ("no_headroom", "refused", "out_of_memory")
+
+    @property
+    def is_ruled_out(self) -> bool:
+        return self.failed or self.status == "no_time"
 
 
 @dataclass(frozen=True)
@@ -78,11 +83,19 @@ class Sweep:
             trial for trial in self._contenders if trial.speed >= best.speed * _level(trial, best)
         )
 
+    def outcome(self, trial: Trial) -> str:
+        """What the present figures say of a size, whatever was thought of it on the way."""
+        best = self.fastest
+        if trial.is_ruled_out or not best:
+            return trial.status
+        if trial is self.choice:
+            return "chosen"
+        floor = min(best.speed * _level(trial, best), (self.choice or best).speed)
+        return "level" if trial.speed >= floor else "slower"
+
     @property
     def _contenders(self) -> list[Trial]:
-        timed = [trial for trial in self.trials if trial.speeds]
-        racing = [trial for trial in timed if trial.status == "racing"]
-        return racing or [trial for trial in timed if trial.status == "slower"]
+        return [trial for trial in self.trials if trial.speeds and not trial.is_ruled_out]
 
 
 @dataclass(frozen=True)
@@ -126,11 +139,15 @@ class Tuning:
         sweep, chosen = self.sweep, self.chosen
         best = sweep.fastest or chosen
         why = "fastest" if best is chosen else "within_noise"
+        top = max(sweep.trials, key=lambda trial: trial.speed)
+        if top.speed > best.speed:  # a faster size was ruled out
+            why += "_usable"
+        pays = "pays" if self.times_cut >= _WORTHWHILE else "does_not_pay"
         limited = "proof_limited" if self.memory_limit else "proof"
         found = [
             Message(f"tune.{why}", size=self.batch_size, fastest=best.batch_size),
             Message(
-                "tune.pays" if self.batching_pays else "tune.does_not_pay",
+                f"tune.{pays}",
                 times=self.times_cut,
                 rows=sweep.rows,
                 time=rough_duration(self.forecast_seconds),
@@ -146,8 +163,12 @@ class Tuning:
             ),
         ]
         beyond = next((each for each in sweep.trials if each.batch_size > best.batch_size), None)
-        if beyond and (beyond.failed or beyond.status == "no_time"):
-            found.append(Message("tune.held_by_memory" if beyond.failed else "tune.held_by_time"))
+        if top.speed > best.speed:
+            reason = Message(f"tune.{top.status}")
+            found.append(Message("tune.faster_ruled_out", size=top.batch_size, reason=reason))
+        elif beyond and beyond.is_ruled_out and not beyond.speeds:
+            key = "tune.held_by_memory" if beyond.failed else "tune.held_by_time"
+            found.append(Message(key, size=beyond.batch_size))
         if len(chosen.speeds) < 3:
             found.append(Message("tune.rough", rounds=len(chosen.speeds)))
         if sweep.fast.speed >= chosen.speed * _WORTHWHILE:

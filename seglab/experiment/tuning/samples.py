@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from seglab.experiment.forecast import tensor_bytes
 from seglab.text.batches import Integers, Padding
 from seglab.text.rows import Rows
 
@@ -27,6 +28,12 @@ def sizes_to_try(rows: Rows, fits: Callable[[Padding], bool]) -> list[int]:
 def worst_batch(rows: Rows, size: int) -> Padding:
     """A batch of that size, of the longest sentence."""
     return Padding(np.full(size, rows.model_lengths.max()), np.array([0]))
+
+
+def largest_batch(padding: Padding) -> Padding:
+    """The one of these batches that needs the most memory."""
+    at = int(tensor_bytes(padding).argmax())
+    return Padding(np.full(padding.sizes[at], padding.longest[at]), np.array([0]))
 
 
 def longest_sentences(rows: Rows, size: int) -> list[int]:

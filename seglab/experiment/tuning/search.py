@@ -96,10 +96,8 @@ def _prove(
         sweeper.load_model(choice.settings)
         steps = timed_pass(as_rows(rows, numbers), choice.settings, context, stage)
         done = yield from budget.follow(steps, stage)
-        sweeper.note_memory(candidate, done)
+        peak = sweeper.judge_memory(candidate, done)
         if not candidate.trial.failed:
-            # The curve keeps the samples' peak, which compares with those of the other sizes.
-            peak, candidate.trial = candidate.trial.peak or 0, choice
             return size, peak, {**candidate.words, **dict(zip(numbers, done.words, strict=True))}
     raise SeglabError("tune.nothing_fits", device=str(context.device))
 

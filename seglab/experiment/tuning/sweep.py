@@ -12,6 +12,7 @@ from seglab.experiment.timing import Pass, timed_pass, warm_up
 from seglab.experiment.tuning.records import HEADROOM, Sweep, Trial
 from seglab.experiment.tuning.samples import (
     as_rows,
+    largest_batch,
     sample_batches,
     sizes_to_try,
     tokens,
@@ -155,16 +156,16 @@ class Sweeper:
         """An estimate, for one batch of the longest sentences."""
         return _CAUTION * self.candidates[size].pace * int(tokens(worst_batch(self._rows, size))[0])
 
-    def note_memory(self, candidate: Candidate, done: Pass) -> None:
+    def judge_memory(self, candidate: Candidate, done: Pass) -> int:
+        """Rules out a size that failed or left no headroom. Returns the pass's peak."""
         memory, on_cuda = done.memory, done.memory.kind == "cuda"
+        peak = memory.peak_reserved if on_cuda else memory.peak_allocated
+        limit = self._limit or (memory.total if on_cuda else None)
         if done.failure:
             candidate.drop("refused" if done.failure.kind == "refused" else "out_of_memory")
-            return
-        peak = memory.peak_reserved if on_cuda else memory.peak_allocated
-        candidate.trial = replace(candidate.trial, peak=max(peak, candidate.trial.peak or 0))
-        limit = self._limit or (memory.total if on_cuda else None)
-        if limit and peak > HEADROOM * limit and candidate.trial.settings.batch_size:
+        elif limit and peak > HEADROOM * limit and candidate.trial.settings.batch_size:
             candidate.drop("no_headroom")
+        return peak
 
     def _first_round(self) -> Steps[None]:
         """Sizes from the smallest up, each timed to estimate what the next will cost."""
@@ -222,7 +223,7 @@ class Sweeper:
         )
         if done is None:
             return False
-        self.note_memory(candidate, done)
+        self.judge_memory(candidate, done)
         if not done.failure:
             candidate.pace = done.seconds / int(work[batches].sum())
             candidate.characters += int(self._rows.lengths[numbers].sum())
@@ -238,9 +239,11 @@ class Sweeper:
         return proof + CHECKING * self._budget.seconds
 
     def _drop_slow_sizes(self) -> None:
+        """A size that was dropped comes back if the leader has since slowed."""
         for candidate in self.candidates.values():
-            if candidate.trial.status == "racing" and self._is_too_slow(candidate):
-                candidate.drop("slower")
+            if not candidate.trial.is_ruled_out:
+                status = "slower" if self._is_too_slow(candidate) else "racing"
+                candidate.trial = replace(candidate.trial, status=status)
         self._on_sweep(self.sweep)
 
     def _is_too_slow(self, candidate: Candidate) -> bool:
@@ -255,4 +258,10 @@ class Sweeper:
         return turns >= _FAIR_CHANCE and max(speeds) < bar * leader.speed
 
     def _candidate(self, settings: Settings, pace: float) -> Candidate:
-        return Candidate(Trial(settings), settings.plan(self._rows), pace)
+        """Its peak is worked out, since a sample can miss the one long row that sets it."""
+        plan, peak = settings.plan(self._rows), None
+        if not settings.definition.uses_engine:
+            peak = self._context.expected_peak(
+                largest_batch(plan.padding(self._rows.model_lengths))
+            )
+        return Candidate(Trial(settings, peak=peak), plan, pace)

@@ -20,8 +20,8 @@ class Insight(NamedTuple):
     tone: str | None = None
 
 
-def insight(run: Run, runs: Sequence[Run] = ()) -> Insight:
-    """What to say of a run. `runs` may hold others to compare it with."""
+def insight(run: Run, runs: Sequence[Run] = (), tuned_size: int | None = None) -> Insight:
+    """What to say of a run, given others to compare it with and any size that Tune chose."""
     if run.failure:
         return Insight(run.failure.message, "bad")
     if run.has_wrong_words:
@@ -33,7 +33,7 @@ def insight(run: Run, runs: Sequence[Run] = ()) -> Insight:
     if rival and too_close(run.times, rival.times):
         key = "insight.too_close" if len(run.times) > 1 else "insight.too_close_once"
         return Insight(Message(key, name=name, rival=settings_name(rival.settings)))
-    finding, advice = _finding(run, rival), _advice(run)
+    finding, advice = _finding(run, rival), _advice(run, tuned_size)
     return Insight(Message("insight.sentence", name=name, finding=finding, advice=advice))
 
 
@@ -67,9 +67,12 @@ def _finding(run: Run, rival: Run | None) -> Message:
     return Message(key, times=ratio(times), peak=peak, share=share)
 
 
-def _advice(run: Run) -> Message:
-    settings, usual = run.settings, defaults_for(run.memory.kind).batch_size
+def _advice(run: Run, tuned_size: int | None) -> Message:
+    settings, usual = run.settings, tuned_size or defaults_for(run.memory.kind).batch_size
     if settings.batch_size:
+        if tuned_size:
+            key = "insight.is_tuned" if settings.batch_size == tuned_size else "insight.try_tuned"
+            return Message(key, size=tuned_size)
         is_large = run.memory.kind != "cuda" and settings.batch_size > 2 * usual
         if is_large and (run.times_cut or 1) < 1:
             return Message("insight.try_smaller", size=usual)

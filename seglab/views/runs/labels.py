@@ -5,6 +5,7 @@ from markupsafe import Markup
 from seglab.experiment.records import Machine, Run
 from seglab.experiment.settings import Settings
 from seglab.sizes import format_size
+from seglab.views.formatting import shorten
 from seglab.views.html import tag
 from seglab.wording import Message, say
 
@@ -38,12 +39,28 @@ def machine_line(machine: Machine, total: int, lang: str) -> str:
     return f"{machine.name} · {format_size(total)}"
 
 
+def data_names(run: Run, lang: str) -> list[str]:
+    """What a run ran on: its table, sheet, column and dictionary, as far as it has them."""
+    table = run.table
+    names = {
+        "sheet_named": table and table.sheet,
+        "column_named": run.rows.column,
+        "with_dictionary": run.userdict,
+    }
+    if table:
+        names = {"sample_named" if table.kind == "sample" else "named": table.name, **names}
+    return [
+        say(f"batching.{key}", lang, name=shorten(name, 40))
+        for key, name in names.items()
+        if name is not None
+    ]
+
+
 def conditions(run: Run, lang: str) -> list[str]:
-    """What sets a run apart, besides its strategy."""
+    """What sets a run apart, besides its strategy and its data."""
     limit = run.settings.memory_limit
     found = [
         limit and Message("batching.capped", limit=format_size(limit)),
-        run.userdict and Message("batching.with_dictionary", name=run.userdict),
         run.recorded and Message("batching.recorded", name=run.machine.name, date=run.date[:10]),
     ]
     return [each.text(lang) for each in found if isinstance(each, Message)]

@@ -14,7 +14,7 @@ from seglab.views.images import inline
 from seglab.views.runs.charts import comparison_chart
 from seglab.views.runs.figures import run_figures
 from seglab.views.runs.insight import insight
-from seglab.views.runs.labels import conditions, dotted_name, machine_line
+from seglab.views.runs.labels import conditions, data_names, dotted_name, machine_line
 from seglab.views.runs.simulated import memory_charts, simulation_of, simulations_text
 from seglab.views.runs.tables import runs_table, runs_text
 from seglab.views.runs.words import differences_table
@@ -23,7 +23,9 @@ from seglab.wording import say
 _NEIGHBOURS = 7  # as many bars as stay legible
 
 
-def run_summary(runs: Sequence[Run], shown: int, card: Card | None, lang: str) -> Markup:
+def run_summary(
+    runs: Sequence[Run], shown: int, card: Card | None, lang: str, tuned_size: int | None = None
+) -> Markup:
     """Off CUDA, the charts show `card` in place of the memory that was measured, if it is given."""
     first, *others = memory_charts(runs[shown], card, lang).values()
     beside = others if runs[shown].memory.kind == "cuda" else []
@@ -33,7 +35,7 @@ def run_summary(runs: Sequence[Run], shown: int, card: Card | None, lang: str) -
         run_heading(runs, shown, lang),
         run_figures(runs[shown], lang),
         side_by_side(*map(inline, charts)),
-        run_sentence(runs[shown], runs, lang),
+        run_sentence(runs[shown], runs, lang, tuned_size),
         cls="sl-stack sl-summary",
     )
 
@@ -41,14 +43,16 @@ def run_summary(runs: Sequence[Run], shown: int, card: Card | None, lang: str) -
 def run_heading(runs: Sequence[Run], shown: int, lang: str) -> Markup:
     run = runs[shown]
     number = say("batching.run_number", lang, number=shown + 1)
-    about = muted(counts(run.rows, len(run.rows), lang), *conditions(run, lang))
+    about = muted(
+        *data_names(run, lang), counts(run.rows, len(run.rows), lang), *conditions(run, lang)
+    )
     return tag(
         "div", tag("b", number), tag("b", dotted_name(run.settings, lang)), about, cls="sl-line"
     )
 
 
-def run_sentence(run: Run, runs: Sequence[Run], lang: str) -> Markup:
-    message, tone = insight(run, runs)
+def run_sentence(run: Run, runs: Sequence[Run], lang: str, tuned_size: int | None = None) -> Markup:
+    message, tone = insight(run, runs, tuned_size)
     return note(message.text(lang), tone)
 
 
@@ -116,7 +120,11 @@ def comparison_text(
     """`used` of the table's `total` rows were run, perhaps several times over."""
     first, last = runs[0], runs[-1]
     copies = len(first.rows) // used
-    data = [counts(first.rows, total, lang, used=used), *conditions(first, lang)]
+    data = [
+        *data_names(first, lang),
+        counts(first.rows, total, lang, used=used),
+        *conditions(first, lang),
+    ]
     data += [say("batching.repeated", lang, copies=copies)] * (copies > 1)
     cold = say("batching.cold_start", lang, time=seconds(first.cold_seconds, lang))
     machine = machine_line(first.machine, first.memory.total, lang)

@@ -10,7 +10,14 @@ from seglab.experiment.records import Run
 from seglab.sizes import format_size
 from seglab.views.formatting import MISSING, ratio, seconds, text_table
 from seglab.views.html import join, muted, signed, table
-from seglab.views.runs.labels import check_tone, conditions, dotted_name, memory_name, settings_name
+from seglab.views.runs.labels import (
+    check_tone,
+    conditions,
+    data_names,
+    dotted_name,
+    memory_name,
+    settings_name,
+)
 from seglab.wording import say
 
 
@@ -52,6 +59,11 @@ def _peak(figure: str, value: Callable[[Run], int]) -> _Column:
     return _Column(f"peak_{figure}", value, head, text)
 
 
+def _named_in_full(run: Run, lang: str) -> Markup:
+    about = muted(*data_names(run, lang), *conditions(run, lang))
+    return join([dotted_name(run.settings, lang), about])
+
+
 def _time(run: Run, lang: str) -> str:
     spread = f" ({min(run.times):.3g}–{max(run.times):.3g})" if len(run.times) > 1 else ""
     return MISSING if run.failure else seconds(run.seconds, lang) + spread
@@ -73,7 +85,7 @@ _COLUMNS = (
         lambda run: run.strategy,
         _head("strategy"),
         lambda run, lang: settings_name(run.settings).text(lang),
-        lambda run, lang: join([dotted_name(run.settings, lang), muted(*conditions(run, lang))]),
+        _named_in_full,
         numeric=False,
     ),
     _Column("batch_size", lambda run: run.settings.batch_size),
@@ -112,6 +124,10 @@ _COLUMNS = (
     _Column("checked_rows", lambda run: run.check.checked_rows),
     _Column("failure", lambda run: run.failure and run.failure.kind),
     _Column("recorded", lambda run: run.recorded),
+    _Column("table", lambda run: run.table and run.table.name),
+    _Column("sheet", lambda run: run.table and run.table.sheet),
+    _Column("column", lambda run: run.rows.column),
+    _Column("userdict", lambda run: run.userdict),
 )
 
 

@@ -9,13 +9,14 @@ from markupsafe import Markup
 from seglab.tokens.pipeline import Piece, Stages, Token
 from seglab.tokens.snapshots import IdCheck
 from seglab.tokens.words import Alignment, Coverage
-from seglab.views.formatting import percent, shorten, text_table
+from seglab.views.formatting import MARKS, percent, printable, text_table
 from seglab.views.html import join, muted, note, table
 from seglab.wording import say
 
 Verdict = tuple[str, str | None]  # a sentence and its tone
 
-_MOST_DIFFERENCES = 8
+_MOST_DIFFERENCES = 1000
+_CONTEXT = 16  # characters on each side of a difference
 _ROUND_TRIPS = {
     "equal": ("token_views.trip_equal", "good"),
     "spacing": ("token_views.trip_spacing", "warn"),
@@ -52,15 +53,6 @@ class Findings:
         return "\n".join([*grid, *map(printable, sentences)])
 
 
-def printable(text: str) -> str:
-    r"""Spell out control characters, which a page would hide and a terminal would obey.
-
-    >>> print(printable("a\n\x1b\u200b b"))
-    a\n\x1b\u200b b
-    """
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
-
-
 def stage_names(lang: str) -> list[str]:
     keys = (
         "token_views.text",
@@ -84,11 +76,13 @@ def stages_findings(stages: Stages, lang: str) -> Findings:
         stages.decoded,
     ]
     counts = say("token_views.counts", lang, characters=len(stages.text), tokens=len(stages.tokens))
+    used = (name for character, name in MARKS.items() if character in stages.text)
+    marks = (say(f"token_views.mark_{name.lower()}", lang, mark=f"[{name}]") for name in used)
     in_bytes = any(token.kind == "bytes" for token in stages.tokens)
     return Findings(
         [(say(key, lang), tone)],
         rows=list(zip(stage_names(lang), cells, strict=True)),
-        remarks=[counts, *[say("token_views.about_bytes", lang)] * in_bytes],
+        remarks=[counts, *[say("token_views.about_bytes", lang)] * in_bytes, *marks],
     )
 
 
@@ -150,10 +144,10 @@ def check_findings(check: IdCheck, lang: str) -> Findings:
             return say("token_views.ended", lang)
         return f"ID {id}" if token is None else f"{token.replace(' ', '␣')} (ID {id})"
 
-    head = ("token_views.text", "token_views.position", "token_views.before", "token_views.after")
+    head = ("token_views.place", "token_views.position", "token_views.before", "token_views.after")
     rows = [
         (
-            shorten(each.text, 30),
+            _in_context(each.text, each.offset),
             str(each.position + 1),
             spelled(each.expected_id, each.expected_token),
             spelled(each.found_id, each.found_token),
@@ -168,6 +162,14 @@ def check_findings(check: IdCheck, lang: str) -> Findings:
         range(1, 4),
         [say("token_views.first_only", lang, count=len(rows))] * more,
     )
+
+
+def _in_context(text: str, offset: int | None) -> str:
+    """The text around an offset, with a pointer there. With no offset, its start."""
+    at = offset or 0
+    start, end = max(0, at - _CONTEXT), at + _CONTEXT * (1 if offset else 2)
+    pointer = "" if offset is None else "▸"
+    return f"{'…' * (start > 0)}{text[start:at]}{pointer}{text[at:end]}{'…' * (end < len(text))}"
 
 
 def _listed(pieces: Iterable[Token | Piece]) -> str:

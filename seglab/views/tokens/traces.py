@@ -11,8 +11,9 @@ from markupsafe import Markup
 
 from seglab.tokens.pipeline import Span, Stages, Token, TokenGroup, groups_of
 from seglab.tokens.words import Alignment
+from seglab.views.formatting import printable
 from seglab.views.html import chip, join, muted, tag
-from seglab.views.tokens.findings import printable, stage_names
+from seglab.views.tokens.findings import stage_names
 from seglab.wording import say
 
 _HUES = 5
@@ -36,7 +37,7 @@ def stages_table(stages: Stages, lang: str) -> Markup:
         ),
         _row([_group(group, text, hues) for group in groups]),
         _row(list(_ids(stages.processed, hues))),
-        _run([stages.decoded]),
+        _run([printable(stages.decoded)]),
     ]
     model = type(stages.tokenizer.library.model).__name__
     steps = [(), outline.normalizers, outline.pre_tokenizers, [model], outline.post_processors, ()]

@@ -3,15 +3,17 @@
 from markupsafe import Markup
 
 from seglab.views.formatting import legible, percent
-from seglab.views.html import join, side_by_side, tag, tile, tiles
+from seglab.views.html import join, side_by_side, table, tag, tile, tiles
 from seglab.views.images import inline
 from seglab.views.vocab.charts import coverage_chart, padding_maps, rank_chart, top_words_chart
 from seglab.views.vocab.grids import batch_grids
 from seglab.vocab import BucketIterator, Field
 from seglab.vocab.buckets import lengths_of
-from seglab.vocab.corpus import WordCoverage
+from seglab.vocab.corpus import Corpus, WordCoverage
 from seglab.vocab.vocabulary import Vocab
-from seglab.wording import say
+from seglab.wording import Message, say
+
+_MOST_ROWS = 200
 
 
 def vocabulary_tiles(coverage: WordCoverage, vocab: Vocab, lang: str) -> Markup:
@@ -23,7 +25,8 @@ def vocabulary_tiles(coverage: WordCoverage, vocab: Vocab, lang: str) -> Markup:
         figures.append(tile(say(label, lang), value, say(detail, lang, **fields)))
 
     distinct, once = len(coverage.words), int((training.counts == 1).sum())
-    add("vocab_page.distinct", f"{distinct:,}", "vocab_page.distinct_detail", once=once)
+    among = "_in_training" if held_out else ""
+    add(f"vocab_page.distinct{among}", f"{distinct:,}", "vocab_page.distinct_detail", once=once)
     size, specials = f"{len(vocab):,}", len(vocab) - kept
     add("vocab_page.size", size, "vocab_page.size_detail", words=kept, specials=specials)
     covered = percent(training.share(kept))
@@ -34,7 +37,7 @@ def vocabulary_tiles(coverage: WordCoverage, vocab: Vocab, lang: str) -> Markup:
     return tag("div", tiles(*figures), cls="sl-vocab-tiles")
 
 
-def look_up(query: str, vocab: Vocab, lang: str) -> Markup:
+def look_up(query: str, vocab: Vocab, lang: str, corpus: Corpus | None = None) -> Markup:
     """A word's ID. A number is read as an ID first, and as a word too where the text has it."""
     query = query.strip()
     is_id = query.isascii() and query.isdecimal() and len(query) < 19
@@ -45,11 +48,21 @@ def look_up(query: str, vocab: Vocab, lang: str) -> Markup:
     elif is_id:
         answers.append(say("vocab_page.no_such_id", lang, id=int(query), last=len(vocab) - 1))
     count = vocab.freqs[query]
-    if count or (query and not is_id):
+    held_out = corpus.times_held_out(query) if corpus and corpus.held_out and query else None
+    if count or held_out or (query and not is_id):
         key = "vocab_page.word_is" if query in vocab else "vocab_page.word_is_unknown"
         fields = {"id": vocab[query], "count": count, "token": vocab.unk_token}
-        answers.append(say(key, lang, word=legible(query, 20), **fields))
+        answer = Message(key, word=legible(query, 20), **fields)
+        if held_out is not None:
+            answer = Message("vocab_page.and_held_out", answer=answer, count=held_out)
+        answers.append(answer.text(lang))
     return tag("div", join(answers, " · "), cls="sl-vocab-answer", role="status")
+
+
+def held_out_rows(rows: list[list[str]], lang: str) -> Markup:
+    shown = [[legible(" ".join(row), 90)] for row in rows[:_MOST_ROWS]]
+    key = "vocab_page.first_rows" if len(shown) < len(rows) else "common.rows"
+    return table([say(key, lang, shown=len(shown), rows=len(rows))], shown)
 
 
 def vocabulary_overview(field: Field, lang: str) -> Markup:

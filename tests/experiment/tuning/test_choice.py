@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pandas as pd
 import pytest
 from hypothesis import given, settings
@@ -5,6 +7,7 @@ from hypothesis import strategies as st
 
 from seglab.experiment.forecast import tensor_bytes
 from seglab.experiment.settings import Settings
+from seglab.experiment.tuning import Trial
 from seglab.experiment.tuning.samples import sample_batches, sizes_to_try, tokens
 from seglab.sizes import MIB
 from seglab.text.rows import Rows
@@ -34,6 +37,45 @@ def test_the_choice_is_never_far_behind_nor_larger_than_the_fastest(made_up, cur
     sweep = made_up({2**power: speeds for power, speeds in enumerate(curves)}).sweep
     assert sweep.choice.speed >= 0.95 * sweep.fastest.speed
     assert sweep.choice.batch_size <= sweep.fastest.batch_size
+
+
+STATUSES = "racing", "slower", "no_time", "no_headroom", "out_of_memory"
+NOISY = st.lists(st.floats(500, 1500), max_size=4)
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(NOISY.filter(bool), st.lists(st.tuples(NOISY, st.sampled_from(STATUSES)), max_size=5))
+def test_no_verdict_or_sentence_contradicts_the_final_figures(made_up, first, others):
+    base = made_up({1: first})
+    trials = base.sweep.trials + tuple(
+        Trial(Settings("chunked", 2**power), status, tuple(speeds))
+        for power, (speeds, status) in enumerate(others, 1)
+        if speeds or status not in ("racing", "slower")
+    )
+    sweep = replace(base.sweep, trials=trials)
+    tuning = replace(base, sweep=sweep, batch_size=sweep.choice.batch_size)
+    chosen, by_size = tuning.chosen, {trial.batch_size: trial for trial in trials}
+    top = max(trial.speed for trial in trials)
+    said = {each.key.removeprefix("tune."): each.fields for each in tuning.messages()}
+
+    for trial in trials:
+        if sweep.outcome(trial) == "slower":
+            assert trial.speed < chosen.speed
+        elif sweep.outcome(trial) in ("level", "chosen"):
+            assert trial.speed >= 0.95 * sweep.fastest.speed
+    if "fastest" in said:
+        assert chosen.speed == top
+    elif "within_noise" in said:
+        assert by_size[said["within_noise"]["fastest"]].speed == top
+    else:
+        faster = by_size[said["faster_ruled_out"]["size"]]
+        assert faster.speed == top > chosen.speed and faster.is_ruled_out
+    assert ("does_not_pay" in said) == (tuning.times_cut < 1.1)
+    for key, statuses in ("held_by_time", STATUSES[2:3]), ("held_by_memory", STATUSES[3:]):
+        if key in said:
+            named = by_size[said[key]["size"]]
+            assert named.status in statuses and not named.speeds
+            assert named is trials[trials.index(sweep.fastest) + 1]
 
 
 def test_it_says_where_batching_does_not_pay(made_up):

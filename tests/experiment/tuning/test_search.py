@@ -48,9 +48,21 @@ def test_the_limit_counts_the_longest_sentences_that_no_sample_met(tune_by_clock
     )
     assert tuning.batch_size == 8
     assert 40 * MIB < tuning.peak_memory <= 0.8 * 64 * MIB
-    assert tuning.chosen.peak < 10 * MIB
+    assert tuning.chosen.peak < 10 * MIB, "in this order, the long row is alone in the last batch"
     assert statuses(tuning)[16] == "no_headroom"
     assert "tune.held_by_memory" in keys(tuning)
+
+
+@pytest.mark.parametrize("position", [0, 299])
+def test_each_sizes_peak_is_the_real_jobs_though_no_sample_met_the_long_row(
+    tune_by_clock, position
+):
+    texts = ["早安"] * 299
+    texts.insert(position, "好" * 199)
+    tuning = tune_by_clock(lambda size: 0.7, texts, memory_limit="128 MiB")
+    [trial] = [each for each in tuning.sweep.trials if each.batch_size == 16]
+    run = seglab.run(pd.DataFrame({"text": texts}), batch_size=16, check_rows=0, device="cpu")
+    assert trial.peak == pytest.approx(run.memory.peak_allocated, rel=0.02)
 
 
 def test_a_size_that_runs_out_of_memory_is_marked_and_the_rest_go_on(tune_by_clock):

@@ -51,13 +51,13 @@ def printable(text: str) -> str:
     One that this Python has not heard of, such as a new emoji, is left for the font to draw.
 
     >>> print(printable("a\n\x1b\u200d b\U0001fa77"))
-    a[LF][U+001B][ZWJ] b🩷
+    a⟨LF⟩⟨U+001B⟩⟨ZWJ⟩ b🩷
     """
 
     def mark(character: str) -> str:
         if character.isprintable() or category(character) == "Cn":
             return character
-        return f"[{MARKS.get(character, f'U+{ord(character):04X}')}]"
+        return f"⟨{MARKS.get(character, f'U+{ord(character):04X}')}⟩"
 
     return "".join(map(mark, text))
 

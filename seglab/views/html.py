@@ -72,9 +72,11 @@ def side_by_side(*parts: object) -> Markup:
 def table(
     head: Sequence[object], rows: Iterable[Sequence[object]], *, numeric: Collection[int] = ()
 ) -> Markup:
-    """`numeric` holds the positions of the columns to align right."""
+    """`numeric` holds the positions of the columns to align right. One cell spans its row."""
 
     def line(cell_name: str, cells: Sequence[object]) -> Markup:
+        if len(cells) == 1 < len(head):
+            return tag("tr", tag(cell_name, cells[0], colspan=len(head)))
         return tag(
             "tr",
             *(

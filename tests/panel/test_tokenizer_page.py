@@ -79,8 +79,8 @@ def test_monpas_words_follow_the_labs_dictionary(open_lab, in_tmp):
 
 def test_a_new_emoji_is_drawn_and_invisible_characters_are_named(page):
     page.set("type here", "🩷\u3000👩\u200d💻")
-    assert "🩷 [IDSP] 👩 [ZWJ] 💻" in page.text and "\\u" not in page.text.lower()
-    assert "[IDSP] is the full-width space" in page.text
+    assert "🩷 ⟨IDSP⟩ 👩 ⟨ZWJ⟩ 💻" in page.text and "\\u" not in page.text.lower()
+    assert "⟨IDSP⟩ is the full-width space" in page.text
 
 
 @pytest.mark.parametrize("field", ["open a snapshot", "name or path"])

@@ -125,7 +125,7 @@ def test_look_up(query, answer):
 def test_a_chart_saves_with_its_words(tmp_path):
     coverage = WordCoverage.of(built([["台灣", "\0"]]).vocab.freqs, [], specials=())
     svg = save_figure(top_words_chart(coverage, "en"), tmp_path / "top.svg")
-    assert {"台灣", "[U+0000]"} <= set(ElementTree.parse(svg).getroot().itertext())
+    assert {"台灣", "⟨U+0000⟩"} <= set(ElementTree.parse(svg).getroot().itertext())
     if not chinese_font():
         pytest.skip("a PNG needs a Chinese font")
     png = save_figure(top_words_chart(coverage, "zh-TW"), tmp_path / "top.png")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 import pandas as pd
 from markupsafe import Markup
@@ -59,11 +60,6 @@ def _peak(figure: str, value: Callable[[Run], int]) -> _Column:
     return _Column(f"peak_{figure}", value, head, text)
 
 
-def _named_in_full(run: Run, lang: str) -> Markup:
-    about = muted(*data_names(run, lang), *conditions(run, lang))
-    return join([dotted_name(run.settings, lang), about])
-
-
 def _time(run: Run, lang: str) -> str:
     spread = f" ({min(run.times):.3g}–{max(run.times):.3g})" if len(run.times) > 1 else ""
     return MISSING if run.failure else seconds(run.seconds, lang) + spread
@@ -85,7 +81,7 @@ _COLUMNS = (
         lambda run: run.strategy,
         _head("strategy"),
         lambda run, lang: settings_name(run.settings).text(lang),
-        _named_in_full,
+        lambda run, lang: join([dotted_name(run.settings, lang), muted(*conditions(run, lang))]),
         numeric=False,
     ),
     _Column("batch_size", lambda run: run.settings.batch_size),
@@ -138,11 +134,13 @@ def runs_frame(runs: Sequence[Run]) -> pd.DataFrame:
 
 
 def runs_table(runs: Sequence[Run], lang: str) -> Markup:
+    """Each stretch of runs on the same data comes under a line that names it."""
     columns = {each: each.head(runs, lang) for each in _COLUMNS if each.head}
-    rows = [
-        [number, *((each.html or each.text)(run, lang) for each in columns)]
-        for number, run in enumerate(runs, 1)
-    ]
+    rows: list[list[object]] = []
+    for names, group in groupby(enumerate(runs, 1), lambda each: data_names(each[1], lang)):
+        rows.append([muted(*names)])
+        for number, run in group:
+            rows.append([number, *((each.html or each.text)(run, lang) for each in columns)])
     numeric = [at for at, each in enumerate(columns, 1) if each.numeric]
     return table(["#", *columns.values()], rows, numeric=numeric)
 

@@ -76,8 +76,11 @@ def stages_findings(stages: Stages, lang: str) -> Findings:
         stages.decoded,
     ]
     counts = say("token_views.counts", lang, characters=len(stages.text), tokens=len(stages.tokens))
-    used = (name for character, name in MARKS.items() if character in stages.text)
-    marks = (say(f"token_views.mark_{name.lower()}", lang, mark=f"[{name}]") for name in used)
+    marks = (
+        say(f"token_views.mark_{name.lower()}", lang, mark=printable(character))
+        for character, name in MARKS.items()
+        if character in stages.text
+    )
     in_bytes = any(token.kind == "bytes" for token in stages.tokens)
     return Findings(
         [(say(key, lang), tone)],

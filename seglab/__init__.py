@@ -3,10 +3,11 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from seglab.errors import SeglabError
+from seglab.errors import SeglabError, SeglabWarning
 
 if TYPE_CHECKING:
     from seglab.engine.segmenter import Segmenter
+    from seglab.engine.userdict import load_dictionary
     from seglab.experiment.context import memory
     from seglab.experiment.runs import compare, run
     from seglab.experiment.saved_runs import load_runs, save_runs
@@ -21,9 +22,11 @@ if TYPE_CHECKING:
 __all__ = [
     "Lab",
     "SeglabError",
+    "SeglabWarning",
     "Segmenter",
     "compare",
     "load",
+    "load_dictionary",
     "load_runs",
     "memory",
     "report",
@@ -41,6 +44,7 @@ _HOMES = {
     "Segmenter": "seglab.engine.segmenter",
     "compare": "seglab.experiment.runs",
     "load": "seglab.files.reading",
+    "load_dictionary": "seglab.engine.userdict",
     "load_runs": "seglab.experiment.saved_runs",
     "memory": "seglab.experiment.context",
     "report": "seglab.views.report",

@@ -9,8 +9,8 @@ from itertools import islice
 from typing import Any
 
 from seglab.engine.devices import auto_choice, available_devices
-from seglab.engine.dictionary import load_dictionary
 from seglab.engine.segmenter import Segmenter
+from seglab.engine.userdict import load_dictionary
 from seglab.files.source import PathOrFile
 from seglab.text.columns import cells_of, texts_of
 from seglab.text.sentences import split_at_punctuation

@@ -1,5 +1,8 @@
-"""Errors that a user can mend, and the checks on arguments that several parts share."""
+"""Errors that a user can mend, warnings of a guess, and the shared checks on arguments."""
 
+import sys
+import warnings
+from collections.abc import Iterable
 from numbers import Integral
 
 from seglab.wording import LANGUAGES, Message
@@ -14,6 +17,23 @@ class SeglabError(Exception):
 
     def __str__(self) -> str:
         return self.message.text()
+
+
+class SeglabWarning(UserWarning):
+    """Something was left out or guessed. `str(warning)` names the option that settles it."""
+
+    def __init__(self, message: Message) -> None:
+        super().__init__(message)
+        self.message = message
+
+
+def warn(messages: Iterable[Message]) -> None:
+    """Warn of each, from the line that called seglab."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("seglab."):
+        frame, level = frame.f_back, level + 1
+    for message in messages:
+        warnings.warn(SeglabWarning(message), stacklevel=level)
 
 
 def whole_number(name: str, value: object, least: int = 1) -> int:

@@ -10,9 +10,11 @@ import seglab
 PUBLIC = [
     "Lab",
     "SeglabError",
+    "SeglabWarning",
     "Segmenter",
     "compare",
     "load",
+    "load_dictionary",
     "load_runs",
     "memory",
     "report",

@@ -4,11 +4,13 @@ import argparse
 import io
 import os
 import sys
+import warnings
 from collections.abc import Sequence
+from functools import partial
 from importlib import import_module
 from importlib.metadata import version
 
-from seglab.errors import SeglabError
+from seglab.errors import SeglabError, SeglabWarning
 from seglab.progress import bar_language
 from seglab.wording import LANGUAGES, say
 
@@ -27,7 +29,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = _parser().parse_args(argv)
     language = bar_language.set(args.lang)
     try:
-        status: int = args.main(args)
+        with warnings.catch_warnings():
+            warnings.simplefilter("always", SeglabWarning)
+            warnings.showwarning = partial(_show_warning, args.lang)
+            status: int = args.main(args)
         sys.stdout.flush()
     except SeglabError as error:
         print(f"seglab: {error.message.text(args.lang)}", file=sys.stderr)
@@ -41,6 +46,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     finally:
         bar_language.reset(language)
     return status
+
+
+def _show_warning(lang: str, warning: Warning | str, *_: object, **__: object) -> None:
+    text = warning.message if isinstance(warning, SeglabWarning) else str(warning)
+    print(f"seglab: {say('common.warning', lang, text=text)}", file=sys.stderr)
 
 
 def _parser() -> argparse.ArgumentParser:

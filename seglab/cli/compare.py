@@ -10,6 +10,7 @@ from seglab.cli.options import (
     add_userdict_option,
     positive_integer,
     read_data,
+    read_userdict,
 )
 from seglab.experiment.strategies import STRATEGIES
 from seglab.files.origin import Origin
@@ -27,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--sort", action="store_true", help="sort by length before chunking")
     add("--repeats", type=positive_integer, default=1, metavar="N", help="timed passes of each")
     add("--memory-limit", metavar="SIZE", help="act like a card of this size, such as 512MiB")
-    add("--check-rows", type=_count, metavar="N|all", help="check a sample of N rows")
+    add("--check-rows", type=_rows_to_check, metavar="N|all|auto", help="0 for none")
     add_device_option(parser)
     add_userdict_option(parser)
     add("--card", default="T4", help="the GPU to simulate: T4, L4, A100, H100, a size, or none")
@@ -64,10 +65,10 @@ def main(args: argparse.Namespace) -> int:
         batch_size=args.batch_size,
         sort=args.sort,
         device=args.device,
-        userdict=args.userdict,
+        userdict=read_userdict(args),
         repeats=args.repeats,
         memory_limit=args.memory_limit,
-        check_rows=args.check_rows or "auto",
+        check_rows="auto" if args.check_rows is None else args.check_rows,
     )
     table = TableName.of(Origin(path=args.file, sample=args.sample), args.sheet)
     runs = [replace(run, table=table) for run in runs]
@@ -86,3 +87,7 @@ def main(args: argparse.Namespace) -> int:
 
 def _count(text: str) -> int | str:
     return text if text == "all" else positive_integer(text)
+
+
+def _rows_to_check(text: str) -> int | str:
+    return 0 if text == "0" else text if text == "auto" else _count(text)

@@ -10,9 +10,10 @@ from seglab.cli.options import (
     add_device_option,
     add_reading_options,
     add_userdict_option,
+    read_userdict,
     reading_options,
 )
-from seglab.errors import SeglabError
+from seglab.errors import SeglabError, warn
 from seglab.progress import finish_with_bar
 from seglab.sizes import parse_memory_limit
 from seglab.wording import Message
@@ -29,7 +30,7 @@ _STREAM = "-"
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("file", metavar="FILE", help="the table or text, or - for standard input")
+    add("file", metavar="FILE", help="a table, text or folder, or - for standard input")
     add("-o", "--output", metavar="OUT", default=_STREAM, help="default: standard output")
     add("--to", choices=_FORMATS, help="the output's format (default: by OUT's extension)")
     add("--pos", action="store_true", help="add each word's part of speech")
@@ -56,10 +57,18 @@ def main(args: argparse.Namespace) -> int:
     def tell(*messages: Message) -> None:
         tqdm.write(" · ".join(message.text(args.lang) for message in messages), file=sys.stderr)
 
+    if args.file == _STREAM and (sys.stdin is None or sys.stdin.closed):
+        raise SeglabError("job.no_input")
     source = sys.stdin.buffer if args.file == _STREAM else _path(args.file)
     table = open_table(source, **reading_options(args))
     segmenter, output = _segmenter(args), _output(args, table.format)
-    inputs = [source, *(_path(name) for name in (args.userdict, args.stop_words) if name)]
+    if output.format == "text":  # so that line n out is line n in
+        table = table.with_blank_lines()
+    warn(known := table.warnings)  # before any time is spent
+    named = *(args.userdict or ()), args.stop_words
+    inputs = [source, *(_path(name) for name in named if name)]
+    if table.format == "folder" and isinstance(output.destination, Path):
+        inputs += _path(args.file).rglob("*")
     with ExitStack() as stack:
         cluster = stack.enter_context(connect(args.scheduler)) if args.scheduler else None
         if cluster and not cluster.has_workers():
@@ -75,19 +84,19 @@ def main(args: argparse.Namespace) -> int:
             raise
     empty = [Message("job.empty_rows", rows=report.empty_rows)] if report.empty_rows else []
     tell(Message("job.done", rows=report.rows, column=report.column), *empty, *table.detected)
-    for note in report.notes:
+    for note in report.notes + [Message("job.counted")] * _wants_counts(args):
         tell(note)
+    warn(table.warnings[len(known) :])
     return 0
 
 
 def _segmenter(args: argparse.Namespace) -> "CellSegmenter":
-    from seglab.engine.dictionary import load_dictionary
     from seglab.job.cells import CellSegmenter
 
     return CellSegmenter(
         pos=args.pos or bool(args.tags),
         clean=args.clean,
-        dictionary=load_dictionary(args.userdict),
+        dictionary=read_userdict(args),
         device=args.device,
         memory_limit=parse_memory_limit(args.memory_limit) if args.memory_limit else None,
     )
@@ -105,11 +114,15 @@ def _output(args: argparse.Namespace, input_format: str) -> "Output":
     return Output(sys.stdout.buffer, format, _filter(args))
 
 
+def _wants_counts(args: argparse.Namespace) -> bool:
+    return bool(args.counts or args.stop_words or args.no_punctuation or args.tags)
+
+
 def _filter(args: argparse.Namespace) -> "WordFilter | None":
     from seglab.files.reading import load
     from seglab.files.writing import WordFilter
 
-    if not (args.counts or args.stop_words or args.no_punctuation or args.tags):
+    if not _wants_counts(args):
         return None
     stop_words = list(load(args.stop_words, format="text")["text"]) if args.stop_words else []
     return WordFilter.of(stop_words, args.tags or "", punctuation=not args.no_punctuation)

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     import pandas as pd
 
+    from seglab.engine.dictionary import Dictionary
+
 
 def add_data_options(parser: argparse.ArgumentParser) -> None:
     source = parser.add_mutually_exclusive_group()
@@ -32,18 +34,21 @@ def read_data(args: argparse.Namespace, *, writing: Sequence[Path | None]) -> "p
 def add_reading_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--column", help="the text column (default: the one that is plainly text)")
     group = parser.add_argument_group("reading the file (detected unless given)")
-    group.add_argument("--format", help="csv, tsv, text, json, jsonl, xlsx or parquet")
+    group.add_argument(
+        "--format", help="csv, tsv, text, json, jsonl, xlsx, xls, ods, parquet or conllu"
+    )
     group.add_argument("--encoding", help="such as utf-8, big5 or gb18030")
     group.add_argument("--separator", help=r'one character, \t, or "" for a single column')
     group.add_argument("--header", type=_header, help="the line of the column names, or none")
-    group.add_argument("--sheet", help="the name or number of an xlsx sheet")
+    group.add_argument("--sheet", help="the name or number of a sheet, or a JSON document's key")
+    group.add_argument("--quotes", help="csv if quotes enclose cells, literal if they are text")
+    group.add_argument("--errors", help="replace, to read past bytes that are not of the encoding")
 
 
 def reading_options(args: argparse.Namespace) -> dict[str, Any]:
     """The keyword arguments for `seglab.load`."""
-    return {
-        name: getattr(args, name) for name in ("format", "encoding", "separator", "header", "sheet")
-    }
+    names = "format", "encoding", "separator", "header", "sheet", "quotes", "errors"
+    return {name: getattr(args, name) for name in names}
 
 
 def add_device_option(parser: argparse.ArgumentParser) -> None:
@@ -51,8 +56,20 @@ def add_device_option(parser: argparse.ArgumentParser) -> None:
 
 
 def add_userdict_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--userdict", metavar="FILE", help="a dictionary of `word frequency tag` lines"
+    add = parser.add_argument_group("a user dictionary").add_argument
+    add(
+        "--userdict", action="append", metavar="FILE", help="`word frequency tag` lines; repeatable"
+    )
+    add("--skip-bad-lines", action="store_true", help="leave out lines that cannot be read")
+    add("--longest-first", action="store_true", help="let a word win over any part of it")
+
+
+def read_userdict(args: argparse.Namespace) -> "Dictionary":
+    from seglab.engine.userdict import load_dictionary
+
+    files = map(Path, args.userdict or ())
+    return load_dictionary(
+        files, skip_bad_lines=args.skip_bad_lines, longest_first=args.longest_first
     )
 
 

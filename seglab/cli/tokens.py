@@ -10,6 +10,7 @@ from seglab.cli.options import (
     add_reading_options,
     add_userdict_option,
     positive_integer,
+    read_userdict,
     reading_options,
 )
 from seglab.errors import SeglabError
@@ -93,7 +94,7 @@ def _write(args: argparse.Namespace) -> str:
         vocab_size=args.vocab_size,
         on_words=args.on_words,
         device=args.device,
-        userdict=args.userdict,
+        userdict=read_userdict(args),
     )
     return say("tokens.trained", args.lang, name=trained.name, path=str(trained.save(args.output)))
 
@@ -108,10 +109,10 @@ def _measure(args: argparse.Namespace) -> "Result":
         case "stages":
             return tokens.stages(tokenizer, text)
         case "align":
-            return tokens.align(tokenizer, text, device=args.device, userdict=args.userdict)
+            return tokens.align(tokenizer, text, device=args.device, userdict=read_userdict(args))
         case "coverage":
             return tokens.coverage(
-                tokenizer, _texts(args), device=args.device, userdict=args.userdict
+                tokenizer, _texts(args), device=args.device, userdict=read_userdict(args)
             )
         case "speed":
             options = {"repeats": args.repeats, "model": not args.no_model, "device": args.device}

@@ -12,8 +12,9 @@ from seglab.engine.devices import (
     release_cache,
     resolve_device,
 )
-from seglab.engine.dictionary import Dictionary, UserDict, load_dictionary
+from seglab.engine.dictionary import Dictionary
 from seglab.engine.tagger import Tagger, tagger_for
+from seglab.engine.userdict import UserDict, load_dictionary
 from seglab.sizes import DEFAULT_MEMORY_LIMIT, parse_memory_limit
 from seglab.text.characters import visible
 from seglab.text.columns import cells_of, texts_of
@@ -108,7 +109,7 @@ class Segmenter:
 
     Args:
         device: "auto", "cpu", "cuda", "cuda:1" or "mps".
-        userdict: The path of a user dictionary, one `word frequency tag` a line.
+        userdict: A user dictionary, in any form that `load_dictionary` takes.
         memory_limit: The most memory to work in, as bytes or as text like "512 MiB".
     """
 

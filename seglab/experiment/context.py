@@ -10,7 +10,8 @@ from importlib.metadata import version
 import torch
 
 from seglab.engine.devices import resolve_device
-from seglab.engine.dictionary import Dictionary, UserDict, load_dictionary
+from seglab.engine.dictionary import Dictionary
+from seglab.engine.userdict import UserDict, load_dictionary
 from seglab.experiment.forecast import process_bytes, tensor_bytes
 from seglab.experiment.probes import Probe, probe_for
 from seglab.experiment.records import Machine

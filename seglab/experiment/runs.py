@@ -6,7 +6,7 @@ from statistics import median
 
 import pandas as pd
 
-from seglab.engine.dictionary import UserDict
+from seglab.engine.userdict import UserDict
 from seglab.errors import whole_number
 from seglab.experiment.check import check_words, remember
 from seglab.experiment.context import RunContext

@@ -1,9 +1,11 @@
-"""A text file's encoding, and its lines decoded strictly."""
+"""A text file's encoding, and its decoded lines."""
 
 import codecs
 import io
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice, zip_longest
 
 from charset_normalizer import from_bytes
@@ -54,7 +56,7 @@ def detect_encoding(source: Source) -> str:
 def _whole_characters(source: Source) -> bytes:
     """The start of the file, up to a line end or a space."""
     sample = source.head(_SAMPLE_BYTES)
-    end = max(map(sample.rfind, b"\n\r ")) if source.size > len(sample) else -1
+    end = max(map(sample.rfind, b"\n\r ")) if source.exceeds(len(sample)) else -1
     return sample[: end + end % 2] if end > 0 else sample  # an even length suits UTF-16 too
 
 
@@ -64,30 +66,40 @@ class Lines:
 
     source: Source
     encoding: str
+    errors: str = "strict"  # or "replace"
 
     @classmethod
-    def of(cls, source: Source, encoding: str | None = None) -> "Lines":
+    def of(cls, source: Source, encoding: str | None = None, errors: str = "strict") -> "Lines":
         """The source's lines, in the encoding that the user named or else the one detected."""
-        return cls(
-            source, detect_encoding(source) if encoding is None else named_encoding(encoding)
-        )
+        found = detect_encoding(source) if encoding is None else named_encoding(encoding)
+        return cls(source, found, errors)
 
     def __iter__(self) -> Iterator[str]:
         limit = limits.MAX_LINE_CHARACTERS
-        for number, line in enumerate(self._strictly(limit + 2), 1):  # a BOM, and one too many
+        for number, line in enumerate(self._lines(limit + 2), 1):  # a BOM, and one too many
             if len(line) > limit:
                 raise SeglabError("reading.line_too_long", line=number, limit=limit)
             yield line
 
-    def whole(self) -> str:
-        return "".join(self._strictly(-1))
+    def whole(self, most: int | None = None) -> str:
+        """The text, cut short once it is well past `most` characters."""
+        parts, length = [], 0
+        for line in self._lines(-1 if most is None else 2 * most):
+            parts.append(line)
+            if most and (length := length + len(line)) >= 2 * most:
+                break
+        return "".join(parts)
 
-    def head(self, first_line: int = 1) -> list[str]:
-        """The first lines, enough to detect a layout from. An endless line is cut short."""
+    @cached_property
+    def head(self) -> list[str]:
+        return self.starting_at(1)
+
+    def starting_at(self, first_line: int) -> list[str]:
+        """Enough lines to detect a layout from. A very long line is cut short."""
         lines: list[str] = []
         characters = filled = 0
-        for line in islice(self._strictly(limits.MAX_LINE_CHARACTERS), first_line - 1, None):
-            lines.append(line)
+        for line in islice(self._lines(limits.MAX_LINE_CHARACTERS), first_line - 1, None):
+            lines.append(line[:_HEAD_CHARACTERS])
             characters += len(line)
             filled += bool(line.strip())
             if filled >= _HEAD_LINES or (characters > _HEAD_CHARACTERS and filled > 1):
@@ -96,15 +108,15 @@ class Lines:
                 break
         return lines
 
-    def _strictly(self, line_length: int) -> Iterator[str]:
+    def _lines(self, line_length: int) -> Iterator[str]:
         try:
-            for line in self._decode("strict", line_length):
+            for line in self._decode(self.errors, line_length):
                 yield line.removeprefix("\ufeff")  # files joined end to end have a mark each
         except UnicodeError:
             raise SeglabError(
                 "reading.bad_byte",
                 name=self.source.name,
-                line=self._first_bad_line(),
+                line=next(self.bad_lines(), 1),
                 encoding=label(self.encoding),
             ) from None
 
@@ -113,11 +125,11 @@ class Lines:
             while line := file.readline(line_length):
                 yield line
 
-    def _first_bad_line(self) -> int:
-        # Decoding runs a block ahead of the lines, so the error cannot say where it was.
-        # Two ways of papering over a bad byte first disagree on the line that has it.
-        pairs = zip_longest(self._decode("replace"), self._decode("ignore"))
-        try:
-            return next((n for n, (one, other) in enumerate(pairs, 1) if one != other), 1)
-        except UnicodeError:  # "utf-16" without its byte-order mark
-            return 1
+    def bad_lines(self) -> Iterator[int]:
+        """The numbers of the lines that have bytes which are not of the encoding."""
+        # Decoding runs a block ahead of the lines, so its error cannot say where it was.
+        # Two ways of replacing a bad byte disagree on the lines that have one.
+        limit = limits.MAX_LINE_CHARACTERS
+        pairs = zip_longest(self._decode("replace", limit), self._decode("backslashreplace", limit))
+        with suppress(UnicodeError):  # "utf-16" without its byte-order mark
+            yield from (number for number, (one, other) in enumerate(pairs, 1) if one != other)

@@ -13,7 +13,9 @@ class Origin:
     path: str | None = None
     reading: Mapping[str, Any] = field(default_factory=dict)  # the options of `seglab.load`
     variable: str | None = None  # its name in the notebook
+    is_pandas: bool = True  # False for a variable that needs `to_pandas`
     column: Hashable = "text"
     position: int | None = None  # the column's, where others share its name
+    is_nested: bool = False  # the column's name is a dotted path
     rows: int | None = None  # the first so many
     copies: int = 1  # of those rows

@@ -7,6 +7,7 @@ import tempfile
 import weakref
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -20,12 +21,17 @@ PathOrFile = str | os.PathLike[str] | IO[bytes]
 @dataclass(frozen=True)
 class Source:
     name: str
-    size: int
     open: Callable[[], IO[bytes]]
 
     def head(self, size: int) -> bytes:
         with self.open() as file:
             return file.read(size)
+
+    def exceeds(self, size: int) -> bool:
+        """Whether it has more bytes than this. A packed file is unpacked no further to tell."""
+        with self.open() as file:
+            file.seek(size)
+            return bool(file.read(1))
 
 
 def find_source(given: PathOrFile, name: str | None = None) -> Source:
@@ -38,6 +44,12 @@ def find_source(given: PathOrFile, name: str | None = None) -> Source:
     return _from_file(given, name or (Path(own_name).name if isinstance(own_name, str) else "data"))
 
 
+def find_folder(given: PathOrFile) -> Path | None:
+    """The folder that is named, if one is."""
+    path = os.path.expanduser(given) if isinstance(given, str | os.PathLike) else ""  # noqa: PTH111
+    return Path(path).absolute() if os.path.isdir(path) else None  # noqa: PTH112  never raises
+
+
 def _from_path(path: Path, name: str | None) -> Source:
     try:
         if path.is_dir():
@@ -46,11 +58,23 @@ def _from_path(path: Path, name: str | None) -> Source:
             if not file.seekable():
                 return _from_file(file, name or path.name)
         absolute = path.absolute()  # a notebook may change folder between two reads
-        return Source(name or path.name, path.stat().st_size, lambda: absolute.open("rb"))
+        return Source(name or path.name, partial(_open_unchanged, absolute, _stamp(absolute)))
     except FileNotFoundError:
         raise SeglabError("reading.missing", path=str(path), folder=str(Path.cwd())) from None
     except OSError as error:
         raise SeglabError("reading.cannot_open", path=str(path), reason=error.strerror) from error
+
+
+def _stamp(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_mtime_ns, status.st_size
+
+
+def _open_unchanged(path: Path, stamp: tuple[int, int]) -> IO[bytes]:
+    """A file is read more than once, and what was learned of it must still hold."""
+    if not path.exists() or _stamp(path) != stamp:
+        raise SeglabError("reading.changed", name=path.name)
+    return path.open("rb")
 
 
 def _from_file(file: IO[bytes], name: str) -> Source:
@@ -65,7 +89,7 @@ def _from_file(file: IO[bytes], name: str) -> Source:
         raise SeglabError(
             "reading.upload_too_large", name=name, limit=limits.MAX_UPLOAD_BYTES // MIB
         )
-    return Source(name, size, lambda: io.BufferedReader(_Cursor(file)))
+    return Source(name, lambda: io.BufferedReader(_Cursor(file)))
 
 
 class _Cursor(io.RawIOBase):

@@ -48,7 +48,8 @@ class StoredFormat:
 
     def save(self, path: str | os.PathLike[str], body: Mapping[str, object]) -> Path:
         data = self.text(body).encode()
-        _check_size(Path(path).name, len(data))  # or it could never be opened
+        if len(data) > limits.MAX_JSON_BYTES:  # it could never be opened
+            raise _too_large(Path(path).name)
         return write_whole(path, data)
 
     def is_named_in(self, source: Source) -> bool:
@@ -74,8 +75,9 @@ class StoredFormat:
 
 
 def read_json(source: Source) -> Any:
-    _check_size(source.name, source.size)
-    data = source.head(source.size)
+    if source.exceeds(limits.MAX_JSON_BYTES):
+        raise _too_large(source.name)
+    data = source.head(-1)
     try:
         return json.loads(data)  # given bytes, it also reads the UTF-16 of PowerShell's `>`
     except (ValueError, RecursionError) as error:
@@ -103,9 +105,8 @@ def damaged(name: str, *place: str | int) -> SeglabError:
     return SeglabError("stored.damaged", name=name, where=where.removeprefix("."))
 
 
-def _check_size(name: str, size: int) -> None:
-    if size > limits.MAX_JSON_BYTES:
-        raise SeglabError("stored.too_large", name=name, limit=limits.MAX_JSON_BYTES // MIB)
+def _too_large(name: str) -> SeglabError:
+    return SeglabError("stored.too_large", name=name, limit=limits.MAX_JSON_BYTES // MIB)
 
 
 def _lay_out(value: object, depth: int) -> str:

@@ -95,8 +95,8 @@ class _Cleaning(Dictionary):
         super().__init__()
         self._own = own
 
-    def split(self, text: str) -> Iterator[tuple[str, str | None]]:
-        for piece, tag in self._own.split(text):
+    def split(self, text: str, *, whole_latin: bool = True) -> Iterator[tuple[str, str | None]]:
+        for piece, tag in self._own.split(text, whole_latin=whole_latin):
             yield from [(piece, tag)] if tag else split_for_cleaning(piece)
 
 

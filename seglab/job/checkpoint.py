@@ -7,9 +7,11 @@ import errno
 import hashlib
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+
+from pydantic import TypeAdapter
 
 from seglab.errors import SeglabError
 from seglab.job.cells import Cell, TaggedWords
@@ -18,7 +20,9 @@ from seglab.wording import Message
 SUFFIX = ".seglab-resume"
 VERSION = 1
 
-_DAMAGED = (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT)
+# The plain error is for a table or a column that is gone.
+_DAMAGED = (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_ERROR)
+_SAVED_WORDS = TypeAdapter(tuple[list[str], list[str]])
 _TABLES = """
     CREATE TABLE job (texts TEXT, settings TEXT, rows_done INTEGER);
     CREATE TABLE cuts (digest BLOB PRIMARY KEY, cut TEXT);
@@ -37,8 +41,8 @@ class Checkpoint:
         self._connect()
         self.rows_done = 0
 
-    def begin(self, *, texts: str, settings: str) -> Message | None:
-        """Resume if both fingerprints match. Otherwise start over, and give the reason."""
+    def begin(self, *, texts: Sequence[str], settings: str) -> Message | None:
+        """Resume if the settings and any fingerprint of the texts match, or else say why not."""
         reason = self._reason_to_start_over(texts, settings)
         if reason:
             self.remove()
@@ -46,7 +50,7 @@ class Checkpoint:
         if not self._version():
             self._db.executescript(f"BEGIN; {_TABLES} PRAGMA user_version = {VERSION};")
             with self._db:
-                self._db.execute("INSERT INTO job VALUES (?, ?, 0)", (texts, settings))
+                self._db.execute("INSERT INTO job VALUES (?, ?, 0)", (texts[0], settings))
         [self.rows_done] = self._db.execute("SELECT rows_done FROM job").fetchone()
         return reason
 
@@ -69,6 +73,7 @@ class Checkpoint:
         self.close()
         if self._path:
             self._path.unlink(missing_ok=True)
+            Path(f"{self._path}-journal").unlink(missing_ok=True)  # left by a killed job
 
     def _connect(self) -> None:
         # A generator may be stepped on one thread and closed on another.
@@ -78,19 +83,29 @@ class Checkpoint:
     def _version(self) -> int:
         return int(self._db.execute("PRAGMA user_version").fetchone()[0])
 
-    def _reason_to_start_over(self, texts: str, settings: str) -> Message | None:
+    def _is_whole(self) -> bool:
+        """Reads every saved row now, so that damage cannot stop the job half way."""
+        for [cut] in self._db.execute("SELECT CAST(cut AS BLOB) FROM cuts"):
+            _SAVED_WORDS.validate_json(cut or b"")
+        return bool(self._db.execute("PRAGMA integrity_check").fetchone() == ("ok",))
+
+    def _reason_to_start_over(self, texts: Sequence[str], settings: str) -> Message | None:
         try:
             self._db.executescript("BEGIN EXCLUSIVE; COMMIT;")  # the lock is kept until `close`
             if self._version() > VERSION:
                 raise SeglabError("job.newer_checkpoint", path=str(self._path))
             if not self._version():
                 return None
-            saved = self._db.execute("SELECT texts, settings FROM job").fetchone()
+            saved = self._db.execute("SELECT texts, settings, rows_done FROM job").fetchone()
+            if not (saved and type(saved[2]) is int and self._is_whole()):
+                return Message("job.damaged_checkpoint")
         except sqlite3.DatabaseError as error:
             if _code(error) not in _DAMAGED:
                 raise
             return Message("job.damaged_checkpoint")
-        if saved[0] != texts:
+        except ValueError:  # bytes that are no longer UTF-8, or no longer words
+            return Message("job.damaged_checkpoint")
+        if saved[0] not in texts:
             return Message("job.input_changed")
         return Message("job.settings_changed") if saved[1] != settings else None
 
@@ -117,4 +132,5 @@ def open_checkpoint(path: Path | None) -> Iterator[Checkpoint]:
 
 
 def _code(error: sqlite3.Error) -> int:
-    return error.sqlite_errorcode & 0xFF  # without the extended part
+    """Without the extended part. Python's own error, for text that it cannot decode, has none."""
+    return getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF

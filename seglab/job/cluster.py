@@ -21,7 +21,7 @@ from seglab.job.cells import (
     cells_in,
     characters_in,
 )
-from seglab.text.columns import text_column
+from seglab.text.columns import column_of, text_column
 
 _TASK_CHARACTERS = 20_000
 _CONNECT_SECONDS = 10
@@ -48,7 +48,7 @@ def segment_lazily(
 def _segment_partition(
     part: pd.DataFrame, column: Hashable, segmenter: CellSegmenter, added: AddedColumns
 ) -> pd.DataFrame:
-    cells = cells_in(text_column(part, column))
+    cells = cells_in(column_of(part, column))
     cuts = _cut_on_worker(segmenter, list(dict.fromkeys(cells)))
     return added.add_to(part, [cuts[cell] for cell in cells], _WORDS_DTYPE)
 

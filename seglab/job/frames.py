@@ -7,11 +7,11 @@ import warnings
 from collections.abc import Callable, Hashable, Iterator
 from typing import Any, TypeVar, cast
 
-from seglab.engine.dictionary import UserDict, load_dictionary
+from seglab.engine.userdict import UserDict, load_dictionary
 from seglab.job.cells import AddedColumns, Cell, CellSegmenter, TaggedWords, cells_in, characters_in
 from seglab.progress import Progress, Steps, finish_with_bar
 from seglab.sizes import parse_memory_limit
-from seglab.text.columns import require_table, text_column
+from seglab.text.columns import as_table, text_column
 from seglab.wording import Message
 
 Frame = TypeVar("Frame")
@@ -32,15 +32,18 @@ def segment(
 ) -> Frame:
     """A copy of a pandas or Dask DataFrame with a "words" column. Dask stays lazy.
 
+    A polars or Arrow table comes back as pandas.
+
     >>> import pandas as pd
     >>> segment(pd.DataFrame({"text": ["今天天氣很好。", None]}))["words"].tolist()
     [['今天', '天氣', '很', '好', '。'], []]
 
     Args:
-        column: The text column. It may be left out where one is plainly the text.
+        column: The text column. It may be left out where one is plainly the text. A dotted name,
+            such as "messages.text", reaches inside nested cells.
         pos: Also add a "pos" column, with each word's part of speech.
         clean: Split at emoji and at whitespace beside Chinese first, and drop blank words.
-        userdict: The path of a user dictionary, one `word frequency tag` a line.
+        userdict: A user dictionary, in any form that `load_dictionary` takes.
         device: "auto", "cpu", "cuda", "cuda:1" or "mps".
         memory_limit: The most memory for the engine to work in, such as "512 MiB".
     """
@@ -51,11 +54,9 @@ def segment(
         device=device,
         memory_limit=None if memory_limit is None else parse_memory_limit(memory_limit),
     )
-    table: Any = df
     dask = sys.modules.get("dask.dataframe")
     lazy = dask is not None and isinstance(df, dask.DataFrame)
-    if not lazy:
-        require_table(df)
+    table: Any = df if lazy else as_table(df)
     added = AddedColumns.beside(table.columns, pos=pos)
     for note in added.notes():
         warnings.warn(str(note), stacklevel=2)

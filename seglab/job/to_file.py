@@ -1,8 +1,8 @@
 """Segments a table of any size into a file, a chunk at a time.
 
-The table is read twice. The survey finds a broken row before any time is spent, and tells whether
-a checkpoint still applies. A resumed job writes its output from the top, with the saved words,
-so every format resumes to the bytes of a job that was never stopped.
+A survey of the table finds a broken row before any time is spent, and tells whether a checkpoint
+still applies. The second pass must find the same texts. A resumed job writes its output from the
+top, with the saved words, so every format resumes to the bytes of a job that was never stopped.
 """
 
 import hashlib
@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
+from itertools import compress
 
 import pandas as pd
 
@@ -31,7 +32,7 @@ from seglab.job.checkpoint import SUFFIX, Checkpoint, digest, open_checkpoint
 from seglab.job.cluster import DaskCluster
 from seglab.progress import Progress, Steps
 from seglab.text.characters import content
-from seglab.text.columns import text_column
+from seglab.text.columns import choose_column, column_of, no_such_column, positions_of
 from seglab.wording import Message
 
 Chunks = Callable[[int], Iterable[pd.DataFrame]]  # a table from its start, so many rows at a time
@@ -58,6 +59,8 @@ class _Survey:
     empty_rows: int = 0
     characters: int = 0
     texts: "hashlib._Hash" = field(default_factory=hashlib.sha256)
+    # Without missing cells, as when a text file's blank lines are skipped.
+    present_texts: "hashlib._Hash" = field(default_factory=hashlib.sha256)
 
 
 def chunks_of(df: pd.DataFrame) -> Chunks:
@@ -93,8 +96,8 @@ def segment_to_file(
             yield Progress(Message("job.loading"))
             segmenter.cut([])  # a wrong device is refused here, and loading skews no forecast
         with open_checkpoint(beside(destination, SUFFIX)) as checkpoint:
-            texts, settings = survey.texts.hexdigest(), segmenter.fingerprint()
-            if reason := checkpoint.begin(texts=texts, settings=settings):
+            texts = survey.texts.hexdigest(), survey.present_texts.hexdigest()
+            if reason := checkpoint.begin(texts=texts, settings=segmenter.fingerprint()):
                 tell(reason)
             elif checkpoint.rows_done:
                 tell(Message("job.resuming", done=checkpoint.rows_done, total=survey.rows))
@@ -116,19 +119,23 @@ def _refuse_to_overwrite(inputs: Sequence[Destination], destination: Destination
 def _survey(
     chunks: Chunks, column: Hashable | None, segmenter: CellSegmenter, writer: Writer
 ) -> Steps[_Survey]:
-    survey = None
+    yield Progress(Message("job.reading", rows=0))
+    first = next(iter(chunks(_SURVEY_ROWS)))
+    if column is None:  # from the whole table, as `segment` chooses
+        column = choose_column(chunks(_SURVEY_ROWS))
+    survey = _Survey(column, AddedColumns.beside(first.columns, pos=segmenter.pos))
     for chunk in chunks(_SURVEY_ROWS):
-        survey = survey or _Survey(
-            text_column(chunk, column).name, AddedColumns.beside(chunk.columns, pos=segmenter.pos)
-        )
-        cells = cells_in(text_column(chunk, survey.column))
+        cells = cells_in(column_of(chunk, column))
         survey.rows += len(cells)
         survey.empty_rows += sum(not any(map(content, cell)) for cell in cells)
         survey.characters += characters_in(cells)
-        survey.texts.update(b"".join(map(digest, cells)))
+        digests = list(map(digest, cells))
+        survey.texts.update(b"".join(digests))
+        survey.present_texts.update(b"".join(compress(digests, cells)))
         writer.survey(survey.added.add_to(chunk, [TaggedWords([], [])] * len(chunk)))
         yield Progress(Message("job.reading", rows=survey.rows), survey.rows)
-    assert survey, "even a table of no rows has one chunk"
+    if survey.rows and not (survey.characters or positions_of(first, column)):
+        raise no_such_column(first, column)  # a dotted name that no row has
     return survey
 
 
@@ -149,13 +156,17 @@ class _SecondPass:
         survey = self.survey
         capacity = self.cluster.chunk_characters if self.cluster else _CHUNK_CHARACTERS
         row_size = survey.characters // max(1, survey.rows) + _ROW_OVERHEAD
+        texts = hashlib.sha256()
         for chunk in chunks(max(1, capacity // row_size)):
-            cells = cells_in(text_column(chunk, survey.column))
+            cells = cells_in(column_of(chunk, survey.column))
+            texts.update(b"".join(map(digest, cells)))
             cuts = yield from self._cut(cells)
             write(survey.added.add_to(chunk, [cuts[cell] for cell in cells]))
             self.rows += len(cells)
             self.characters += characters_in(cells)
             yield self._progress(self.rows, self.characters)
+        if texts.digest() != survey.texts.digest():
+            raise SeglabError("job.changed_meanwhile")
 
     def _cut(self, cells: list[Cell]) -> Steps[dict[Cell, TaggedWords]]:
         distinct = dict.fromkeys(cells)

@@ -12,8 +12,8 @@ from seglab.panel.controls import Menu
 from seglab.panel.export_tab import ExportTab
 from seglab.panel.host import Label, show, verbatim
 from seglab.panel.section import Section
-from seglab.panel.state import ROWS, SETTINGS, SHOWN_RUN
-from seglab.views.html import muted, tag
+from seglab.panel.state import DICTIONARY, ROWS, SETTINGS, SHOWN_RUN
+from seglab.views.html import join, muted, note, tag
 from seglab.views.runs.labels import memory_place, settings_name
 from seglab.views.runs.plan import forecast_line, plan_view
 from seglab.views.runs.summary import run_summary
@@ -47,7 +47,7 @@ class BatchingPage(Section):
         hints = [self.hint("batching.get_a_gpu")] if lacks_gpu else []
         self._shown: Menu[int] = self.menu("batching.showing", {}, "shown")
         self.follow(self._list_runs, "runs")
-        self.clear_notice_on(*ROWS, "userdict", "cap")
+        self.clear_notice_on(*ROWS, *DICTIONARY, "cap")
         tabs = self.tabs({name: f"batching.tab_{name}" for name in _TABS}, "batching_tab")
         return self.column(
             self.part(StrategyStep),
@@ -115,7 +115,6 @@ class StrategyStep(Section):
         plan_map = self.view(self._map, *plan)  # made first, so it is drawn before the slower line
         forecast = self.view(self._forecast, *plan, "card", "device", grow=True)
         more_button, more = self.fold("batching.more", *self._more())
-        self.clear_notice_on("userdict")
         return self.step(
             2,
             "batching.strategy",
@@ -123,6 +122,7 @@ class StrategyStep(Section):
             plan_map,
             self.row(forecast, more_button, cls="sl-unwrapped"),
             more,
+            self.view(self._about_dictionary, *DICTIONARY),
             self.notice,
         )
 
@@ -141,11 +141,16 @@ class StrategyStep(Section):
             "userdict",
             "batching.userdict",
             "batching.upload_userdict",
-            lambda: self.state.dictionary,  # reading it now shows any error beside the field
             hint="batching.userdict_hint",
             grow=True,
         )
-        return [options, self.row(*userdict), self.view(self._about_cap, "device")]
+        checks = self.row(*(self.checkbox(f"batching.{name}", name) for name in DICTIONARY[1:]))
+        self.follow(lambda: show(checks, self.state.userdict), "userdict")
+        return [options, self.row(*userdict, checks), self.view(self._about_cap, "device")]
+
+    def _about_dictionary(self, lang: str) -> object:
+        """Its warnings or, since reading it can fail, its error."""
+        return join(note(each.text(lang), "warn") for each in self.state.dictionary.warnings)
 
     def _list_cards(self) -> None:
         device = self.state.device

@@ -17,7 +17,7 @@ from seglab.experiment.stages import time_stages
 from seglab.panel.host import show, verbatim
 from seglab.panel.notebook import new_file, typed_path
 from seglab.panel.section import Section
-from seglab.panel.state import MONPA, ROWS, SETTINGS, SHOWN_RUN, LabRun, LabState
+from seglab.panel.state import DICTIONARY, MONPA, ROWS, SETTINGS, SHOWN_RUN, LabRun, LabState
 from seglab.views.code import RunOptions, command, monpa_code, python_code, segment_code
 from seglab.views.html import code_block, muted, side_by_side
 from seglab.views.images import inline, inline_either
@@ -233,7 +233,8 @@ class CodeTab(Section):
         state, form = self.state, self._form.value
         userdict = state.userdict and state.userdict.path
         given = state.workload.origin, state.settings
-        options = RunOptions(state.device_name, userdict, state.repeats)
+        chosen = tuple(name for name in DICTIONARY[1:] if getattr(state, name))
+        options = RunOptions(state.device_name, userdict, state.repeats, chosen)
         if form == "monpa":
             code = monpa_code(*given, options, state.selection.pandas_call)
         elif form == "segment":

@@ -267,7 +267,12 @@ class Controls:
         return field
 
     def file_field(
-        self, trait: str, label: Label, upload: Label, on_change: Callable[[], object], **text: Any
+        self,
+        trait: str,
+        label: Label,
+        upload: Label,
+        on_change: Callable[[], object] = _nothing,
+        **text: Any,
     ) -> list[Any]:
         """A path to type and a button to upload, both for a trait that holds a `FileVersion`."""
 

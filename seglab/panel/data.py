@@ -13,7 +13,7 @@ from seglab.files.origin import Origin
 from seglab.files.reading import Table, open_table
 from seglab.files.reading.pandas_call import PandasCall, find_pandas_call
 from seglab.panel import notebook
-from seglab.text.columns import require_table
+from seglab.text.columns import Guess, as_table, positions_of, with_nested_columns
 from seglab.text.rows import Rows, first_rows
 from seglab.text.sample import SAMPLES, sample
 from seglab.wording import Message
@@ -26,24 +26,28 @@ class Data:
     df: pd.DataFrame
     origin: Origin
     file: Table | None = None
+    nested_columns: int = 0  # the last so many, which were added for the text inside others
 
     @classmethod
     def of_sample(cls, name: str) -> "Data":
         return cls(sample(name), Origin(sample=name))
 
     @classmethod
-    def of_frame(cls, df: pd.DataFrame, name: str) -> "Data":
+    def of_frame(cls, df: Any, name: str) -> "Data":
         """Keeps a copy, or sorting the original in place would part the rows from their words."""
-        require_table(df)
-        return cls(df.copy(), Origin(variable=name))
+        origin = Origin(variable=name, is_pandas=isinstance(df, pd.DataFrame))
+        return cls._with_nested(as_table(df).copy(), origin)
 
     @classmethod
     def of_file(cls, path: str, reading: Mapping[str, Any]) -> "Data":
         given = {name: value for name, value in reading.items() if value is not None}
         file = open_table(path, **given)
-        df = file.read()
-        require_table(df)
-        return cls(df, Origin(path=path, reading=given), file)
+        return cls._with_nested(as_table(file.read()), Origin(path=path, reading=given), file)
+
+    @classmethod
+    def _with_nested(cls, df: pd.DataFrame, origin: Origin, file: Table | None = None) -> "Data":
+        whole = with_nested_columns(df)
+        return cls(whole, origin, file, whole.shape[1] - df.shape[1])
 
     @classmethod
     def of(cls, source: Any) -> "Data":
@@ -55,6 +59,11 @@ class Data:
         frames = notebook.dataframes()
         unnamed = "your_table" if "df" in frames else "df"
         return cls.of_frame(source, next((n for n in frames if frames[n] is source), unnamed))
+
+    @cached_property
+    def guess(self) -> Guess:
+        """Of the text column, among the table's own, as `seglab.segment` makes it."""
+        return Guess.of([self.df.iloc[:, : self.df.shape[1] - self.nested_columns]])
 
     @property
     def sheet(self) -> str | None:
@@ -96,9 +105,14 @@ class Selection:
     @property
     def origin(self) -> Origin:
         rows = self.count if self.is_partial else None
-        position = self.position if list(self.data.df).count(self.column) > 1 else None
+        position = self.position if len(positions_of(self.data.df, self.column)) > 1 else None
         return replace(
-            self.data.origin, column=self.column, position=position, rows=rows, copies=self.copies
+            self.data.origin,
+            column=self.column,
+            position=position,
+            is_nested=self.position >= self.data.df.shape[1] - self.data.nested_columns,
+            rows=rows,
+            copies=self.copies,
         )
 
     @property

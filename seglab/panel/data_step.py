@@ -7,7 +7,7 @@ from typing import Any
 from seglab.errors import SeglabError
 from seglab.experiment.saved_runs import holds_runs
 from seglab.files.origin import Origin
-from seglab.files.reading import FORMATS
+from seglab.files.reading import CHOICES
 from seglab.job.health import health
 from seglab.panel import notebook
 from seglab.panel.controls import Menu
@@ -18,12 +18,13 @@ from seglab.panel.state import ROWS
 from seglab.text.sample import SAMPLES
 from seglab.views.data import counts_line, preview
 from seglab.views.formatting import MISSING
+from seglab.views.html import join, note
 from seglab.wording import Message
 
 _SOURCES = ("sample", "frame", "file", "upload")
 _ENCODINGS = ("utf-8", "big5", "big5hkscs", "gb18030", "utf-16", "utf-16-le", "cp932", "cp1252")
 _READING_OPTIONS: dict[str, dict[Any, Label]] = {
-    "format": {name: verbatim(name) for name in FORMATS},
+    "format": {name: verbatim(name) for name in CHOICES["format"]},
     "encoding": {name: verbatim(name) for name in _ENCODINGS},
     "separator": {
         **{each: verbatim(each) for each in ",;|"},
@@ -32,8 +33,10 @@ _READING_OPTIONS: dict[str, dict[Any, Label]] = {
     },
     "header": {
         False: "panel.no_header",
-        **{line: Message("panel.header_line", line=line) for line in range(1, 21)},
+        **{line: Message("panel.header_line", line=line) for line in range(1, 22)},
     },
+    "quotes": {name: verbatim(name) for name in CHOICES["quotes"]},
+    "errors": {name: verbatim(name) for name in CHOICES["errors"]},
 }
 
 
@@ -87,6 +90,7 @@ class DataStep(Section):
             self.row(self._source, *pickers, self._column, self.row(self._rows, self._all)),
             self._upload_hint,
             self.row(counts, self._options_button, preview_button, cls="sl-unwrapped"),
+            self.view(self._warnings, "data", "is_column_guessed"),
             self._options_box,
             preview_box,
             self.notice,
@@ -186,6 +190,9 @@ class DataStep(Section):
             menu.set(self._file.reading.get(name))
         self._column.set(selection.position, dict(enumerate(map(verbatim, data.df.columns))))
         self.set(self._rows, max=max(1, selection.total), value=max(1, selection.count))
+
+    def _warnings(self, lang: str) -> object:
+        return join(note(each.text(lang), "warn") for each in self.state.warnings)
 
     def _counts(self, lang: str) -> object:
         selection, file = self.state.selection, self.state.data.file

@@ -52,7 +52,7 @@ class Lab:
         column: The text column. By default, the one with the most text.
         lang: "en" or "zh-TW".
         device: "auto", "cpu", "cuda", "cuda:1" or "mps".
-        userdict: The path of a user dictionary.
+        userdict: The path of a user dictionary. The panel takes no other form.
         page: "batching", "tune", "tokenizer" or "vocabulary".
         rows: How many of the first rows to use. By default 30, or 100 on CUDA.
     """
@@ -70,6 +70,8 @@ class Lab:
     ) -> None:
         if page not in _PAGES:
             raise SeglabError("panel.no_such_page", page=page, choices=", ".join(_PAGES))
+        if not isinstance(userdict, str | os.PathLike | None):
+            raise SeglabError("panel.dictionary_path", kind=type(userdict).__name__)
         saved = os.fspath(df) if isinstance(df, str | os.PathLike) and holds_runs(df) else None
         self._state = state = LabState(
             Data.of(None if saved else df),

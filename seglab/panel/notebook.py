@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 from IPython.core.getipython import get_ipython
 
 from seglab.engine.devices import in_colab
@@ -31,14 +32,19 @@ def can_use_threads() -> bool:
     return in_kernel() and not in_colab()
 
 
-def dataframes() -> dict[str, pd.DataFrame]:
-    """The notebook's DataFrames, by variable name."""
+def dataframes() -> dict[str, Any]:
+    """The notebook's pandas, polars and Arrow tables, by variable name."""
     variables: dict[str, Any] = dict(getattr(get_ipython(), "user_ns", {}))
     return {
         name: value
         for name, value in variables.items()
-        if isinstance(value, pd.DataFrame) and not name.startswith("_")
+        if _is_table(value) and not name.startswith("_")
     }
+
+
+def _is_table(value: object) -> bool:
+    is_convertible = all(hasattr(type(value), name) for name in ("to_pandas", "columns", "head"))
+    return is_convertible or isinstance(value, pd.DataFrame | pa.Table)
 
 
 def on_main_thread(action: Callable[[], object]) -> None:

@@ -10,7 +10,8 @@ import pandas as pd
 import traitlets
 from traitlets import Bool, HasTraits, Instance, Int, Unicode, default, observe
 
-from seglab.engine.dictionary import Dictionary, load_dictionary
+from seglab.engine.dictionary import Dictionary
+from seglab.engine.userdict import read_dictionary
 from seglab.errors import SeglabError
 from seglab.experiment.context import RunContext
 from seglab.experiment.records import Run
@@ -23,7 +24,7 @@ from seglab.files.origin import Origin
 from seglab.job.cells import AddedColumns, TaggedWords
 from seglab.panel.data import Data, Selection
 from seglab.progress import Steps
-from seglab.text.columns import guess_column, text_column
+from seglab.text.columns import no_such_column, positions_of, text_column
 from seglab.tokens.pipeline import EXAMPLE
 from seglab.tokens.tokenizer import Tokenizer, load
 from seglab.views.report import Report, report
@@ -35,7 +36,8 @@ from seglab.wording import Message
 COLUMN = ("data", "column")
 ROWS = (*COLUMN, "rows")
 SETTINGS = ("strategy", "batch_size", "sort", "cap")
-MONPA = ("device", "userdict")
+DICTIONARY = ("userdict", "skip_bad_lines", "longest_first")
+MONPA = ("device", *DICTIONARY)
 SHOWN_RUN = ("runs", "shown")
 CORPUS = ("words", "held_out")
 VOCAB = (*CORPUS, "min_freq", "max_size")
@@ -109,8 +111,11 @@ class LabState(HasTraits):
     # The data. `load` and `select` change these, so that unusable data changes nothing.
     data = Instance(Data, read_only=True)
     column = Int(read_only=True)  # its position
+    is_column_guessed = Bool()
     rows: int | None = _value()  # the first so many, or None for all
     userdict: FileVersion | None = _file()
+    skip_bad_lines = Bool(False)
+    longest_first = Bool(False)
 
     # The Batching page.
     strategy = Unicode(CHUNKED.name)
@@ -141,7 +146,7 @@ class LabState(HasTraits):
     training_scope = _result("tokenizer")  # a Message, if it was trained on part of the data
     sentence = Unicode(EXAMPLE)
     tokenizer_tab = Unicode("stages")
-    coverages = _result(*ROWS, "userdict")  # by the tokenizer's fingerprint
+    coverages = _result(*ROWS, *DICTIONARY)  # by the tokenizer's fingerprint
     speed = _result(*ROWS, "tokenizer", "device")
     snapshot = _value()  # its path and the snapshot
     id_check = _result("tokenizer", "snapshot")
@@ -159,9 +164,9 @@ class LabState(HasTraits):
     min_freq: int | None = _value()
     max_size: int | None = _value()
     run_words = _result("runs")
-    data_words = _result(*ROWS, "userdict", "data_by_monpa")
+    data_words = _result(*ROWS, *DICTIONARY, "data_by_monpa")
     file_words = _result(
-        "source_file", "target_file", "userdict", "source_by_monpa", "target_by_monpa"
+        "source_file", "target_file", *DICTIONARY, "source_by_monpa", "target_by_monpa"
     )
     words = _result("run_words", "data_words", "file_words")  # those in view
     rows_a_batch = Int(4)
@@ -169,7 +174,7 @@ class LabState(HasTraits):
     # What the properties of the same names have worked out.
     _selection: Selection | None = _result(*ROWS)
     _workload: Selection | None = _result(*ROWS, "copies")
-    _dictionary: Dictionary | None = _result("userdict")
+    _dictionary: Dictionary | None = _result(*DICTIONARY)
     _vocab: Vocab | None = _result(*VOCAB)
 
     def __init__(
@@ -177,9 +182,7 @@ class LabState(HasTraits):
     ) -> None:
         super().__init__(**traits)
         self.batch_size = defaults_for(self.device.probe.kind).batch_size
-        named = None if column is None else text_column(data.df, column).name
-        position = guess_column(data.df) if column is None else list(data.df).index(named)
-        self._use(data, position, rows or self._default_rows)
+        self._use_new(data, rows or self._default_rows, column)
 
     @observe("device")
     def _simulate_its_card(self, _: object) -> None:
@@ -204,19 +207,29 @@ class LabState(HasTraits):
     def load(self, data: Data) -> None:
         """Use other data. The same table read again keeps its column and its row count."""
         if data.identity != self.data.identity:
-            self._use(data, guess_column(data.df), self._default_rows)
+            self._use_new(data, self._default_rows)
             return
-        names, name = list(data.df), self.selection.column
-        if name in names and name not in names[self.column : self.column + 1]:
-            position = names.index(name)
-        elif name in names or len(names) == self.data.df.shape[1]:  # a new header renames them
-            position = self.column
+        same_name = positions_of(data.df, self.selection.column)
+        if same_name and self.column not in same_name:
+            self._use(data, same_name[0], self.rows)
+        elif same_name or data.df.shape[1] == self.data.df.shape[1]:  # a new header renames them
+            self._use(data, self.column, self.rows)
         else:
-            position = guess_column(data.df)
-        self._use(data, position, self.rows)
+            self._use_new(data, self.rows)
 
     def select(self, column: int, rows: int | None) -> None:
+        was_guessed = self.is_column_guessed and column == self.column
         self._use(self.data, column, rows)
+        self.is_column_guessed = was_guessed
+
+    @property
+    def warnings(self) -> list[Message]:
+        """What was left out or guessed in reading the data and in choosing its column."""
+        data = self.data
+        return [
+            *(data.file.warnings if data.file else ()),
+            *data.guess.warnings * self.is_column_guessed,
+        ]
 
     @property
     def selection(self) -> Selection:
@@ -236,7 +249,8 @@ class LabState(HasTraits):
     def dictionary(self) -> Dictionary:
         """The user dictionary. Raises while it cannot be read, so nothing runs with another."""
         path = self.userdict.path if self.userdict else None
-        self._dictionary = self._dictionary or load_dictionary(path)
+        options = self.skip_bad_lines, self.longest_first
+        self._dictionary = self._dictionary or read_dictionary(path, None, *options)
         return self._dictionary
 
     @property
@@ -353,6 +367,14 @@ class LabState(HasTraits):
     @property
     def _default_rows(self) -> int:
         return defaults_for(self.device.probe.kind).rows
+
+    def _use_new(self, data: Data, rows: int | None, column: Hashable | None = None) -> None:
+        if column is not None:
+            name = text_column(data.df, column).name
+            if not (positions := positions_of(data.df, name)):  # a dotted name that holds no text
+                raise no_such_column(data.df, column)
+        self._use(data, data.guess.position if column is None else positions[0], rows)
+        self.is_column_guessed = column is None
 
     def _use(self, data: Data, column: int, rows: int | None) -> None:
         selection = _select(data, column, rows)

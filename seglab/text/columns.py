@@ -1,15 +1,20 @@
 """Reading the texts in a cell, and finding the column that holds a table's text."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from seglab.errors import SeglabError
+from seglab.errors import SeglabError, warn
+from seglab.wording import Message, some_of
 
-_ROWS_TO_JUDGE = 200
+_ROWS_TO_JUDGE = 400  # at most
+_MOST_NAMED = 20
+_MOST_NESTED = 200  # paths into one column
 _PLAIN_LEAD = 2  # times the runner-up's weight
 
 
@@ -40,6 +45,7 @@ def texts_of(cell: Any) -> list[str]:
 
 def cells_of(texts: Any) -> list[Any]:
     """Any collection of cells as a list. A lone text counts as one cell, not as characters."""
+    texts = _as_pandas(texts)
     if isinstance(texts, pd.DataFrame | Mapping):
         raise SeglabError("data.not_a_list", kind=type(texts).__name__)
     if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
@@ -47,39 +53,143 @@ def cells_of(texts: Any) -> list[Any]:
     return list(texts)
 
 
-def guess_column(df: pd.DataFrame) -> int:
-    """The position of the column with the most text, Chinese counting most."""
-    return int(np.argmax(_weights(df)))
-
-
-def text_column(df: pd.DataFrame, column: Hashable | None) -> "pd.Series[Any]":
-    """The named column or, with no name, the one that is plainly the text."""
-    require_table(df)
-    names = list(df.columns)
-    choices = ", ".join(map(repr, names[:20]))
-    if column is None:
-        weights = _weights(df)
-        best, runner_up, *_ = [*sorted(weights, reverse=True), -1]
-        if best <= _PLAIN_LEAD * runner_up:
-            raise SeglabError("data.which_column", choices=choices)
-        return df.iloc[:, weights.index(best)]
-    if column not in names:
-        raise SeglabError("data.no_such_column", column=column, choices=choices)
-    if names.count(column) > 1:
-        raise SeglabError("data.repeated_column", column=column)
-    return df.iloc[:, names.index(column)]
-
-
-def require_table(df: object) -> None:
-    if not isinstance(df, pd.DataFrame):
+def as_table(df: Any) -> pd.DataFrame:
+    """A pandas DataFrame as it is, and a polars or Arrow table as one."""
+    table = _as_pandas(df)
+    if not isinstance(table, pd.DataFrame):
         raise SeglabError("data.not_a_table", kind=type(df).__name__)
-    if df.columns.empty:
+    if table.columns.empty:
         raise SeglabError("data.no_columns")
+    return table
 
 
-def _weights(df: pd.DataFrame) -> list[int]:
-    spread = df.iloc[:: max(1, len(df) // _ROWS_TO_JUDGE)]
-    return [sum(map(_weight, column)) for _, column in spread.items()]
+def _as_pandas(value: Any) -> Any:
+    return value.to_pandas() if hasattr(type(value), "to_pandas") else value
+
+
+def text_column(df: Any, column: Hashable | None) -> "pd.Series[Any]":
+    """The named column or, with no name, the one that is plainly the text."""
+    table = as_table(df)
+    cells = column_of(table, choose_column([table]) if column is None else column)
+    if len(table) and not positions_of(table, cells.name) and not any(map(len, cells)):
+        raise no_such_column(table, column)
+    return cells
+
+
+def column_of(df: pd.DataFrame, column: Hashable) -> "pd.Series[Any]":
+    """A column by its name. A dotted name reaches into nested cells, and gives lists."""
+    if not isinstance(column, Hashable):
+        raise SeglabError("data.not_a_name", kind=type(column).__name__)
+    if len(positions := positions_of(df, column)) > 1:
+        raise SeglabError("data.repeated_column", column=column)
+    if positions:
+        return df.iloc[:, positions[0]]
+    for position, name in enumerate(df.columns):
+        if isinstance(column, str) and column.startswith(f"{name}."):
+            found = (
+                [value for path, value in _leaves(cell, str(name)) if path == column]
+                for cell in df.iloc[:, position]
+            )
+            return pd.Series(list(found), df.index, object, column)
+    raise no_such_column(df, column)
+
+
+def positions_of(df: pd.DataFrame, column: Hashable) -> list[int]:
+    """The columns of that name. A set compares them, since `pd.NA == x` has no truth."""
+    return [position for position, name in enumerate(df.columns) if name in {column}]
+
+
+def no_such_column(df: pd.DataFrame, column: Hashable) -> SeglabError:
+    return SeglabError("data.no_such_column", column=column, choices=Guess.of([df]).choices)
+
+
+def with_nested_columns(df: pd.DataFrame) -> pd.DataFrame:
+    """The table with a column added for each dotted name that holds text."""
+    added = [column_of(df, name) for name, weight in Guess.of([df]).nested.items() if weight]
+    return pd.concat([df, *added], axis=1) if added else df
+
+
+def choose_column(chunks: Iterable[pd.DataFrame]) -> Hashable:
+    """The name of the column that is plainly the text."""
+    guess = Guess.of(chunks)
+    if not guess.is_plain:
+        raise SeglabError("data.which_column", choices=guess.choices)
+    warn(guess.warnings)
+    return guess.names[guess.position]
+
+
+@dataclass(frozen=True)
+class Guess:
+    """How much text each column has, Chinese counting most."""
+
+    names: list[Hashable]
+    weights: list[int]
+    nested: dict[str, int]  # by dotted name
+
+    @classmethod
+    def of(cls, chunks: Iterable[pd.DataFrame]) -> "Guess":
+        """Judges the same rows of a table, however it is cut into chunks."""
+        sample = _spread(chunks)
+        nested = Counter[str]()
+        for name, column in sample.items():
+            leaves = (leaf for cell in column for leaf in _leaves(cell, str(name)))
+            for path, value in leaves if column.dtype == object else ():
+                if path != str(name) and (path in nested or len(nested) < _MOST_NESTED):
+                    nested[path] += _weight(value)
+        weights = [sum(map(_weight, column)) for _, column in sample.items()]
+        own = set(map(str, sample.columns))
+        return cls(list(sample), weights, {k: v for k, v in nested.items() if k not in own})
+
+    @property
+    def position(self) -> int:
+        return int(np.argmax(self.weights))
+
+    @property
+    def is_plain(self) -> bool:
+        best, runner_up, *_ = [*sorted(self.weights, reverse=True), -1]
+        return best > _PLAIN_LEAD * runner_up and bool(best or not any(self.nested.values()))
+
+    @property
+    def choices(self) -> Message:
+        """The likeliest names first."""
+        weighed = [*zip(self.names, self.weights, strict=True), *self.nested.items()]
+        ranked = sorted(weighed, key=lambda each: -each[1])
+        return some_of([repr(name) for name, _ in ranked], _MOST_NAMED)
+
+    @property
+    def warnings(self) -> list[Message]:
+        """What to tell someone for whom the column at `position` was taken."""
+        name, weight = self.names[self.position], self.weights[self.position]
+        if not self.is_plain:
+            return [Message("data.not_plain", column=name, choices=self.choices)]
+        rival = max(self.nested, key=self.nested.__getitem__, default=None)
+        if rival and weight < _PLAIN_LEAD * self.nested[rival]:
+            return [Message("data.nested_text", column=name, rival=rival)]
+        return []
+
+
+def _spread(chunks: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    """Every row, or every second, fourth and so on, so that few enough are left."""
+    kept, seen, stride = None, 0, 1
+    for chunk in chunks:
+        while seen + len(chunk) > stride * _ROWS_TO_JUDGE:
+            kept, stride = None if kept is None else kept.iloc[::2], stride * 2
+        part = chunk.iloc[-seen % stride :: stride]
+        kept, seen = part if kept is None else pd.concat([kept, part]), seen + len(chunk)
+    assert kept is not None, "even a table of no rows has one chunk"
+    return kept
+
+
+def _leaves(cell: Any, path: str) -> Iterator[tuple[str, Any]]:
+    """The values inside a cell's lists and mappings, each with its dotted name."""
+    if isinstance(cell, Mapping):
+        for key, value in cell.items():
+            yield from _leaves(value, f"{path}.{key}")
+    elif isinstance(cell, list | tuple) or (isinstance(cell, np.ndarray) and cell.ndim):
+        for item in cell:
+            yield from _leaves(item, path)
+    else:
+        yield path, cell
 
 
 def _weight(cell: Any) -> int:

@@ -171,12 +171,16 @@ def loading(source: PathOrFile) -> Steps[Tokenizer]:
 
 
 def _is_hub_name(text: str) -> bool:
-    is_file = text.lower().endswith(".json") or os.path.exists(text)  # noqa: PTH110  never raises
+    is_file = text.lower().endswith((".json", ".txt")) or os.path.exists(text)  # noqa: PTH110  never raises
     return not is_file and bool(_HUB_NAME.fullmatch(text))
 
 
 def _read(given: PathOrFile, name: str | None) -> Tokenizer:
     source = find_source(given, name)
+    if source.name.lower().endswith(
+        (".txt", ".model", ".vocab", ".tiktoken")
+    ) and b"{" not in source.head(8):
+        raise SeglabError("tokens.only_a_vocabulary", name=source.name)
     document = read_json(source)
     if not isinstance(document, dict) or not isinstance(document.get("model"), dict):
         raise SeglabError("tokens.not_a_tokenizer", name=source.name)

@@ -6,7 +6,7 @@ from numbers import Integral
 
 import tokenizers
 
-from seglab.engine.dictionary import UserDict
+from seglab.engine.userdict import UserDict
 from seglab.errors import SeglabError
 from seglab.progress import Progress, Steps, finish_with_bar
 from seglab.tokens.texts import Texts, gather

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 
-from seglab.engine.dictionary import UserDict
+from seglab.engine.userdict import UserDict
 from seglab.progress import Progress, Steps, finish, finish_with_bar
 from seglab.text.characters import content
 from seglab.tokens.pipeline import Span, Token, describe, groups_of, model_tokens

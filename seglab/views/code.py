@@ -29,12 +29,14 @@ class RunOptions(NamedTuple):
     device: str = "auto"
     userdict: str | None = None  # its path
     repeats: int = 1
+    dictionary_options: tuple[str, ...] = ()  # those of `load_dictionary` that are set
 
 
 def python_code(origin: Origin, settings: Settings, options: RunOptions) -> str:
     """A script that leaves the run in `run`."""
     table, run = _own_name("table", origin), _own_name("run", origin)
-    measuring = call("seglab.run", table, _column(origin, table), **_options(settings, options))
+    named = _options(settings, options) | {"userdict": _dictionary(options)}
+    measuring = call("seglab.run", table, _column(origin, table), **named)
     lines = [
         *(["import pandas as pd"] if origin.copies > 1 else []),
         "import seglab",
@@ -53,7 +55,7 @@ def segment_code(origin: Origin, options: RunOptions) -> str:
     table, segmented = _own_name("table", origin), _own_name("segmented", origin)
     device = None if options.device == "auto" else options.device
     column = _column(origin, table)
-    segmenting = call("seglab.segment", table, column, device=device, userdict=options.userdict)
+    segmenting = call("seglab.segment", table, column, device=device, userdict=_dictionary(options))
     lines = [
         "import seglab",
         "",
@@ -71,7 +73,7 @@ def monpa_code(
 
     `reader` is how pandas reads the origin's file. Without it, seglab reads the file.
     """
-    if not (script := settings.definition.script):
+    if origin.is_nested or not (script := settings.definition.script):
         return None
     table = _own_name("table", origin)
     remarks, source = _without_seglab(origin, reader)
@@ -118,6 +120,7 @@ def command(origin: Origin, settings: Settings, options: RunOptions) -> str | No
         "rows": origin.rows or "all",
         "copies": origin.copies if origin.copies > 1 else None,
         **_options(settings, options),
+        **dict.fromkeys(options.dictionary_options if options.userdict else (), True),
     }
     for name, value in flags.items():
         flag = "--" + name.replace("_", "-")
@@ -146,13 +149,24 @@ def _options(settings: Settings, options: RunOptions) -> dict[str, object]:
     }
 
 
+class _Code(str):
+    """Python source, which `literal` leaves as it is."""
+
+
+def _dictionary(options: RunOptions) -> str | None:
+    if not (options.userdict and options.dictionary_options):
+        return options.userdict
+    chosen = dict.fromkeys(options.dictionary_options, True)
+    return _Code(call("seglab.load_dictionary", literal(options.userdict), **chosen))
+
+
 def _source(origin: Origin) -> str:
     if origin.path is not None:
         source = call("seglab.load", literal(origin.path), **origin.reading)
     elif origin.sample is not None:
         source = call("seglab.sample", literal(origin.sample))
     else:
-        source = _variable(origin)
+        source = _variable(origin) + ("" if origin.is_pandas else ".to_pandas()")
     if origin.position is not None:
         source += f".iloc[:, [{origin.position}]]"
     return source + (f".head({origin.rows})" if origin.rows else "")
@@ -217,6 +231,8 @@ def literal(value: Any) -> str:
     >>> print(literal(("內容", 1)), literal('say "hi"\n'))
     ("內容", 1) 'say "hi"\n'
     """
+    if isinstance(value, _Code):
+        return value
     if isinstance(value, np.generic):
         value = value.item()
     if isinstance(value, tuple):

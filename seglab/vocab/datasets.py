@@ -14,7 +14,7 @@ import torch.utils.data
 from seglab.errors import SeglabError, whole_number
 from seglab.files.reading.parallel import Encodings, read_parallel
 from seglab.files.source import find_source
-from seglab.text.columns import text_column
+from seglab.text.columns import as_table, text_column
 from seglab.vocab.buckets import random_split
 from seglab.vocab.field import Device, Field
 
@@ -53,7 +53,8 @@ class Dataset(torch.utils.data.Dataset[Example]):
         A cell is a text or a list of words. A missing one has no words.
         """
         named = dict(fields)
-        columns = [text_column(df, name) for name in named]
+        table = as_table(df)
+        columns = [text_column(table, name) for name in named]
         return Dataset(_examples(named, columns), named, filter_pred=filter_pred)
 
     def __len__(self) -> int:

@@ -5,6 +5,7 @@ Templates use `str.format` fields, and `{rows:row|rows}` writes a count with its
 """
 
 import tomllib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
@@ -39,6 +40,15 @@ class Message:
 def say(key: str, lang: str, /, **fields: object) -> str:
     """The wording as plain text. Whoever puts it in a page escapes it."""
     return Message(key, **fields).text(lang)
+
+
+def some_of(names: Sequence[str], most: int = 5) -> Message:
+    """
+    >>> str(some_of("abc")), str(some_of("abc", 2))
+    ('a, b, c', 'a, b and 1 more')
+    """
+    key = "common.and_more" if len(names) > most else "common.listed"
+    return Message(key, names=", ".join(names[:most]), more=len(names) - most)
 
 
 @cache

@@ -132,3 +132,52 @@ def test_a_closed_pipe_ends_quietly():
 
 def test_the_flag_offers_every_format():
     assert set(command._FORMATS) == set(FORMATS)
+
+
+def test_line_n_out_is_line_n_in(in_tmp):
+    (in_tmp / "a.txt").write_text("\n謝謝你\n \n早安\n\n", encoding="utf-8-sig")
+    assert main(["cut", "a.txt", "-o", "b.txt"]) == 0
+    lines = (in_tmp / "b.txt").read_text("utf-8-sig").splitlines()
+    assert [line.replace(" ", "") for line in lines] == ["", "謝謝你", "", "早安", ""]
+
+
+def test_it_takes_the_column_that_segment_takes(in_tmp, capsys):
+    (in_tmp / "a.csv").write_text(
+        "id,note,text\n" + "1,ok,\n" * 500 + "2,,今天天氣很好\n" * 50, "utf-8"
+    )
+    assert main(["cut", "a.csv", "-o", "b.csv"]) == 0
+    assert "of “text”" in capsys.readouterr().err
+    assert seglab.segment(seglab.load("a.csv")).words[500][0] == "今天"
+
+
+def test_a_dotted_column_and_one_that_no_row_has(in_tmp, capsys):
+    (in_tmp / "a.jsonl").write_text('{"m": []}\n' * 600 + '{"m": [{"t": "謝謝你"}]}\n', "utf-8")
+    assert main(["cut", "a.jsonl", "--column", "m.t", "-o", "b.jsonl"]) == 0
+    assert seglab.load("b.jsonl").words[600] == ["謝謝", "你"]
+    assert main(["cut", "a.jsonl", "--column", "m.x", "-o", "c.jsonl"]) == 2
+    assert "no column 'm.x'" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("command", [["cut", "-o", "b.csv"], ["compare", "--check-rows", "0"]])
+def test_a_guess_is_one_line_on_standard_error_in_the_users_language(in_tmp, capsys, command):
+    (in_tmp / "a.csv").write_text("三月問卷\nid,text\n1,謝謝你\n", encoding="utf-8-sig")
+    assert main([*command, "a.csv", "--lang", "zh-TW"]) == 0
+    assert capsys.readouterr().err.count("seglab: 警告：a.csv：第 2 行的標題列上方") == 1
+    assert main([*command, "a.csv", "--header", "2"]) == 0
+    assert "warning" not in capsys.readouterr().err
+
+
+def test_counts_say_so_and_a_closed_input_is_a_sentence(reviews_csv, in_tmp, capsys, monkeypatch):
+    assert main(["cut", str(reviews_csv), "--no-punctuation", "-o", "b.csv"]) == 0
+    assert "holds word counts" in capsys.readouterr().err
+    monkeypatch.setattr("sys.stdin", None)
+    assert main(["cut", "-"]) == 2
+    assert "Standard input is closed" in capsys.readouterr().err
+
+
+def test_a_folder_is_segmented_and_none_of_its_files_is_overwritten(in_tmp):
+    (in_tmp / "posts").mkdir()
+    (in_tmp / "posts" / "a.txt").write_text("謝謝你", encoding="utf-8-sig")
+    assert main(["cut", "posts", "-o", "posts/a.txt"]) == 2
+    assert main(["cut", "posts", "-o", "b.jsonl"]) == 0
+    assert list(seglab.load("b.jsonl").iloc[0]) == ["a.txt", "謝謝你", ["謝謝", "你"]]

@@ -7,12 +7,15 @@ from awkward_text import seeded
 from hypothesis import given
 from hypothesis import strategies as st
 
-from seglab import SeglabError, Segmenter
-from seglab.engine.dictionary import Dictionary, Entry, load_dictionary
+from seglab import SeglabError, SeglabWarning, Segmenter
+from seglab.engine.dictionary import Dictionary, Entry
+from seglab.engine.userdict import load_dictionary
 
 
-def read(text, encoding="utf-8"):
-    return load_dictionary(io.BytesIO(text.encode(encoding)), "mine.txt")
+def read(text, encoding="utf-8", **options):
+    file = io.BytesIO(text.encode(encoding))
+    file.name = "mine.txt"
+    return load_dictionary(file, **options)
 
 
 @pytest.mark.parametrize(
@@ -85,6 +88,14 @@ def test_a_text_of_only_dictionary_words_needs_no_model():
         ('"是,不是",100,"D"', "是,不是", "D"),
         ("1,000", "1,000", "NER"),
         ("天，地，人 100 Na", "天，地，人", "Na"),
+        ("天時，地利", "天時，地利", "NER"),
+        ('"受邀"', "受邀", "NER"),
+        ("滷味攤 nz 20", "滷味攤", "nz"),
+        ("滷味攤 nz 5 n 1", "滷味攤", "nz"),
+        ("滷味攤,nz,20", "滷味攤", "nz"),
+        ("滷味攤\tNc\t20\tn\t1", "滷味攤", "Nc"),
+        ("iPhone nz 20", "iPhone", "nz"),
+        ("台灣 Pay 20", "台灣 Pay", "NER"),
     ],
 )
 def test_a_line_is_read_as_meant(line, word, tag):
@@ -107,6 +118,11 @@ def test_a_file_as_people_save_it(encoding, line_end):
         "受邀,NaN,V",
         "受邀\tabout 9\tV",
         ",100,V",
+        "受邀,牛肉麵,客服",
+        "受邀、牛肉麵",
+        "受邀，牛肉麵，客服",
+        '["受邀", "客服"]',
+        "蚵仔煎\t800x",
         "好" * 201,
         "好" * 99_999,
     ],
@@ -118,7 +134,45 @@ def test_a_line_that_cannot_be_read_is_named(line):
 
 
 def test_an_empty_file_is_an_empty_dictionary():
-    assert read("").tags == {}
+    with pytest.warns(SeglabWarning, match="no entries"):
+        assert read("").tags == {}
+
+
+def test_bad_lines_are_counted_and_can_be_skipped():
+    text = "滷肉飯\t900\n蚵仔煎\t800x\n甲、乙\n奶茶店\t700\n"
+    with pytest.raises(SeglabError, match=r"2 bad lines \(2, 3\).*skip_bad_lines=True"):
+        read(text)
+    with pytest.warns(SeglabWarning, match=r"2 lines left out.*\(2, 3\)"):
+        assert list(read(text, skip_bad_lines=True).tags) == ["滷肉飯", "奶茶店"]
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_longer_word_wins_without_frequencies_and_with_them_on_request():
+    def pieces(dictionary):
+        return [piece for piece, _ in dictionary.split("到台北車站")]
+
+    assert pieces(read("台北\n台北車站")) == ["到", "台北車站"]
+    counted = "台北 9000 N\n台北車站 30 N"
+    with pytest.warns(SeglabWarning, match="“台北” is from “台北車站”.*longest_first=True"):
+        assert pieces(read(counted)) == ["到", "台北", "車站"]
+    assert pieces(read(counted, longest_first=True)) == ["到", "台北車站"]
+
+
+def test_words_a_mapping_and_several_files(in_tmp):
+    (in_tmp / "a.txt").write_text("受邀 5 V", encoding="utf-8-sig")
+    (in_tmp / "b").write_text("客服 9 Na", encoding="utf-8-sig")
+    both = load_dictionary(["a.txt", in_tmp / "b", "New York"])
+    assert list(both.tags.items()) == [("客服", "Na"), ("受邀", "V"), ("New York", "NER")]
+    assert both.name == "a.txt, b"
+    mapping = load_dictionary({"甲": 1, "乙": "V", "丙": (9, "Na")})
+    assert list(mapping.tags.items()) == [("丙", "Na"), ("甲", "NER"), ("乙", "V")]
+    assert Segmenter(userdict={"山賞"}).cut("陽明山賞花")[1] == "山賞"
+
+
+@pytest.mark.parametrize("given", [["absent.txt"], [""], [None], {"甲": "100"}, [("甲", 1, 2)], 7])
+def test_what_is_not_a_dictionary_is_refused(given):
+    with pytest.raises(SeglabError):
+        load_dictionary(given)
 
 
 def test_a_missing_file_is_named(tmp_path):

@@ -100,7 +100,7 @@ def test_the_sample_never_ends_inside_a_character(save, monkeypatch, encoding, s
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp950", "gb18030"])
-@pytest.mark.parametrize("good_lines", [3, 9000])
+@pytest.mark.parametrize("good_lines", [30, 9000])
 def test_a_bad_byte_is_refused_and_once_the_encoding_is_known_has_its_line(
     save, refusal, monkeypatch, encoding, good_lines
 ):

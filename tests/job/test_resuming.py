@@ -146,3 +146,51 @@ def test_a_newer_version_is_refused_and_kept(reviews_csv, tmp_path):
     with pytest.raises(SeglabError, match="newer seglab"):
         finish(job(reviews_csv, tmp_path / "out.csv"))
     assert path.exists()
+
+
+@pytest.mark.parametrize("keeps_its_stamp", [False, True])
+@pytest.mark.parametrize("change", ["shrinks", "swaps its columns"])
+def test_an_input_saved_again_between_the_passes(
+    reviews_csv, tmp_path, monkeypatch, change, keeps_its_stamp
+):
+    if keeps_its_stamp:  # as an open file, or a coarse clock, does
+        monkeypatch.setattr("seglab.files.source._stamp", lambda path: (0, 0))
+    steps = job(reviews_csv, tmp_path / "out.csv")
+    next(progress for progress in steps if progress.stage.key == "job.loading")
+    df = pd.read_csv(reviews_csv)
+    (df.head(1) if change == "shrinks" else df[["text", "id"]]).to_csv(reviews_csv, index=False)
+    with pytest.raises(SeglabError, match="changed"):
+        finish(steps)
+    assert {path.name for path in tmp_path.iterdir()} <= {"reviews.csv", f"out.csv{SUFFIX}"}
+
+
+@pytest.mark.parametrize(
+    ("part", "damage"),
+    [
+        ("天氣", b"\xff" * 6),
+        ('[["第', b"{{{{{{"),
+        ("cuts", b"c\xffts"),
+        ("rows_done", b"rows_gone"),
+    ],
+)
+def test_bad_bytes_in_a_checkpoint_start_the_job_over(reviews_csv, tmp_path, part, damage):
+    whole, out, told = tmp_path / "whole.csv", tmp_path / "out.csv", []
+    finish(job(reviews_csv, whole))
+    stepped_halfway(job(reviews_csv, out)).close()
+    saved = Path(f"{out}{SUFFIX}")
+    saved.write_bytes(saved.read_bytes().replace(part.encode(), damage))
+    Path(f"{saved}-journal").write_bytes(bytes(512))
+    finish(job(reviews_csv, out, told))
+    assert told == ["job.damaged_checkpoint"]
+    assert out.read_bytes() == whole.read_bytes()
+    assert set(tmp_path.iterdir()) == {reviews_csv, whole, out}
+
+
+def test_a_job_that_skipped_blank_lines_resumes_as_one_that_keeps_them(tmp_path):
+    source, out, told = tmp_path / "in.txt", tmp_path / "out.txt", []
+    source.write_text("".join(f"第{number}天很好\n\n" for number in range(40)), encoding="utf-8")
+    stepped_halfway(job(source, out)).close()
+    chunks = open_table(source).with_blank_lines().chunks
+    finish(segment_to_file(chunks, None, CellSegmenter(), Output(out, "text"), tell=told.append))
+    assert [each.key for each in told] == ["job.resuming"]
+    assert len(out.read_text("utf-8").splitlines()) == 80

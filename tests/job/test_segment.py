@@ -1,5 +1,7 @@
 import numpy as np
 import pandas as pd
+import polars
+import pyarrow as pa
 import pytest
 from folders import SHARED
 from hypothesis import given, settings
@@ -10,6 +12,7 @@ from seglab.job.cells import CellSegmenter
 from seglab.job.frames import forecast_seconds
 from seglab.progress import finish
 from seglab.text.characters import content, split_for_cleaning
+from seglab.vocab import Dataset, Field
 
 WIKI = SHARED / "corpora" / "wiki_paragraphs.csv"
 
@@ -142,3 +145,25 @@ def test_the_forecast_scales_a_sample_to_the_distinct_texts():
     assert (
         finish(forecast_seconds(cells, CellSegmenter(), lambda: next(ticks))) == 2 * 10_000 / 2_000
     )
+
+
+@pytest.mark.parametrize("make", [polars.DataFrame, pa.table], ids=["polars", "Arrow"])
+def test_a_polars_or_arrow_table_is_taken_wherever_a_dataframe_is(make):
+    table = make({"n": [1, 2], "text": ["謝謝你", None]})
+    words = [["謝謝", "你"], []]
+    assert list(seglab.segment(table).words) == list(seglab.run(table).words) == words
+    assert seglab.Segmenter().cut_batch(table["text"]) == words
+    assert seglab.simulate(table).fits
+    assert Dataset.from_dataframe(table, {"text": Field(tokenize="monpa")}).text[0] == words[0]
+
+
+def test_clean_keeps_a_latin_word_whole_around_a_dictionary_word():
+    df = pd.DataFrame({"text": ["他用GMAIL問AI"]})
+    words = seglab.segment(df, clean=True, userdict={"AI": "TERM"}, pos=True)
+    assert "GMAIL" in words.words[0] and words.pos[0][-1] == "TERM"
+
+
+def test_a_column_named_na_is_carried_along():
+    df = pd.DataFrame([["1", "謝謝你"]], columns=pd.Index([pd.NA, "text"], dtype=object))
+    assert list(seglab.segment(df, "text").iloc[0]) == ["1", "謝謝你", ["謝謝", "你"]]
+    assert list(seglab.segment(df).iloc[:, -1]) == [["謝謝", "你"]]

@@ -1,4 +1,7 @@
+import json
+
 import pandas as pd
+import polars
 import pytest
 
 import seglab
@@ -210,3 +213,55 @@ def test_a_file_with_only_a_header_gets_a_warning_and_no_tick(open_lab, in_tmp):
     (in_tmp / "empty.csv").write_text("id,text\n")
     text = open_lab("empty.csv").text
     assert "△ the table has column names and no rows" in text and "✓" not in text
+
+
+def test_a_guess_is_told_until_its_option_is_set(open_lab, in_tmp):
+    (in_tmp / "a.txt").write_text("貓可愛嗎\t超級可愛\n天氣如何\t非常炎熱\n", encoding="utf-8-sig")
+    panel = open_lab("a.txt")
+    assert "may be data. header=False" in panel.text and "is a guess" in panel.text
+    panel.click("reading options")
+    panel.set("header", "none")
+    panel.set("column", "column_2")
+    assert "sl-note-warn" not in panel.html and "2 rows" in panel.text
+
+
+def test_nested_text_is_a_column_to_pick_and_its_code_runs(open_lab, in_tmp):
+    article = {"title": "茶", "posts": [{"text": "今天天氣很好"}, {"text": "謝謝你"}]}
+    (in_tmp / "a.json").write_text(json.dumps([article]))
+    panel = open_lab("a.json")
+    assert "column='posts.text'" in panel.text
+    panel.set("column", "posts.text")
+    panel.click("Run", "Code")
+    exec(panel.code, variables := {})
+    assert (
+        variables["run"].words[0]
+        == panel.lab.result.words[0]
+        == [*["今天", "天氣", "很", "好", "謝謝", "你"]]
+    )
+    assert "not nested" in panel.click("monpa only")
+
+
+def test_a_polars_table_and_a_column_named_na_open_run_and_export(open_lab):
+    odd = pd.DataFrame([["1", "謝謝你"]], columns=pd.Index([pd.NA, "text"], dtype=object))
+    for df in (polars.DataFrame({"text": ["謝謝你"]}), odd):
+        panel = open_lab(df)
+        panel.click("Run", "Code", "monpa only")
+        exec(panel.code, variables := {"df": df})
+        assert variables["table"].iloc[0, -1] == ["謝謝", "你"]
+        assert "Saved" in panel.click("Export words", "Export the shown run")
+
+
+def test_the_dictionarys_options_settle_its_warnings_and_reach_the_code(open_lab, df, in_tmp):
+    (in_tmp / "w.txt").write_text("珍珠 900\n珍珠奶茶 5\n甲、乙\n", encoding="utf-8-sig")
+    panel = open_lab(df)
+    panel.click("more")
+    panel.set("user dictionary", "w.txt")
+    assert "Line 3 of w.txt" in panel.text
+    panel.set("skip bad lines", True)
+    assert "1 line left out" in panel.text and "can never match" in panel.text
+    panel.set("longest first", True)
+    assert "can never match" not in panel.text
+    panel.click("fast", "Run", "Code")
+    with pytest.warns(seglab.SeglabWarning):
+        exec(panel.code, variables := {"df": df})
+    assert variables["run"].words.iloc[2] == panel.lab.result.words.iloc[2] == ["珍珠奶茶"]

@@ -2,15 +2,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from seglab import SeglabError
-from seglab.text.columns import cells_of, guess_column, text_column, texts_of
+from seglab import SeglabError, SeglabWarning
+from seglab.text.columns import Guess, cells_of, text_column, texts_of
 
 REVIEW = "這家店的牛肉麵很好吃"
 
 
 def test_the_chinese_column_beats_a_longer_latin_one():
     df = pd.DataFrame({"id": [1], "slug": ["beef-noodle-shop-near-the-station"], "評論": [REVIEW]})
-    assert guess_column(df) == 2
+    assert Guess.of([df]).position == 2
     assert text_column(df, None).name == "評論"
 
 
@@ -74,3 +74,41 @@ def test_a_cell_that_is_not_text_is_refused(cell, advice):
 def test_a_table_is_not_mistaken_for_its_column_names(table):
     with pytest.raises(SeglabError, match="one column"):
         cells_of(table)
+
+
+ARTICLES = pd.DataFrame(
+    {
+        "title": ["茶", "麵"],
+        "posts": [[{"said": {"text": "山區種了很多茶"}}, {"said": {"text": "好喝"}}], None],
+    }
+)
+
+
+def test_a_dotted_name_reaches_nested_text_and_a_guess_tells_of_it():
+    assert list(text_column(ARTICLES, "posts.said.text")) == [["山區種了很多茶", "好喝"], []]
+    with pytest.warns(SeglabWarning, match="column='posts.said.text'"):
+        assert text_column(ARTICLES, None).name == "title"
+    with pytest.raises(SeglabError, match=r"one of: 'posts\.said\.text', 'title'"):
+        text_column(ARTICLES, "posts.text")
+
+
+def test_the_likeliest_of_many_columns_are_named_first():
+    df = pd.DataFrame(
+        [["1"] * 22 + ["住宅大樓", "親友間交易"]], columns=[*range(22), "型態", "備註"]
+    )
+    with pytest.raises(SeglabError, match=r"one of '備註', '型態', 0, .* and 4 more"):
+        text_column(df, None)
+
+
+@pytest.mark.parametrize("rows", [1, 400, 401, 3333])
+@pytest.mark.parametrize("size", [7, 500])
+def test_a_guess_is_the_same_in_chunks(rows, size):
+    df = pd.DataFrame({"a": ["字" * (n % 13) for n in range(rows)], "b": "ok"})
+    assert Guess.of(df.iloc[at : at + size] for at in range(0, rows, size)) == Guess.of([df])
+
+
+def test_a_column_in_place_of_its_name_and_a_name_that_is_missing():
+    df = pd.DataFrame([["1", "好吃"]], columns=pd.Index([pd.NA, "text"], dtype=object))
+    assert list(text_column(df, "text")) == ["好吃"] and list(text_column(df, pd.NA)) == ["1"]
+    with pytest.raises(SeglabError, match="chosen by its name"):
+        text_column(df, df["text"])

@@ -75,3 +75,8 @@ def test_a_name_while_offline(refused, monkeypatch, tmp_path):
 def test_saving_where_it_cannot_be(bpe, refused, tmp_path):
     assert refused(bpe.save, tmp_path) == "writing.folder"
     assert not list(tmp_path.parent.glob("*.seglab-partial"))
+
+
+def test_a_bare_vocabulary_asks_for_the_whole_tokenizer(refused, in_tmp):
+    (in_tmp / "vocab.txt").write_text("[PAD]\n[UNK]\n")
+    assert refused(tokens.load, "vocab.txt") == "tokens.only_a_vocabulary"

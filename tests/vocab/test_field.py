@@ -10,7 +10,7 @@ from torch.utils.data import DataLoader
 
 import seglab
 from seglab.engine.monpa_adapter import real_monpa
-from seglab.vocab import Field
+from seglab.vocab import Field, data
 
 ROWS = [["我", "愛", "茶"], ["我"]]
 
@@ -111,3 +111,21 @@ def test_tensors_go_to_the_device():
 )
 def test_mistakes_are_explained(refusal, key, call):
     refusal(key, call)
+
+
+def test_stop_words_from_an_open_file_or_a_loaded_one(tmp_path):
+    path = tmp_path / "stop.txt"
+    path.write_text("的\r\n了\r\n", encoding="utf-8-sig", newline="")
+    with path.open(encoding="utf-8") as text, path.open("rb") as binary:
+        for words in (text, binary, seglab.load(path)):
+            assert Field(stop_words=words).preprocess("我 的 茶 涼 了") == ["我", "茶", "涼"]
+    with pytest.raises(seglab.SeglabError, match=r"seglab\.load"):
+        Field(stop_words=path)
+
+
+@pytest.mark.parametrize(
+    ("name", "use"), [("TabularDataset", "from_dataframe"), ("LabelField", "sequential=False")]
+)
+def test_torchtexts_other_classes_name_what_to_use(name, use):
+    with pytest.raises(AttributeError, match=use):
+        getattr(data, name)

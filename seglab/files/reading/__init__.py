@@ -1,12 +1,11 @@
 """Reads a file as people save it into a table. docs/reading.md has the rules.
 
-In reading order: `table` asks `formats` what a file is, and hands it to one of `delimited`,
-`json_tables`, `workbook` and `parquet`, each of which returns `contents`. They find the layout
-with `separator` and `header`. `parallel` reads a pair of line-aligned files, and `pandas_call`
-finds how pandas alone would read a table.
+In reading order: `table` has `packed` unpack a file, asks `formats` what it is, and hands it to
+one of `delimited`, `json_tables`, `workbook`, `parquet` and `corpora`, each of which returns
+`contents`. They find the layout with `separator` and `header`. `parallel` reads a pair of
+line-aligned files, and `pandas_call` finds how pandas alone would read a table.
 """
 
-from seglab.files.reading.formats import FORMATS
-from seglab.files.reading.table import Table, load, open_table
+from seglab.files.reading.table import CHOICES, Table, load, open_table
 
-__all__ = ["FORMATS", "Table", "load", "open_table"]
+__all__ = ["CHOICES", "Table", "load", "open_table"]

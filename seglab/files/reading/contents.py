@@ -8,7 +8,10 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
-from seglab.wording import Message
+from seglab.errors import SeglabError
+from seglab.files import limits
+from seglab.files.lines import Lines
+from seglab.wording import Message, some_of
 
 Key = TypeVar("Key", bound=Hashable)
 
@@ -31,6 +34,7 @@ class RowCounts:
     blank_rows: int = 0
     short_rows: int = 0
     literal_quotes: int = 0
+    warnings: dict[str, Message] = field(default_factory=dict)  # the first of each kind
 
     def messages(self) -> list[Message]:
         messages = [
@@ -46,12 +50,35 @@ class Contents:
     dtypes: dict[str, Any]
     rows: Callable[[RowCounts], Iterator[Sequence[Any]]]
     detected: list[Message]
+    warnings: list[Message] = field(default_factory=list)  # of what was left out or guessed
     unpacked_bytes: int = 0
     encoding: str | None = None
     separator: str | None = None
     header: int | None = None  # the line or row of the column names, from 1
     sheets: list[str] = field(default_factory=list)
     sheet: str | None = None
+    every_line: Callable[[RowCounts], Iterator[Sequence[Any]]] | None = None  # of plain text
+
+
+def find_sheet(sheet: str | int, sheets: list[str]) -> str:
+    """A sheet's name, from that or from its number."""
+    by_number = {str(number): title for number, title in enumerate(sheets, 1)}
+    title = sheet if isinstance(sheet, str) and sheet in sheets else by_number.get(str(sheet))
+    if title is None:
+        raise SeglabError("reading.no_such_sheet", sheet=sheet, sheets=", ".join(sheets))
+    return title
+
+
+def replaced_bytes(lines: Lines) -> list[Message]:
+    """Says which lines have bytes that are read as U+FFFD, if any are."""
+    if lines.errors == "replace" and (numbers := list(map(str, lines.bad_lines()))):
+        return [Message("reading.replaced", lines=some_of(numbers))]
+    return []
+
+
+def check_width(columns: int) -> None:
+    if columns > limits.MAX_COLUMNS:
+        raise SeglabError("reading.too_many_columns", limit=limits.MAX_COLUMNS)
 
 
 def survey_dtypes(rows: Iterable[Iterable[tuple[Key, Any]]]) -> dict[Key, Any]:
@@ -61,6 +88,7 @@ def survey_dtypes(rows: Iterable[Iterable[tuple[Key, Any]]]) -> dict[Key, Any]:
         for key, value in row:
             is_huge = type(value) is int and not -(2**63) <= value < 2**63
             kinds[key].add(object if is_huge else type(value))
+        check_width(len(kinds))
     return {key: _dtype(found - {type(None)}) for key, found in kinds.items()}
 
 

@@ -25,12 +25,16 @@ _EXCEL_HINT = re.compile(r"sep=(.)\r?\n?")
 
 
 def read_delimited(
-    lines: Lines, format: str | None, separator: str | None, header: bool | int | None
+    lines: Lines,
+    format: str | None,
+    separator: str | None,
+    header: bool | int | None,
+    quotes: str | None,
 ) -> tuple[str, Contents]:
     """The format that the file turns out to have, and its contents."""
-    hint = _EXCEL_HINT.fullmatch(lines.head()[0])
+    hint = _EXCEL_HINT.fullmatch(lines.head[0])
     if separator is None and format != "text":
-        head = lines.head(first_line=header or 1)
+        head = lines.starting_at(header) if header else lines.head
         separator = hint[1] if hint else detect_separator(head, is_table=format is not None)
 
     def whole_lines(counts: RowCounts) -> Iterator[Row]:
@@ -38,10 +42,16 @@ def read_delimited(
             yield Row(number, [line.rstrip("\r\n")] if line.strip() else [])
 
     def fields(counts: RowCounts) -> Iterator[Row]:
-        return islice(split_fields(lines, separator or "", counts), 1 if hint else 0, None)
+        return islice(split_fields(lines, separator or "", counts, quotes), 1 if hint else 0, None)
 
     if format == "text" or not (format or separator):
-        return "text", _read_grid(lines, whole_lines, header or False, [])
+        contents = _read_grid(lines, whole_lines, header or False, [])
+
+        def every_line(counts: RowCounts) -> Iterator[list[str | None]]:
+            rows = islice(whole_lines(counts), contents.header, None)
+            return ([*cells] or [None] for _, cells in rows)
+
+        return "text", replace(contents, every_line=every_line)
     contents = _read_grid(lines, fields, header, [describe_separator(separator or "")])
     return "tsv" if separator == "\t" else "csv", replace(contents, separator=separator)
 
@@ -54,7 +64,7 @@ def _read_grid(
     )
     if not sample:
         raise SeglabError("reading.empty", name=lines.source.name)
-    top = choose_header(sample, header)
+    top, warnings = choose_header(sample, header)
     start = top.number if top else 0
     if top:
         width = len(top.cells)
@@ -78,13 +88,14 @@ def _read_grid(
                 yield [cells[position] for position in positions] if unused else cells
 
     detected += describe_titles(sample, top) + renamed
-    return Contents(dict.fromkeys(names, TEXT_DTYPE), rows, detected, header=start or None)
+    dtypes = dict.fromkeys(names, TEXT_DTYPE)
+    return Contents(dtypes, rows, detected, list(warnings), header=start or None)
 
 
 def _never_filled(positions: set[int], rows: Iterable[Row]) -> set[int]:
     """Those of the positions that are blank in every row, as Excel's padding columns are."""
     for _, cells in rows:
-        positions = {p for p in positions if p >= len(cells) or not cells[p].strip()}
+        positions -= {position for position, cell in enumerate(cells) if cell.strip()}
         if not positions:
             break
     return positions

@@ -7,9 +7,10 @@ from pathlib import PurePath
 from seglab.errors import SeglabError
 from seglab.files.lines import Lines
 from seglab.files.reading.header import Row, has_usual_name
+from seglab.files.reading.packed import ZIP, workbook_format, zip_parts
 from seglab.files.source import Source
 
-FORMATS = ("csv", "tsv", "text", "json", "jsonl", "xlsx", "parquet")
+FORMATS = ("csv", "tsv", "text", "json", "jsonl", "xlsx", "xls", "ods", "parquet", "conllu")
 
 _TEXT_EXTENSIONS = {
     ".csv": "csv",
@@ -18,25 +19,28 @@ _TEXT_EXTENSIONS = {
     ".json": "json",
     ".jsonl": "jsonl",
     ".ndjson": "jsonl",
+    ".conllu": "conllu",
 }
 _ARCHIVES = (b"\x1f\x8b", b"BZh91AY", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf", b"Rar!\x1a")
 _MARKUP = re.compile(rb"(\xef\xbb\xbf)?\s*(<\?xml|<!doctype html|<html|<table|\{\\rtf)", re.I)
+_TIMECODES = re.compile(r"[\d:]+[,.]\d{3} --> [\d:]+[,.]\d{3}")
+_CONLLU = re.compile(r"^# ?(sent_id|text) ?=.*\n(#.*\n)*1(-\d+)?(\t[^\t\n]+){9}$", re.MULTILINE)
 _JSON_OPENING = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:|\s*\[\s*"[^"\n]*"\s*,')
 
 
 def binary_format(source: Source, *, strict: bool) -> str | None:
-    """Give "xlsx" or "parquet", None for what may be text, and refuse the rest.
+    """Give a workbook's format or "parquet", None for what may be text, and refuse the rest.
 
     HTML, XML and RTF are text too, so only `strict` refuses them.
     """
     head = source.head(64)
-    if head.startswith(b"PK\x03\x04"):
-        return "xlsx"
+    if head.startswith(ZIP) and (format := workbook_format(zip_parts(source))):
+        return format
     if head.startswith(b"PAR1") and not head[4:5].isalnum():
         return "parquet"
     if head.startswith(b"\xd0\xcf\x11\xe0"):
-        raise SeglabError("reading.old_office", name=source.name)
-    if head.startswith(_ARCHIVES):
+        return "xls"
+    if head.startswith((ZIP, *_ARCHIVES)):
         raise SeglabError("reading.archive", name=source.name)
     if head.startswith(b"%PDF-"):
         raise SeglabError("reading.pdf", name=source.name)
@@ -48,7 +52,11 @@ def binary_format(source: Source, *, strict: bool) -> str | None:
 def text_format(lines: Lines) -> str | None:
     """The format of a text file, or None where only its separators can tell."""
     named = _TEXT_EXTENSIONS.get(_extension(lines.source.name))
-    opening = [line for line in lines.head() if line.strip()]
+    opening = [line for line in lines.head if line.strip()]
+    if any(map(_TIMECODES.match, opening[:4])):
+        raise SeglabError("reading.subtitles", name=lines.source.name)
+    if opening[0].startswith(("#", "1\t")) and _CONLLU.search("".join(opening[:20])):
+        return "conllu"
     if named not in ("json", "jsonl") and not _JSON_OPENING.match("".join(opening[:5])):
         nameless = not _extension(lines.source.name)
         return "csv" if nameless and has_usual_name(Row(1, opening[:1])) else named

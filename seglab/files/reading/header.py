@@ -1,12 +1,14 @@
 """Which row of a grid names its columns, and what to call them."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import chain, repeat, zip_longest
 from statistics import median_high
 from typing import NamedTuple
 
 from seglab.errors import SeglabError
-from seglab.files.reading.contents import TEXT_COLUMN
+from seglab.files.reading.contents import TEXT_COLUMN, check_width
 from seglab.wording import Message
 
 SAMPLE_ROWS = 100
@@ -14,14 +16,15 @@ MAX_TITLE_ROWS = 20
 _MAX_NAME_LENGTH = 40
 # Whole names only: a looser rule would take the answers "no comment" and 沒有意見 for headers.
 _USUAL_NAME = re.compile(
-    r"(\w+_)?(id|text|content|sentence|review|comment|title|body|label|name|date|message)s?"
+    r"(\w+_)?(id|text|content|sentence|review|comment|title|body|label|name|date|message|msg)s?"
     r"|(顧客|客戶|學生|使用者|商品|文章|新聞|貼文|評論|留言|原始)?"
     r"(編號|序號|內容|內文|文本|文字|句子|評論|評價|留言|回饋|標題|意見|心得|姓名|日期|標籤"
     r"|编号|序号|内容|评论|标题|标签)",
     re.IGNORECASE,
 )
-# Numbers, dates, times, and IDs such as A001.
-_FIGURE = re.compile(r"[A-Za-z_#$+-]{0,4}\d[\d\s.,:/+%TZAPM年月日上下午-]*")
+_NUMBER = r"[#$+上下午-]{0,2}\d[\d\s.,:/+%TZAPM年月日上下午-]*"  # dates and times too
+_CODE = rf"[A-Za-z_]{{1,4}}{_NUMBER}"  # such as A001
+_FIGURE = re.compile(f"{_NUMBER}|{_CODE}")
 _PROSE = re.compile(r"[，。！；…!]|[,;] |\w \w+ \w.*[.?]$")
 
 
@@ -37,31 +40,75 @@ class Row(NamedTuple):
         return self.number > previous.number + 1 + sum(cell.count("\n") for cell in previous.cells)
 
 
-def choose_header(rows: Sequence[Row], header: bool | int | None) -> Row | None:
+class Header(NamedTuple):
+    """The row that names the columns, if any does, and what the user should know of the choice."""
+
+    row: Row | None
+    warnings: tuple[Message, ...] = ()
+
+
+def choose_header(rows: Sequence[Row], header: bool | int | None) -> Header:
     """The header that the option asks for, among the first rows that are not blank."""
+    check_width(max(len(row.cells) - row.cells.count("") for row in rows))
     if header is None:
         return _detect_header(rows)
     if isinstance(header, bool):
-        return rows[0] if header else None
+        return Header(rows[0] if header else None)
     for row in rows:
         if row.number == header:
-            return row
+            return Header(row)
     raise SeglabError("reading.no_such_header", number=header)
 
 
-def _detect_header(rows: Sequence[Row]) -> Row | None:
+def _detect_header(rows: Sequence[Row]) -> Header:
+    """The columns vote on the likeliest row. Unless they agree, the user is told of the guess."""
     width = median_high(row.filled for row in rows)
     top = rows[: MAX_TITLE_ROWS + 1]
-    for index, row in enumerate(top):
-        if has_usual_name(row) and _is_set_apart(row, top[:index], width):
-            return row
-    # A title fills one cell, or at most half of the table's width.
-    index = next((i for i, row in enumerate(top) if row.filled > width / 2), 0)
-    if _is_header(rows[index], rows[index + 1 :]):
-        return rows[index]
-    if index and not rows[index - 1].cells[0].strip():  # pandas leaves its index unnamed
-        return rows[index - 1]
-    return None
+    # A title fills one cell, or at most half of the table's width. pandas leaves its index unnamed.
+    first = next((i for i, row in enumerate(top) if row.filled > width / 2), 0)
+    candidates = {first, *[first - 1] * (first > 0 and not top[first - 1].cells[0].strip())}
+    candidates |= {
+        i for i, row in enumerate(top) if has_usual_name(row) and _is_set_apart(row, top[:i], width)
+    }
+    votes = {i: _votes(rows[i], rows[i + 1 :]) for i in sorted(candidates)}
+    at = max(votes, key=lambda i: sum(votes[i]))
+    row, lead, is_sure = rows[at], sum(votes[at]), len(set(votes[at])) == 1
+    if lead < 0 or not (lead or _could_be_names(row, rows[at + 1 :])):
+        return Header(None, () if is_sure else (Message("reading.maybe_header", line=row.number),))
+    if at:
+        return Header(row, (Message("reading.titles_left_out", line=row.number, rows=at),))
+    return Header(row, () if is_sure else (Message("reading.maybe_data", line=row.number),))
+
+
+def _votes(row: Row, body: Sequence[Row]) -> list[int]:
+    """1 for each column whose first cell reads as its name, and -1 for each where it is a value."""
+    columns = zip_longest(
+        *(other.cells for other in body if other.cells != row.cells), fillvalue=""
+    )
+    votes = []
+    for cell, below in zip(row.cells, chain(columns, repeat(())), strict=False):
+        values = [each.strip() for each in below if each.strip()]
+        cell, kinds = cell.strip(), Counter(map(_kind, values))
+        kind = _kind(cell)
+        usual = next((each for each in kinds if kinds[each] >= 0.8 * len(values)), None)
+        if cell in values or (kind == usual and kind in ("number", "code", "prose")):
+            votes.append(-1)
+        elif (
+            _USUAL_NAME.fullmatch(cell)
+            or (usual in ("number", "code") and kind != "number")
+            or (kind in ("latin", "code") and usual in ("words", "prose"))
+            or (kind == "words" and row.filled > 1 and kinds["prose"] == len(values) > 2)
+        ):
+            votes.append(1)
+    return votes
+
+
+def _kind(cell: str) -> str:
+    if _is_figure(cell):
+        return "number" if re.fullmatch(_NUMBER, cell) else "code"
+    if len(cell) > _MAX_NAME_LENGTH or _PROSE.search(cell):
+        return "prose"
+    return "blank" if not cell else "latin" if cell.isascii() else "words"
 
 
 def _is_set_apart(row: Row, above: Sequence[Row], width: int) -> bool:
@@ -77,22 +124,12 @@ def _is_set_apart(row: Row, above: Sequence[Row], width: int) -> bool:
     return all(other.filled < row.filled or other.cells[0].startswith("#") for other in above)
 
 
-def _is_header(row: Row, body: Sequence[Row]) -> bool:
-    """Whether the row names the columns: it has words above figures, and no prose or repeats."""
-    columns = figure_columns(body)
-    figures = sum(_is_figure(cell) for i, cell in enumerate(row.cells) if i in columns)
-    if 2 * figures != len(columns):
-        return 2 * figures < len(columns)
-    below = {cell for other in body if other.cells != row.cells for cell in enumerate(other.cells)}
-    repeats = any(cell.strip() and (i, cell) in below for i, cell in enumerate(row.cells))
-    return reads_as_names(row) and not repeats and (row.filled > 1 or _stands_out(row, body))
-
-
-def _stands_out(row: Row, body: Sequence[Row]) -> bool:
-    """Whether a lone cell looks like a name: an identifier, or short beside the rows below."""
+def _could_be_names(row: Row, body: Sequence[Row]) -> bool:
+    """The guess where the columns do not decide. A lone name must be short beside the rest."""
     name = "".join(row.cells).strip()
     usual_length = median_high([len("".join(other.cells)) for other in body] or [0])
-    return (name.isascii() and name.isidentifier()) or len(name) <= max(4, usual_length / 2)
+    stands_out = (name.isascii() and name.isidentifier()) or len(name) <= max(4, usual_length / 2)
+    return reads_as_names(row) and (row.filled > 1 or stands_out)
 
 
 def figure_columns(rows: Sequence[Row]) -> set[int]:
@@ -127,19 +164,20 @@ def name_columns(
 ) -> tuple[list[str], list[Message]]:
     """A distinct name for each position, and a note of each one that had to be made up."""
     positions = list(positions)
+    check_width(len(positions))
     if header is None:
         numbered = [f"column_{position + 1}" for position in positions]
         return ([TEXT_COLUMN] if len(positions) == 1 else numbered), []
     written = [header[p].strip() if p < len(header) else "" for p in positions]
     names: list[str] = []
-    notes = []
+    notes, reserved, taken, copies = [], set(written), set(), Counter[str]()
     for position, own in zip(positions, written, strict=True):
         name = stem = own or f"column_{position + 1}"
-        copy = 1
-        while name in names or (name != own and name in written):
-            copy += 1
-            name = f"{stem}_{copy}"
+        while name in taken or (name != own and name in reserved):
+            copies[stem] += 1
+            name = f"{stem}_{copies[stem] + 1}"
         if name != own:
             notes.append(Message("reading.column_named", number=position + 1, column=name))
         names.append(name)
+        taken.add(name)
     return names, notes

@@ -2,18 +2,29 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 from seglab.errors import SeglabError
 from seglab.files import limits
 from seglab.files.lines import Lines
-from seglab.files.reading.contents import TEXT_COLUMN, Contents, RowCounts, survey_dtypes
-from seglab.files.reading.header import name_columns
+from seglab.files.reading.contents import (
+    TEXT_COLUMN,
+    Contents,
+    RowCounts,
+    check_width,
+    find_sheet,
+    survey_dtypes,
+)
+from seglab.files.reading.header import Row, has_usual_name, name_columns
 from seglab.sizes import MIB
-from seglab.wording import Message
+from seglab.wording import Message, some_of
 
 Record = dict[str, Any]
+WHOLE = "."  # in place of a key: the document is one row
 
 # Matches escapes from the left, so that only a surrogate without its partner reaches the group.
 _ESCAPE = re.compile(r"\\(?:\\|ud[89ab]..\\ud[c-f]..|(ud[89a-f]..))", re.IGNORECASE)
@@ -27,20 +38,43 @@ def read_json_lines(lines: Lines) -> Contents:
             else:
                 counts.blank_rows += 1
 
-    return _contents(lines, records, [])
+    return _contents(lines, records)
 
 
-def read_json_document(lines: Lines) -> Contents:
-    if lines.source.size > limits.MAX_JSON_BYTES:
-        limit = limits.MAX_JSON_BYTES // MIB
-        raise SeglabError("reading.json_too_large", name=lines.source.name, limit=limit)
-    items, detected = _find_rows(_parse(lines.whole(), 1), lines.source.name)
-    return _contents(lines, lambda counts: map(_as_record, items), detected)
+def read_json_document(lines: Lines, sheet: str | int | None) -> Contents:
+    """`sheet` picks among the document's lists of records, as among a workbook's sheets."""
+    name = lines.source.name
+    if lines.source.exceeds(limits.MAX_JSON_BYTES):
+        raise SeglabError("reading.json_too_large", name=name, limit=limits.MAX_JSON_BYTES // MIB)
+    document = _parse(lines.whole(), 1)
+    parts = document if isinstance(document, dict) else {}
+    tables = [key for key, value in parts.items() if _is_list_of(value, dict)]
+    if not tables:
+        items = _as_rows(document)
+        return _contents(lines, lambda counts: map(_as_record, items))
+    if sheet is None and len(tables) > 1:
+        raise SeglabError("reading.several_tables", name=name, keys=some_of(tables))
+
+    key = tables[0] if sheet is None else find_sheet(sheet, [*tables, WHOLE])
+    contents = _contents(lines, lambda counts: iter([parts] if key == WHOLE else parts[key]))
+    others = [each for each in parts if each not in (key, "schema") and _has_text(parts[each])]
+    left_out = Message("reading.keys_left_out", key=key, others=some_of(others))
+    under = [] if key == WHOLE else [Message("reading.rows_under", key=key)]
+    return replace(
+        contents,
+        detected=under + contents.detected,
+        warnings=[left_out] if others and sheet is None else [],
+        sheets=[*tables, WHOLE],
+        sheet=key,
+    )
 
 
-def _contents(
-    lines: Lines, records: Callable[[RowCounts], Iterator[Record]], detected: list[Message]
-) -> Contents:
+def _has_text(value: Any) -> bool:
+    texts = (each for level in _levels(value) for each in level if isinstance(each, str))
+    return any(character.isalpha() for text in texts for character in text)
+
+
+def _contents(lines: Lines, records: Callable[[RowCounts], Iterator[Record]]) -> Contents:
     # A key may first appear on the last line, and every chunk needs the same columns.
     dtypes = survey_dtypes(record.items() for record in records(RowCounts()))
     if not dtypes:
@@ -50,30 +84,47 @@ def _contents(
     def rows(counts: RowCounts) -> Iterator[list[Any]]:
         return ([record.get(key) for key in dtypes] for record in records(counts))
 
-    return Contents(dict(zip(names, dtypes.values(), strict=True)), rows, detected + renamed)
+    return Contents(dict(zip(names, dtypes.values(), strict=True)), rows, renamed)
 
 
 def _parse(text: str, first_line: int) -> Any:
+    def too_deep() -> SeglabError:
+        return SeglabError("reading.too_deep", line=first_line, limit=limits.MAX_NESTING)
+
     for escape in _ESCAPE.finditer(text) if "\\ud" in text or "\\uD" in text else ():
         if escape[1]:
             line = first_line + text.count("\n", 0, escape.start())
             raise SeglabError("reading.half_a_character", line=line, escape=escape[0])
     try:
-        return _DECODER.decode(text)
+        value = _DECODER.decode(text)
     except json.JSONDecodeError as error:
         line = first_line + error.lineno - 1
         raise SeglabError("reading.bad_json", line=line, character=error.colno) from error
-    except (RecursionError, ValueError) as error:  # too deep, or a number of endless digits
+    except RecursionError:
+        raise too_deep() from None
+    except ValueError as error:  # a number of endless digits
         raise SeglabError("reading.bad_json", line=first_line, character=1) from error
     except KeyError as error:
         raise SeglabError("reading.repeated_key", key=error.args[0], line=first_line) from None
+    may_be_deep = text.count("[") + text.count("{") > limits.MAX_NESTING
+    if may_be_deep and any(islice(_levels(value), limits.MAX_NESTING + 1, None)):
+        raise too_deep()
+    return value
+
+
+def _levels(value: Any) -> Iterator[list[Any]]:
+    """The values at each depth, from the top."""
+    level = [value]
+    while level:
+        yield level
+        nested = (each for each in level if isinstance(each, dict | list))
+        level = [v for each in nested for v in (each.values() if isinstance(each, dict) else each)]
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> Record:
     record = dict(pairs)
     if len(record) < len(pairs):
-        keys = [key for key, _ in pairs]
-        raise KeyError(next(key for key in record if keys.count(key) > 1))
+        raise KeyError(Counter(key for key, _ in pairs).most_common(1)[0][0])
     return record
 
 
@@ -86,29 +137,36 @@ def _as_record(item: Any) -> Record:
     return {} if item is None else {TEXT_COLUMN: item}
 
 
-def _find_rows(document: Any, name: str) -> tuple[list[Any], list[Message]]:
-    """The rows of a document, in the shapes that pandas and web services write."""
+def _as_rows(document: Any) -> list[Any]:
+    """The rows of a document, in the shapes that pandas writes."""
     if not isinstance(document, dict):
-        return (document if isinstance(document, list) else [document]), []
+        return document if isinstance(document, list) else [document]
     values = list(document.values())
-    tables = [key for key, value in document.items() if _is_list_of(value, dict)]
     if _is_list_of(document.get("columns"), str) and _is_list_of(document.get("data"), list):
-        names, renamed = name_columns(document["columns"], range(len(document["columns"])))
+        names, _ = name_columns(document["columns"], range(len(document["columns"])))
         if all(len(row) == len(names) for row in document["data"]):
-            return [dict(zip(names, row, strict=True)) for row in document["data"]], renamed
-    if len(tables) > 1:
-        raise SeglabError("reading.several_tables", name=name, keys=", ".join(tables))
-    if tables:
-        return document[tables[0]], [Message("reading.rows_under", key=tables[0])]
+            return [dict(zip(names, row, strict=True)) for row in document["data"]]
     if _is_list_of(values, list) and len(set(map(len, values))) == 1:
-        return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)], []
+        return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
     if _is_list_of(values, dict):
-        labels = dict.fromkeys(label for value in values for label in value)
-        if all(label.isdigit() for label in labels):
-            return [{key: document[key].get(label) for key in document} for label in labels], []
+        labels = list(dict.fromkeys(label for value in values for label in value))
+        if _is_by_column(document, labels):
+            check_width(len(document))
+            return [{key: document[key].get(label) for key in document} for label in labels]
         if "key" not in labels:
-            return [{"key": key, **record} for key, record in document.items()], []
-    return [document], []
+            return [{"key": key, **record} for key, record in document.items()]
+    return [document]
+
+
+def _is_by_column(document: dict[str, Record], labels: list[str]) -> bool:
+    """Whether the outer keys are columns: a column has one type, and perhaps a usual name."""
+    if all(label.isdigit() for label in labels):
+        return True
+    outer, inner = (has_usual_name(Row(1, list(keys))) for keys in (document, labels))
+    if outer != inner:
+        return outer
+    types = [set(map(type, part.values())) - {type(None)} for part in document.values()]
+    return all(len(each) <= 1 for each in types) and len(set().union(*types)) > 1
 
 
 def _is_list_of(value: Any, kind: type) -> bool:

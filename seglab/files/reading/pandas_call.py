@@ -39,7 +39,7 @@ def _calls(table: Table, rows: int | None) -> Iterator[PandasCall]:
     match table.format:
         case "parquet":
             yield PandasCall("read_parquet", {})
-        case "xlsx":
+        case "xlsx" | "xls" | "ods":
             yield PandasCall("read_excel", {"sheet_name": table.sheet, **layout, **as_written})
         case "json" | "jsonl":
             lines = table.format == "jsonl" or None
@@ -49,7 +49,7 @@ def _calls(table: Table, rows: int | None) -> Iterator[PandasCall]:
         case "text":
             lines_as_rows = {"names": table.columns, "quoting": QUOTE_NONE}
             yield PandasCall("read_table", {**lines_as_rows, **encoding, **as_written})
-        case _:
+        case "csv" | "tsv":
             for separator in [table.separator] if table.separator else [",", "\t"]:
                 named = {} if separator == "," else {"sep": separator}
                 yield PandasCall("read_csv", {**named, **layout, **encoding, **as_written})

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from seglab.errors import SeglabError
 from seglab.files import limits
-from seglab.files.reading.contents import RowCounts
+from seglab.files.reading.contents import RowCounts, check_width
 from seglab.files.reading.header import (
     MAX_TITLE_ROWS,
     Row,
@@ -29,11 +29,14 @@ _SEPARATORS = {
     ";": Message("reading.semicolons"),
     "|": Message("reading.bars"),
 }
+_LONG_LINE = 2**20  # no line is longer while the separator is being found
 _MOST = 0.8
 _ROWS_BEYOND_CHANCE = 5
 
 
-def split_fields(lines: Iterable[str], separator: str, counts: RowCounts) -> Iterator[Row]:
+def split_fields(
+    lines: Iterable[str], separator: str, counts: RowCounts, quotes: str | None = None
+) -> Iterator[Row]:
     """Every row, blank ones included. With an empty separator, a row is one field."""
     delimiter = separator or _NEVER_IN_TEXT
     unread = iter(lines)
@@ -44,18 +47,37 @@ def split_fields(lines: Iterable[str], separator: str, counts: RowCounts) -> Ite
         line = put_back.popleft() if put_back else next(unread, None)
         if line is not None:
             taken.append(line)
+            if len(line) > _LONG_LINE and '"' not in line:  # refused before it is split
+                check_width(line.rstrip(delimiter + "\r\n").count(delimiter))
         return line
+
+    def holds_rows(width: int) -> bool:
+        """Whether the lines of one quoted cell would each be a whole row without the quotes."""
+        is_row = (each.count(delimiter) + 1 == width and each[0] != delimiter for each in taken)
+        return len(taken) > 1 and width > 1 and all(is_row)
 
     parser = _private_csv()
     parser.field_size_limit(limits.MAX_LINE_CHARACTERS)
-    number = 1
+    quoting = csv.QUOTE_NONE if quotes == "literal" else csv.QUOTE_MINIMAL
+    number, width = 1, 0
     while True:
         try:
-            for cells in parser.reader(iter(take, None), delimiter=delimiter, strict=True):
+            for cells in parser.reader(
+                iter(take, None), delimiter=delimiter, quoting=quoting, strict=True
+            ):
+                if quotes is None and holds_rows(width or len(cells)):
+                    key = (
+                        "reading.quotes_as_text" if separator == "\t" else "reading.quotes_as_cell"
+                    )
+                    told = Message(key, line=number, last=number + len(taken) - 1)
+                    counts.warnings.setdefault(key, told)
+                    if separator == "\t":
+                        break
                 yield Row(number, cells)
-                number += len(taken)
+                number, width = number + len(taken), len(cells) or width
                 taken.clear()
-            return
+            else:
+                return
         except parser.Error as error:
             # Scripts write `"Good" he said` unescaped, and in TSV they escape no quote at all.
             closed_on_its_line = len(taken) == 1 and "expected after" in str(error)

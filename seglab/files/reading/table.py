@@ -1,35 +1,34 @@
 """A file opened as a table, to be read whole or in chunks."""
 
+import io
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from typing import Any
 
 import pandas as pd
 
-from seglab.errors import SeglabError
+from seglab.errors import SeglabError, warn
 from seglab.files import limits
 from seglab.files.lines import Lines, label
-from seglab.files.reading.contents import Contents, RowCounts
+from seglab.files.reading.contents import Contents, RowCounts, replaced_bytes
+from seglab.files.reading.corpora import read_conllu, read_folder
 from seglab.files.reading.delimited import read_delimited
 from seglab.files.reading.formats import FORMATS, binary_format, text_format
 from seglab.files.reading.json_tables import read_json_document, read_json_lines
+from seglab.files.reading.packed import unpack
 from seglab.files.reading.parquet import read_parquet
 from seglab.files.reading.workbook import read_workbook
-from seglab.files.source import PathOrFile, Source, find_source
+from seglab.files.source import PathOrFile, Source, find_folder, find_source
 from seglab.sizes import MIB
 from seglab.wording import Message
 
 _READ_ROWS = 10_000
-_FORMAT_NAMES = {
-    "csv": Message("reading.name", name="CSV"),
-    "tsv": Message("reading.name", name="TSV"),
-    "text": Message("reading.plain_text"),
-    "json": Message("reading.name", name="JSON"),
-    "jsonl": Message("reading.name", name="JSON Lines"),
-    "xlsx": Message("reading.name", name="xlsx"),
-    "parquet": Message("reading.name", name="Parquet"),
-}
+_CHUNK_CHARACTERS = 2**23  # a chunk of long texts ends early
+_FORMAT_NAMES = {"csv": "CSV", "tsv": "TSV", "json": "JSON", "jsonl": "JSON Lines"}
+_FORMAT_NAMES |= {"parquet": "Parquet", "conllu": "CoNLL-U"}
+CHOICES = {"format": FORMATS, "quotes": ("csv", "literal"), "errors": ("strict", "replace")}
 
 
 class Table:
@@ -37,43 +36,51 @@ class Table:
 
     def __init__(self, source: Source, format: str, contents: Contents) -> None:
         self.name = source.name
-        self.format = format
+        self.format = format  # or "folder"
         self.columns = list(contents.dtypes)
         self.encoding = contents.encoding
         self.separator = contents.separator
         self.header = contents.header
         self.sheets = contents.sheets
         self.sheet = contents.sheet
-        self._size = contents.unpacked_bytes or source.size
-        self._contents = contents
+        self._source, self._contents = source, contents
         self._counts = RowCounts()
         self._read_through = False
 
     @property
     def detected(self) -> list[Message]:
         """Short phrases on how the file is read. The counts are final once it is read through."""
-        return [_FORMAT_NAMES[self.format], *self._contents.detected, *self._counts.messages()]
+        key = {"text": "reading.plain_text", "folder": "reading.of_files"}.get(self.format)
+        format = Message(key or "reading.name", name=_FORMAT_NAMES.get(self.format, self.format))
+        return [format, *self._contents.detected, *self._counts.messages()]
+
+    @property
+    def warnings(self) -> list[Message]:
+        """What was left out or guessed. These too are final once the file is read through."""
+        found = [*self._contents.warnings, *self._counts.warnings.values()]
+        return [Message("reading.in_file", name=self.name, text=each) for each in found]
+
+    def with_blank_lines(self) -> "Table":
+        """For plain text, the table with a row for every line."""
+        rows = self._contents.every_line or self._contents.rows
+        return Table(self._source, self.format, replace(self._contents, rows=rows))
 
     def chunks(self, rows: int) -> Iterator[pd.DataFrame]:
-        """The table from its start, `rows` at a time. A table of no rows gives one empty chunk."""
+        """The table from its start, up to `rows` at a time. No rows give one empty chunk."""
         if rows < 1:
             raise ValueError(f"rows must be at least 1, not {rows}")
-        remaining = self._rows()
-        start = 0
-        while (batch := list(islice(remaining, rows))) or not start:
-            yield self._frame(batch, start)
-            start += rows
+        return self._frames(self._rows(), rows)
 
     def read(self, rows: int | None = None) -> pd.DataFrame:
         """The whole table, or its first `rows`."""
         if rows is None:
-            self._check_size(self._size)
-        remaining = islice(self._rows(), rows)
-        frames: list[pd.DataFrame] = []
-        size = 0
-        while (batch := list(islice(remaining, _READ_ROWS))) or not frames:
-            frames.append(self._frame(batch, len(frames) * _READ_ROWS))
-            size += int(frames[-1].memory_usage(deep=True).sum())
+            self._check_size(self._contents.unpacked_bytes)
+            if self._source.exceeds(limits.MAX_TABLE_BYTES):
+                self._check_size(limits.MAX_TABLE_BYTES + 1)
+        frames, size = [], 0
+        for frame in self._frames(islice(self._rows(), rows), _READ_ROWS):
+            frames.append(frame)
+            size += int(frame.memory_usage(deep=True).sum())
             self._check_size(size)
         return pd.concat(frames, ignore_index=True)
 
@@ -83,6 +90,18 @@ class Table:
             self._counts = counts
         yield from self._contents.rows(counts)
         self._counts, self._read_through = counts, True
+
+    def _frames(self, rows: Iterator[Sequence[Any]], most: int) -> Iterator[pd.DataFrame]:
+        batch: list[Sequence[Any]] = []
+        start = characters = 0
+        for row in rows:
+            batch.append(row)
+            characters += sum([len(cell) for cell in row if type(cell) is str])
+            if len(batch) == most or characters > _CHUNK_CHARACTERS:
+                yield self._frame(batch, start)
+                batch, start, characters = [], start + len(batch), 0
+        if batch or not start:
+            yield self._frame(batch, start)
 
     def _frame(self, batch: list[Sequence[Any]], start: int) -> pd.DataFrame:
         index = pd.RangeIndex(start, start + len(batch))
@@ -114,24 +133,43 @@ def load(
     separator: str | None = None,
     header: bool | int | None = None,
     sheet: str | int | None = None,
+    quotes: str | None = None,
+    errors: str | None = None,
 ) -> pd.DataFrame:
     """Read a file as people save it. Whatever is left as None is detected.
 
     Args:
-        source: A path, or a file object opened in binary mode.
-        format: "csv", "tsv", "text", "json", "jsonl", "xlsx" or "parquet".
+        source: A path, or a file object opened in binary mode. The file may be compressed, and
+            the path may be a folder of text files.
+        format: "csv", "tsv", "text", "json", "jsonl", "xlsx", "xls", "ods", "parquet" or "conllu".
         encoding: Any name that Python knows, such as "big5".
         separator: One character, or "" for a single column.
         header: The number of the line or row with the column names, counted from 1;
             True for the first that is not blank; False for none.
-        sheet: The name of an xlsx sheet, or its number, counted from 1.
+        sheet: The name of a sheet or its number, counted from 1; or the key of a list of
+            records in a JSON document, and "." for the whole document as one row.
+        quotes: "csv" if quotes enclose cells, or "literal" if they are part of the text.
+        errors: "replace" to read bytes that are not of the encoding as U+FFFD.
 
     Raises:
         SeglabError: The file is broken, ambiguous or too large. The message says what to do.
+
+    Warns:
+        SeglabWarning: Something was left out or guessed. The message names the option to give.
     """
-    return open_table(
-        source, format=format, encoding=encoding, separator=separator, header=header, sheet=sheet
-    ).read()
+    table = open_table(
+        source,
+        format=format,
+        encoding=encoding,
+        separator=separator,
+        header=header,
+        sheet=sheet,
+        quotes=quotes,
+        errors=errors,
+    )
+    df = table.read()
+    warn(table.warnings)
+    return df
 
 
 def open_table(
@@ -143,42 +181,56 @@ def open_table(
     separator: str | None = None,
     header: bool | int | None = None,
     sheet: str | int | None = None,
+    quotes: str | None = None,
+    errors: str | None = None,
 ) -> Table:
     """Work out a file's layout, with the options of `load`. `name` stands for the file's own."""
     if separator == r"\t":  # as a shell or a text box passes it
         separator = "\t"
-    _check_options(format, separator, header)
-    file = find_source(source, name)
-    if not file.size:
+    _check_options(separator, header, format=format, quotes=quotes, errors=errors)
+    decode = partial(Lines.of, encoding=encoding, errors=errors or "strict")
+    if folder := find_folder(source):
+        nothing = Source(folder.name, io.BytesIO)
+        return Table(nothing, "folder", read_folder(folder, format == "text", decode))
+    file = unpack(find_source(source, name))
+    if not file.exceeds(0):
         raise SeglabError("reading.empty", name=file.name)
     found = binary_format(file, strict=format is None)
     format = format or found
-    if format == "xlsx":
-        return Table(file, format, read_workbook(file, sheet, header))
+    if found in ("xlsx", "xls", "ods") and format == found:
+        return Table(file, found, read_workbook(file, found, sheet, header))
     if format == "parquet":
         return Table(file, format, read_parquet(file))
     if found:
         raise SeglabError("reading.wrong_format", name=file.name, format=format, found=found)
+    if format in ("xlsx", "xls", "ods"):
+        raise SeglabError("reading.damaged", name=file.name, format=format)
 
-    lines = Lines.of(file, encoding)
-    if not any(map(str.strip, lines.head())):
+    lines = decode(file)
+    if not any(map(str.strip, lines.head)):
         raise SeglabError("reading.empty", name=file.name)
     if format == "tsv" and separator is None:
         separator = "\t"
     format = format or ("csv" if separator is not None else text_format(lines))
     if format == "json":
-        contents = read_json_document(lines)
+        contents = read_json_document(lines, sheet)
     elif format == "jsonl":
         contents = read_json_lines(lines)
+    elif format == "conllu":
+        contents = read_conllu(lines)
     else:
-        format, contents = read_delimited(lines, format, separator, header)
+        format, contents = read_delimited(lines, format, separator, header, quotes)
     detected = [Message("reading.name", name=label(lines.encoding)), *contents.detected]
-    return Table(file, format, replace(contents, detected=detected, encoding=lines.encoding))
+    warnings = contents.warnings + replaced_bytes(lines)
+    contents = replace(contents, detected=detected, warnings=warnings, encoding=lines.encoding)
+    return Table(file, format, contents)
 
 
-def _check_options(format: object, separator: object, header: object) -> None:
-    if format is not None and format not in FORMATS:
-        raise SeglabError("reading.bad_format", value=format, formats=", ".join(FORMATS))
+def _check_options(separator: object, header: object, **named: object) -> None:
+    for option, value in named.items():
+        if value is not None and value not in CHOICES[option]:
+            choices = ", ".join(CHOICES[option])
+            raise SeglabError("reading.bad_choice", option=option, value=value, choices=choices)
     is_character = isinstance(separator, str) and len(separator) <= 1
     if separator is not None and (not is_character or separator in ('"', "\r", "\n")):
         raise SeglabError("reading.bad_separator", value=separator)

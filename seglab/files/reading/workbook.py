@@ -1,19 +1,23 @@
-"""One sheet of an xlsx workbook."""
+"""One sheet of a workbook: xlsx through openpyxl, and xls or ods through calamine."""
 
 import re
 import warnings
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
-from itertools import islice
-from typing import Any
+from functools import partial
+from itertools import compress, islice, repeat
+from operator import is_not
+from typing import Any, NamedTuple
 
 import openpyxl
+import python_calamine as calamine
+from openpyxl.cell.read_only import EMPTY_CELL
 
 from seglab.errors import SeglabError
 from seglab.files import limits
-from seglab.files.reading.contents import Contents, RowCounts, survey_dtypes
+from seglab.files.reading.contents import Contents, RowCounts, find_sheet, survey_dtypes
 from seglab.files.reading.header import (
     SAMPLE_ROWS,
     Row,
@@ -22,9 +26,10 @@ from seglab.files.reading.header import (
     has_usual_name,
     name_columns,
 )
+from seglab.files.reading.packed import zip_parts
 from seglab.files.source import Source
 from seglab.sizes import MIB
-from seglab.wording import Message
+from seglab.wording import Message, some_of
 
 _MAX_COVER_ROWS = 3
 _ZERO_PADDED = re.compile(r"00+")
@@ -41,17 +46,29 @@ _DAMAGE = (
 )
 
 
-def read_workbook(source: Source, sheet: str | int | None, header: bool | int | None) -> Contents:
-    _check_package(source)
-    with _open(source) as book:
-        sheets = [each.title for each in book.worksheets]
-        if sheet is None:
-            sheet = max(book.worksheets, key=_looks_like_data).title
-    title = _sheet_title(sheet, sheets)
+class _Sheet(NamedTuple):
+    is_visible: bool
+    first_rows: list[Row]  # that are not blank
+
+
+def read_workbook(
+    source: Source, format: str, sheet: str | int | None, header: bool | int | None
+) -> Contents:
+    if format != "xls" and sum(zip_parts(source).values()) > limits.MAX_UNPACKED_XLSX_BYTES:
+        limit = limits.MAX_UNPACKED_XLSX_BYTES // MIB
+        raise SeglabError("reading.xlsx_too_large", name=source.name, limit=limit)
+    found, values_of = (_xlsx_sheets if format == "xlsx" else _other_sheets)(source)
+    sheets = list(found)
+    title = (
+        max(sheets, key=lambda name: _rank(found[name]))
+        if sheet is None
+        else find_sheet(sheet, sheets)
+    )
+    others = [name for name in sheets if name != title and found[name].first_rows]
 
     def filled_rows(counts: RowCounts) -> Iterator[tuple[int, list[Any]]]:
         blanks = 0  # counted only once a row follows, as formatting alone can add a million
-        for number, values in enumerate(_values(source, title), 1):
+        for number, values in enumerate(values_of(title), 1):
             if all(map(_is_blank, values)):
                 blanks += 1
             else:
@@ -65,7 +82,7 @@ def read_workbook(source: Source, sheet: str | int | None, header: bool | int | 
     ]
     if not sample:
         raise SeglabError("reading.empty_sheet", sheet=title, sheets=", ".join(sheets))
-    top = choose_header(sample, header)
+    top, guesses = choose_header(sample, header)
     start = top.number if top else 0
 
     def body(counts: RowCounts) -> Iterator[list[Any]]:
@@ -89,17 +106,51 @@ def read_workbook(source: Source, sheet: str | int | None, header: bool | int | 
         *renamed,
     ]
     columns = {name: dtypes.get(i, object) for name, i in zip(names, positions, strict=True)}
-    return Contents(columns, rows, detected, header=start or None, sheets=sheets, sheet=title)
+    left_out = Message("reading.sheets_left_out", sheet=title, others=some_of(others))
+    told = [*[left_out] * bool(others and sheet is None), *guesses]
+    return Contents(columns, rows, detected, told, header=start or None, sheets=sheets, sheet=title)
 
 
-def _check_package(source: Source) -> None:
-    with _reporting_damage(source), source.open() as file, zipfile.ZipFile(file) as package:
-        parts = {part.filename: part.file_size for part in package.infolist()}
-    if not any(name.startswith("xl/") and name.endswith("workbook.xml") for name in parts):
+_Sheets = tuple[dict[str, _Sheet], Callable[[str], Iterable[list[Any]]]]  # and how to read one
+
+
+def _xlsx_sheets(source: Source) -> _Sheets:
+    with _open(source) as book:
+        sheets = {
+            each.title: _Sheet(each.sheet_state == "visible", _first_rows(each.values))
+            for each in book.worksheets
+        }
+    return sheets, partial(_values, source)
+
+
+def _other_sheets(source: Source) -> _Sheets:
+    try:
+        with source.open() as file, calamine.load_workbook(file) as book:
+            about = [
+                each
+                for each in book.sheets_metadata
+                if each.typ == calamine.SheetTypeEnum.WorkSheet
+            ]
+            grids = {
+                each.name: book.get_sheet_by_name(each.name).to_python(skip_empty_area=False)
+                for each in about
+            }
+    except calamine.CalamineError as error:
+        raise SeglabError("reading.old_office", name=source.name) from error
+    if not grids:  # a text document has the same kind of package
         raise SeglabError("reading.not_a_workbook", name=source.name)
-    if sum(parts.values()) > limits.MAX_UNPACKED_XLSX_BYTES:
-        limit = limits.MAX_UNPACKED_XLSX_BYTES // MIB
-        raise SeglabError("reading.xlsx_too_large", name=source.name, limit=limit)
+
+    def value(cell: Any) -> Any:
+        is_whole = isinstance(cell, float) and cell.is_integer()  # both formats store only floats
+        return int(cell) if is_whole else None if cell == "" else cell
+
+    sheets = {
+        each.name: _Sheet(
+            each.visible == calamine.SheetVisibleEnum.Visible, _first_rows(grids[each.name])
+        )
+        for each in about
+    }
+    return sheets, lambda title: (list(map(value, row)) for row in grids[title])
 
 
 @contextmanager
@@ -121,12 +172,16 @@ def _open(source: Source, *, results: bool = False) -> Iterator[Any]:
             yield book
 
 
-def _looks_like_data(sheet: Any) -> tuple[bool, bool, bool]:
-    """A sheet's rank: a table above a short cover sheet, and that above a hidden or empty one."""
-    filled = (values for values in sheet.values if not all(map(_is_blank, values)))
-    rows = [_as_text(0, values) for values in islice(filled, _MAX_COVER_ROWS + 1)]
+def _first_rows(rows: Iterable[Iterable[Any]]) -> list[Row]:
+    filled = (values for values in rows if not all(map(_is_blank, values)))
+    return [_as_text(0, values) for values in islice(filled, _MAX_COVER_ROWS + 1)]
+
+
+def _rank(sheet: _Sheet) -> tuple[bool, bool, bool]:
+    """A table ranks above a short cover sheet, and that above a hidden or empty one."""
+    rows = sheet.first_rows
     is_table = len(rows) > _MAX_COVER_ROWS or any(r.filled > 1 or has_usual_name(r) for r in rows)
-    return bool(rows), sheet.sheet_state == "visible", is_table
+    return bool(rows), sheet.is_visible, is_table
 
 
 def _as_text(number: int, values: Iterable[Any]) -> Row:
@@ -137,25 +192,24 @@ def _is_blank(value: Any) -> bool:
     return value is None or (isinstance(value, str) and not value.strip())
 
 
-def _sheet_title(sheet: str | int, sheets: list[str]) -> str:
-    by_number = {str(number): title for number, title in enumerate(sheets, 1)}
-    title = sheet if isinstance(sheet, str) and sheet in sheets else by_number.get(str(sheet))
-    if title is None:
-        raise SeglabError("reading.no_such_sheet", sheet=sheet, sheets=", ".join(sheets))
-    return title
-
-
 def _values(source: Source, title: str) -> Iterator[list[Any]]:
     """Each row's values. openpyxl gives formulas or their results, so a formula opens it twice."""
     with ExitStack() as stack:
         results = None
-        for index, cells in enumerate(stack.enter_context(_open(source))[title].rows):
+        for index, padded in enumerate(stack.enter_context(_open(source))[title].rows):
+            cells: Iterable[Any] = padded[: _last_filled(padded)]
             if results is None and any(cell.data_type == "f" for cell in cells):
                 book = stack.enter_context(_open(source, results=True))
                 results = islice(book[title].rows, index, None)
             if results is not None:
                 cells = map(_result_or_formula, next(results), cells)
             yield [_value(cell) for cell in cells]
+
+
+def _last_filled(cells: tuple[Any, ...]) -> int:
+    """Formatting alone can stretch a row to 16,384 cells, too many to look at one by one."""
+    stored = compress(cells, map(is_not, cells, repeat(EMPTY_CELL)))
+    return max((cell.column for cell in stored if cell.value is not None), default=0)
 
 
 def _result_or_formula(result: Any, formula: Any) -> Any:

@@ -1,3 +1,4 @@
+import gzip
 import io
 import re
 import tracemalloc
@@ -70,7 +71,9 @@ def test_chunks_do_not_hold_the_file(save, line):
         ("empty", b"\xef\xbb\xbf\r\n \n"),
         ("old_office", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"),
         ("pdf", b"%PDF-1.7\n"),
-        ("archive", b"\x1f\x8b\x08\x00"),
+        ("cannot_unpack", b"\x1f\x8b\x08\x00"),
+        ("archive", b"Rar!\x1a\x07"),
+        ("subtitles", "1\n00:00:01,000 --> 00:00:02,000\n早安\n".encode()),
         ("not_a_workbook", zipped("word/document.xml")),
         ("markup", b"<html><table>"),
         ("not_text", b"\x89PNG\r\n\x1a\n" + bytes(range(256))),
@@ -84,14 +87,15 @@ def test_what_is_not_a_table_is_named(save, refusal, entry, content):
 def test_what_is_not_a_file_is_named(tmp_path, refusal):
     refusal("missing", tmp_path / "a.csv")
     refusal("missing", "~no such user.csv")
-    refusal("folder", tmp_path)
+    refusal("no_text_files", tmp_path)
     refusal("not_a_source", io.StringIO(TABLE))
 
 
 @pytest.mark.parametrize(
     ("entry", "options"),
     [
-        ("bad_format", {"format": "xls"}),
+        ("bad_choice", {"format": "docx"}),
+        ("bad_choice", {"errors": "ignore"}),
         ("bad_separator", {"separator": "::"}),
         ("bad_header", {"header": 0}),
         ("no_such_header", {"header": 99}),
@@ -110,6 +114,11 @@ def test_a_bad_option_is_explained(save, refusal, entry, options):
         ("table_too_large", "MAX_TABLE_BYTES", b"a" * 11),
         ("table_too_large", "MAX_TABLE_BYTES", b"a\n" * 4),
         ("json_too_large", "MAX_JSON_BYTES", b'[{"text": "a"}]'),
+        ("too_many_columns", "MAX_COLUMNS", b"id" + b",a" * 10),
+        ("too_many_columns", "MAX_COLUMNS", b"".join(b'{"%d": 1}\n' % n for n in range(11))),
+        ("too_deep", "MAX_NESTING", b'{"a":' * 11 + b"1" + b"}" * 11),
+        ("table_too_large", "MAX_TABLE_BYTES", gzip.compress(b"a" * 11)),
+        ("json_too_large", "MAX_JSON_BYTES", gzip.compress(b'[{"text": "a"}]')),
         ("xlsx_too_large", "MAX_UNPACKED_XLSX_BYTES", zipped("xl/workbook.xml")),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -117,6 +126,11 @@ def test_a_bad_option_is_explained(save, refusal, entry, options):
 def test_limits(monkeypatch, refusal, entry, limit, content):
     monkeypatch.setattr(limits, limit, 10)
     refusal(entry, io.BytesIO(content))
+
+
+def test_too_many_columns_are_never_taken_for_one(save, refusal):
+    names = ",".join(f"name{number}" for number in range(30_000))
+    refusal("too_many_columns", save(f"{names}\n{'1,' * 29_999}1\n"))
 
 
 def test_a_file_past_the_size_limits_still_streams(save, monkeypatch):

@@ -165,7 +165,28 @@ def test_choosing_a_sheet(save, refusal):
 
 def test_damaged_files_are_refused(save, refusal):
     book = workbook(a=[["text"], ["甲"]])
-    refusal("damaged", save(xlsx(book)[:-40], "a.xlsx"))
+    refusal("cannot_unpack", save(xlsx(book)[:-40], "a.xlsx"))
     refusal("damaged", save(xlsx(book, lambda xml: xml.replace("</sheetData>", "")), "a.xlsx"))
     refusal("damaged", save(parquet(pa.table({"a": [1]}))[:-9], "a.parquet"))
     refusal("wrong_format", save(xlsx(book), "a.xlsx"), format="csv")
+
+
+def test_a_date_past_9999_names_its_column(save, refusal):
+    table = pa.table({"text": ["甲"], "day": pa.array([3_000_000], pa.date32())})
+    assert refusal("out_of_range", save(parquet(table), "a.parquet"))["column"] == "day"
+
+
+@pytest.mark.parametrize(
+    "cell", ["好" * 1000, ["好" * 1000], {"a": "好" * 1000}], ids=["text", "list", "struct"]
+)
+def test_a_text_stored_once_counts_for_every_row(save, refusal, monkeypatch, cell):
+    pq.write_table(pa.table({"text": [cell] * 1000}), path := save(b"", "a.parquet"))
+    monkeypatch.setattr("seglab.files.limits.MAX_TABLE_BYTES", 2 * 2**20)
+    monkeypatch.setattr("seglab.files.reading.parquet._values", None)  # no row is made
+    refusal("table_too_large", path)
+
+
+def test_formatting_far_to_the_right_adds_nothing(save):
+    book = workbook(a=[["text"], ["甲"]])
+    book["a"]["XFD2"].number_format = "0.0"
+    assert load(save(xlsx(book), "a.xlsx")).to_dict("list") == {"text": ["甲"]}

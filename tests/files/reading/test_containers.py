@@ -1,0 +1,80 @@
+"""Compressed files, folders and CoNLL-U."""
+
+import bz2
+import gzip
+import io
+import lzma
+import zipfile
+
+import pytest
+from tables import written
+
+from seglab import SeglabWarning, load
+
+pytestmark = pytest.mark.filterwarnings("error::seglab.SeglabWarning")
+
+ROWS = [["id", "text"], ["007", "湯很香, 推"]]
+TABLE = {"id": ["007"], "text": ["湯很香, 推"]}
+FILES = {
+    "a.csv": written("csv", a=ROWS),
+    "a.xlsx": written("xlsx", a=ROWS),
+    "a.jsonl": '{"id": "007", "text": "湯很香, 推"}\n'.encode(),
+}
+
+
+def zipped(files):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("name", FILES)
+@pytest.mark.parametrize(("end", "module"), [("gz", gzip), ("bz2", bz2), ("xz", lzma)])
+def test_a_compressed_file_is_the_file_inside(save, refusal, name, end, module):
+    packed = module.compress(FILES[name])
+    assert load(save(packed, f"{name}.{end}")).to_dict("list") == TABLE
+    refusal("cannot_unpack", save(packed[:-9], f"{name}.{end}"))
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_a_zip_of_one_table_as_a_mac_makes_it(save, name):
+    extras = {"資料/": "", f"__MACOSX/資料/._{name}": "x", "資料/.DS_Store": "x"}
+    assert (
+        load(save(zipped({**extras, f"資料/{name}": FILES[name]}), "a.zip")).to_dict("list")
+        == TABLE
+    )
+
+
+def test_a_zip_of_several_is_refused(save, refusal):
+    refusal("not_a_workbook", save(zipped(FILES), "a.zip"))
+
+
+def test_a_folder_gives_a_row_for_each_text_file(tmp_path):
+    (tmp_path / "二").mkdir()
+    (tmp_path / "二" / "b.TXT").write_text("第一行\r\n第二行\r\n", "utf-16", newline="")
+    (tmp_path / "a.txt").write_text("")
+    (tmp_path / ".DS_Store").write_bytes(b"\0")
+    expected = {"file": ["a.txt", "二/b.TXT"], "text": ["", "第一行\n第二行"]}
+    assert load(tmp_path).to_dict("list") == expected
+    (tmp_path / "c.md").write_text("說明", "utf-8-sig")
+    with pytest.warns(SeglabWarning, match='not c.md. format="text"'):
+        assert len(load(tmp_path)) == 2
+    assert "說明" in list(load(tmp_path, format="text").text)
+
+
+def word(number, form, misc="_"):
+    return f"{number}\t{form}" + "\t_" * 7 + f"\t{misc}\n"
+
+
+@pytest.mark.parametrize(("name", "line_end"), [("a.conllu", "\r"), ("a.txt", "\r\n")])
+def test_conllu_gives_its_sentences(save, refusal, name, line_end):
+    first = "# sent_id = s1\n# text = 天氣好\n" + word(1, "天氣") + word(2, "好")
+    second = word(1, "喝", "SpaceAfter=No") + word(2, "green") + word(3, "tea")
+    assert load(save(f"{first}\n{second}".replace("\n", line_end), name)).to_dict("list") == {
+        "id": ["s1", "2"],
+        "text": ["天氣好", "喝green tea"],
+        "tokens": [["天氣", "好"], ["喝", "green", "tea"]],
+    }
+    assert refusal("bad_conllu", save(f"{first}\n只有文字\n", name))["number"] == 2

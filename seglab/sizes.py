@@ -1,6 +1,7 @@
 """Amounts of memory, as people type and read them."""
 
 import re
+from unicodedata import normalize
 
 from seglab.errors import SeglabError
 
@@ -26,10 +27,10 @@ _UNITS = {
 def parse_memory_limit(limit: int | str) -> int:
     """Bytes, from a number of them or from text with a unit.
 
-    >>> parse_memory_limit("1.5 GiB") == parse_memory_limit("1536M") == 1536 * MIB
+    >>> parse_memory_limit("1.5 GiB") == parse_memory_limit("１５３６Ｍ") == 1536 * MIB
     True
     """
-    found = re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*([a-z]*)\s*", str(limit).lower())
+    found = re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*([a-z]*)\s*", normalize("NFKC", str(limit)).lower())
     if not found or found[2] not in _UNITS or float(found[1]) * _UNITS[found[2]] < _LEAST_LIMIT:
         raise SeglabError("common.bad_memory_limit", value=limit, least=format_size(_LEAST_LIMIT))
     return int(float(found[1]) * _UNITS[found[2]])

@@ -71,7 +71,7 @@ def main(args: argparse.Namespace) -> int:
         check_rows="auto" if args.check_rows is None else args.check_rows,
     )
     table = TableName.of(Origin(path=args.file, sample=args.sample), args.sheet)
-    runs = [replace(run, table=table) for run in runs]
+    runs = [replace(run, table=replace(table, copies=args.copies)) for run in runs]
     if args.json:
         print(runs_to_json(runs), end="")
     else:

@@ -66,9 +66,7 @@ def main(args: argparse.Namespace) -> int:
         table = table.with_blank_lines()
     warn(known := table.warnings)  # before any time is spent
     named = *(args.userdict or ()), args.stop_words
-    inputs = [source, *(_path(name) for name in named if name)]
-    if table.format == "folder" and isinstance(output.destination, Path):
-        inputs += _path(args.file).rglob("*")
+    inputs = [source, *table.files, *(_path(name) for name in named if name)]
     with ExitStack() as stack:
         cluster = stack.enter_context(connect(args.scheduler)) if args.scheduler else None
         if cluster and not cluster.has_workers():

@@ -37,7 +37,9 @@ def main(args: argparse.Namespace) -> int:
     print(say("setup.notebooks_in", args.lang, folder=args.folder), flush=True)
     if not find_spec("jupyterlab"):
         raise SeglabError("setup.no_jupyterlab", python=sys.executable)
+    large_uploads = {"websocket_max_message_size": 2 * MAX_UPLOAD_BYTES}
     options = [
+        f"--ServerApp.tornado_settings={large_uploads}",
         f"--ServerApp.root_dir={args.folder.resolve()}",
         f"--LabApp.default_url=/lab/tree/{_FIRST[args.lang]}",
         *([f"--port={args.port}"] if args.port else []),
@@ -46,6 +48,5 @@ def main(args: argparse.Namespace) -> int:
     ]
     # So that `seglab` and `pip` after `!` are this environment's, activated or not.
     os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
-    large_uploads = {"websocket_max_message_size": 2 * MAX_UPLOAD_BYTES}
-    import_module("jupyterlab.labapp").main(argv=options, tornado_settings=large_uploads)
+    import_module("jupyterlab.labapp").main(argv=options)
     return 0

@@ -23,12 +23,14 @@ class Dictionary:
     Among those with no frequency, the longer wins.
     """
 
+    # Defaults for those from older pickles.
     warnings: tuple[Message, ...] = ()  # from reading it
+    _entries: tuple[Entry, ...] = ()
 
     def __init__(self, entries: Iterable[Entry] = (), name: str | None = None) -> None:
-        self.name = name
+        self.name, self._entries = name, tuple(entries)
         self.tags: dict[str, str] = {}  # by word, in order of precedence
-        for entry in sorted(entries, key=_precedence):
+        for entry in sorted(self._entries, key=_precedence):
             self.tags.setdefault(entry.word, entry.tag)
         self._ranks = {word: rank for rank, word in enumerate(self.tags)}
         self._prefixes = {word[:end] for word in self.tags for end in range(1, len(word) + 1)}
@@ -41,6 +43,16 @@ class Dictionary:
     def fingerprint(self) -> int:
         """Equal for dictionaries that give the same words."""
         return hash(tuple(self.tags))
+
+    def equivalent_orders(self) -> list[list[tuple[str, str]]]:
+        """Its words and tags by precedence and, if no two can overlap, by frequency and listing."""
+        orders = [list(self.tags.items())]
+        ends = (word[start:] for word in self.tags for start in range(1, len(word)))
+        overlap = any(end in self._prefixes for end in ends)
+        if not (overlap or any(len(self._candidates(word)) > 1 for word in self.tags)):
+            listed = sorted(self._entries, key=lambda entry: -(entry.frequency or 0))
+            orders.append(list({each.word: self.tags[each.word] for each in listed}.items()))
+        return orders
 
     def hidden_words(self) -> dict[str, str]:
         """The words that can never match, each with a part of it that is cut out first."""

@@ -23,17 +23,19 @@ UserDict = PathOrFile | Dictionary | Iterable[Any] | None
 _FREQUENCY = r"(?P<frequency>[-+]?(?:\d{1,3}(?:,\d{3})+|\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?)"
 _TAG = r"(?P<tag>[^\s\d]\S*)"
 _LATIN_TAG = r"(?P<tag>[A-Za-z][\w-]*)"
-_HANLP_TAG = r"[a-z]{1,5}\d?|N[a-h]?|V[A-L]?|NER|LOC|ORG|PER"  # or one of monpa's, in that place
+# A tag before the frequency must be a known one, or `華為 mate 40` would lose its last word.
+_NAME_TAG = r"n[rstxz]?|v|N[a-h]|NER|LOC|ORG|PER|FW"
+_KNOWN_TAG = rf"{_NAME_TAG}|[a-z]{{1,2}}|n[bhimnrstz][a-z]|N[a-h][a-d]|V[A-L]?|N[NR]?|\S{{1,2}}詞"
 _MORE_TAGS = r"(?:\s+[A-Za-z]+\d?\s+\d+)*"
 _LONGEST_LINE = 2 * MAX_SENTENCE
 
 # Tried in order, so a line is read from the right: `iPhone 15 100 Nb` is the word `iPhone 15`.
 _WITH_SPACES = (
-    r'"(?P<word>[^"]+)"',
+    rf'"(?P<word>[^"]+)"(?:\s+{_FREQUENCY})?(?:\s+{_TAG})?',
     r"(?P<word>\S+)",
     # HanLP's order. After a Latin word, only its commonest tags can be told from more words.
-    rf"(?P<word>\S*[^\x00-\x7f\s])\s+(?P<tag>{_HANLP_TAG})\s+{_FREQUENCY}{_MORE_TAGS}",
-    rf"(?P<word>\S+)\s+(?P<tag>n[rstxz]?)\s+{_FREQUENCY}{_MORE_TAGS}",
+    rf"(?P<word>\S*[^\x00-\x7f\s])\s+(?P<tag>{_KNOWN_TAG})\s+{_FREQUENCY}{_MORE_TAGS}",
+    rf"(?P<word>\S+)\s+(?P<tag>{_NAME_TAG})\s+{_FREQUENCY}{_MORE_TAGS}",
     rf"(?P<word>[^\t]*\S)\s+{_FREQUENCY}",
     rf"(?P<word>[^\t]*\S)\s+{_FREQUENCY}\s+{_TAG}",
     # With no frequency, `New York` could be a word or a word and its tag; this cannot.
@@ -54,8 +56,11 @@ _PLAINLY_CELLS = (
 )
 # In `受邀 100<tab>V`, the number is a frequency typed after a space.
 _SPACE_THEN_TAB = rf".*[^\x00-\x7f] +\d+\s*\t\s*{_TAG}"
-# Several words and no frequency, as in `甲、乙`. One full-width comma is more often in a saying.
-_SEVERAL = re.compile(r"""[^\x00-\x7f]["']? ?[,;|、；] ?["']?[^\x00-\x7f]|，.*，""")
+# A line with no frequency that is no one word. `中、小學` and `天時，地利` can be.
+_NOT_ONE_WORD = re.compile(
+    r"""[^\x00-\x7f]{2}["']? ?[,;|、；] ?["']?[^\x00-\x7f]{2}"""
+    r"|[^\x00-\x7f][,;|/、，；].+[,;|/、，；]|[^\x00-\x7f][:：]\d+$"
+)
 _FILE_NAME = re.compile(r"(?i)\.(txt|csv|tsv|dict?)$")
 
 
@@ -108,7 +113,8 @@ def read_dictionary(
         names.append(source.name)
     if longest_first:
         entries = [entry._replace(frequency=None) for entry in entries]
-    dictionary = Dictionary(entries, ", ".join(names) or ("list" if entries else None))
+    name = ", ".join(names) or ("list" if entries else None)
+    dictionary = Dictionary(entries, f"{name} (longest_first)" if name and longest_first else name)
     if hidden := dictionary.hidden_words():
         word, part = next(iter(hidden.items()))
         told.append(Message("engine.hidden_words", count=len(hidden), word=word, part=part))
@@ -127,7 +133,7 @@ def _items(userdict: Any) -> Iterator[Any]:
     elif hasattr(userdict, "read"):
         yield userdict
     elif isinstance(userdict, Iterable) and not isinstance(userdict, pd.DataFrame | bytes):
-        yield from userdict
+        yield from (item for item in userdict if not (isinstance(item, str) and item.isspace()))
     elif userdict is not None:
         raise SeglabError("engine.not_a_dictionary", kind=type(userdict).__name__)
 
@@ -141,6 +147,8 @@ def _is_file(item: object) -> bool:
 
 def _given_entry(item: Any) -> Entry:
     """From a word, or a word with its frequency, its tag or both."""
+    if isinstance(item, str) and item.endswith("\n"):  # from `readlines`
+        item = _read_line(item.strip()) or [None, item]
     word, *rest = item if isinstance(item, tuple | list) and item else [item]
     rest = [each for each in rest if each is not None]
     frequencies = [float(each) for each in rest if isinstance(each, Real) and each == each]
@@ -157,16 +165,19 @@ def _read_lines(lines: Lines) -> tuple[list[Entry], dict[int, str]]:
     for number, line in enumerate(map(str.strip, lines), 1):
         if not line.strip(",;"):  # blank, or a spreadsheet's empty row
             continue
-        entry = _parse(line) if len(line) <= _LONGEST_LINE else None
-        if (
-            entry
-            and len(entry.word) <= MAX_SENTENCE
-            and not (entry.word == line and _SEVERAL.search(line))
-        ):
+        if entry := _read_line(line):
             entries.append(entry)
         else:
             bad[number] = line[:60]
     return entries, bad
+
+
+def _read_line(line: str) -> Entry | None:
+    line = re.sub(r"(?<=[^\x00-\x7f])[,;]$", "", line)  # a spreadsheet's empty second cell
+    entry = _parse(line) if len(line) <= _LONGEST_LINE else None
+    if not entry or len(entry.word) > MAX_SENTENCE:
+        return None
+    return None if entry.word == line and _NOT_ONE_WORD.search(line) else entry
 
 
 def _parse(line: str) -> Entry | None:

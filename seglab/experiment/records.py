@@ -10,7 +10,7 @@ from statistics import median
 from typing import Annotated, Any, Literal, NamedTuple, get_args
 
 import pandas as pd
-from pydantic import PlainSerializer
+from pydantic import Field, PlainSerializer
 
 from seglab.errors import SeglabError
 from seglab.experiment.settings import Settings
@@ -172,6 +172,7 @@ class TableName:
     kind: Literal["sample", "file", "variable"]
     name: str
     sheet: str | None = None
+    copies: Annotated[Count, Field(ge=1)] = 1  # of its rows, in the run
 
     @classmethod
     def of(cls, origin: Origin, sheet: str | None = None) -> "TableName":

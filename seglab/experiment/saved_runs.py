@@ -126,6 +126,7 @@ def _consistency(run: Run) -> dict[str, bool]:
         "settings.strategy": strategy is not None,
         "settings.batch_size": not strategy
         or strategy.takes_batch_size == bool(run.settings.batch_size),
+        "table.copies": not run.table or rows % run.table.copies == 0,
         "times": bool(run.times),
         "cpu_times": bool(run.cpu_times),
         "memory.batches": bool(batches or run.failure)

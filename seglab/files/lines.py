@@ -54,9 +54,9 @@ def detect_encoding(source: Source) -> str:
 
 
 def _whole_characters(source: Source) -> bytes:
-    """The start of the file, up to a line end or a space."""
+    """The start of the file, up to a byte that is never part of a longer character."""
     sample = source.head(_SAMPLE_BYTES)
-    end = max(map(sample.rfind, b"\n\r ")) if source.exceeds(len(sample)) else -1
+    end = max(map(sample.rfind, b'\n\r ",')) if source.exceeds(len(sample)) else -1
     return sample[: end + end % 2] if end > 0 else sample  # an even length suits UTF-16 too
 
 

@@ -49,10 +49,11 @@ class CellSegmenter:
     device: str = "auto"
     memory_limit: int | None = None
 
-    def fingerprint(self) -> str:
-        """A hash of what decides the words. The device is left out, so a job can move."""
-        settings = [version("seglab"), self.pos, self.clean, list(self.dictionary.tags.items())]
-        return hashlib.sha256(json.dumps(settings).encode()).hexdigest()
+    def fingerprints(self) -> list[str]:
+        """Hashes of what decides the words. The device is left out, so a job can move."""
+        orders = self.dictionary.equivalent_orders()
+        settings = ([version("seglab"), self.pos, self.clean, words] for words in orders)
+        return [hashlib.sha256(json.dumps(each).encode()).hexdigest() for each in settings]
 
     def batches(self, cells: Sequence[Cell]) -> Generator[BatchResult, None, None]:
         # Imported late: a Dask client or scheduler needs no torch, nor does a mistyped command.

@@ -41,8 +41,8 @@ class Checkpoint:
         self._connect()
         self.rows_done = 0
 
-    def begin(self, *, texts: Sequence[str], settings: str) -> Message | None:
-        """Resume if the settings and any fingerprint of the texts match, or else say why not."""
+    def begin(self, *, texts: Sequence[str], settings: Sequence[str]) -> Message | None:
+        """Resume if a fingerprint of each kind matches. Otherwise start over, and say why."""
         reason = self._reason_to_start_over(texts, settings)
         if reason:
             self.remove()
@@ -50,7 +50,7 @@ class Checkpoint:
         if not self._version():
             self._db.executescript(f"BEGIN; {_TABLES} PRAGMA user_version = {VERSION};")
             with self._db:
-                self._db.execute("INSERT INTO job VALUES (?, ?, 0)", (texts[0], settings))
+                self._db.execute("INSERT INTO job VALUES (?, ?, 0)", (texts[0], settings[0]))
         [self.rows_done] = self._db.execute("SELECT rows_done FROM job").fetchone()
         return reason
 
@@ -89,7 +89,9 @@ class Checkpoint:
             _SAVED_WORDS.validate_json(cut or b"")
         return bool(self._db.execute("PRAGMA integrity_check").fetchone() == ("ok",))
 
-    def _reason_to_start_over(self, texts: Sequence[str], settings: str) -> Message | None:
+    def _reason_to_start_over(
+        self, texts: Sequence[str], settings: Sequence[str]
+    ) -> Message | None:
         try:
             self._db.executescript("BEGIN EXCLUSIVE; COMMIT;")  # the lock is kept until `close`
             if self._version() > VERSION:
@@ -107,7 +109,7 @@ class Checkpoint:
             return Message("job.damaged_checkpoint")
         if saved[0] not in texts:
             return Message("job.input_changed")
-        return Message("job.settings_changed") if saved[1] != settings else None
+        return Message("job.settings_changed") if saved[1] not in settings else None
 
 
 @contextmanager

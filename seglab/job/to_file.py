@@ -97,7 +97,7 @@ def segment_to_file(
             segmenter.cut([])  # a wrong device is refused here, and loading skews no forecast
         with open_checkpoint(beside(destination, SUFFIX)) as checkpoint:
             texts = survey.texts.hexdigest(), survey.present_texts.hexdigest()
-            if reason := checkpoint.begin(texts=texts, settings=segmenter.fingerprint()):
+            if reason := checkpoint.begin(texts=texts, settings=segmenter.fingerprints()):
                 tell(reason)
             elif checkpoint.rows_done:
                 tell(Message("job.resuming", done=checkpoint.rows_done, total=survey.rows))

@@ -232,13 +232,13 @@ class CodeTab(Section):
     def _code(self, lang: str) -> object:
         state, form = self.state, self._form.value
         userdict = state.userdict and state.userdict.path
-        given = state.workload.origin, state.settings
         chosen = tuple(name for name in DICTIONARY[1:] if getattr(state, name))
         options = RunOptions(state.device_name, userdict, state.repeats, chosen)
+        if form == "segment":
+            return code_block(segment_code(state.selection.origin, options))
+        given = state.workload.origin, state.settings
         if form == "monpa":
             code = monpa_code(*given, options, state.selection.pandas_call)
-        elif form == "segment":
-            code = segment_code(state.selection.origin, options)
         else:
             code = (command if form == "command" else python_code)(*given, options)
         return code_block(code) if code else muted(say(f"batching.no_{form}", lang))

@@ -63,7 +63,19 @@ class Data:
     @cached_property
     def guess(self) -> Guess:
         """Of the text column, among the table's own, as `seglab.segment` makes it."""
-        return Guess.of([self.df.iloc[:, : self.df.shape[1] - self.nested_columns]])
+        return Guess.of([self.own_columns(self.df)])
+
+    @property
+    def likeliest_column(self) -> int:
+        """A nested one only where the table's own have no text."""
+        guess = self.guess
+        if any(guess.weights) or not self.nested_columns:
+            return guess.position
+        return positions_of(self.df, max(guess.nested, key=guess.nested.__getitem__))[0]
+
+    def own_columns(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Some of its rows, without the columns that were added."""
+        return rows.iloc[:, : rows.shape[1] - self.nested_columns]
 
     @property
     def sheet(self) -> str | None:

@@ -82,6 +82,12 @@ class DataStep(Section):
         preview_button, preview_box = self.fold("panel.preview", first_rows)
         counts = self.view(self._counts, *ROWS, grow=True)
         self.follow(self._draw, *ROWS)
+        keep = self.button("panel.keep_column", partial(setattr, state, "is_column_guessed", False))
+        self.follow(
+            lambda: show(keep, state.is_column_guessed and state.data.guess.warnings),
+            "data",
+            "is_column_guessed",
+        )
 
         pickers = self._sample, self._frame, self._path, self._upload, self._sheet
         return self.step(
@@ -91,6 +97,7 @@ class DataStep(Section):
             self._upload_hint,
             self.row(counts, self._options_button, preview_button, cls="sl-unwrapped"),
             self.view(self._warnings, "data", "is_column_guessed"),
+            keep,
             self._options_box,
             preview_box,
             self.notice,

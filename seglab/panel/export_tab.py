@@ -176,11 +176,12 @@ def _both(first: Message, second: Message) -> Message:
 
 def _table(selection: Selection) -> tuple[pd.DataFrame, Hashable]:
     """The rows, once each, and their text column. An index that says anything becomes columns."""
-    df = selection.data.df
-    table = df.iloc[: selection.count]
+    table = df = selection.data.own_columns(selection.data.df.iloc[: selection.count])
     if any(table.index.names) or not table.index.equals(pd.RangeIndex(selection.count)):
         table = table.reset_index(allow_duplicates=True)
-    table.columns = pd.Index(distinct_names(table.columns))
+    table = table.set_axis(distinct_names(table.columns), axis=1)
+    if selection.origin.is_nested:
+        return table, selection.column
     return table, table.columns[selection.position - df.shape[1]]
 
 

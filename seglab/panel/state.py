@@ -71,12 +71,12 @@ class LabRun:
 
     @property
     def rows_to_export(self) -> Selection:
-        """What it ran on or, for an opened run, the sentences that were saved with it."""
+        """What it ran on or, for an opened run, one copy of the sentences saved with it."""
         if self.selection:
             return self.selection
-        rows = self.run.rows
+        rows, copies = self.run.rows, self.run.table.copies if self.run.table else 1
         sentences = rows.gather([[sentence] for sentence in rows.sentences])
-        df = pd.DataFrame({"sentences": sentences}, rows.index)
+        df = pd.DataFrame({"sentences": sentences}, rows.index).head(len(rows) // copies)
         return Selection(Data(df, Origin(variable="opened-run")), 0, len(df))
 
     def with_words(self) -> pd.DataFrame:
@@ -84,7 +84,7 @@ class LabRun:
         words = self.run.words
         if self.selection is None:
             return words.to_frame()
-        frame = self.selection.frame
+        frame = self.selection.data.own_columns(self.selection.frame)
         added = AddedColumns.beside(frame.columns, pos=False)
         return added.add_to(frame, [TaggedWords(each, []) for each in words])
 
@@ -344,7 +344,8 @@ class LabState(HasTraits):
         if run.recorded:
             added = LabRun(run)
         else:
-            added = LabRun(replace(run, table=self.data.name), self.context, self.workload)
+            table = replace(self.data.name, copies=self.copies)
+            added = LabRun(replace(run, table=table), self.context, self.workload)
         self.show_runs((*self.runs, added))
 
     def open_runs(self, path: str) -> Message:
@@ -355,8 +356,8 @@ class LabState(HasTraits):
         return Message("batching.opened" if new else "batching.already_open", runs=len(new))
 
     def remove(self, *positions: int) -> None:
-        before = self.runs
-        self.show_runs(tuple(each for at, each in enumerate(before) if at not in positions))
+        before = self.runs_before_removal or self.runs
+        self.show_runs(tuple(each for at, each in enumerate(self.runs) if at not in positions))
         self.runs_before_removal = before
 
     def show_runs(self, runs: tuple[LabRun, ...]) -> None:
@@ -373,7 +374,7 @@ class LabState(HasTraits):
             name = text_column(data.df, column).name
             if not (positions := positions_of(data.df, name)):  # a dotted name that holds no text
                 raise no_such_column(data.df, column)
-        self._use(data, data.guess.position if column is None else positions[0], rows)
+        self._use(data, data.likeliest_column if column is None else positions[0], rows)
         self.is_column_guessed = column is None
 
     def _use(self, data: Data, column: int, rows: int | None) -> None:

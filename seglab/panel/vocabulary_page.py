@@ -12,6 +12,7 @@ from seglab.panel.host import Label, show, verbatim
 from seglab.panel.notebook import new_file
 from seglab.panel.section import Section
 from seglab.panel.state import COLUMN, CORPUS, ROWS, VOCAB
+from seglab.text.columns import texts_of
 from seglab.views.data import first_rows_warning
 from seglab.views.html import muted, note, side_by_side
 from seglab.views.images import inline
@@ -92,9 +93,7 @@ class VocabularyPage(Section):
 
     @property
     def _source(self) -> str:
-        """The user's pick or, before one, the last run if it was on the rows in use and they
-        are text for monpa.
-        """
+        """The user's pick or, before one, the last run if it segmented what needs segmenting."""
         state, last = self.state, self.state.last_finished
         if state.words_from:
             return state.words_from
@@ -114,7 +113,10 @@ class VocabularyPage(Section):
 
     @property
     def _cells(self) -> list[Any]:
-        return self.state.selection.texts.tolist()
+        selection = self.state.selection
+        if selection.origin.is_nested:  # its lists hold texts, and not words
+            return ["\n".join(texts_of(cell)) for cell in selection.texts]
+        return selection.texts.tolist()
 
     @property
     def _paths(self) -> list[str]:
@@ -124,15 +126,14 @@ class VocabularyPage(Section):
         state, source = self.state, self._source
         if source == "run" and (last := state.last_finished) and not state.run_words:
             # Copies of the rows would leave nothing unknown when held out.
-            rows = last.run.words.iloc[: last.selection and last.selection.count]
+            rows = last.run.words.iloc[: last.rows_to_export.count]
             origin = Message("vocab_page.of_the_run")
             state.run_words = WordRows.of(map(without_blanks, rows), origin, by_monpa=True)
         if source == "data" and not (state.data_words or self._data_way):
             state.data_words = as_given(self._cells, str(state.selection.column))
         of_files = state.file_words and state.file_words[state.side]
-        words: WordRows | None = {"run": state.run_words, "data": state.data_words}.get(
-            source, of_files
-        )
+        by_source = {"run": state.run_words, "data": state.data_words, "files": of_files}
+        words: WordRows | None = by_source[source]
         if words and not words.rows:
             raise SeglabError("vocab.no_words")
         return words

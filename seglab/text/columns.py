@@ -64,7 +64,10 @@ def as_table(df: Any) -> pd.DataFrame:
 
 
 def _as_pandas(value: Any) -> Any:
-    return value.to_pandas() if hasattr(type(value), "to_pandas") else value
+    is_arrow = type(value).__module__.startswith(("polars", "pyarrow"))
+    if is_arrow and hasattr(value, "to_pandas"):
+        return value.to_pandas(integer_object_nulls=True)  # or a long ID would become a float
+    return value
 
 
 def text_column(df: Any, column: Hashable | None) -> "pd.Series[Any]":
@@ -84,8 +87,9 @@ def column_of(df: pd.DataFrame, column: Hashable) -> "pd.Series[Any]":
         raise SeglabError("data.repeated_column", column=column)
     if positions:
         return df.iloc[:, positions[0]]
-    for position, name in enumerate(df.columns):
-        if isinstance(column, str) and column.startswith(f"{name}."):
+    for position, (name, dtype) in enumerate(df.dtypes.items()):
+        may_be_nested = not isinstance(dtype, pd.StringDtype)
+        if may_be_nested and isinstance(column, str) and column.startswith(f"{name}."):
             found = (
                 [value for path, value in _leaves(cell, str(name)) if path == column]
                 for cell in df.iloc[:, position]
@@ -95,8 +99,9 @@ def column_of(df: pd.DataFrame, column: Hashable) -> "pd.Series[Any]":
 
 
 def positions_of(df: pd.DataFrame, column: Hashable) -> list[int]:
-    """The columns of that name. A set compares them, since `pd.NA == x` has no truth."""
-    return [position for position, name in enumerate(df.columns) if name in {column}]
+    """The columns of that name. `==` would fail on pd.NA, and miss NaN."""
+    names = enumerate(df.columns)
+    return [at for at, name in names if name in {column} or repr(name) == repr(column)]
 
 
 def no_such_column(df: pd.DataFrame, column: Hashable) -> SeglabError:
@@ -129,7 +134,7 @@ class Guess:
     @classmethod
     def of(cls, chunks: Iterable[pd.DataFrame]) -> "Guess":
         """Judges the same rows of a table, however it is cut into chunks."""
-        sample = _spread(chunks)
+        sample = _sample(chunks)
         nested = Counter[str]()
         for name, column in sample.items():
             leaves = (leaf for cell in column for leaf in _leaves(cell, str(name)))
@@ -161,21 +166,23 @@ class Guess:
         """What to tell someone for whom the column at `position` was taken."""
         name, weight = self.names[self.position], self.weights[self.position]
         if not self.is_plain:
-            return [Message("data.not_plain", column=name, choices=self.choices)]
+            return [Message("data.not_plain", choices=self.choices)]
         rival = max(self.nested, key=self.nested.__getitem__, default=None)
         if rival and weight < _PLAIN_LEAD * self.nested[rival]:
             return [Message("data.nested_text", column=name, rival=rival)]
         return []
 
 
-def _spread(chunks: Iterable[pd.DataFrame]) -> pd.DataFrame:
-    """Every row, or every second, fourth and so on, so that few enough are left."""
-    kept, seen, stride = None, 0, 1
+def _sample(chunks: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    """The rows whose numbers have the lowest hashes, as a stride can fall in step with the data."""
+    kept, hashes, seen = None, np.empty(0, np.uint64), 0
     for chunk in chunks:
-        while seen + len(chunk) > stride * _ROWS_TO_JUDGE:
-            kept, stride = None if kept is None else kept.iloc[::2], stride * 2
-        part = chunk.iloc[-seen % stride :: stride]
-        kept, seen = part if kept is None else pd.concat([kept, part]), seen + len(chunk)
+        new = pd.util.hash_array(np.arange(seen, seen + len(chunk)))
+        lowest = np.argsort(new)[:_ROWS_TO_JUDGE]
+        rows = chunk.iloc[lowest] if kept is None else pd.concat([kept, chunk.iloc[lowest]])
+        hashes = np.concatenate([hashes, new[lowest]])
+        lowest = np.argsort(hashes)[:_ROWS_TO_JUDGE]
+        kept, hashes, seen = rows.iloc[lowest], hashes[lowest], seen + len(chunk)
     assert kept is not None, "even a table of no rows has one chunk"
     return kept
 

@@ -10,6 +10,7 @@ from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
 from subprocess import list2cmdline
+from textwrap import indent
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -256,4 +257,4 @@ def call(function: str, *arguments: str, **options: object) -> str:
     line = f"{function}({', '.join(parts)})"
     if len(line) <= _WIDTH:
         return line
-    return f"{function}(\n" + "".join(f"    {part},\n" for part in parts) + ")"
+    return f"{function}(\n" + "".join(indent(f"{part},\n", "    ") for part in parts) + ")"

@@ -91,7 +91,7 @@ class Corpus:
     @classmethod
     def of(cls, rows: list[list[str]], held_out_share: float) -> "Corpus":
         """Split the rows as `Dataset.split` does, and count them."""
-        parts = random_split(len(rows), 1 - held_out_share, 0)
+        parts = random_split(len(rows), 1 - held_out_share if len(rows) > 1 else 1, 0)
         training, held_out = ([rows[at] for at in part] for part in parts)
         freqs = Counter(chain.from_iterable(training))
         coverage = WordCoverage.of(freqs, held_out, specials=SPECIALS)

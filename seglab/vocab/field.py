@@ -10,7 +10,6 @@ from itertools import accumulate, chain, dropwhile, groupby, repeat, takewhile
 from typing import Any, Literal
 
 import numpy as np
-import pandas as pd
 import torch
 
 from seglab.engine.segmenter import Segmenter
@@ -254,7 +253,7 @@ def _word_set(words: Any) -> frozenset[str]:
     """From a list, a table of one column or an open file, which has a word on each line."""
     if isinstance(words, str | bytes | os.PathLike):
         raise SeglabError("vocab.not_a_word_list", name="stop_words")
-    if isinstance(words, pd.DataFrame):
+    if hasattr(words, "columns"):
         return frozenset(word for cell in text_column(words, None) for word in texts_of(cell))
     if isinstance(words, io.IOBase):
         words = [text for line in words for text in texts_of(line)]

@@ -179,5 +179,6 @@ def test_a_folder_is_segmented_and_none_of_its_files_is_overwritten(in_tmp):
     (in_tmp / "posts").mkdir()
     (in_tmp / "posts" / "a.txt").write_text("謝謝你", encoding="utf-8-sig")
     assert main(["cut", "posts", "-o", "posts/a.txt"]) == 2
-    assert main(["cut", "posts", "-o", "b.jsonl"]) == 0
-    assert list(seglab.load("b.jsonl").iloc[0]) == ["a.txt", "謝謝你", ["謝謝", "你"]]
+    for _ in range(2):
+        assert main(["cut", "posts", "-o", "posts/b.jsonl"]) == 0
+    assert list(seglab.load("posts/b.jsonl").iloc[0]) == ["a.txt", "謝謝你", ["謝謝", "你"]]

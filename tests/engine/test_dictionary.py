@@ -94,6 +94,12 @@ def test_a_text_of_only_dictionary_words_needs_no_model():
         ("滷味攤 nz 5 n 1", "滷味攤", "nz"),
         ("滷味攤,nz,20", "滷味攤", "nz"),
         ("滷味攤\tNc\t20\tn\t1", "滷味攤", "Nc"),
+        ("滷味攤,", "滷味攤", "NER"),
+        ("滷味攤 名詞 20", "滷味攤", "名詞"),
+        ('"New York" 100 LOC', "New York", "LOC"),
+        ("OpenAI ORG 100", "OpenAI", "ORG"),
+        ("華為 mate 40", "華為 mate", "NER"),
+        ("中、小學", "中、小學", "NER"),
         ("iPhone nz 20", "iPhone", "nz"),
         ("台灣 Pay 20", "台灣 Pay", "NER"),
     ],
@@ -120,6 +126,9 @@ def test_a_file_as_people_save_it(encoding, line_end):
         ",100,V",
         "受邀,牛肉麵,客服",
         "受邀、牛肉麵",
+        "奶茶,iPhone,雞排",
+        "奶茶/雞排/滷味",
+        "奶茶:100",
         "受邀，牛肉麵，客服",
         '["受邀", "客服"]',
         "蚵仔煎\t800x",
@@ -139,7 +148,7 @@ def test_an_empty_file_is_an_empty_dictionary():
 
 
 def test_bad_lines_are_counted_and_can_be_skipped():
-    text = "滷肉飯\t900\n蚵仔煎\t800x\n甲、乙\n奶茶店\t700\n"
+    text = "滷肉飯\t900\n蚵仔煎\t800x\n受邀、客服\n奶茶店\t700\n"
     with pytest.raises(SeglabError, match=r"2 bad lines \(2, 3\).*skip_bad_lines=True"):
         read(text)
     with pytest.warns(SeglabWarning, match=r"2 lines left out.*\(2, 3\)"):
@@ -166,6 +175,7 @@ def test_words_a_mapping_and_several_files(in_tmp):
     assert both.name == "a.txt, b"
     mapping = load_dictionary({"甲": 1, "乙": "V", "丙": (9, "Na")})
     assert list(mapping.tags.items()) == [("丙", "Na"), ("甲", "NER"), ("乙", "V")]
+    assert load_dictionary(["受邀 5 V\n", "\n"]).tags == {"受邀": "V"}
     assert Segmenter(userdict={"山賞"}).cut("陽明山賞花")[1] == "山賞"
 
 

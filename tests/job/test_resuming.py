@@ -133,7 +133,7 @@ def test_a_repeat_in_a_later_chunk_is_not_segmented_again(tmp_path, engine_input
 
 def test_version_1_opens(tmp_path):
     with open_checkpoint(Path(shutil.copy(FIXTURE, tmp_path))) as checkpoint:
-        assert checkpoint.begin(texts="texts", settings="settings") is None
+        assert checkpoint.begin(texts=["texts"], settings=["settings"]) is None
         assert checkpoint.rows_done == 1
         found = checkpoint.find([("今天很好",), ("明天",)])
     assert found == {("今天很好",): TaggedWords(["今天", "很", "好"], ["Nd", "Dfa", "VH"])}
@@ -194,3 +194,16 @@ def test_a_job_that_skipped_blank_lines_resumes_as_one_that_keeps_them(tmp_path)
     finish(segment_to_file(chunks, None, CellSegmenter(), Output(out, "text"), tell=told.append))
     assert [each.key for each in told] == ["job.resuming"]
     assert len(out.read_text("utf-8").splitlines()) == 80
+
+
+@pytest.mark.parametrize(
+    ("longer", "outcome"), [("珍珠奶茶", "resuming"), ("天氣很好", "settings_changed")]
+)
+def test_a_job_that_ranked_words_as_listed_resumes_unless_that_matters(
+    reviews_csv, tmp_path, longer, outcome
+):
+    out, told = tmp_path / "out.csv", []
+    as_listed = Dictionary([Entry("天氣", 0), Entry(longer, 0)])
+    stepped_halfway(job(reviews_csv, out, dictionary=as_listed)).close()
+    finish(job(reviews_csv, out, told, dictionary=Dictionary([Entry("天氣"), Entry(longer)])))
+    assert told == [f"job.{outcome}"]

@@ -149,11 +149,12 @@ def test_the_forecast_scales_a_sample_to_the_distinct_texts():
 
 @pytest.mark.parametrize("make", [polars.DataFrame, pa.table], ids=["polars", "Arrow"])
 def test_a_polars_or_arrow_table_is_taken_wherever_a_dataframe_is(make):
-    table = make({"n": [1, 2], "text": ["謝謝你", None]})
+    table = make({"n": [2**60 + 1, None], "text": ["謝謝你", None]})
     words = [["謝謝", "你"], []]
     assert list(seglab.segment(table).words) == list(seglab.run(table).words) == words
     assert seglab.Segmenter().cut_batch(table["text"]) == words
-    assert seglab.simulate(table).fits
+    assert seglab.simulate(table).fits and seglab.segment(table).n[0] == 2**60 + 1
+    assert Field(stop_words=table).stop_words == {"謝謝你"}
     assert Dataset.from_dataframe(table, {"text": Field(tokenize="monpa")}).text[0] == words[0]
 
 

@@ -351,7 +351,7 @@ def test_runs_are_removed_cleared_and_brought_back(open_lab, df):
     panel.click("Vocabulary", "Last run", "Batching", "Clear all", *TABS, "Vocabulary")
     assert not panel.lab.runs and "vocabulary size" not in panel.text
     panel.click("Batching", "Runs", "Undo")
-    assert list(panel.lab.table.strategy) == ["fast", "chunked"] and "Undo" not in panel
+    assert list(panel.lab.table.strategy) == ["fast", "per_row", "chunked"] and "Undo" not in panel
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

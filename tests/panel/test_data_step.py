@@ -47,7 +47,7 @@ def test_a_file_that_fails_keeps_the_data_and_reading_options_settle_it(open_lab
     panel.set("path", "lines.csv")
     panel.click("reading options")
     panel.set("separator", "none: one column")
-    panel.set("header", "none")
+    panel.set("header", "none (False)")
     assert "lines.csv" in panel.text
     assert "3 rows · 3 sentences · 14 characters" in panel.text
 
@@ -139,7 +139,7 @@ def test_reading_a_file_again_keeps_the_column_the_rows_and_the_options(open_lab
     assert "the first 7 of 20 rows" in panel.text
     assert panel.control("encoding").value == "utf-8"
 
-    panel.set("header", "none")
+    panel.set("header", "none (False)")
     assert in_use(panel) == ("column_2", 7)
     assert "“title” is no longer there, so “column_2” is in use" in panel.text
 
@@ -220,7 +220,7 @@ def test_a_guess_is_told_until_its_option_is_set(open_lab, in_tmp):
     panel = open_lab("a.txt")
     assert "may be data. header=False" in panel.text and "is a guess" in panel.text
     panel.click("reading options")
-    panel.set("header", "none")
+    panel.set("header", "none (False)")
     panel.set("column", "column_2")
     assert "sl-note-warn" not in panel.html and "2 rows" in panel.text
 
@@ -252,7 +252,7 @@ def test_a_polars_table_and_a_column_named_na_open_run_and_export(open_lab):
 
 
 def test_the_dictionarys_options_settle_its_warnings_and_reach_the_code(open_lab, df, in_tmp):
-    (in_tmp / "w.txt").write_text("珍珠 900\n珍珠奶茶 5\n甲、乙\n", encoding="utf-8-sig")
+    (in_tmp / "w.txt").write_text("珍珠 900\n珍珠奶茶 5\n受邀、客服\n", encoding="utf-8-sig")
     panel = open_lab(df)
     panel.click("more")
     panel.set("user dictionary", "w.txt")
@@ -265,3 +265,18 @@ def test_the_dictionarys_options_settle_its_warnings_and_reach_the_code(open_lab
     with pytest.warns(seglab.SeglabWarning):
         exec(panel.code, variables := {"df": df})
     assert variables["run"].words.iloc[2] == panel.lab.result.words.iloc[2] == ["珍珠奶茶"]
+
+
+def test_a_chat_log_with_only_nested_text_goes_through_every_page(open_lab, in_tmp):
+    (in_tmp / "a.jsonl").write_text(
+        json.dumps({"id": 1, "messages": [{"content": "今天天氣很好"}]})
+    )
+    panel = open_lab("a.jsonl")
+    assert panel["column"].value == "messages.content"
+    assert "is a guess" not in panel.click("keep this column")
+    panel.click("fast", "Run", "Export words", "Segment all 1 row to a file")
+    assert list(panel.lab.result) == ["id", "messages", "words"]
+    assert list(seglab.load("seglab-files/a-words.xlsx")) == ["id", "messages", "words"]
+    panel.click("Vocabulary", "Data above")
+    panel.set("hold out", "50%")
+    assert "4 words + 4 special tokens" in panel.text

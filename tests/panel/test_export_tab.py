@@ -126,3 +126,11 @@ def test_an_opened_runs_words_are_exported(open_tab):
         {"id": 7, "sentences": ["今天很好"], "words": ["今天", "很", "好"]},
         {"id": 8, "sentences": [], "words": []},
     ]
+
+
+def test_an_opened_run_of_repeated_rows_counts_them_once(open_tab):
+    first = open_tab(pd.DataFrame({"text": ["天氣"]}), rows=1, copies=4)
+    panel = open_tab(seglab.save_runs(first.lab.runs, "runs.json"))
+    panel.click("Word counts", "Export the shown run")
+    assert rows_in("opened-run-counts.jsonl") == [{"word": "天氣", "count": 1}]
+    assert "all 1 row" in panel.click("Vocabulary")

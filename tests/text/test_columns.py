@@ -112,3 +112,11 @@ def test_a_column_in_place_of_its_name_and_a_name_that_is_missing():
     assert list(text_column(df, "text")) == ["好吃"] and list(text_column(df, pd.NA)) == ["1"]
     with pytest.raises(SeglabError, match="chosen by its name"):
         text_column(df, df["text"])
+
+
+def test_a_sample_does_not_fall_in_step_with_alternating_rows():
+    df = pd.DataFrame(
+        {"role": ["使用者", "助理"] * 512, "text": ["", "這家店的牛肉麵很好吃" * 2] * 512}
+    )
+    assert text_column(df, None).name == "text"
+    assert len(text_column(df.set_axis([1.0, float("nan")], axis=1), None)) == 1024

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from pathlib import Path
 from typing import Any, TypeVar
 
 import pandas as pd
@@ -57,6 +58,7 @@ class Contents:
     header: int | None = None  # the line or row of the column names, from 1
     sheets: list[str] = field(default_factory=list)
     sheet: str | None = None
+    files: list[Path] = field(default_factory=list)  # of a folder
     every_line: Callable[[RowCounts], Iterator[Sequence[Any]]] | None = None  # of plain text
 
 

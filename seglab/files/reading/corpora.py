@@ -1,6 +1,9 @@
 """Corpora that are not tables: a folder of text files, and CoNLL-U."""
 
+import os
+import re
 from collections.abc import Callable, Iterator
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
@@ -20,15 +23,23 @@ from seglab.files.reading.contents import (
 from seglab.files.source import Source, find_source
 from seglab.wording import Message, some_of
 
+_HIDDEN = re.compile(r"(^|/)\.|\.seglab-")  # and the files of a job in progress
 
-def read_folder(folder: Path, every_file: bool, decode: Callable[[Source], Lines]) -> Contents:
-    """A row for each text file at any depth, in order of name. Hidden files do not count."""
-    names = sorted(path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
-    visible = [name for name in names if not any(part.startswith(".") for part in name.parts)]
-    is_text = {name.as_posix(): every_file or name.suffix.lower() == ".txt" for name in visible}
-    sources = [find_source(folder / name, name) for name in is_text if is_text[name]]
-    if not sources:
-        raise SeglabError("reading.no_text_files", path=str(folder))
+
+def read_folder(folder: Path, pattern: str | None, decode: Callable[[Source], Lines]) -> Contents:
+    """A row for each file at any depth that fits the pattern, in order of name."""
+    paths = {
+        # A name from a Windows zip may not be UTF-8.
+        path: os.fsencode(path.relative_to(folder).as_posix()).decode(errors="replace")
+        for path in sorted(folder.rglob("*"))
+        if path.is_file() or path.is_symlink()
+    }
+    visible = {path: name for path, name in paths.items() if not _HIDDEN.search(name)}
+    wanted = (pattern or "*.txt").lower()
+    files = [path for path in visible if path.is_file() and fnmatchcase(path.name.lower(), wanted)]
+    if not files:
+        raise SeglabError("reading.no_text_files", path=str(folder), pattern=wanted)
+    sources = [find_source(path, visible.pop(path)) for path in files]
 
     def rows(counts: RowCounts) -> Iterator[list[str]]:
         for source in sources:
@@ -40,9 +51,9 @@ def read_folder(folder: Path, every_file: bool, decode: Callable[[Source], Lines
                 )
             yield [source.name, text.replace("\r\n", "\n")]
 
-    others = [name for name in is_text if not is_text[name]]
-    left_out = [Message("reading.other_files", names=some_of(others))] if others else []
-    return Contents(dict.fromkeys(("file", TEXT_COLUMN), TEXT_DTYPE), rows, [], left_out)
+    others = [Message("reading.other_files", names=some_of(list(visible.values())))]
+    dtypes = dict.fromkeys(("file", TEXT_COLUMN), TEXT_DTYPE)
+    return Contents(dtypes, rows, [], others if visible and not pattern else [], files=files)
 
 
 def read_conllu(lines: Lines) -> Contents:

@@ -23,7 +23,7 @@ _TEXT_EXTENSIONS = {
 }
 _ARCHIVES = (b"\x1f\x8b", b"BZh91AY", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf", b"Rar!\x1a")
 _MARKUP = re.compile(rb"(\xef\xbb\xbf)?\s*(<\?xml|<!doctype html|<html|<table|\{\\rtf)", re.I)
-_TIMECODES = re.compile(r"[\d:]+[,.]\d{3} --> [\d:]+[,.]\d{3}")
+_SUBTITLES = re.compile(r"[\d:]+[,.]\d{3} --> [\d:]+[,.]\d{3}(?!\t)|\[Script Info\]")
 _CONLLU = re.compile(r"^# ?(sent_id|text) ?=.*\n(#.*\n)*1(-\d+)?(\t[^\t\n]+){9}$", re.MULTILINE)
 _JSON_OPENING = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:|\s*\[\s*"[^"\n]*"\s*,')
 
@@ -53,7 +53,7 @@ def text_format(lines: Lines) -> str | None:
     """The format of a text file, or None where only its separators can tell."""
     named = _TEXT_EXTENSIONS.get(_extension(lines.source.name))
     opening = [line for line in lines.head if line.strip()]
-    if any(map(_TIMECODES.match, opening[:4])):
+    if not named and any(map(_SUBTITLES.match, opening[:20])):
         raise SeglabError("reading.subtitles", name=lines.source.name)
     if opening[0].startswith(("#", "1\t")) and _CONLLU.search("".join(opening[:20])):
         return "conllu"

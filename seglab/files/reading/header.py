@@ -22,6 +22,13 @@ _USUAL_NAME = re.compile(
     r"|编号|序号|内容|评论|标题|标签)",
     re.IGNORECASE,
 )
+# These are too often values, or words in a title, to show a header alone.
+_COMMON_NAME = re.compile(
+    "問題|答案|回答|作者|摘要|看法|建議|備註|描述|說明|店名|店家|地址|類別|分類|評分|分數|時間|情緒|來源"
+    "|question|answer|author|summary|description|category|sentiment|tweet|score|rating|url|source",
+    re.IGNORECASE,
+)
+_MISSING = ("", "-", "NA", "N/A", "NaN", "null", "無")
 _NUMBER = r"[#$+上下午-]{0,2}\d[\d\s.,:/+%TZAPM年月日上下午-]*"  # dates and times too
 _CODE = rf"[A-Za-z_]{{1,4}}{_NUMBER}"  # such as A001
 _FIGURE = re.compile(f"{_NUMBER}|{_CODE}")
@@ -71,44 +78,70 @@ def _detect_header(rows: Sequence[Row]) -> Header:
         i for i, row in enumerate(top) if has_usual_name(row) and _is_set_apart(row, top[:i], width)
     }
     votes = {i: _votes(rows[i], rows[i + 1 :]) for i in sorted(candidates)}
-    at = max(votes, key=lambda i: sum(votes[i]))
-    row, lead, is_sure = rows[at], sum(votes[at]), len(set(votes[at])) == 1
-    if lead < 0 or not (lead or _could_be_names(row, rows[at + 1 :])):
+    at = max(votes, key=lambda i: sum(votes[i].lead))
+    row, vote = rows[at], votes[at]
+    if not (
+        vote.lead > (0, 0, 0) or (vote.lead == (0, 0, 0) and _could_be_names(row, rows[at + 1 :]))
+    ):
+        is_sure = vote.against and not vote.for_it
         return Header(None, () if is_sure else (Message("reading.maybe_header", line=row.number),))
     if at:
         return Header(row, (Message("reading.titles_left_out", line=row.number, rows=at),))
+    cells = filter(None, map(str.strip, row.cells))
+    only_names = all(_COMMON_NAME.fullmatch(c) or (c.isascii() and c.isidentifier()) for c in cells)
+    is_sure = vote.for_it and not vote.against and (any(vote.lead[:2]) or only_names)
     return Header(row, () if is_sure else (Message("reading.maybe_data", line=row.number),))
 
 
-def _votes(row: Row, body: Sequence[Row]) -> list[int]:
-    """1 for each column whose first cell reads as its name, and -1 for each where it is a value."""
-    columns = zip_longest(
-        *(other.cells for other in body if other.cells != row.cells), fillvalue=""
-    )
-    votes = []
-    for cell, below in zip(row.cells, chain(columns, repeat(())), strict=False):
-        values = [each.strip() for each in below if each.strip()]
-        cell, kinds = cell.strip(), Counter(map(_kind, values))
-        kind = _kind(cell)
+class _Votes(NamedTuple):
+    """By column, 1 where the first cell reads as a name and -1 where it is a value."""
+
+    usual_names: list[int]
+    above_figures: list[int]
+    others: list[int]
+
+    @property
+    def lead(self) -> tuple[int, ...]:
+        """Each kind of evidence outweighs those after it."""
+        return tuple(map(sum, self))
+
+    @property
+    def for_it(self) -> bool:
+        return 1 in chain(*self)
+
+    @property
+    def against(self) -> bool:
+        return -1 in chain(*self)
+
+
+def _votes(row: Row, body: Sequence[Row]) -> _Votes:
+    columns = zip_longest(*(each.cells for each in body if each.cells != row.cells), fillvalue="")
+    votes = _Votes([], [], [])
+    for cell, below in zip(map(str.strip, row.cells), chain(columns, repeat(())), strict=False):
+        if cell in _MISSING:
+            continue
+        values = [each for each in map(str.strip, below) if each not in _MISSING]
+        kind, kinds = _kind(cell), Counter(map(_kind, values))
         usual = next((each for each in kinds if kinds[each] >= 0.8 * len(values)), None)
-        if cell in values or (kind == usual and kind in ("number", "code", "prose")):
-            votes.append(-1)
-        elif (
-            _USUAL_NAME.fullmatch(cell)
-            or (usual in ("number", "code") and kind != "number")
-            or (kind in ("latin", "code") and usual in ("words", "prose"))
-            or (kind == "words" and row.filled > 1 and kinds["prose"] == len(values) > 2)
+        if _USUAL_NAME.fullmatch(cell) and cell not in values:
+            votes.usual_names.append(1)
+        elif usual in ("number", "code"):
+            votes.above_figures.append(-1 if kind in (usual, "number") else 1)
+        elif cell in values or kind == usual == "prose":
+            votes.others.append(-1)
+        elif _COMMON_NAME.fullmatch(cell) or (
+            kind in ("latin", "code") and values and not any(map(str.isascii, values))
         ):
-            votes.append(1)
+            votes.others.append(1)
     return votes
 
 
 def _kind(cell: str) -> str:
-    if _is_figure(cell):
+    if is_figure(cell):
         return "number" if re.fullmatch(_NUMBER, cell) else "code"
     if len(cell) > _MAX_NAME_LENGTH or _PROSE.search(cell):
         return "prose"
-    return "blank" if not cell else "latin" if cell.isascii() else "words"
+    return "latin" if cell.isascii() else "words"
 
 
 def _is_set_apart(row: Row, above: Sequence[Row], width: int) -> bool:
@@ -117,7 +150,7 @@ def _is_set_apart(row: Row, above: Sequence[Row], width: int) -> bool:
         return False  # itself a title, such as 顧客留言
     if not above:
         return True
-    if not reads_as_names(row) or any(map(_is_figure, row.cells)):
+    if not reads_as_names(row) or any(map(is_figure, row.cells)):
         return False
     if row.follows_a_gap(above[-1]):
         return all(map(reads_as_names, above))
@@ -138,16 +171,20 @@ def figure_columns(rows: Sequence[Row]) -> set[int]:
     for row in rows:
         for position, cell in enumerate(row.cells):
             if cell.strip():
-                columns.setdefault(position, []).append(_is_figure(cell))
+                columns.setdefault(position, []).append(is_figure(cell))
     return {position for position, found in columns.items() if sum(found) >= 0.8 * len(found)}
 
 
-def _is_figure(cell: str) -> bool:
+def is_figure(cell: str) -> bool:
     return _FIGURE.fullmatch(cell.strip()) is not None
 
 
 def has_usual_name(row: Row) -> bool:
     return any(_USUAL_NAME.fullmatch(cell.strip()) for cell in row.cells)
+
+
+def is_a_name(cell: str) -> bool:
+    return bool(_USUAL_NAME.fullmatch(cell) or _COMMON_NAME.fullmatch(cell))
 
 
 def reads_as_names(row: Row) -> bool:

@@ -16,15 +16,16 @@ from seglab.files.reading.contents import (
     Contents,
     RowCounts,
     check_width,
-    find_sheet,
     survey_dtypes,
 )
-from seglab.files.reading.header import Row, has_usual_name, name_columns
+from seglab.files.reading.header import is_a_name, name_columns
 from seglab.sizes import MIB
 from seglab.wording import Message, some_of
 
 Record = dict[str, Any]
 WHOLE = "."  # in place of a key: the document is one row
+_ORIENTS = ("index", "columns")  # pandas' names for outer keys as rows, and as columns
+_TEXT = re.compile(r"[^\x00-\x7f]|\w \w")  # unlike a status or a version
 
 # Matches escapes from the left, so that only a surrogate without its partner reaches the group.
 _ESCAPE = re.compile(r"\\(?:\\|ud[89ab]..\\ud[c-f]..|(ud[89a-f]..))", re.IGNORECASE)
@@ -50,12 +51,18 @@ def read_json_document(lines: Lines, sheet: str | int | None) -> Contents:
     parts = document if isinstance(document, dict) else {}
     tables = [key for key, value in parts.items() if _is_list_of(value, dict)]
     if not tables:
-        items = _as_rows(document)
-        return _contents(lines, lambda counts: map(_as_record, items))
+        items, is_sure = _as_rows(document, sheet)
+        contents = _contents(lines, lambda counts: map(_as_record, items))
+        if is_sure:
+            return contents
+        guess = [Message("reading.keys_as_rows")] * (sheet not in _ORIENTS)
+        chosen = str(sheet) if sheet in _ORIENTS else _ORIENTS[0]
+        return replace(contents, warnings=guess, sheets=list(_ORIENTS), sheet=chosen)
+    sheet = sheet if sheet in (*tables, WHOLE) else None  # it may have been meant for a workbook
     if sheet is None and len(tables) > 1:
         raise SeglabError("reading.several_tables", name=name, keys=some_of(tables))
 
-    key = tables[0] if sheet is None else find_sheet(sheet, [*tables, WHOLE])
+    key = tables[0] if sheet is None else str(sheet)
     contents = _contents(lines, lambda counts: iter([parts] if key == WHOLE else parts[key]))
     others = [each for each in parts if each not in (key, "schema") and _has_text(parts[each])]
     left_out = Message("reading.keys_left_out", key=key, others=some_of(others))
@@ -71,7 +78,7 @@ def read_json_document(lines: Lines, sheet: str | int | None) -> Contents:
 
 def _has_text(value: Any) -> bool:
     texts = (each for level in _levels(value) for each in level if isinstance(each, str))
-    return any(character.isalpha() for text in texts for character in text)
+    return any(map(_TEXT.search, texts))
 
 
 def _contents(lines: Lines, records: Callable[[RowCounts], Iterator[Record]]) -> Contents:
@@ -137,36 +144,36 @@ def _as_record(item: Any) -> Record:
     return {} if item is None else {TEXT_COLUMN: item}
 
 
-def _as_rows(document: Any) -> list[Any]:
-    """The rows of a document, in the shapes that pandas writes."""
+def _as_rows(document: Any, orient: object) -> tuple[list[Any], bool]:
+    """The rows of a document in the shapes that pandas writes, and whether its shape is plain."""
     if not isinstance(document, dict):
-        return document if isinstance(document, list) else [document]
+        return (document if isinstance(document, list) else [document]), True
     values = list(document.values())
     if _is_list_of(document.get("columns"), str) and _is_list_of(document.get("data"), list):
         names, _ = name_columns(document["columns"], range(len(document["columns"])))
         if all(len(row) == len(names) for row in document["data"]):
-            return [dict(zip(names, row, strict=True)) for row in document["data"]]
+            return [dict(zip(names, row, strict=True)) for row in document["data"]], True
     if _is_list_of(values, list) and len(set(map(len, values))) == 1:
-        return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
+        return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)], True
     if _is_list_of(values, dict):
         labels = list(dict.fromkeys(label for value in values for label in value))
-        if _is_by_column(document, labels):
+        found = _orient(document, labels)
+        if (orient if orient in _ORIENTS else found) == "columns":
             check_width(len(document))
-            return [{key: document[key].get(label) for key in document} for label in labels]
+            return [{k: document[k].get(label) for k in document} for label in labels], bool(found)
         if "key" not in labels:
-            return [{"key": key, **record} for key, record in document.items()]
-    return [document]
+            return [{"key": key, **record} for key, record in document.items()], bool(found)
+    return [document], True
 
 
-def _is_by_column(document: dict[str, Record], labels: list[str]) -> bool:
-    """Whether the outer keys are columns: a column has one type, and perhaps a usual name."""
-    if all(label.isdigit() for label in labels):
-        return True
-    outer, inner = (has_usual_name(Row(1, list(keys))) for keys in (document, labels))
-    if outer != inner:
-        return outer
+def _orient(document: dict[str, Record], labels: list[str]) -> str | None:
+    """A column has a name and one type. None if that does not tell which keys are the columns."""
     types = [set(map(type, part.values())) - {type(None)} for part in document.values()]
-    return all(len(each) <= 1 for each in types) and len(set().union(*types)) > 1
+    if all(label.isdigit() for label in labels):
+        return "columns"
+    if any(map(is_a_name, labels)) or any(len(each) > 1 for each in types):
+        return "index"
+    return "columns" if all(map(is_a_name, document)) or len(set().union(*types)) > 1 else None
 
 
 def _is_list_of(value: Any, kind: type) -> bool:

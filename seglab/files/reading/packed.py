@@ -39,7 +39,12 @@ def unpack(source: Source) -> Source:
     if len(files) != 1 or files[0].endswith(".xml"):
         raise SeglabError("reading.not_a_workbook", name=source.name)
     [only] = files
-    return _inside(source, PurePosixPath(only).name, lambda file: zipfile.ZipFile(file).open(only))
+    inner = PurePosixPath(only)  # pandas' to_csv("a.zip") calls it "a"
+    return _inside(
+        source,
+        inner.name + ("" if inner.suffix else ".csv"),
+        lambda file: zipfile.ZipFile(file).open(only),
+    )
 
 
 def zip_parts(source: Source) -> dict[str, int]:

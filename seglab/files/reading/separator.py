@@ -17,6 +17,7 @@ from seglab.files.reading.header import (
     Row,
     figure_columns,
     has_usual_name,
+    is_figure,
     reads_as_names,
 )
 from seglab.wording import Message
@@ -52,9 +53,15 @@ def split_fields(
         return line
 
     def holds_rows(width: int) -> bool:
-        """Whether the lines of one quoted cell would each be a whole row without the quotes."""
-        is_row = (each.count(delimiter) + 1 == width and each[0] != delimiter for each in taken)
-        return len(taken) > 1 and width > 1 and all(is_row)
+        """Whether half the lines of one quoted cell would be rows like its first."""
+        if len(taken) < 2 or width < 2:
+            return False
+        first, *others = (
+            (line.count(delimiter) + 1, is_figure(line.partition(delimiter)[0]))
+            for line in taken
+            if line is taken[0] or (line.strip() and line[0] != delimiter)
+        )
+        return first[0] == width and bool(others) and 2 * others.count(first) >= len(others)
 
     parser = _private_csv()
     parser.field_size_limit(limits.MAX_LINE_CHARACTERS)

@@ -43,6 +43,7 @@ class Table:
         self.header = contents.header
         self.sheets = contents.sheets
         self.sheet = contents.sheet
+        self.files = contents.files
         self._source, self._contents = source, contents
         self._counts = RowCounts()
         self._read_through = False
@@ -146,8 +147,8 @@ def load(
         separator: One character, or "" for a single column.
         header: The number of the line or row with the column names, counted from 1;
             True for the first that is not blank; False for none.
-        sheet: The name of a sheet or its number, counted from 1; or the key of a list of
-            records in a JSON document, and "." for the whole document as one row.
+        sheet: The part to read: a sheet's name or its number, counted from 1; the key of a list
+            of records in a JSON document; or a pattern for a folder's files, such as "*.md".
         quotes: "csv" if quotes enclose cells, or "literal" if they are part of the text.
         errors: "replace" to read bytes that are not of the encoding as U+FFFD.
 
@@ -191,7 +192,9 @@ def open_table(
     decode = partial(Lines.of, encoding=encoding, errors=errors or "strict")
     if folder := find_folder(source):
         nothing = Source(folder.name, io.BytesIO)
-        return Table(nothing, "folder", read_folder(folder, format == "text", decode))
+        return Table(
+            nothing, "folder", read_folder(folder, None if sheet is None else str(sheet), decode)
+        )
     file = unpack(find_source(source, name))
     if not file.exceeds(0):
         raise SeglabError("reading.empty", name=file.name)

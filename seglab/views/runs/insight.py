@@ -79,4 +79,5 @@ def _advice(run: Run, tuned_size: int | None) -> Message:
         sorted_share = replace(settings, sort=True).padding(run.rows).share
         if settings.padding(run.rows).share - sorted_share > _WORTH_SORTING:
             return Message("insight.try_sorting", share=sorted_share)
-    return Message(settings.definition.advice, size=usual)
+    count = len(run.rows.sentences)  # a batch that holds them all would be all at once again
+    return Message(settings.definition.advice, size=usual if usual < count else -(-count // 2))

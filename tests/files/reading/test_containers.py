@@ -4,8 +4,11 @@ import bz2
 import gzip
 import io
 import lzma
+import os
+import sys
 import zipfile
 
+import pandas as pd
 import pytest
 from tables import written
 
@@ -59,9 +62,22 @@ def test_a_folder_gives_a_row_for_each_text_file(tmp_path):
     expected = {"file": ["a.txt", "二/b.TXT"], "text": ["", "第一行\n第二行"]}
     assert load(tmp_path).to_dict("list") == expected
     (tmp_path / "c.md").write_text("說明", "utf-8-sig")
-    with pytest.warns(SeglabWarning, match='not c.md. format="text"'):
+    with pytest.warns(SeglabWarning, match=r'not c\.md\. sheet="\*\.txt"'):
         assert len(load(tmp_path)) == 2
-    assert "說明" in list(load(tmp_path, format="text").text)
+    assert len(load(tmp_path, sheet="*.txt")) == 2
+    assert list(load(tmp_path, sheet="*.md").text) == ["說明"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_file_name_that_is_not_utf8(tmp_path):
+    (tmp_path / os.fsdecode("中.txt".encode("big5"))).write_text("tea")
+    assert load(tmp_path).to_dict("list") == {"file": ["\ufffd\ufffd.txt"], "text": ["tea"]}
+
+
+def test_a_zip_as_pandas_writes_it(tmp_path):
+    df = pd.DataFrame({"作者": ["小美"], "摘要": ["湯很香"]})
+    df.to_csv(tmp_path / "a.zip", index=False, encoding="utf-8-sig")
+    assert load(tmp_path / "a.zip").equals(df)
 
 
 def word(number, form, misc="_"):

@@ -54,11 +54,45 @@ def rows_of(df):
             '{"看法": {"r1": "好", "r2": "壞"}, "分": {"r1": 1, "r2": 2}}',
             [["看法", "分"], ["好", 1], ["壞", 2]],
         ),
-        ("a.json", '{"total": 1, "items": [{"text": "好"}]}', [["text"], ["好"]]),
+        ("a.json", '{"status": "ok", "items": [{"text": "好"}]}', [["text"], ["好"]]),
     ],
 )
 def test_a_plain_case_is_read_right_with_no_warning(save, name, content, expected):
     assert rows_of(load(save(content, name))) == expected
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "問題,答案\n貓可愛嗎,超可愛\n",
+        "category,description\nfood,hot soup\n",
+        "Q1,Q2\n很好,普通\n",
+        ",看法\n0,好吃\n",
+        'id,text\n1,"Dear team\nThanks, Bob"\n',
+    ],
+)
+def test_a_clean_file_gives_no_warning(save, content):
+    assert len(load(save(content, encoding="utf-8-sig"))) == 1
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "text,2021,2022\n好吃,1,2\n",
+        "時間戳記,喜歡哪裡，為什麼？,想改什麼，為什麼？\n2024/3/1,很好，有趣。,沒有，謝謝。\n",
+        "內容,服務,價格\n好吃,服務,價格\n普通,,價格\n",
+    ],
+)
+def test_figures_sentences_and_ticks_in_a_header_do_not_outvote_it(save, content):
+    with pytest.warns(SeglabWarning):
+        assert ",".join(load(save(content, encoding="utf-8-sig"))) == content.partition("\n")[0]
+
+
+def test_one_long_line_of_json_is_judged_on_whole_characters(save, monkeypatch):
+    path = save(json.dumps(["今天天氣很好"] * 60, ensure_ascii=False, separators=",:"), "a.json")
+    for size in (600, 601, 602):
+        monkeypatch.setattr("seglab.files.lines._SAMPLE_BYTES", size)
+        assert len(load(path)) == 60
 
 
 def test_a_chat_log_keeps_its_first_message(save):
@@ -79,6 +113,11 @@ def test_a_chat_log_keeps_its_first_message(save):
         ("a.csv", "三月問卷\nid,text\n1,好\n", 1, {"header=2": 1, "header=False": 3}),
         ("a.tsv", STRAY.replace(",", "\t"), 4, {'quotes="literal"': 4, 'quotes="csv"': 2}),
         ("a.csv", STRAY, 2, {'quotes="literal"': 4, 'quotes="csv"': 2}),
+        ("a.csv", STRAY.replace("通\n", "通\n\n"), 2, {'quotes="literal"': 4}),
+        ("a.txt", "Amy\t早安\n小明\t早\n小華\t吃飽了嗎\n", 2, {"header=False": 3}),
+        ("a.csv", "NA,還不錯\n4,等很久，不推。\n5,普通\n", 2, {"header=False": 3}),
+        ("a.csv", "王小明,好吃\n" + "李小美,湯很香，會再來。\n" * 3, 3, {"header=False": 4}),
+        ("a.json", '{"甲": {"a": "x", "b": "y"}}', 1, {'sheet="index"': 1, 'sheet="columns"': 2}),
         ("a.json", json.dumps(ARTICLE), 2, {'sheet="."': 1, 'sheet="messages"': 2}),
     ],
 )

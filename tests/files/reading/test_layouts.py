@@ -180,7 +180,7 @@ def test_whatever_csv_writes_comes_back(texts, separator, encoding, quoting):
     csv.writer(written, delimiter=separator, quoting=quoting).writerows([["編號", "內容"], *rows])
     named = None if encoding.startswith("utf") else encoding  # too little Chinese to detect
     data = io.BytesIO(written.getvalue().encode(encoding))
-    has_rows_in_a_cell = any(re.search("[\r\n].+\t", text) for text in texts)
+    has_rows_in_a_cell = any(re.search("[\r\n]", text) and "\t" in text for text in texts)
     table = open_table(
         data, name="a.csv", encoding=named, quotes="csv" if has_rows_in_a_cell else None
     )

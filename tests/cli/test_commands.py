@@ -53,7 +53,7 @@ def test_compare_fails_when_words_differ(posts, capsys):
 @pytest.mark.parametrize(
     ("flags", "remedy"),
     [
-        (["--column", "body"], "'id', 'text'"),
+        (["--column", "body"], "'text', 'id'"),
         (["--plot", "a.gif"], ".png or .svg"),
         (["--report", "posts.csv"], "posts.csv"),
         (["--report", "absent/a.html"], "absent"),

@@ -186,7 +186,7 @@ def test_an_error_that_is_not_about_memory_is_not_retried(segmenter, tagger, mon
         ({"device": "cuda:99"}, "cuda:99"),
         ({"memory_limit": 512}, "512 MiB"),
         ({"memory_limit": "lots"}, "512 MiB"),
-        ({"userdict": ["受邀"]}, "list"),
+        ({"userdict": 7}, "a file, a list of files or words, or a mapping"),
     ],
 )
 def test_a_bad_option_says_what_to_do(options, advice):

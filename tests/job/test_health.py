@@ -11,9 +11,12 @@ def findings(*cells):
     return {message.key.removeprefix("job."): message.fields for message in messages}
 
 
-@pytest.mark.parametrize("cells", [[], ["今天天氣很好。", "好" * 200]])
-def test_healthy_text_gets_no_remark(cells):
-    assert findings(*cells) == {}
+def test_healthy_text_gets_no_remark():
+    assert findings("今天天氣很好。", "好" * 200) == {}
+
+
+def test_no_rows_is_a_concern():
+    assert findings() == {"no_rows": {}}
 
 
 def test_empty_rows():

@@ -23,7 +23,8 @@ def written(format, **sheets):
     elif format in ("xlsx", "ods"):
         with pd.ExcelWriter(file, engine="odf" if format == "ods" else "openpyxl") as book:
             for title, rows in sheets.items():
-                pd.DataFrame(rows).to_excel(book, sheet_name=title, header=False, index=False)
+                table = pd.DataFrame([dict(enumerate(row)) for row in rows])
+                table.to_excel(book, sheet_name=title, header=False, index=False)
     else:
         text = io.StringIO()
         csv.writer(text, delimiter="," if format == "csv" else "\t").writerows(*sheets.values())

@@ -58,9 +58,11 @@ def test_a_pair_with_an_empty_side_is_dropped_and_trailing_blanks_need_not_agree
     [
         ("unequal_files", ZH, "\n" + EN),
         ("no_pairs", "一\n\n", "\ntwo\n"),
-        ("not_plain_text", b"PK\x03\x04....", EN),
+        ("not_plain_text", pd.DataFrame({"text": ["一"]}).to_parquet(), EN),
+        ("reading.cannot_unpack", b"PK\x03\x04....", EN),
         ("reading.archive", b"\x1f\x8b....", EN),
     ],
+    ids=lambda value: value if isinstance(value, str) and "\n" not in value else "",
 )
 def test_bad_files_are_explained(pair, refusal, key, zh, en):
     refusal(key, translations, pair(zh, en))

@@ -1,6 +1,8 @@
 """The `seglab` command. Each subcommand is a module that calls the notebook's own functions."""
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import sys
@@ -26,6 +28,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # Windows pipes are not
+    if argv is None:  # the process is ours. Full collections walk all of torch, and cost a second
+        gc.set_threshold(700, 10, 1000)
+        atexit.register(gc.freeze)
     args = _parser().parse_args(argv)
     language = bar_language.set(args.lang)
     try:

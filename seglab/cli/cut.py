@@ -35,6 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--to", choices=_FORMATS, help="the output's format (default: by OUT's extension)")
     add("--pos", action="store_true", help="add each word's part of speech")
     add("--clean", action="store_true", help="split at emoji and loose spaces; drop blank words")
+    add("--draft", action="store_true", help="about twice as fast; 2 words in 100 differ")
     add_userdict_option(parser)
     add_device_option(parser)
     add("--memory-limit", metavar="SIZE", help="the engine's working memory, such as 512MiB")
@@ -94,6 +95,7 @@ def _segmenter(args: argparse.Namespace) -> "CellSegmenter":
     return CellSegmenter(
         pos=args.pos or bool(args.tags),
         clean=args.clean,
+        draft=args.draft,
         dictionary=read_userdict(args),
         device=args.device,
         memory_limit=parse_memory_limit(args.memory_limit) if args.memory_limit else None,

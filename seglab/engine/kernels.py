@@ -1,7 +1,8 @@
-"""The CPU's matrix products. Which is quickest depends on the processor, so they are raced."""
+"""The CPU's matrix products: float32 ones, raced to find the quickest, and a draft's int8 ones."""
 
 import time
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import TypeVar
 
 import numpy as np
@@ -18,6 +19,11 @@ T = TypeVar("T")
 _TRIAL_TOKENS = 256
 # Columns of the weight per sparse pass: 1,200 rows of this width stay in a 512 KiB L2 cache.
 _BLOCK = 80
+# An int8 product's inputs lie between -8 and 8, or between 0 and 8 after the ReLU. These steps are
+# fixed, so that no token changes another's rounding, and are powers of two, which divide exactly.
+_STEP, _RELU_STEP, _ZERO = 1 / 16, 1 / 32, 128
+# Without VNNI, products are summed in pairs in 16 bits, which a weight of 8 bits could overflow.
+_LARGEST_WEIGHT = 63
 
 
 def blas(linear: Affine) -> Linear:
@@ -57,6 +63,46 @@ def sparse_after_relu(linear: Affine) -> Linear:
         return torch.cat(sums, dim=1)[:, :outputs].add_(linear.bias)
 
     return product
+
+
+def int8(linear: Affine) -> Linear:
+    """A product in whole numbers, whose sums are the same in any order and so in any batch."""
+    product = _of_bytes(linear, _STEP, _ZERO)
+    return lambda x: product(_to_bytes(x))
+
+
+def int8_feed_forward(expand: Affine, contract: Affine) -> tuple[Linear, Linear]:
+    """The two products around the ReLU, which stay in bytes from the first to the second."""
+    first = _of_bytes(expand, _STEP, _ZERO, relu=True)
+    return lambda x: first(_to_bytes(x)), _of_bytes(contract, _RELU_STEP, 0)
+
+
+@cache
+def has_fast_int8() -> bool:
+    """Whether this is an x86 processor with AVX2 or later, and torch's int8 product is right."""
+    if torch.backends.cpu.get_cpu_capability() not in ("AVX2", "AVX512"):
+        return False
+    linear = Affine(torch.ones(16, 64, dtype=torch.float32), torch.ones(16, dtype=torch.float32))
+    trial = _trial_input(linear)
+    try:
+        return torch.allclose(int8(linear)(trial), F.linear(trial, *linear), rtol=0.05)
+    except (AttributeError, RuntimeError, TypeError):  # as in `fastest_kernel`
+        return False
+
+
+def _of_bytes(linear: Affine, step: float, zero: int, *, relu: bool = False) -> Linear:
+    scales = linear.weight.abs().amax(dim=1).clamp_min(1e-12) / _LARGEST_WEIGHT
+    rounded = (linear.weight / scales[:, None]).round().to(torch.int8)
+    packed = torch.ops.onednn.qlinear_prepack(rounded, None)
+    weight = packed, scales, torch.zeros_like(scales, dtype=torch.int64), linear.bias
+    output = (_RELU_STEP, 0, None, "relu") if relu else (1.0, 0, torch.float32, "none")
+    return lambda x: torch.ops.onednn.qlinear_pointwise(x, step, zero, *weight, *output, [], "")
+
+
+def _to_bytes(x: Tensor) -> Tensor:
+    steps = torch.add(x.new_tensor(_ZERO + 0.5), x, alpha=1 / _STEP).clamp_(0, 255)
+    # numpy converts several times faster than torch.
+    return torch.from_numpy(steps.numpy().astype(np.uint8, order="C"))
 
 
 def fastest_kernel(linear: Affine) -> Kernel:

@@ -10,11 +10,13 @@ from torch import Tensor
 from seglab.engine import kernels
 from seglab.engine.alphabet import Ids
 from seglab.engine.weights import (
+    DRAFT_LAYERS,
     HEAD_WIDTH,
     HEADS,
     WIDTH,
     Affine,
     Weights,
+    extrapolate,
     normalise,
     stack,
     widen_heads,
@@ -27,9 +29,11 @@ _SAFE_TOTALS = 2.0**-80, 2.0**100
 
 
 class PackedEncoder:
-    def __init__(self, weights: Weights) -> None:
-        self.weights = weights
-        self.kernel = kernel = kernels.fastest_kernel(weights.expand)
+    """A draft takes its products in int8, and leaves out a layer."""
+
+    def __init__(self, weights: Weights, *, draft: bool = False) -> None:
+        self.weights, self.draft = weights, draft
+        self.kernel = kernel = kernels.int8 if draft else kernels.fastest_kernel(weights.expand)
         # Queries in base 2, as exp2 is the cheaper function. A constant 1 beside each head's
         # values makes the product with them sum the softmax denominator too.
         query = Affine(*(part * math.log2(math.e) for part in weights.query))
@@ -38,9 +42,13 @@ class PackedEncoder:
         self.first_qkv = kernel(_compose(qkv, weights.projection))  # 128 inputs instead of 300
         self.projection = kernel(weights.projection)
         self.attention_output = kernel(weights.attention_output)
-        self.expand = kernel(weights.expand)
-        self.contracts = kernels.fastest_after_relu(weights.contract, kernel, _DENSITIES)
         self.classifier = kernel(weights.classifier)
+        if draft:
+            self.expand, contract = kernels.int8_feed_forward(weights.expand, weights.contract)
+            self.contracts = [contract] * DRAFT_LAYERS
+        else:
+            self.expand = kernel(weights.expand)
+            self.contracts = kernels.fastest_after_relu(weights.contract, kernel, _DENSITIES)
 
     def __call__(self, sentences: Sequence[Ids]) -> Tensor:
         """Tag scores [tokens, tags] for the sentences in order."""
@@ -59,10 +67,11 @@ class PackedEncoder:
         hidden = self.projection(embedded)  # [tokens, 300]
         attention = _Attention(lengths)
         for layer, contract in enumerate(self.contracts):
+            before = hidden
             context = attention(self.qkv(hidden) if layer else self.first_qkv(embedded))
-            hidden = normalise(hidden.add_(self.attention_output(context)), weights.attention_norm)
+            hidden = normalise(self.attention_output(context).add_(hidden), weights.attention_norm)
             hidden = normalise(hidden.add_(contract(self.expand(hidden))), weights.output_norm)
-        return self.classifier(hidden)
+        return self.classifier(extrapolate(before, hidden) if self.draft else hidden)
 
 
 class _Attention:
@@ -75,29 +84,34 @@ class _Attention:
         self.sums = [scratch.new_empty(HEADS, HEAD_WIDTH + 1, n) for n in lengths]
 
     def __call__(self, qkv: Tensor) -> Tensor:
-        # Skipping softmax's subtraction of the maximum saves two passes over the scores.
-        sums = self._weighted_sums(qkv, subtract_maximum=False)
-        least, most = sums[:, HEAD_WIDTH].aminmax()
-        if not _SAFE_TOTALS[0] < least.item() <= most.item() < _SAFE_TOTALS[1]:
-            sums = self._weighted_sums(qkv, subtract_maximum=True)
-        return (sums[:, :HEAD_WIDTH] / sums[:, HEAD_WIDTH:]).view(WIDTH, -1).T  # [tokens, 300]
-
-    def _weighted_sums(self, qkv: Tensor, *, subtract_maximum: bool) -> Tensor:
         by_head = qkv.T.tensor_split([WIDTH, 2 * WIDTH])
         queries, keys, values = (part.unflatten(0, (HEADS, -1)) for part in by_head)
-        for query, key, value, scores, sums in zip(
-            queries.split(self.lengths, dim=2),  # [heads, 25, length]
-            keys.mT.split(self.lengths, dim=1),  # [heads, length, 25]
-            values.split(self.lengths, dim=2),  # [heads, 26, length]
-            self.scores,
-            self.sums,
-            strict=True,
-        ):
-            torch.bmm(key, query, out=scores)
-            if subtract_maximum:
-                scores -= scores.amax(dim=1, keepdim=True)
-            torch.bmm(value, scores.exp2_(), out=sums)
-        return torch.cat(self.sums, dim=2)  # [heads, 26, tokens]
+        sentences = [
+            *zip(
+                queries.split(self.lengths, dim=2),  # [heads, 25, length]
+                keys.mT.split(self.lengths, dim=1),  # [heads, length, 25]
+                values.split(self.lengths, dim=2),  # [heads, 26, length]
+                self.scores,
+                self.sums,
+                strict=True,
+            )
+        ]
+        # Skipping softmax's subtraction of the maximum saves two passes over the scores.
+        for query, key, value, scores, own in sentences:
+            torch.bmm(value, torch.bmm(key, query, out=scores).exp2_(), out=own)
+        sums = torch.cat(self.sums, dim=2)  # [heads, 26, tokens]
+        if not _is_safe(sums):
+            for query, key, value, scores, own in sentences:
+                if not _is_safe(own):  # the others keep their rounding
+                    torch.bmm(key, query, out=scores).sub_(scores.amax(dim=1, keepdim=True))
+                    torch.bmm(value, scores.exp2_(), out=own)
+            sums = torch.cat(self.sums, dim=2)
+        return (sums[:, :HEAD_WIDTH] / sums[:, HEAD_WIDTH:]).view(WIDTH, -1).T  # [tokens, 300]
+
+
+def _is_safe(sums: Tensor) -> bool:
+    least, most = sums[:, HEAD_WIDTH].aminmax()
+    return _SAFE_TOTALS[0] < least.item() <= most.item() < _SAFE_TOTALS[1]
 
 
 def _compose(outer: Affine, inner: Affine) -> Affine:

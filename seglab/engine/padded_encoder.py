@@ -9,16 +9,30 @@ from torch import Tensor
 
 from seglab.engine.alphabet import PADDING, Ids
 from seglab.engine.gpu_batches import encoder_batches
-from seglab.engine.weights import HEADS, LAYERS, Affine, Weights, normalise, stack, widen_heads
+from seglab.engine.weights import (
+    DRAFT_LAYERS,
+    HEADS,
+    LAYERS,
+    Affine,
+    Weights,
+    extrapolate,
+    normalise,
+    stack,
+    widen_heads,
+)
 
 # CUDA's fused attention wants a head width that is a multiple of 8. Zeros make up the rest.
 _HEAD_WIDTH = 32
 
 
 class PaddedEncoder:
-    def __init__(self, weights: Weights, device: torch.device) -> None:
+    """A draft works in float16, and leaves out a layer."""
+
+    def __init__(self, weights: Weights, device: torch.device, *, draft: bool = False) -> None:
+        dtype = torch.float16 if draft else torch.float32
+
         def placed(affine: Affine) -> Affine:
-            return Affine(affine.weight.contiguous().to(device), affine.bias.to(device))
+            return Affine(*(part.contiguous().to(device, dtype) for part in affine))
 
         heads = [
             widen_heads(part, _HEAD_WIDTH) for part in (weights.query, weights.key, weights.value)
@@ -26,9 +40,9 @@ class PaddedEncoder:
         output = weights.attention_output
         wide_inputs = widen_heads(Affine(output.weight.T, output.bias), _HEAD_WIDTH).weight.T
 
-        self.device = device
-        self.characters = weights.characters.to(device)
-        self.positions = weights.positions.to(device)
+        self.device, self.draft = device, draft
+        self.characters = weights.characters.to(device, dtype)
+        self.positions = weights.positions.to(device, dtype)
         self.embedding_norm = placed(weights.embedding_norm)
         self.projection = placed(weights.projection)
         self.qkv = placed(stack(*heads))
@@ -41,35 +55,34 @@ class PaddedEncoder:
 
     def __call__(self, sentences: Sequence[Ids], capacity: int) -> Tensor:
         """Tag scores [tokens, tags] for sentences that come longest first."""
-        lengths = np.array([len(ids) for ids in sentences])
-        present = np.arange(lengths[0]) < lengths[:, None]
-        padded = np.full(present.shape, PADDING)
-        padded[present] = np.concatenate(sentences)
-
-        batches = [
-            np.s_[rows, : lengths[rows.start]]
-            for rows in encoder_batches(lengths.tolist(), capacity)
-        ]
-        kept = [np.flatnonzero(present[batch]) for batch in batches]
-
-        # Copying to the device waits for its queue, so everything goes before the first kernel.
-        ids = torch.from_numpy(padded).to(self.device)
-        rows = torch.from_numpy(np.concatenate(kept)).to(self.device).split([len(k) for k in kept])
+        padded, kept = [], []
+        for batch in encoder_batches([len(ids) for ids in sentences], capacity, self.draft):
+            own = sentences[batch.sentences]
+            present = np.arange(batch.length) < np.array([len(ids) for ids in own])[:, None]
+            ids = np.full(present.shape, PADDING)
+            ids[present] = np.concatenate(own)
+            padded.append(np.resize(ids, (batch.rows, batch.length)))  # repeats rows to fill it
+            kept.append(np.flatnonzero(present))
+        batches = zip(self._to_device(padded), self._to_device(kept), strict=True)
         return torch.cat(
-            [
-                self._encode(ids[batch]).flatten(0, 1).index_select(0, real)
-                for batch, real in zip(batches, rows, strict=True)
-            ]
-        )
+            [self._encode(ids).flatten(0, 1).index_select(0, real) for ids, real in batches]
+        ).float()
+
+    def _to_device(self, arrays: list[Ids]) -> list[Tensor]:
+        """In one copy, since each waits for the device's queue."""
+        whole = torch.from_numpy(np.concatenate(arrays, axis=None)).to(self.device)
+        parts = whole.split([array.size for array in arrays])
+        return [part.view(array.shape) for part, array in zip(parts, arrays, strict=True)]
 
     def _encode(self, ids: Tensor) -> Tensor:
         attended = (ids != PADDING)[:, None, None]  # [batch, 1, 1, length]
         embedded = self.characters[ids] + self.positions[: ids.shape[1]]
         hidden = F.linear(normalise(embedded, self.embedding_norm), *self.projection)
-        for _ in range(LAYERS):  # hidden is [batch, length, 300]
+        for _ in range(DRAFT_LAYERS if self.draft else LAYERS):
+            before = hidden  # [batch, length, 300]
             hidden = normalise(self._attend(hidden, attended).add_(hidden), self.attention_norm)
             hidden = normalise(self._feed_forward(hidden).add_(hidden), self.output_norm)
-        return F.linear(hidden, *self.classifier)
+        return F.linear(extrapolate(before, hidden) if self.draft else hidden, *self.classifier)
 
     def _attend(self, hidden: Tensor, attended: Tensor) -> Tensor:
         qkv = F.linear(hidden, *self.qkv).unflatten(2, (3, HEADS, _HEAD_WIDTH))

@@ -111,7 +111,10 @@ class Segmenter:
         device: "auto", "cpu", "cuda", "cuda:1" or "mps".
         userdict: A user dictionary, in any form that `load_dictionary` takes.
         memory_limit: The most memory to work in, as bytes or as text like "512 MiB".
+        draft: Trade about 2 of monpa's words in 100 for about twice the speed.
     """
+
+    _draft = False  # for a pickle from before there were drafts
 
     def __init__(
         self,
@@ -119,12 +122,14 @@ class Segmenter:
         device: str = "auto",
         userdict: UserDict = None,
         memory_limit: int | str = DEFAULT_MEMORY_LIMIT,
+        draft: bool = False,
     ) -> None:
         # Only settings are kept, so a pickle is small and finds its own device where it lands.
         self._device = device
         self._dictionary = load_dictionary(userdict)
         self._memory_limit = parse_memory_limit(memory_limit)
-        tagger_for(resolve_device(device))
+        self._draft = bool(draft)
+        tagger_for(resolve_device(device), draft=self._draft)
 
     def cut(self, text: Any) -> list[str]:
         """The words of one text. A missing value has none."""
@@ -151,7 +156,7 @@ class Segmenter:
         return results
 
     def _parts(self, cells: list[Any], *, pos: bool) -> Iterator[Words]:
-        tagger = tagger_for(resolve_device(self._device))
+        tagger = tagger_for(resolve_device(self._device), draft=self._draft)
         for batch in segment_in_batches(
             cells, tagger, self._dictionary, pos=pos, memory_limit=self._memory_limit
         ):

@@ -14,6 +14,7 @@ from torch import Tensor
 from seglab.engine import gpu_batches, ties
 from seglab.engine.alphabet import Alphabet, Ids
 from seglab.engine.devices import CatchOutOfMemory, memory_held, out_of_memory_error
+from seglab.engine.kernels import has_fast_int8
 from seglab.engine.monpa_adapter import copy_model
 from seglab.engine.packed_encoder import PackedEncoder
 from seglab.engine.padded_encoder import PaddedEncoder
@@ -21,7 +22,9 @@ from seglab.engine.stages import end_stage
 from seglab.engine.threads import on_workers, worker_count
 from seglab.engine.viterbi import PrunedViterbi, Transitions, Viterbi
 from seglab.engine.weights import Weights, monpa_emissions
+from seglab.errors import warn
 from seglab.text.characters import visible
+from seglab.wording import Message
 
 _PACK_TOKENS = 800  # a worker's activations stay in cache
 _LEAST_PACK_TOKENS = 64
@@ -30,26 +33,26 @@ _MOST_CPU_TOKENS = 32_000
 _CPU_PER_TOKEN = 12_000  # bytes, with enough for the workers' own buffers
 
 _LOADING = threading.Lock()
-_loaded: dict[torch.device, "Tagger"] = {}
+_loaded: dict[tuple[torch.device, bool], "Tagger"] = {}
 
 
 class Tagger:
     """The model on one device. It holds nothing that changes, so threads can share it."""
 
-    def __init__(self, device: torch.device) -> None:
+    def __init__(self, device: torch.device, *, draft: bool = False) -> None:
         model = copy_model()
         weights = Weights.of(model.network)
-        self.device, before = device, memory_held(device)
+        self.device, self.draft, before = device, draft, memory_held(device)
         self.alphabet = Alphabet(model.character_ids, model.tag_names)
         transitions = Transitions.of(weights)
         self.host_viterbi = PrunedViterbi(transitions)
         self.viterbi = self.host_viterbi if device.type == "cpu" else Viterbi(transitions, device)
         self.encoder: PackedEncoder | PaddedEncoder
         if device.type == "cpu":  # on a worker, so that its kernels race as they will run
-            [self.encoder] = on_workers(PackedEncoder, [weights])
+            [self.encoder] = on_workers(partial(PackedEncoder, draft=draft), [weights])
         else:
-            self.encoder = PaddedEncoder(weights, device)
-        self.network = model.network.to(device)
+            self.encoder = PaddedEncoder(weights, device, draft=draft)
+        self.network = model.network if draft else model.network.to(device)  # for near ties
         if device.type != "cpu":  # cuBLAS takes its workspace at the first product
             self._encode([self.alphabet.ids("")], 0)
         # On a GPU, the bytes that stay between batches.
@@ -109,7 +112,9 @@ class Tagger:
         if isinstance(self.encoder, PaddedEncoder):
             return self.encoder(ids, capacity)
         packs = list(_packs(ids, worker_count()))
-        if len(packs) == 1:  # too little to share out, so torch's own threads split each product
+        # Too little to share out, so torch's own threads split each product. That changes the
+        # rounding, which a draft has no way to settle.
+        if len(packs) == 1 and not self.draft:
             return self.encoder(ids)
         return torch.cat(on_workers(self.encoder, packs))
 
@@ -127,7 +132,7 @@ class Tagger:
         paths: list[Ids | None] = []
         for start, end in pairwise(accumulate(lengths, initial=0)):
             path, near = tags[start:end].copy(), ties.near_ties(leads[start:end])
-            unsure = len(near) > 0
+            unsure = len(near) > 0 and not self.draft
             if unsure and not pos:
                 scores = lattice.scores[start:end].cpu().numpy()
                 unsure = ties.rival_moves_a_boundary(path, near, scores, into, starts_word)
@@ -139,19 +144,27 @@ class Tagger:
         return self.host_viterbi(emissions.cpu(), [len(ids)]).path.numpy().copy()
 
 
-def tagger_for(device: torch.device) -> Tagger:
+def tagger_for(device: torch.device, *, draft: bool = False) -> Tagger:
     """The device's tagger, which is loaded on first use."""
+    if draft and not can_draft(device):
+        warn([Message("engine.no_fast_int8")])
+        draft = False
     with _LOADING, CatchOutOfMemory():
-        if device not in _loaded:
-            _loaded[device] = Tagger(device)
-        return _loaded[device]
+        if (device, draft) not in _loaded:
+            _loaded[device, draft] = Tagger(device, draft=draft)
+        return _loaded[device, draft]
     raise out_of_memory_error(device)
 
 
-def unload_tagger(device: torch.device) -> None:
-    """Let go of the device's tagger. Work in progress keeps it, and the next use loads it again."""
+def can_draft(device: torch.device) -> bool:
+    return device.type != "cpu" or has_fast_int8()
+
+
+def unload_taggers(device: torch.device) -> None:
+    """Let go of the device's taggers. Work in progress keeps its own; the next use loads again."""
     with _LOADING:
-        _loaded.pop(device, None)
+        for draft in (False, True):
+            _loaded.pop((device, draft), None)
 
 
 def _packs(sentences: list[Ids], workers: int) -> Iterator[list[Ids]]:

@@ -161,9 +161,10 @@ class PrunedViterbi:
         best: Floats = leading + self.into_starting[leaders]
         close = endings + self.reach[leaders] >= leading
         close[sentences, leaders] = False
-        for sentence, rival in zip(*close.nonzero(), strict=True):
-            row = best[sentence]
-            np.maximum(row, endings[sentence, rival] + self.into_starting[rival], out=row)
+        owners, rivals = np.divmod(np.flatnonzero(close), close.shape[1])
+        challenges = endings[owners, rivals, None] + self.into_starting[rivals]
+        for owner, challenge in zip(owners.tolist(), challenges, strict=True):
+            np.maximum(best[owner], challenge, out=best[owner])
         return best
 
     def _backward(

@@ -9,6 +9,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 LAYERS = 8  # one set of weights, applied eight times
+DRAFT_LAYERS = 7
 HEADS = 12
 HEAD_WIDTH = 25
 WIDTH = HEADS * HEAD_WIDTH
@@ -79,6 +80,11 @@ def monpa_emissions(network: torch.nn.Module, ids: Tensor) -> Tensor:
 
 def normalise(hidden: Tensor, norm: Affine) -> Tensor:
     return F.layer_norm(hidden, norm.weight.shape, norm.weight, norm.bias, _NORM_EPSILON)
+
+
+def extrapolate(before: Tensor, after: Tensor) -> Tensor:
+    """A draft's guess at the last layer: it has the same weights, so it takes the same step."""
+    return torch.add(before.neg_(), after, alpha=2, out=before)
 
 
 def stack(*maps: Affine) -> Affine:

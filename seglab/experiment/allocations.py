@@ -26,13 +26,21 @@ MONPA_WEIGHTS = (
     *(*_linear(300, 300) * 4, *_NORM, *_linear(300, 1200), *_linear(1200, 300)),
     *(*_linear(300, 300), *_linear(300, 222), _TAGS, _TAGS, 222 * _TAGS),
 )
-ENGINE_WEIGHTS = (
-    *(_TAGS, 8 * (_ENDINGS + 3 * _INNER), 4 * _ENDINGS**2, 12 * _INNER, 2 * _TAGS, 223 * _TAGS),
+_TRANSITIONS = (
+    _TAGS,
+    8 * (_ENDINGS + 3 * _INNER),
+    4 * _ENDINGS**2,
+    12 * _INNER,
+    2 * _TAGS,
+    223 * _TAGS,
+)
+_ENCODER = (
     *(_CHARACTERS, _POSITIONS, _EMBEDDED, _EMBEDDED, *_linear(128, 300), *_linear(300, 1152)),
     *(*_linear(384, 300), *_NORM, *_linear(300, 1200), *_linear(1200, 300), *_NORM),
     *_linear(300, 222),
-    *MONPA_WEIGHTS,  # its own copy, for near ties
 )
+ENGINE_WEIGHTS = *_TRANSITIONS, *_ENCODER, *MONPA_WEIGHTS  # monpa's own settle near ties
+DRAFT_WEIGHTS = *_TRANSITIONS, *(size // 2 for size in _ENCODER)
 
 
 def _step(pool: Allocator, size: int, *inputs: Block) -> Block:
@@ -94,24 +102,28 @@ def monpa_batch(pool: Allocator, sentences: int, length: int) -> None:
     free(*kept, *best, *totals, ends)
 
 
-def engine_batch(pool: Allocator, lengths: Sequence[int], capacity: int) -> None:
+def engine_batch(pool: Allocator, lengths: Sequence[int], capacity: int, draft: bool) -> None:
     """The engine on sentences of these many tokens, longest first.
 
     Indices, masks and other tensors of a few bytes a token are left out.
     """
-    new, parts = pool.allocate, []
-    for rows in gpu_batches.encoder_batches(lengths, capacity):
-        tokens = len(lengths[rows]) * lengths[rows.start]
+    new, parts, shrink = pool.allocate, [], 2 if draft else 1  # float16 is half the size
+    for batch in gpu_batches.encoder_batches(lengths, capacity, draft):
+        tokens = batch.rows * batch.length // shrink
         wide = tokens * _HIDDEN
         embedded = _step(pool, tokens * _EMBEDDED, new(tokens * _EMBEDDED))
-        hidden = _step(pool, wide, new(tokens * _EMBEDDED))
-        for _ in range(_LAYERS):
+        hidden, before = _step(pool, wide, new(tokens * _EMBEDDED)), list[Block]()
+        for _ in range(_LAYERS - draft):
+            pool.free(*before)
+            before = [hidden]
             attention = new(3 * tokens * _PADDED_HEADS), new(tokens * _PADDED_HEADS)
-            hidden = _step(pool, wide, hidden, _step(pool, wide, *attention))
+            hidden = _step(pool, wide, _step(pool, wide, *attention))
             hidden = _step(pool, wide, hidden, _step(pool, wide, new(tokens * _EXPANDED)))
-        padded = _step(pool, tokens * _TAGS, embedded, hidden)
-        parts.append(_step(pool, sum(lengths[rows]) * _TAGS, padded))
-    emissions = _step(pool, sum(lengths) * _TAGS, *parts)
+        padded = _step(pool, tokens * _TAGS, embedded, hidden, *before)
+        parts.append(_step(pool, sum(lengths[batch.sentences]) * _TAGS // shrink, padded))
+    emissions = _step(pool, sum(lengths) * _TAGS // shrink, *parts)
+    if draft:
+        emissions = _step(pool, sum(lengths) * _TAGS, emissions)
     if len(lengths) > gpu_batches.MOST_DECODED_ON_HOST:
         _engine_viterbi(pool, lengths)
     pool.free(emissions)

@@ -30,9 +30,13 @@ def check_words(
     context: RunContext,
     check_rows: CheckRows,
     *,
+    exact: bool = True,
     timed: bool = False,
 ) -> Steps[tuple[Check, float | None]]:
-    """The check and, if `timed`, the characters a second of `monpa.cut` on these rows just now."""
+    """The check and, if `timed`, the characters a second of `monpa.cut` on these rows just now.
+
+    Words that need not be `exact` are counted, and their differences need no explaining.
+    """
     chosen = _rows_to_check(rows, words, check_rows)
     numbers = [number for row in chosen for number in rows.spans[row]]
     sentences = [rows.sentences[number] for number in numbers]
@@ -44,15 +48,18 @@ def check_words(
         ours, theirs = words[number], cuts[sentence]
         required = [word for word, tag in context.dictionary.split(sentence) if tag]
         if verdict := judge(sentence, ours, theirs, required):
-            yield Progress(Message("run.explaining"))
-            cause = _cause(verdict, sentence, ours, context)
+            cause: Cause = "draft"
+            if exact or verdict != "differs":
+                yield Progress(Message("run.explaining"))
+                cause = _cause(verdict, sentence, ours, context)
             label = rows.index[row : row + 1].tolist()[0]
             differences.append(Difference(label, row, sentence, ours, theirs, verdict, cause))
 
     just_cut = [sentence for sentence in sentences if timed and sentence in seconds]
     total = sum(seconds[sentence] for sentence in just_cut)
     speed = sum(map(len, just_cut)) / total if total else None
-    return Check(len(rows), len(chosen), tuple(differences)), speed
+    count = None if exact else sum(bool(content(word)) for each in sentences for word in cuts[each])
+    return Check(len(rows), len(chosen), tuple(differences), count), speed
 
 
 def judge(

@@ -18,13 +18,14 @@ from seglab.files.index_labels import Label
 from seglab.files.origin import Origin
 from seglab.files.stored import NOT_STORED, Amount, Count
 from seglab.sizes import format_size
+from seglab.text.characters import content_spans
 from seglab.text.rows import Rows
 from seglab.wording import Message
 
 SentenceWords = tuple[str, ...]
 DeviceKind = Literal["cpu", "cuda", "mps"]
 Verdict = Literal["differs", "cut_lost", "cut_repeated", "both_lost"]
-Cause = Literal["dictionary", "dropped", "repeated", "near_tie", "unknown"]
+Cause = Literal["dictionary", "dropped", "repeated", "near_tie", "draft", "unknown"]
 
 
 class Reading(NamedTuple):
@@ -93,6 +94,12 @@ class Difference:
     verdict: Verdict
     cause: Cause
 
+    @property
+    def missed_words(self) -> int:
+        """How many of `monpa.cut`'s words the run does not have."""
+        ours = set(content_spans(self.words))
+        return sum(span not in ours for span in content_spans(self.cut_words) if span[0] < span[1])
+
 
 @dataclass(frozen=True)
 class Check:
@@ -101,6 +108,16 @@ class Check:
     total_rows: Count
     checked_rows: Count
     differences: tuple[Difference, ...] = ()
+    cut_word_count: Count | None = None  # in the checked rows, if the run may differ from cut
+
+    @property
+    def agreement(self) -> float | None:
+        """For a draft, the share of `monpa.cut`'s words that it has too."""
+        return self.agreeing_words / self.cut_word_count if self.cut_word_count else None
+
+    @property
+    def agreeing_words(self) -> int:
+        return (self.cut_word_count or 0) - sum(each.missed_words for each in self.differences)
 
     @property
     def equal_rows(self) -> int:
@@ -118,10 +135,12 @@ class Check:
         if not self.checked_rows:
             return [Message("run.unchecked")]
         found = [Message("run.equal", equal=self.equal_rows, checked=self.checked_rows)]
+        if is_draft := self.cut_word_count is not None:
+            found = [Message("run.agree", agreeing=self.agreeing_words, words=self.cut_word_count)]
         if self.checked_rows < self.total_rows:
             found.append(Message("run.sampled", total=self.total_rows))
         for verdict in get_args(Verdict):
-            if rows := self.rows_with(verdict):
+            if (rows := self.rows_with(verdict)) and not (is_draft and verdict == "differs"):
                 found.append(Message(f"run.verdict_{verdict}", rows=rows))
         return found
 

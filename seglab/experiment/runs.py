@@ -42,7 +42,7 @@ def run(
     """Segment a column with one strategy; measure it, and check it against `monpa.cut`.
 
     Args:
-        strategy: "per_row", "all_at_once", "chunked" or "fast".
+        strategy: "per_row", "all_at_once", "chunked", "fast" or "draft".
         batch_size: Sentences a batch for "chunked". By default 8 on a CPU and 100 on CUDA.
         sort: Whether "chunked" sorts the sentences by length first.
         repeats: Timed passes. `seconds` is their median.
@@ -82,7 +82,7 @@ def compare(
     memory_limit: int | str | None = None,
     check_rows: CheckRows = "auto",
 ) -> list[Run]:
-    """The panel's Compare all: a run of each strategy, and of "cut", the baseline.
+    """The panel's Compare all: a run of each exact strategy, and of "cut", the baseline.
 
     Takes the options of `run`. `strategies` picks some of them. A strategy that does not fit in
     memory gives a run with a `failure`, and the others go on.
@@ -160,8 +160,9 @@ def _checked_run(
         passes = passes[-1:]
         check, cut_speed = Check(len(rows), 0), None
     else:
+        exact = settings.definition.must_equal_cut
         check, timed = yield from check_words(
-            rows, passes[0].words, context, check_rows, timed=cut_speed is None
+            rows, passes[0].words, context, check_rows, exact=exact, timed=cut_speed is None
         )
         cut_speed = (cut_speed or timed) if check.checked_rows else None
     return Run(

@@ -84,7 +84,9 @@ def _body(runs: Run | Sequence[Run]) -> dict[str, object]:
             raise SeglabError("stored.not_a_run", kind=type(run).__name__)
         if (table := _rows_to_json(run.rows)) not in tables:
             tables.append(table)
-        left_out = {"rows", "recorded"} if run.table else {"rows", "recorded", "table"}
+        left_out: Any = dict.fromkeys(["rows", "recorded", *["table"] * (not run.table)], True)
+        if run.check.cut_word_count is None:
+            left_out["check"] = {"cut_word_count"}
         raw = adapter.dump_python(run, exclude=left_out)
         saved.append({"summary": _summary(run), "data": tables.index(table), **raw})
     return {"runs": saved, "data": tables}
@@ -134,6 +136,7 @@ def _consistency(run: Run) -> dict[str, bool]:
         "sentence_words": len(run.sentence_words) == sentences,
         "sentence_batches": len(run.sentence_batches) == sentences
         and all(batch < len(batches) for batch in run.sentence_batches),
-        "check": check.checked_rows <= check.total_rows == rows,
+        "check": check.checked_rows <= check.total_rows == rows
+        and (check.cut_word_count is None or check.agreeing_words >= 0),
         "check.differences": all(each.position < rows for each in check.differences),
     }

@@ -12,7 +12,13 @@ import pandas as pd
 
 from seglab.engine import gpu_batches
 from seglab.errors import SeglabError
-from seglab.experiment.allocations import ENGINE_WEIGHTS, MONPA_WEIGHTS, engine_batch, monpa_batch
+from seglab.experiment.allocations import (
+    DRAFT_WEIGHTS,
+    ENGINE_WEIGHTS,
+    MONPA_WEIGHTS,
+    engine_batch,
+    monpa_batch,
+)
 from seglab.experiment.allocator import Allocator, Block, CardIsFull, Pool, Pools, Use
 from seglab.experiment.forecast import tensor_bytes
 from seglab.experiment.records import Reading
@@ -172,12 +178,12 @@ def simulate_rows(rows: Rows, settings: Settings, card: Card) -> Simulation:
 def simulate_batches(padding: Padding, settings: Settings, card: Card) -> Simulation:
     if not settings.definition.uses_engine:
         return _simulate(_Work(MONPA_WEIGHTS, padding), settings, card)
-    resident = Allocator()
-    _load(resident, ENGINE_WEIGHTS, card)
+    resident, draft = Allocator(), settings.definition.is_draft
+    _load(resident, weights := DRAFT_WEIGHTS if draft else ENGINE_WEIGHTS, card)
     capacity = gpu_batches.capacity(engine_limit(settings.memory_limit), resident.reserved)
     while True:
         batches = _engine_batches(padding, capacity)
-        found = _simulate(_Work(ENGINE_WEIGHTS, batches, capacity), settings, card)
+        found = _simulate(_Work(weights, batches, capacity, draft), settings, card)
         if found.fits or not found.batches or found.batches[-1].sentences == 1:
             return found
         capacity //= 2  # as the engine does when it runs out
@@ -201,6 +207,7 @@ class _Work(NamedTuple):
     weights: tuple[int, ...]
     padding: Padding
     capacity: int | None = None  # the engine's, and None for monpa
+    draft: bool = False
 
     def shape(self, position: int) -> tuple[Any, ...]:
         """All that a batch's allocations depend on."""
@@ -208,7 +215,7 @@ class _Work(NamedTuple):
         if self.capacity is None:
             return int(padding.sizes[position]), int(padding.longest[position]) + 2
         lengths = padding.lengths[padding.starts[position] :][: padding.sizes[position]]
-        return tuple(sorted((lengths + 2).tolist(), reverse=True)), self.capacity
+        return tuple(sorted((lengths + 2).tolist(), reverse=True)), self.capacity, self.draft
 
     def run(self, allocator: Allocator, position: int) -> None:
         batch: Callable[..., None] = monpa_batch if self.capacity is None else engine_batch

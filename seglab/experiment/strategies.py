@@ -47,7 +47,8 @@ class Strategy:
             plan and chooses its own batches within a memory limit.
         advice: The wording key of what to try after it.
         takes_batch_size: Whether a batch size and sorting apply.
-        must_equal_cut: Whether words that differ from `monpa.cut`'s make a run wrong.
+        must_equal_cut: Whether other words than `monpa.cut`'s make a run wrong. If not, its check
+            counts the words that agree.
         in_compare_all: Whether `compare` runs it without being asked to.
         script: The source of a `words_of(column)` that needs only monpa, given a size and a sort.
     """
@@ -66,6 +67,10 @@ class Strategy:
     @property
     def uses_engine(self) -> bool:
         return self.forecast is None
+
+    @property
+    def is_draft(self) -> bool:
+        return self.uses_engine and not self.must_equal_cut
 
 
 def _by_size(rows: "Rows", size: int) -> Integers:
@@ -94,13 +99,13 @@ def engine_limit(cap: int | None) -> int:
     return min(cap or DEFAULT_MEMORY_LIMIT, DEFAULT_MEMORY_LIMIT)
 
 
-def _with_engine(work: Work) -> Iterator[Segmented]:
+def _with_engine(work: Work, *, draft: bool = False) -> Iterator[Segmented]:
     from seglab.engine.segmenter import segment_in_batches
     from seglab.engine.tagger import tagger_for
 
-    limit = engine_limit(work.memory_limit)
+    tagger, limit = tagger_for(work.device, draft=draft), engine_limit(work.memory_limit)
     for parts in segment_in_batches(
-        work.sentences, tagger_for(work.device), work.dictionary, pos=False, memory_limit=limit
+        work.sentences, tagger, work.dictionary, pos=False, memory_limit=limit
     ):
         yield [(part.cell, part.words) for part in parts]
 
@@ -148,7 +153,17 @@ FAST = Strategy(
     forecast=None,
     advice="insight.try_segment",
 )
-STRATEGIES = {each.name: each for each in (BASELINE, PER_ROW, ALL_AT_ONCE, CHUNKED, FAST)}
+DRAFT = Strategy(
+    name="draft",
+    colour="#e69f00",
+    starts=_by_size,
+    segment=lambda work: _with_engine(work, draft=True),
+    forecast=None,
+    advice="insight.try_differences",
+    must_equal_cut=False,
+    in_compare_all=False,
+)
+STRATEGIES = {each.name: each for each in (BASELINE, PER_ROW, ALL_AT_ONCE, CHUNKED, FAST, DRAFT)}
 
 
 def strategy_choices() -> list[str]:

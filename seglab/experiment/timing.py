@@ -13,7 +13,7 @@ import torch
 
 from seglab.engine.devices import CatchOutOfMemory, out_of_memory_error
 from seglab.engine.monpa_adapter import import_seconds, move_monpa_off_the_gpu
-from seglab.engine.tagger import unload_tagger
+from seglab.engine.tagger import unload_taggers
 from seglab.experiment.context import MEASURING, RunContext
 from seglab.experiment.forecast import process_bytes
 from seglab.experiment.probes import Probe, Watched
@@ -26,7 +26,7 @@ from seglab.text.rows import Rows
 from seglab.wording import Message
 
 _WARM_UP = ["實驗室先用這幾句話暖機，載入模型與啟動裝置的時間才不會算進測量結果。"] * 4
-_cold_starts: dict[tuple[bool, str], float] = {}
+_cold_starts: dict[tuple[bool, bool, str], float] = {}
 
 
 @dataclass(frozen=True)
@@ -73,14 +73,14 @@ def warm_up(strategy: Strategy, context: RunContext) -> float:
             _clear_the_card(context.device)
         started = context.timer()
         next(batches)
-        model = strategy.uses_engine, str(context.device)
+        model = strategy.uses_engine, strategy.is_draft, str(context.device)
         return _cold_starts.setdefault(model, loading + context.clock() - started)
     raise out_of_memory_error(context.device)
 
 
 def _clear_the_card(device: torch.device) -> None:
     """Takes off what earlier runs left, so that no run's figures depend on them."""
-    unload_tagger(device)
+    unload_taggers(device)
     move_monpa_off_the_gpu()
     gc.collect()
     # Private, and absent from a CPU build. Each thread that has run a product holds a workspace.

@@ -45,6 +45,7 @@ class CellSegmenter:
 
     pos: bool = False
     clean: bool = False
+    draft: bool = False
     dictionary: Dictionary = field(default_factory=Dictionary)
     device: str = "auto"
     memory_limit: int | None = None
@@ -52,7 +53,8 @@ class CellSegmenter:
     def fingerprints(self) -> list[str]:
         """Hashes of what decides the words. The device is left out, so a job can move."""
         orders = self.dictionary.equivalent_orders()
-        settings = ([version("seglab"), self.pos, self.clean, words] for words in orders)
+        mode = ["draft"] * self.draft  # absent if exact, as in the oldest checkpoints
+        settings = ([version("seglab"), self.pos, self.clean, words, *mode] for words in orders)
         return [hashlib.sha256(json.dumps(each).encode()).hexdigest() for each in settings]
 
     def batches(self, cells: Sequence[Cell]) -> Generator[BatchResult, None, None]:
@@ -61,7 +63,7 @@ class CellSegmenter:
         from seglab.engine.segmenter import segment_in_batches
         from seglab.engine.tagger import tagger_for
 
-        tagger = tagger_for(resolve_device(self.device))
+        tagger = tagger_for(resolve_device(self.device), draft=self.draft)
         dictionary = _Cleaning(self.dictionary) if self.clean else self.dictionary
         limit = self.memory_limit or DEFAULT_MEMORY_LIMIT
         cuts = [TaggedWords([], []) for _ in cells]

@@ -26,6 +26,7 @@ def segment(
     *,
     pos: bool = False,
     clean: bool = False,
+    draft: bool = False,
     userdict: UserDict = None,
     device: str = "auto",
     memory_limit: int | str | None = None,
@@ -43,6 +44,7 @@ def segment(
             such as "messages.text", reaches inside nested cells.
         pos: Also add a "pos" column, with each word's part of speech.
         clean: Split at emoji and at whitespace beside Chinese first, and drop blank words.
+        draft: Trade about 2 of monpa's words in 100 for about twice the speed.
         userdict: A user dictionary, in any form that `load_dictionary` takes.
         device: "auto", "cpu", "cuda", "cuda:1" or "mps".
         memory_limit: The most memory for the engine to work in, such as "512 MiB".
@@ -50,6 +52,7 @@ def segment(
     segmenter = CellSegmenter(
         pos=pos,
         clean=clean,
+        draft=bool(draft),
         dictionary=load_dictionary(userdict),
         device=device,
         memory_limit=None if memory_limit is None else parse_memory_limit(memory_limit),

@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any
 
 from seglab.engine.devices import available_devices, in_colab
+from seglab.engine.tagger import can_draft
 from seglab.experiment.settings import Settings
 from seglab.experiment.simulation import CARDS, Card, find_card
 from seglab.experiment.strategies import CHUNKED, STRATEGIES, strategy_choices
@@ -122,6 +123,7 @@ class StrategyStep(Section):
             plan_map,
             self.row(forecast, more_button, cls="sl-unwrapped"),
             more,
+            self.view(self._about_draft, "strategy", "device"),
             self.view(self._about_dictionary, *DICTIONARY),
             self.notice,
         )
@@ -147,6 +149,15 @@ class StrategyStep(Section):
         checks = self.row(*(self.checkbox(f"batching.{name}", name) for name in DICTIONARY[1:]))
         self.follow(lambda: show(checks, self.state.userdict), "userdict")
         return [options, self.row(*userdict, checks), self.view(self._about_cap, "device")]
+
+    def _about_draft(self, lang: str) -> object:
+        device = self.state.device.device
+        if not STRATEGIES[self.state.strategy].is_draft:
+            return None
+        if not can_draft(device):
+            return note(say("engine.no_fast_int8", lang), "warn")
+        numbers = "int8" if device.type == "cpu" else "float16"
+        return muted(say("batching.about_draft", lang, numbers=numbers))
 
     def _about_dictionary(self, lang: str) -> object:
         """Its warnings or, since reading it can fail, its error."""

@@ -14,6 +14,7 @@ from seglab.experiment.records import Check, Run
 from seglab.experiment.saved_runs import save_runs
 from seglab.experiment.settings import require_text
 from seglab.experiment.stages import time_stages
+from seglab.experiment.strategies import STRATEGIES
 from seglab.panel.host import show, verbatim
 from seglab.panel.notebook import new_file, typed_path
 from seglab.panel.section import Section
@@ -88,7 +89,8 @@ class WordsTab(Section):
         pseg = None
         if self._tags.value:  # with the run's own dictionary, which a saved run does not carry
             userdict = shown.context.dictionary if shown.context else None
-            pseg = Segmenter(device=self.state.device_name, userdict=userdict).pseg_batch
+            device, draft = self.state.device_name, shown.run.settings.definition.is_draft
+            pseg = Segmenter(device=device, userdict=userdict, draft=draft).pseg_batch
         return words_table(shown.run, positions, lang, pseg)
 
 
@@ -117,8 +119,9 @@ class DifferencesTab(Section):
             checked = replace(shown, run=replace(shown.run, check=found[0]))
             state.runs = tuple(checked if each is shown else each for each in state.runs)
 
-        run = shown.run
-        self.start(check_words(run.rows, run.sentence_words, shown.context, "all"), keep)
+        run, exact = shown.run, shown.run.settings.definition.must_equal_cut
+        steps = check_words(run.rows, run.sentence_words, shown.context, "all", exact=exact)
+        self.start(steps, keep)
 
 
 class MemoryTab(Section):
@@ -235,7 +238,8 @@ class CodeTab(Section):
         chosen = tuple(name for name in DICTIONARY[1:] if getattr(state, name))
         options = RunOptions(state.device_name, userdict, state.repeats, chosen)
         if form == "segment":
-            return code_block(segment_code(state.selection.origin, options))
+            draft = STRATEGIES[state.strategy].is_draft
+            return code_block(segment_code(state.selection.origin, options, draft=draft))
         given = state.workload.origin, state.settings
         if form == "monpa":
             code = monpa_code(*given, options, state.selection.pandas_call)

@@ -45,15 +45,16 @@ class ExportTab(Section):
         self._filters = self.row(self._stop_words, self._tags, self._no_punctuation)
         self._run_button = self.button("export.run", self._export_run)
         self._all_button = self.button("export.run", self._segment_all, primary=True)
+        self._draft = self.checkbox("export.draft", "job_is_draft")
         self._run_line, self._all_line = self.view(self._about_run), self.view(self._about_all)
         self.follow(self._draw, "lang", "data", "job_seconds", *SHOWN_RUN)
-        self.follow_when_idle(self._forecast, *COLUMN, *MONPA, "batching_tab")
-        self.clear_notice_on(*COLUMN, *MONPA)
+        self.follow_when_idle(self._forecast, *COLUMN, *MONPA, "batching_tab", "job_is_draft")
+        self.clear_notice_on(*COLUMN, *MONPA, "job_is_draft")
         return self.column(
             self.row(self._kind, self._format, self._pos, self._clean),
             self._filters,
             self.row(self._run_button, self._run_line),
-            self.row(self._all_button, self._all_line),
+            self.row(self._all_button, self._draft, self._all_line),
             self.progress,
             self.notice,
         )
@@ -81,10 +82,11 @@ class ExportTab(Section):
         """Whether the rows must be segmented again, as a run keeps only raw words."""
         return self._needs_tags or bool(self._clean.value)
 
-    def _segmenter(self, context: RunContext) -> CellSegmenter:
+    def _segmenter(self, context: RunContext, draft: bool) -> CellSegmenter:
         return CellSegmenter(
             pos=self._needs_tags,
             clean=self._clean.value,
+            draft=draft,
             dictionary=context.dictionary,
             device=str(context.device),
         )
@@ -126,7 +128,8 @@ class ExportTab(Section):
         state = self.state
         if state.job_seconds is None:
             cells = cells_in(state.selection.whole.texts)
-            self.compute("job_seconds", forecast_seconds(cells, self._segmenter(state.context)))
+            segmenter = self._segmenter(state.context, state.job_is_draft)
+            self.compute("job_seconds", forecast_seconds(cells, segmenter))
 
     def _export_run(self) -> None:
         if not (shown := self._exportable):
@@ -139,14 +142,15 @@ class ExportTab(Section):
         output = self._output(selection)
         part = Message("export.only_part", rows=selection.count, total=selection.total)
         if self._needs_engine:
-            steps = _segmenting(selection, self._segmenter(context), output, self.tell)
+            segmenter = self._segmenter(context, run.settings.definition.is_draft)
+            steps = _segmenting(selection, segmenter, output, self.tell)
         else:
             steps = _saving(run, selection, output)
         self._write(steps, output, [part] if selection.is_partial else [])
 
     def _segment_all(self) -> None:
-        whole, segmenter = self.state.selection.whole, self._segmenter(self.state.context)
-        output = self._output(whole)
+        state, whole = self.state, self.state.selection.whole
+        segmenter, output = self._segmenter(state.context, state.job_is_draft), self._output(whole)
         remarks = [Message("export.all_done", rows=whole.total)]
 
         def tell(message: Message) -> None:

@@ -134,7 +134,8 @@ class LabState(HasTraits):
     stage_times = _result(*ROWS)
     measured_pools = _result(*SHOWN_RUN)
     contrasts = _result(*ROWS, "copies", "batch_size", "card", "device")  # with the article
-    job_seconds = _result(*COLUMN, "device")
+    job_is_draft = Bool(False)
+    job_seconds = _result(*COLUMN, "device", "job_is_draft")
 
     # The Tune page. An outdated tuning stays in view, with a warning.
     tuning = _value()

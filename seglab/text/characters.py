@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import accumulate, pairwise
 
 _REPLACEMENT = "\ufffd"
 
@@ -61,6 +62,15 @@ def visible(text: str) -> str:
 def content(text: str) -> str:
     """The visible characters other than whitespace, which segmenting must never lose."""
     return "".join(visible(text).split())
+
+
+def content_spans(words: Iterable[str]) -> list[tuple[int, int]]:
+    """Where each word starts and ends in the text's `content`. A blank word has no width.
+
+    >>> content_spans(["在", " ", "New York"])
+    [(0, 1), (1, 1), (1, 8)]
+    """
+    return list(pairwise(accumulate((len(content(word)) for word in words), initial=0)))
 
 
 def encodable(text: str) -> str:

@@ -11,7 +11,7 @@ from seglab.text.characters import encodable
 
 # MathJax 2 and 3 would otherwise turn a user's $a_b$ into a formula.
 ROOT_CLASSES = ("seglab", "tex2jax_ignore", "mathjax_ignore")
-_TONE_SIGNS = {"good": "✓", "warn": "△", "bad": "✕"}
+_TONE_SIGNS = {"good": "✓", "warn": "△", "bad": "✕", "near": "≈"}
 
 
 def tag(name: str, *children: object, cls: str | None = None, **attributes: object) -> Markup:
@@ -38,7 +38,7 @@ def muted(*parts: object) -> Markup:
 
 
 def signed(text: object, tone: str) -> Markup:
-    """Text that is "good", "warn" or "bad", with a sign so that colour never speaks alone."""
+    """Text with its tone's sign, so that colour never speaks alone."""
     return tag("span", f"{_TONE_SIGNS[tone]}\u00a0", text, cls=f"sl-{tone}")
 
 

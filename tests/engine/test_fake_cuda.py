@@ -31,11 +31,14 @@ def fake_cuda():
 
 
 @pytest.mark.parametrize("capacity", [0, 64 * MIB], ids=["one by one", "padded"])
-def test_the_encoder_and_the_viterbi_stay_on_the_card(model, ids, capacity):
+@pytest.mark.parametrize("draft", [False, True], ids=["exact", "draft"])
+def test_the_encoder_and_the_viterbi_stay_on_the_card(model, ids, capacity, draft):
     weights, lengths = Weights.of(model.network), [len(each) for each in ids]
     transitions = Transitions.of(weights)
     with fake_cuda():
-        lattice = Viterbi(transitions, CARD)(PaddedEncoder(weights, CARD)(ids, capacity), lengths)
+        emissions = PaddedEncoder(weights, CARD, draft=draft)(ids, capacity)
+        lattice = Viterbi(transitions, CARD)(emissions, lengths)
+    assert emissions.dtype == torch.float32
     assert {(part.device, len(part)) for part in lattice} == {(CARD, sum(lengths))}
 
 

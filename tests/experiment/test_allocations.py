@@ -10,10 +10,16 @@ from simulated_cuda import simulated_cuda
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
-from seglab.engine import ties
+from seglab.engine import gpu_batches, ties
 from seglab.engine.monpa_adapter import copy_model, real_monpa
 from seglab.engine.tagger import tagger_for
-from seglab.experiment.allocations import ENGINE_WEIGHTS, MONPA_WEIGHTS, engine_batch, monpa_batch
+from seglab.experiment.allocations import (
+    DRAFT_WEIGHTS,
+    ENGINE_WEIGHTS,
+    MONPA_WEIGHTS,
+    engine_batch,
+    monpa_batch,
+)
 from seglab.experiment.simulation import LT_WORKSPACE, WORKSPACE
 from seglab.sizes import MIB
 
@@ -71,24 +77,30 @@ def test_monpa_makes_these_tensors_in_this_order_and_keeps_them_as_long(sentence
     ("lengths", "capacity"),
     [([200], 64 * MIB), ([90] * 3 + [40], 8 * MIB), ([60] * 30 + [50] * 10, 32 * MIB)],
 )
-def test_the_engine_makes_these_tensors_on_a_gpu(lengths, capacity, monkeypatch):
+@pytest.mark.parametrize("draft", [False, True], ids=["exact", "draft"])
+def test_the_engine_makes_these_tensors_on_a_gpu(lengths, capacity, draft, monkeypatch):
+    monkeypatch.setattr(gpu_batches, "_DRAFT_TOKENS", 256)  # a CPU is slow in float16
     monkeypatch.setattr(ties, "MARGINS", np.zeros(256))
     smallest = 64 * sum(lengths)  # leaves out those of a few bytes a token
     real, simulated = Log(smallest), Log(smallest)
     with simulated_cuda() as card:
-        tagger = tagger_for(torch.device("cuda", 0))
-        monkeypatch.setattr(card, "pool", real)
+        tagger, pool = tagger_for(torch.device("cuda", 0), draft=draft), card.pool
+        card.pool = real
         tagger.paths(["好" * (length - 2) for length in lengths], pos=True, capacity=capacity)
-        monkeypatch.undo()
-    engine_batch(simulated, lengths, capacity)
+        card.pool = pool
+    engine_batch(simulated, lengths, capacity, draft)
     assert simulated.entries == real.entries
 
 
-def test_the_weights_are_the_models_own():
+@pytest.mark.parametrize(
+    ("draft", "weights"), [(False, ENGINE_WEIGHTS), (True, DRAFT_WEIGHTS)], ids=["exact", "draft"]
+)
+def test_the_weights_are_the_models_own(draft, weights, monkeypatch):
+    monkeypatch.setattr(gpu_batches, "_DRAFT_TOKENS", 16)
     network = copy_model().network
     assert tuple(each.nbytes for each in network.parameters()) == MONPA_WEIGHTS
     with simulated_cuda() as card:
-        tagger_for(torch.device("cuda", 0))
+        tagger_for(torch.device("cuda", 0), draft=draft)
         held = [size for segment in card.pool.pool() for size, use in segment if use != "free"]
-    rounded = (-(-size // 512) * 512 for size in (*ENGINE_WEIGHTS, WORKSPACE, LT_WORKSPACE))
+    rounded = (-(-size // 512) * 512 for size in (*weights, WORKSPACE, LT_WORKSPACE))
     assert sorted(held) == sorted(rounded)

@@ -54,6 +54,7 @@ def test_compare_all_runs_it_if_the_table_says_so(add, included):
 def test_other_words_are_a_fault_only_if_it_must_equal_cut(add, must_equal_cut, capsys):
     add(must_equal_cut=must_equal_cut)
     assert main(["compare", "--rows", "1", "--strategy", "chars"]) == must_equal_cut
-    assert "0 of 1 row equals cut" in capsys.readouterr().out
+    said = "0 of 1 row equals cut" if must_equal_cut else "words agree with cut"
+    assert said in capsys.readouterr().out
     page = seglab.report(seglab.compare(DF, strategies="chars"))._repr_html_()
     assert ('role="alert"' in page) == must_equal_cut

@@ -49,7 +49,8 @@ def test_a_stopped_job_resumes_to_the_same_bytes(reviews_csv, tmp_path, extensio
     assert set(tmp_path.iterdir()) == {reviews_csv, whole, out}
 
 
-def test_a_killed_command_resumes_to_the_same_bytes(tmp_path, capsys, engine_input):
+@pytest.mark.parametrize("flags", [[], ["--draft"]], ids=["exact", "draft"])
+def test_a_killed_command_resumes_to_the_same_bytes(tmp_path, capsys, engine_input, flags):
     source, whole, out = (tmp_path / name for name in ("in.txt", "whole.csv", "out.csv"))
     source.write_text("".join(f"第{number}天很好\n" for number in range(400)), encoding="utf-8")
     # In chunks of a row or two, so that a small job is long enough to be caught midway.
@@ -58,16 +59,17 @@ def test_a_killed_command_resumes_to_the_same_bytes(tmp_path, capsys, engine_inp
         "job._CHUNK_CHARACTERS = 50; sys.exit(seglab.cli.main())"
     )
     partial = tmp_path / "out.csv.seglab-partial"
-    with subprocess.Popen([sys.executable, "-c", script, "cut", source, "-o", out]) as process:
+    command = ["cut", str(source), *flags, "-o"]
+    with subprocess.Popen([sys.executable, "-c", script, *command, out]) as process:
         while process.poll() is None and not (partial.exists() and partial.stat().st_size > 1000):
             time.sleep(0.005)
         process.kill()
     assert partial.exists() and not out.exists()
 
-    assert main(["cut", str(source), "-o", str(out)]) == 0
+    assert main([*command, str(out)]) == 0
     assert "Resuming" in capsys.readouterr().err
     assert 0 < len(engine_input) < 390
-    assert main(["cut", str(source), "-o", str(whole)]) == 0
+    assert main([*command, str(whole)]) == 0
     assert out.read_bytes() == whole.read_bytes()
     assert set(tmp_path.iterdir()) == {source, whole, out}
 
@@ -93,7 +95,8 @@ def test_a_full_disk_loses_nothing(tmp_path, fills_the_disk):
 
 
 @pytest.mark.parametrize(
-    "settings", [{"pos": True}, {"clean": True}, {"dictionary": Dictionary([Entry("氣很")])}]
+    "settings",
+    [{"pos": True}, {"clean": True}, {"draft": True}, {"dictionary": Dictionary([Entry("氣很")])}],
 )
 def test_changed_settings_start_over(reviews_csv, tmp_path, settings):
     told = []

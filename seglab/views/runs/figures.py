@@ -6,7 +6,7 @@ from markupsafe import Markup
 
 from seglab.experiment.records import Run
 from seglab.sizes import format_size
-from seglab.views.formatting import MISSING, ratio, seconds, shorten
+from seglab.views.formatting import MISSING, percent, ratio, seconds, shorten
 from seglab.views.html import join, signed, tag, tile, tiles
 from seglab.views.runs.labels import check_tone, memory_name
 from seglab.views.runs.simulated import simulation_of
@@ -90,6 +90,8 @@ def _verdict(run: Run, lang: str) -> Markup:
         outcome = say(f"batching.failed_{run.failure.kind}", lang)
         return tile(say("batching.outcome", lang), tag("small", signed(outcome, "bad")))
     value = f"{check.equal_rows:,} / {check.checked_rows:,}" if check.checked_rows else MISSING
+    if check.agreement is not None:
+        value = percent(check.agreement)
     details = [message.text(lang) for message in check.messages()]
     return tile(label, signed(value, check_tone(run)), _lines(details))
 

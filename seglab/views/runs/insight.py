@@ -8,7 +8,7 @@ from seglab.experiment.records import Run
 from seglab.experiment.settings import defaults_for
 from seglab.experiment.strategies import BASELINE
 from seglab.sizes import format_size
-from seglab.views.formatting import ONE_PASS_NOISE, ratio, too_close
+from seglab.views.formatting import ONE_PASS_NOISE, percent, ratio, too_close
 from seglab.views.runs.labels import settings_name
 from seglab.wording import Message
 
@@ -56,6 +56,8 @@ def _finding(run: Run, rival: Run | None) -> Message:
         return Message("insight.baseline", peak=peak)
     if times is None:
         return Message("insight.unchecked", peak=peak)
+    if run.check.agreement is not None:
+        return Message("insight.draft", times=ratio(times), share=percent(run.check.agreement))
     if run.settings.definition.uses_engine:
         if rival is None:
             return Message("insight.fast", times=ratio(times), peak=peak)

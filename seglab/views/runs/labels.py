@@ -69,4 +69,6 @@ def conditions(run: Run, lang: str) -> list[str]:
 def check_tone(run: Run) -> str:
     if run.failure or run.has_wrong_words:
         return "bad"
+    if run.check.agreement is not None:
+        return "near"
     return "good" if run.check.checked_rows and not run.check.differences else "warn"

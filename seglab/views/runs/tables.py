@@ -118,6 +118,7 @@ _COLUMNS = (
         numeric=False,
     ),
     _Column("checked_rows", lambda run: run.check.checked_rows),
+    _Column("agreement", lambda run: run.check.agreement),
     _Column("failure", lambda run: run.failure and run.failure.kind),
     _Column("recorded", lambda run: run.recorded),
     _Column("table", lambda run: run.table and run.table.name),
@@ -130,7 +131,7 @@ _COLUMNS = (
 def runs_frame(runs: Sequence[Run]) -> pd.DataFrame:
     values = {column.name: list(map(column.value, runs)) for column in _COLUMNS}
     frame = pd.DataFrame(values, index=pd.RangeIndex(1, len(runs) + 1, name="run"))
-    return frame.astype({"batch_size": "Int64", "memory_limit": "Int64"})
+    return frame.astype({"batch_size": "Int64", "memory_limit": "Int64", "agreement": float})
 
 
 def runs_table(runs: Sequence[Run], lang: str) -> Markup:

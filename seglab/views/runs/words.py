@@ -1,12 +1,12 @@
 """A run's words, and the sentences where they are not `monpa.cut`'s."""
 
 from collections.abc import Callable, Sequence
-from itertools import accumulate, pairwise
+from itertools import pairwise
 
 from markupsafe import Markup
 
 from seglab.experiment.records import Difference, Run
-from seglab.text.characters import content
+from seglab.text.characters import content, content_spans
 from seglab.views.html import chip, chips, join, muted, note, signed, table, tag
 from seglab.views.runs.figures import row_label
 from seglab.views.runs.labels import check_tone
@@ -44,15 +44,12 @@ def differences_table(run: Run, lang: str) -> Markup:
     summary = note(" · ".join(each.text(lang) for each in check.messages()), check_tone(run))
     if not check.differences:
         return summary
-    worst_first = sorted(check.differences, key=lambda each: each.verdict != "differs")
+    worst_first = sorted(check.differences, key=lambda each: _tone(each) == "warn")
     rows = [
         [
             row_label(run, each.position),
             _both_ways(each, lang),
-            signed(
-                say(f"batching.cause_{each.cause}", lang),
-                "bad" if each.verdict == "differs" else "warn",
-            ),
+            signed(say(f"batching.cause_{each.cause}", lang), _tone(each)),
         ]
         for each in worst_first[:_MOST_DIFFERENCES]
     ]
@@ -60,6 +57,12 @@ def differences_table(run: Run, lang: str) -> Markup:
     hidden = len(worst_first) - len(rows)
     more = muted(say("batching.more_differences", lang, sentences=hidden)) if hidden else None
     return tag("div", summary, table(head, rows), more, cls="sl-stack")
+
+
+def _tone(difference: Difference) -> str:
+    if difference.cause == "draft":
+        return "near"
+    return "bad" if difference.verdict == "differs" else "warn"
 
 
 def _both_ways(difference: Difference, lang: str) -> Markup:
@@ -80,8 +83,7 @@ def _both_ways(difference: Difference, lang: str) -> Markup:
 
 def _spans(words: Sequence[str]) -> list[tuple[int, str]]:
     """Each word with where it starts in the text, blanks not counted."""
-    starts = accumulate((len(content(word)) for word in words), initial=0)
-    return list(zip(starts, words, strict=False))
+    return [(start, word) for (start, _), word in zip(content_spans(words), words, strict=True)]
 
 
 def _around(words: Sequence[str], marked: set[int], *, with_end: bool) -> list[Markup]:

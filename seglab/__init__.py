@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from seglab.panel.lab import Lab
     from seglab.text.sample import sample
     from seglab.views.report import report
+    from seglab.words.scoring import score
 
 __all__ = [
     "Lab",
@@ -33,6 +34,7 @@ __all__ = [
     "run",
     "sample",
     "save_runs",
+    "score",
     "segment",
     "simulate",
     "tune",
@@ -51,6 +53,7 @@ _HOMES = {
     "run": "seglab.experiment.runs",
     "sample": "seglab.text.sample",
     "save_runs": "seglab.experiment.saved_runs",
+    "score": "seglab.words.scoring",
     "segment": "seglab.job",
     "simulate": "seglab.experiment.simulation",
     "tune": "seglab.experiment.tuning",

@@ -21,6 +21,7 @@ PUBLIC = [
     "run",
     "sample",
     "save_runs",
+    "score",
     "segment",
     "simulate",
     "tune",

@@ -18,7 +18,8 @@ from seglab.wording import LANGUAGES, say
 
 # Each has `HELP`, `add_arguments(parser)` and `main(args) -> int`. They import torch and pandas
 # inside `main`, which keeps `--help` instant.
-_COMMANDS = ("lab", "compare", "tune", "cut", "tokens", "doctor")
+_COMMANDS = ("lab", "compare", "tune", "cut", "score", "tokens", "doctor")
+_SEGMENTING = ("compare", "tune", "cut", "score")
 
 USER_ERROR = 2
 INTERRUPTED = 130
@@ -39,6 +40,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             warnings.showwarning = partial(_show_warning, args.lang)
             status: int = args.main(args)
         sys.stdout.flush()
+        if args.command in _SEGMENTING:
+            print(say("common.licence", args.lang), file=sys.stderr)
     except SeglabError as error:
         print(f"seglab: {error.message.text(args.lang)}", file=sys.stderr)
         return USER_ERROR
@@ -62,6 +65,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="seglab",
         description="A lab for batching Traditional Chinese word segmentation.",
+        epilog=say("common.licence", "en"),
         allow_abbrev=False,
     )
     parser.add_argument("--version", action="version", version=f"seglab {version('seglab')}")
@@ -76,5 +80,5 @@ def _parser() -> argparse.ArgumentParser:
         command.add_argument(
             "--lang", choices=LANGUAGES, default="en", help="language of the output"
         )
-        command.set_defaults(main=module.main)
+        command.set_defaults(main=module.main, command=name)
     return parser

@@ -19,8 +19,9 @@ from seglab.sizes import parse_memory_limit
 from seglab.wording import Message
 
 if TYPE_CHECKING:
-    from seglab.files.writing import Output, WordFilter
+    from seglab.files.writing import Output
     from seglab.job.cells import CellSegmenter
+    from seglab.text.filters import WordFilter
 
 HELP = "Segment every row of a file of any size. Run it again to resume after a stop."
 
@@ -34,18 +35,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-o", "--output", metavar="OUT", default=_STREAM, help="default: standard output")
     add("--to", choices=_FORMATS, help="the output's format (default: by OUT's extension)")
     add("--pos", action="store_true", help="add each word's part of speech")
-    add("--clean", action="store_true", help="split at emoji and loose spaces; drop blank words")
+    add("--clean", action="store_true", help="no blank words; each emoji, URL and date whole")
+    add("--wrapped", action="store_true", help="join a cell's lines that were broken mid-sentence")
     add("--draft", action="store_true", help="about twice as fast; 2 words in 100 differ")
-    add_userdict_option(parser)
+    add_userdict_option(parser, match=True)
     add_device_option(parser)
     add("--memory-limit", metavar="SIZE", help="the engine's working memory, such as 512MiB")
     add("--scheduler", metavar="ADDRESS", help="segment on this Dask cluster")
     add_reading_options(parser)
-    add = parser.add_argument_group("word counts (each filter implies --counts)").add_argument
+    add = parser.add_argument_group(
+        "word counts and filters (a filter implies --counts, unless --keep-rows)"
+    ).add_argument
     add("--counts", action="store_true", help="write how often each word occurs, not the rows")
     add("--stop-words", metavar="FILE", help="leave out these words, one a line")
     add("--no-punctuation", action="store_true", help="leave out punctuation")
-    add("--tags", metavar="TAGS", help="count only these parts of speech, such as 'N*,VH'")
+    add("--tags", metavar="TAGS", help="keep only these parts of speech, such as 'N*,VH'")
+    add("--keep-rows", action="store_true", help="filter each row's words, and write no counts")
 
 
 def main(args: argparse.Namespace) -> int:
@@ -90,13 +95,14 @@ def main(args: argparse.Namespace) -> int:
 
 
 def _segmenter(args: argparse.Namespace) -> "CellSegmenter":
+    from seglab.engine.rules import Rules
     from seglab.job.cells import CellSegmenter
 
     return CellSegmenter(
-        pos=args.pos or bool(args.tags),
-        clean=args.clean,
+        pos=args.pos or (bool(args.tags) and _wants_counts(args)),
         draft=args.draft,
-        dictionary=read_userdict(args),
+        rules=Rules(read_userdict(args), args.match, args.clean, args.wrapped),
+        keep=_filter(args) if args.keep_rows and _is_filtered(args) else None,
         device=args.device,
         memory_limit=parse_memory_limit(args.memory_limit) if args.memory_limit else None,
     )
@@ -105,27 +111,30 @@ def _segmenter(args: argparse.Namespace) -> "CellSegmenter":
 def _output(args: argparse.Namespace, input_format: str) -> "Output":
     from seglab.files.writing import Output, format_of
 
+    counts = _filter(args) if _wants_counts(args) else None
     if args.output != _STREAM:
         path = _path(args.output)
-        return Output(path, args.to or format_of(path), _filter(args))
+        return Output(path, args.to or format_of(path), counts)
     format = args.to or (input_format if input_format in ("csv", "tsv", "text") else "jsonl")
     if format in ("xlsx", "parquet") and sys.stdout.isatty():
         raise SeglabError("writing.binary_on_screen", format=format)
-    return Output(sys.stdout.buffer, format, _filter(args))
+    return Output(sys.stdout.buffer, format, counts)
+
+
+def _is_filtered(args: argparse.Namespace) -> bool:
+    return bool(args.stop_words or args.no_punctuation or args.tags)
 
 
 def _wants_counts(args: argparse.Namespace) -> bool:
-    return bool(args.counts or args.stop_words or args.no_punctuation or args.tags)
+    return bool(args.counts or (_is_filtered(args) and not args.keep_rows))
 
 
-def _filter(args: argparse.Namespace) -> "WordFilter | None":
+def _filter(args: argparse.Namespace) -> "WordFilter":
     from seglab.files.reading import load
-    from seglab.files.writing import WordFilter
+    from seglab.text.filters import WordFilter
 
-    if not _wants_counts(args):
-        return None
     stop_words = list(load(args.stop_words, format="text")["text"]) if args.stop_words else []
-    return WordFilter.of(stop_words, args.tags or "", punctuation=not args.no_punctuation)
+    return WordFilter.of(stop_words, args.tags, punctuation=not args.no_punctuation)
 
 
 def _path(name: str) -> Path:

@@ -19,16 +19,22 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
 
 
 def read_data(args: argparse.Namespace, *, writing: Sequence[Path | None]) -> "pd.DataFrame":
-    """First makes sure that the files in `writing` can be written, and are not the input."""
-    from seglab import SeglabError, load, sample
+    from seglab import load, sample
+
+    check_outputs(args.file, writing)
+    return sample(args.sample) if args.file is None else load(args.file, **reading_options(args))
+
+
+def check_outputs(file: str | None, writing: Sequence[Path | None]) -> None:
+    """Makes sure that each can be written and is not the input, before any time is spent."""
+    from seglab import SeglabError
     from seglab.files.destination import check_writable, reporting_failure, same_file
 
     for path in filter(None, writing):
         with reporting_failure(path):
-            if args.file and same_file(path, [Path(args.file)]):
+            if file and same_file(path, [Path(file)]):
                 raise SeglabError("writing.over_input", path=str(path))
             check_writable(path)
-    return sample(args.sample) if args.file is None else load(args.file, **reading_options(args))
 
 
 def add_reading_options(parser: argparse.ArgumentParser) -> None:
@@ -55,22 +61,24 @@ def add_device_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--device", default="auto", help="auto, cpu, cuda, cuda:1 or mps")
 
 
-def add_userdict_option(parser: argparse.ArgumentParser) -> None:
+def add_userdict_option(parser: argparse.ArgumentParser, *, match: bool = False) -> None:
     add = parser.add_argument_group("a user dictionary").add_argument
     add(
         "--userdict", action="append", metavar="FILE", help="`word frequency tag` lines; repeatable"
     )
     add("--skip-bad-lines", action="store_true", help="leave out lines that cannot be read")
     add("--longest-first", action="store_true", help="let a word win over any part of it")
+    if match:
+        about = "gentle takes an entry only where it fits (default: forced, as monpa does)"
+        add("--match", choices=("forced", "gentle"), default="forced", help=about)
 
 
 def read_userdict(args: argparse.Namespace) -> "Dictionary":
     from seglab.engine.userdict import load_dictionary
 
     files = map(Path, args.userdict or ())
-    return load_dictionary(
-        files, skip_bad_lines=args.skip_bad_lines, longest_first=args.longest_first
-    )
+    options = {"skip_bad_lines": args.skip_bad_lines, "longest_first": args.longest_first}
+    return load_dictionary(files, **options, match=getattr(args, "match", "forced"))
 
 
 def positive_integer(text: str) -> int:

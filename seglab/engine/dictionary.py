@@ -1,14 +1,13 @@
 """A user dictionary: its words in order of precedence, and finding them in a text."""
 
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
 from seglab.wording import Message
 
 DEFAULT_TAG = "NER"  # what monpa's manual advises when unsure
-_INSIDE_LATIN = re.compile("(?<=[A-Za-zÀ-ɏＡ-Ｚａ-ｚ])(?=[A-Za-zÀ-ɏＡ-Ｚａ-ｚ])")
+_USUAL_FREQUENCY = 100
 
 
 class Entry(NamedTuple):
@@ -54,6 +53,30 @@ class Dictionary:
             orders.append(list({each.word: self.tags[each.word] for each in listed}.items()))
         return orders
 
+    @property
+    def entries(self) -> list[Entry]:
+        """In order of precedence, each with a frequency that keeps it there."""
+        frequencies = {
+            each.word: each.frequency for each in sorted(self._entries, key=_precedence)[::-1]
+        }
+        return [Entry(word, frequencies.get(word) or 0, tag) for word, tag in self.tags.items()]
+
+    def without(self, word: str) -> "Dictionary":
+        return Dictionary(each for each in self.entries if each.word != word)
+
+    def with_word(self, word: str, tag: str = DEFAULT_TAG) -> "Dictionary":
+        """With a new word that wins over all but those that contain it."""
+        if word in self.tags:
+            return self
+        entries = self.entries
+        place = max((at + 1 for at, each in enumerate(entries) if word in each.word), default=0)
+        frequency = entries[max(0, place - 1)].frequency if entries else _USUAL_FREQUENCY
+        return Dictionary([*entries[:place], Entry(word, frequency, tag), *entries[place:]])
+
+    def as_text(self) -> str:
+        """One `word frequency tag` a line, as monpa reads it."""
+        return "".join(f"{word} {frequency:.15g} {tag}\n" for word, frequency, tag in self.entries)
+
     def hidden_words(self) -> dict[str, str]:
         """The words that can never match, each with a part of it that is cut out first."""
         return {
@@ -63,22 +86,28 @@ class Dictionary:
             if place < rank
         }
 
-    def split(self, text: str, *, whole_latin: bool = False) -> Iterator[tuple[str, str | None]]:
+    def split(self, text: str, inside: Collection[int] = ()) -> Iterator[tuple[str, str | None]]:
         """The text in pieces: (dictionary word, its tag), or (the text between them, None).
 
-        With `whole_latin`, no match begins or ends inside a run of Latin letters.
+        No match begins or ends at a place `inside`.
 
         >>> list(Dictionary([Entry("哈哈", 100, "V")]).split("他說哈哈哈好"))
         [('他說', None), ('哈哈', 'V'), ('哈好', None)]
         """
         done = 0
-        for start, end in self._matches(text, whole_latin) if self.tags else ():
+        found = sorted(self._candidates(text)) if self.tags else []
+        for start, end in _first_come(found, lambda *edges: not any(at in inside for at in edges)):
             if start > done:
                 yield text[done:start], None
             yield text[start:end], self.tags[text[start:end]]
             done = end
         if done < len(text):
             yield text[done:], None
+
+    def fitting(self, text: str, fits: Callable[[int, int], bool]) -> list[tuple[int, int]]:
+        """The start and end of each match that fits there. Of two that overlap, the longer wins."""
+        found = sorted(self._candidates(text), key=lambda each: (each[1] - each[2], each))
+        return _first_come(found, fits)
 
     def _candidates(self, text: str) -> list[tuple[int, int, int]]:
         """The rank, start and end of each dictionary word in the text."""
@@ -91,15 +120,17 @@ class Dictionary:
                 end += 1
         return found
 
-    def _matches(self, text: str, whole_latin: bool) -> list[tuple[int, int]]:
-        inside = {each.start() for each in _INSIDE_LATIN.finditer(text)} if whole_latin else ()
-        taken = bytearray(len(text))
-        kept = []
-        for _, start, end in sorted(self._candidates(text)):
-            if not (any(taken[start:end]) or start in inside or end in inside):
-                taken[start:end] = b"\1" * (end - start)
-                kept.append((start, end))
-        return sorted(kept)
+
+def _first_come(
+    candidates: list[tuple[int, int, int]], fits: Callable[[int, int], bool]
+) -> list[tuple[int, int]]:
+    taken: set[int] = set()
+    kept = []
+    for _, start, end in candidates:
+        if taken.isdisjoint(range(start, end)) and fits(start, end):
+            taken.update(range(start, end))
+            kept.append((start, end))
+    return sorted(kept)
 
 
 def _precedence(entry: Entry) -> tuple[float, int]:

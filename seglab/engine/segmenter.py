@@ -2,23 +2,24 @@
 
 import warnings
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple
 
-from seglab.engine.alphabet import Ids
 from seglab.engine.devices import (
     CatchOutOfMemory,
     out_of_memory_error,
     release_cache,
     resolve_device,
 )
-from seglab.engine.dictionary import Dictionary
-from seglab.engine.tagger import Tagger, tagger_for
+from seglab.engine.rules import Rules
+from seglab.engine.tagger import Decoded, Tagger, tagger_for
+from seglab.engine.ties import Floats
 from seglab.engine.userdict import UserDict, load_dictionary
 from seglab.sizes import DEFAULT_MEMORY_LIMIT, parse_memory_limit
-from seglab.text.characters import visible
+from seglab.text.characters import locate
+from seglab.text.cleaning import hide_escapes
 from seglab.text.columns import cells_of, texts_of
-from seglab.text.sentences import split_sentences
 from seglab.wording import say
 
 
@@ -28,32 +29,40 @@ class Words(NamedTuple):
     cell: int
     words: list[str]
     tags: list[str]
+    leads: Floats | None = None  # of the model's boundaries, as in `Decoded`
 
 
 class _Piece(NamedTuple):
     cell: int
     text: str
-    tag: str | None  # set for a dictionary word, which the model never sees
+    tag: str | None  # set for a finished word, which the model never sees
 
 
 def segment_in_batches(
     cells: Iterable[Any],
     tagger: Tagger,
-    dictionary: Dictionary,
+    rules: Rules,
     *,
     pos: bool,
+    leads: bool = False,
     memory_limit: int = DEFAULT_MEMORY_LIMIT,
 ) -> Iterator[list[Words]]:
     """Yields each batch's words. Without `pos`, a tag may differ from monpa's in a near tie."""
-    pieces = _pieces(cells, dictionary)
+    pieces = (
+        _Piece(position, *piece)
+        for position, cell in enumerate(cells)
+        for text in texts_of(cell)
+        for piece in rules.pieces(text)
+    )
+    decode = partial(tagger.paths, pos=pos, leads=leads or rules.is_gentle)
     put_back: list[_Piece] = []  # last first
     capacity = tagger.capacity(memory_limit)
     while batch := _take(chain(_drain(put_back), pieces), tagger, capacity):
-        sentences = [piece.text for piece in batch if piece.tag is None]
+        sentences = [rules.for_model(piece.text) for piece in batch if piece.tag is None]
         with CatchOutOfMemory() as out_of_memory:
-            paths = tagger.paths(sentences, pos=pos, capacity=capacity) if sentences else []
+            paths = decode(sentences, capacity=capacity) if sentences else []
         if not out_of_memory.caught:
-            yield _assemble(batch, iter(paths), tagger)
+            yield list(_assemble(batch, zip(sentences, paths, strict=True), tagger, rules))
             continue
         release_cache(tagger.device)
         if len(sentences) == 1:
@@ -61,17 +70,6 @@ def segment_in_batches(
         warnings.warn(say("engine.halving", "en", device=str(tagger.device)), stacklevel=2)
         capacity = min(capacity, sum(map(tagger.cost, sentences))) // 2
         put_back.extend(reversed(batch))
-
-
-def _pieces(cells: Iterable[Any], dictionary: Dictionary) -> Iterator[_Piece]:
-    for position, cell in enumerate(cells):
-        for text in texts_of(cell):
-            for part, tag in dictionary.split(text):
-                if tag is not None:
-                    yield _Piece(position, part, tag)
-                else:
-                    for sentence in split_sentences(part):
-                        yield _Piece(position, visible(sentence), None)
 
 
 def _drain(stack: list[_Piece]) -> Iterator[_Piece]:
@@ -90,13 +88,16 @@ def _take(pieces: Iterator[_Piece], tagger: Tagger, capacity: int) -> list[_Piec
     return batch
 
 
-def _assemble(batch: list[_Piece], paths: Iterator[Ids], tagger: Tagger) -> list[Words]:
-    return [
-        Words(cell, *tagger.alphabet.words(text, next(paths)))
-        if tag is None
-        else Words(cell, [text], [tag])
-        for cell, text, tag in batch
-    ]
+def _assemble(
+    batch: list[_Piece], decoded: Iterator[tuple[str, Decoded]], tagger: Tagger, rules: Rules
+) -> Iterator[Words]:
+    for cell, text, tag in batch:
+        if tag is None:
+            sentence, (path, leads) = next(decoded)
+            found = tagger.alphabet.words(sentence, path)
+            yield Words(cell, *rules.revise(text, *found, leads), leads)
+        else:
+            yield Words(cell, [text], [tag])
 
 
 class Segmenter:
@@ -112,9 +113,15 @@ class Segmenter:
         userdict: A user dictionary, in any form that `load_dictionary` takes.
         memory_limit: The most memory to work in, as bytes or as text like "512 MiB".
         draft: Trade about 2 of monpa's words in 100 for about twice the speed.
+        match: "forced" cuts out every dictionary word, as monpa does. "gentle" takes one only
+            where it fits the sentence.
+        clean: Make words fit for analysis: no blanks, and each emoji, address and date whole.
+        wrapped: Join lines that were broken in the middle of Chinese text.
     """
 
-    _draft = False  # for a pickle from before there were drafts
+    # For older pickles.
+    _draft = _clean = _wrapped = False
+    _match = "forced"
 
     def __init__(
         self,
@@ -123,13 +130,16 @@ class Segmenter:
         userdict: UserDict = None,
         memory_limit: int | str = DEFAULT_MEMORY_LIMIT,
         draft: bool = False,
+        match: str = "forced",
+        clean: bool = False,
+        wrapped: bool = False,
     ) -> None:
         # Only settings are kept, so a pickle is small and finds its own device where it lands.
-        self._device = device
-        self._dictionary = load_dictionary(userdict)
+        self._device, self._draft = device, bool(draft)
+        self._dictionary = load_dictionary(userdict, match=match)
         self._memory_limit = parse_memory_limit(memory_limit)
-        self._draft = bool(draft)
-        tagger_for(resolve_device(device), draft=self._draft)
+        self._match, self._clean, self._wrapped = match, bool(clean), bool(wrapped)
+        self.cut_batch([])  # loads the model, and refuses a wrong option now
 
     def cut(self, text: Any) -> list[str]:
         """The words of one text. A missing value has none."""
@@ -155,9 +165,20 @@ class Segmenter:
             results[part.cell] += zip(part.words, part.tags, strict=True)
         return results
 
+    def spans(self, text: Any) -> list[tuple[str, int, int]]:
+        """Each word of one text, with its start and end in the text as given.
+
+        >>> Segmenter(clean=True).spans(" 好吃 😍")
+        [('好吃', 1, 3), ('😍', 4, 5)]
+        """
+        words, whole = self.cut(text), "".join(texts_of(text))
+        found = locate(hide_escapes(whole) if self._clean else whole, words)
+        return [(word, *span) for word, span in zip(words, found, strict=True)]
+
     def _parts(self, cells: list[Any], *, pos: bool) -> Iterator[Words]:
+        rules = Rules(self._dictionary, self._match, self._clean, self._wrapped)
         tagger = tagger_for(resolve_device(self._device), draft=self._draft)
         for batch in segment_in_batches(
-            cells, tagger, self._dictionary, pos=pos, memory_limit=self._memory_limit
+            cells, tagger, rules, pos=pos, memory_limit=self._memory_limit
         ):
             yield from batch

@@ -4,8 +4,9 @@ import os
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
-from functools import partial
+from functools import cached_property, partial
 from itertools import accumulate, pairwise
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -20,7 +21,8 @@ from seglab.engine.packed_encoder import PackedEncoder
 from seglab.engine.padded_encoder import PaddedEncoder
 from seglab.engine.stages import end_stage
 from seglab.engine.threads import on_workers, worker_count
-from seglab.engine.viterbi import PrunedViterbi, Transitions, Viterbi
+from seglab.engine.ties import Floats
+from seglab.engine.viterbi import Lattice, PrunedViterbi, Transitions, Viterbi
 from seglab.engine.weights import Weights, monpa_emissions
 from seglab.errors import warn
 from seglab.text.characters import visible
@@ -36,6 +38,17 @@ _LOADING = threading.Lock()
 _loaded: dict[tuple[torch.device, bool], "Tagger"] = {}
 
 
+class Decoded(NamedTuple):
+    """One sentence's tags, from [CLS] to [SEP].
+
+    `leads` has one figure before each character and one after the last: the best path's score
+    with a word boundary there, less the best without.
+    """
+
+    path: Ids
+    leads: Floats | None
+
+
 class Tagger:
     """The model on one device. It holds nothing that changes, so threads can share it."""
 
@@ -44,9 +57,8 @@ class Tagger:
         weights = Weights.of(model.network)
         self.device, self.draft, before = device, draft, memory_held(device)
         self.alphabet = Alphabet(model.character_ids, model.tag_names)
-        transitions = Transitions.of(weights)
-        self.host_viterbi = PrunedViterbi(transitions)
-        self.viterbi = self.host_viterbi if device.type == "cpu" else Viterbi(transitions, device)
+        self._weights, self._forward = weights, _Decoder(Transitions.of(weights), device)
+        self.host_viterbi = self._forward.on_host
         self.encoder: PackedEncoder | PaddedEncoder
         if device.type == "cpu":  # on a worker, so that its kernels race as they will run
             [self.encoder] = on_workers(partial(PackedEncoder, draft=draft), [weights])
@@ -76,9 +88,11 @@ class Tagger:
             return len(sentence) + 2
         return gpu_batches.cost(len(sentence))
 
-    def paths(self, sentences: Sequence[str], *, pos: bool, capacity: int) -> list[Ids]:
+    def paths(
+        self, sentences: Sequence[str], *, pos: bool, capacity: int, leads: bool = False
+    ) -> list[Decoded]:
         """Each sentence's tags. Without `pos`, only the word boundaries are sure to be monpa's."""
-        find = partial(self._paths, pos=pos, capacity=capacity)
+        find = partial(self._paths, pos=pos, capacity=capacity, leads=leads)
         if os.getpid() != self._process:
             # A forked thread would wait for ever on the OpenMP threads that it left behind.
             return on_workers(find, [sentences])[0]
@@ -90,23 +104,31 @@ class Tagger:
         """Whether rounding alone could change the words that monpa finds in this sentence."""
         with self._lock:
             ids = torch.from_numpy(self.alphabet.ids(visible(sentence))).to(self.device)
-            [path] = self._decode(monpa_emissions(self.network, ids), [len(ids)], pos=False)
-        return path is None
+            lattice = self._decode(monpa_emissions(self.network, ids), [len(ids)])
+            return self._sure_paths(lattice, [len(ids)], pos=False)[0] is None
 
     @torch.inference_mode()
-    def _paths(self, sentences: Sequence[str], *, pos: bool, capacity: int) -> list[Ids]:
+    def _paths(
+        self, sentences: Sequence[str], *, pos: bool, capacity: int, leads: bool
+    ) -> list[Decoded]:
         order = sorted(range(len(sentences)), key=lambda at: -len(sentences[at]))
         ids = [self.alphabet.ids(sentences[at]) for at in order]
+        lengths = [len(each) for each in ids]
         end_stage("ids")
         with torch.autocast(self.device.type, enabled=False):
-            paths = self._decode(self._encode(ids, capacity), [len(each) for each in ids], pos)
+            emissions = self._encode(ids, capacity)
+            end_stage("encoder")
+            lattice = self._decode(emissions, lengths)
+            found = self._leads(emissions, lattice, lengths) if leads else [None] * len(ids)
+            paths = self._sure_paths(lattice, lengths, pos)
+            del emissions, lattice  # so that settling adds nothing to the peak
             # On the caller's thread, whose thread count is part of how monpa.cut rounds.
-            settled = [
-                self._settle(each) if path is None else path
-                for each, path in zip(ids, paths, strict=True)
+            decoded = [
+                Decoded(self._settle(each) if path is None else path, own)
+                for each, path, own in zip(ids, paths, found, strict=True)
             ]
         end_stage("viterbi")
-        return [settled[rank] for rank in np.argsort(order)]
+        return [decoded[rank] for rank in np.argsort(order)]
 
     def _encode(self, ids: list[Ids], capacity: int) -> Tensor:
         if isinstance(self.encoder, PaddedEncoder):
@@ -118,15 +140,30 @@ class Tagger:
             return self.encoder(ids)
         return torch.cat(on_workers(self.encoder, packs))
 
-    def _decode(self, emissions: Tensor, lengths: list[int], pos: bool) -> list[Ids | None]:
-        """Each sentence's path, or None where rounding could have chosen it."""
-        end_stage("encoder")
+    def _decode(self, emissions: Tensor, lengths: list[int]) -> Lattice:
         # Scores kept near zero lose no digits, which leaves monpa's rounding as the only doubt.
-        emissions.sub_(emissions.amax(dim=1, keepdim=True))
-        if len(lengths) <= gpu_batches.MOST_DECODED_ON_HOST:
-            lattice = self.host_viterbi(emissions.cpu(), lengths)
-        else:
-            lattice = self.viterbi(emissions, lengths)
+        return self._forward(emissions.sub_(emissions.amax(dim=1, keepdim=True)), lengths)
+
+    @cached_property
+    def _backward(self) -> "_Decoder":
+        return _Decoder(Transitions.mirrored(self._weights), self.device)
+
+    def _leads(
+        self, emissions: Tensor, lattice: Lattice, lengths: list[int]
+    ) -> list[Floats | None]:
+        edges = list(pairwise(accumulate(lengths, initial=0)))
+        emissions = emissions.to(lattice.scores.device)
+        mirror = torch.cat([torch.arange(end - 1, start - 1, -1) for start, end in edges])
+        mirror = mirror.to(emissions.device)
+        after = self._backward(emissions[mirror], lengths).scores[mirror]
+        best = after.add_(lattice.scores).sub_(emissions)  # of the paths with each tag there
+        starts = torch.from_numpy(self.alphabet.starts_word).to(best.device)
+        leads = best.masked_fill(~starts, -torch.inf).amax(dim=1)
+        found = leads.sub_(best.masked_fill_(starts, -torch.inf).amax(dim=1)).cpu().numpy()
+        return [found[start + 1 : end] for start, end in edges]
+
+    def _sure_paths(self, lattice: Lattice, lengths: list[int], pos: bool) -> list[Ids | None]:
+        """Each sentence's path, or None where rounding could have chosen it."""
         tags, leads = lattice.path.cpu().numpy(), lattice.leads.cpu().numpy()
         into, starts_word = self.host_viterbi.into, self.alphabet.starts_word
         paths: list[Ids | None] = []
@@ -142,6 +179,19 @@ class Tagger:
     def _settle(self, ids: Ids) -> Ids:
         emissions = monpa_emissions(self.network, torch.from_numpy(ids).to(self.device))
         return self.host_viterbi(emissions.cpu(), [len(ids)]).path.numpy().copy()
+
+
+class _Decoder:
+    """The Viterbi that suits a batch: a GPU's own only if there are many sentences."""
+
+    def __init__(self, transitions: Transitions, device: torch.device) -> None:
+        self.on_host = PrunedViterbi(transitions)
+        self._on_device = self.on_host if device.type == "cpu" else Viterbi(transitions, device)
+
+    def __call__(self, emissions: Tensor, lengths: list[int]) -> Lattice:
+        if len(lengths) <= gpu_batches.MOST_DECODED_ON_HOST:
+            return self.on_host(emissions.cpu(), lengths)
+        return self._on_device(emissions, lengths)
 
 
 def tagger_for(device: torch.device, *, draft: bool = False) -> Tagger:

@@ -62,6 +62,7 @@ _NOT_ONE_WORD = re.compile(
     r"|[^\x00-\x7f][,;|/、，；].+[,;|/、，；]|[^\x00-\x7f][:：]\d+$"
 )
 _FILE_NAME = re.compile(r"(?i)\.(txt|csv|tsv|dict?)$")
+_HIDDEN = "engine.hidden_words"
 
 
 def load_dictionary(
@@ -70,6 +71,7 @@ def load_dictionary(
     encoding: str | None = None,
     skip_bad_lines: bool = False,
     longest_first: bool = False,
+    match: str = "forced",
 ) -> Dictionary:
     """A dictionary to pass as any `userdict`, for when these options are needed.
 
@@ -79,11 +81,12 @@ def load_dictionary(
         encoding: The files' encoding, if it is not to be detected.
         skip_bad_lines: Leave out the lines that cannot be read, with a warning.
         longest_first: Ignore frequencies, so that a word wins over any part of it.
+        match: How it will be used. With "gentle" the longer word always wins, so none is hidden.
     """
     if isinstance(userdict, Dictionary) and not longest_first:
         return userdict
     dictionary = read_dictionary(userdict, encoding, skip_bad_lines, longest_first)
-    warn(dictionary.warnings)
+    warn([each for each in dictionary.warnings if match == "forced" or each.key != _HIDDEN])
     return dictionary
 
 
@@ -117,9 +120,17 @@ def read_dictionary(
     dictionary = Dictionary(entries, f"{name} (longest_first)" if name and longest_first else name)
     if hidden := dictionary.hidden_words():
         word, part = next(iter(hidden.items()))
-        told.append(Message("engine.hidden_words", count=len(hidden), word=word, part=part))
+        told.append(Message(_HIDDEN, count=len(hidden), word=word, part=part))
     dictionary.warnings = tuple(told)
     return dictionary
+
+
+def writable_entry(word: str, tag: str) -> tuple[str, str]:
+    """A typed word and tag, once it is sure that a line of a file can hold them."""
+    tag = tag.strip() or DEFAULT_TAG
+    if _read_line(f"{word} 1 {tag}") != (word, 1, tag):
+        raise SeglabError("words.bad_entry", word=word[:60], tag=tag)
+    return word, tag
 
 
 def _items(userdict: Any) -> Iterator[Any]:

@@ -5,6 +5,7 @@ and nothing is padded. The sums are monpa's, in its order: equal emissions give 
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
@@ -59,6 +60,15 @@ class Transitions(NamedTuple):
             tag_order=torch.cat([starting, inner]).argsort(),
             into=torch.cat([table.T, weights.end[None]]),
         )
+
+    @classmethod
+    def mirrored(cls, weights: Weights) -> "Transitions":
+        """For sentences that are written from end to start."""
+        allowed = weights.transitions > _FORBIDDEN
+        # [SP] alone may come before the inside of any word. That is rare, and defeats the pruning.
+        odd = allowed.all(dim=1, keepdim=True) & (allowed.sum(dim=0) <= _FEW_PREDECESSORS)
+        table = weights.transitions.masked_fill(odd, weights.transitions.min()).T
+        return cls.of(replace(weights, start=weights.end, transitions=table, end=weights.start))
 
 
 def by_position(lengths: Sequence[int]) -> tuple[Ids, list[int]]:

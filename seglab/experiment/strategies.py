@@ -100,12 +100,13 @@ def engine_limit(cap: int | None) -> int:
 
 
 def _with_engine(work: Work, *, draft: bool = False) -> Iterator[Segmented]:
+    from seglab.engine.rules import Rules
     from seglab.engine.segmenter import segment_in_batches
     from seglab.engine.tagger import tagger_for
 
     tagger, limit = tagger_for(work.device, draft=draft), engine_limit(work.memory_limit)
     for parts in segment_in_batches(
-        work.sentences, tagger, work.dictionary, pos=False, memory_limit=limit
+        work.sentences, tagger, Rules(work.dictionary), pos=False, memory_limit=limit
     ):
         yield [(part.cell, part.words) for part in parts]
 

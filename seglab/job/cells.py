@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Generator, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Generator, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from itertools import chain, count
@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from seglab.engine.dictionary import Dictionary
+from seglab.engine.rules import Rules
 from seglab.sizes import DEFAULT_MEMORY_LIMIT
-from seglab.text.characters import split_for_cleaning
 from seglab.text.columns import texts_of
+from seglab.text.filters import WordFilter
 from seglab.wording import Message
 
 Cell = tuple[str, ...]  # its texts: none if it is missing, several if it is already split
@@ -44,17 +44,21 @@ class CellSegmenter:
     """Segments cells with a job's settings. It holds no model, so it can be sent to a worker."""
 
     pos: bool = False
-    clean: bool = False
     draft: bool = False
-    dictionary: Dictionary = field(default_factory=Dictionary)
+    rules: Rules = field(default_factory=Rules)
+    keep: WordFilter | None = None
     device: str = "auto"
     memory_limit: int | None = None
 
     def fingerprints(self) -> list[str]:
         """Hashes of what decides the words. The device is left out, so a job can move."""
-        orders = self.dictionary.equivalent_orders()
-        mode = ["draft"] * self.draft  # absent if exact, as in the oldest checkpoints
-        settings = ([version("seglab"), self.pos, self.clean, words, *mode] for words in orders)
+        rules, keep = self.rules, self.keep
+        # Each is absent unless it is set, as in the checkpoints from before it existed.
+        modes = {"draft": self.draft, "gentle": rules.is_gentle, "wrapped": rules.wrapped}
+        later: list[object] = [name for name, is_set in modes.items() if is_set]
+        later += [sorted(keep.stop_words), keep.punctuation, keep.tags] if keep else []
+        orders = rules.dictionary.equivalent_orders()
+        settings = ([version("seglab"), self.pos, rules.clean, words, *later] for words in orders)
         return [hashlib.sha256(json.dumps(each).encode()).hexdigest() for each in settings]
 
     def batches(self, cells: Sequence[Cell]) -> Generator[BatchResult, None, None]:
@@ -64,13 +68,11 @@ class CellSegmenter:
         from seglab.engine.tagger import tagger_for
 
         tagger = tagger_for(resolve_device(self.device), draft=self.draft)
-        dictionary = _Cleaning(self.dictionary) if self.clean else self.dictionary
+        pos = self.pos or bool(self.keep and self.keep.tags)
         limit = self.memory_limit or DEFAULT_MEMORY_LIMIT
         cuts = [TaggedWords([], []) for _ in cells]
         done = 0
-        for parts in segment_in_batches(
-            cells, tagger, dictionary, pos=self.pos, memory_limit=limit
-        ):
+        for parts in segment_in_batches(cells, tagger, self.rules, pos=pos, memory_limit=limit):
             for part in parts:
                 self._extend(cuts[part.cell], part.words, part.tags)
             last = parts[-1].cell  # which may go on in the next batch
@@ -83,24 +85,13 @@ class CellSegmenter:
         return {cell: cut for batch in self.batches(cells) for cell, cut in batch.finished.items()}
 
     def _extend(self, cut: TaggedWords, words: list[str], tags: list[str]) -> None:
-        if self.clean:
-            tags = [tag for word, tag in zip(words, tags, strict=True) if word.strip()]
-            words = [word.strip() for word in words if word.strip()]
+        if keep := self.keep:
+            pairs = zip(map(str.strip, words), tags, strict=True)
+            kept = [pair for pair in pairs if keep.keeps(*pair)]
+            words, tags = [word for word, _ in kept], [tag for _, tag in kept]
         cut.words.extend(words)
         if self.pos:
             cut.tags.extend(tags)
-
-
-class _Cleaning(Dictionary):
-    """Splits out the user's dictionary words, and then emoji, before the model sees the text."""
-
-    def __init__(self, own: Dictionary) -> None:
-        super().__init__()
-        self._own = own
-
-    def split(self, text: str, *, whole_latin: bool = True) -> Iterator[tuple[str, str | None]]:
-        for piece, tag in self._own.split(text, whole_latin=whole_latin):
-            yield from [(piece, tag)] if tag else split_for_cleaning(piece)
 
 
 @dataclass(frozen=True)

@@ -4,14 +4,16 @@ import random
 import sys
 import time
 import warnings
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Any, TypeVar, cast
 
+from seglab.engine.rules import Rules
 from seglab.engine.userdict import UserDict, load_dictionary
 from seglab.job.cells import AddedColumns, Cell, CellSegmenter, TaggedWords, cells_in, characters_in
 from seglab.progress import Progress, Steps, finish_with_bar
 from seglab.sizes import parse_memory_limit
 from seglab.text.columns import as_table, text_column
+from seglab.text.filters import WordFilter
 from seglab.wording import Message
 
 Frame = TypeVar("Frame")
@@ -26,8 +28,13 @@ def segment(
     *,
     pos: bool = False,
     clean: bool = False,
+    wrapped: bool = False,
     draft: bool = False,
     userdict: UserDict = None,
+    match: str = "forced",
+    stop_words: Iterable[str] | None = None,
+    punctuation: bool = True,
+    tags: str | Iterable[str] | None = None,
     device: str = "auto",
     memory_limit: int | str | None = None,
 ) -> Frame:
@@ -43,17 +50,19 @@ def segment(
         column: The text column. It may be left out where one is plainly the text. A dotted name,
             such as "messages.text", reaches inside nested cells.
         pos: Also add a "pos" column, with each word's part of speech.
-        clean: Split at emoji and at whitespace beside Chinese first, and drop blank words.
-        draft: Trade about 2 of monpa's words in 100 for about twice the speed.
-        userdict: A user dictionary, in any form that `load_dictionary` takes.
+        clean, wrapped, draft, userdict, match: As for `Segmenter`.
+        stop_words: Words to leave out.
+        punctuation: False leaves out the words made only of it.
+        tags: Keep only these parts of speech, such as "N*, VH".
         device: "auto", "cpu", "cuda", "cuda:1" or "mps".
         memory_limit: The most memory for the engine to work in, such as "512 MiB".
     """
+    keep = WordFilter.of(() if stop_words is None else stop_words, tags, punctuation=punctuation)
     segmenter = CellSegmenter(
         pos=pos,
-        clean=clean,
         draft=bool(draft),
-        dictionary=load_dictionary(userdict),
+        rules=Rules(load_dictionary(userdict, match=match), match, clean, bool(wrapped)),
+        keep=None if keep == WordFilter() else keep,
         device=device,
         memory_limit=None if memory_limit is None else parse_memory_limit(memory_limit),
     )

@@ -50,12 +50,16 @@ class BatchingPage(Section):
         self.follow(self._list_runs, "runs")
         self.clear_notice_on(*ROWS, *DICTIONARY, "cap")
         tabs = self.tabs({name: f"batching.tab_{name}" for name in _TABS}, "batching_tab")
+        to_words = self.button("batching.are_they_right", partial(setattr, state, "page", "words"))
+        self.follow(lambda: show(to_words, state.last_finished), "runs")
         return self.column(
             self.part(StrategyStep),
             self.step(
                 3,
                 "batching.measure",
-                self.row(run, compare, self.progress, self._switch()),
+                self.row(
+                    run, compare, to_words.add_class("sl-link"), self.progress, self._switch()
+                ),
                 *hints,
                 *self.timing_warning(),
             ),

@@ -18,7 +18,7 @@ from seglab.experiment.strategies import STRATEGIES
 from seglab.panel.host import show, verbatim
 from seglab.panel.notebook import new_file, typed_path
 from seglab.panel.section import Section
-from seglab.panel.state import DICTIONARY, MONPA, ROWS, SETTINGS, SHOWN_RUN, LabRun, LabState
+from seglab.panel.state import DICTIONARY, ROWS, RULES, SETTINGS, SHOWN_RUN, LabRun, LabState
 from seglab.views.code import RunOptions, command, monpa_code, python_code, segment_code
 from seglab.views.html import code_block, muted, side_by_side
 from seglab.views.images import inline, inline_either
@@ -229,7 +229,7 @@ class CodeTab(Section):
             form: f"batching.code_{form}" for form in ("python", "monpa", "command", "segment")
         }
         self._form = self.choice(forms, lambda _: code.refresh())
-        code = self.view(self._code, *ROWS, *SETTINGS, *MONPA, "copies", "repeats")
+        code = self.view(self._code, *ROWS, *SETTINGS, *RULES, "copies", "repeats")
         return self.column(self.row(self._form, self.hint("batching.code_hint")), self.notice, code)
 
     def _code(self, lang: str) -> object:
@@ -239,7 +239,7 @@ class CodeTab(Section):
         options = RunOptions(state.device_name, userdict, state.repeats, chosen)
         if form == "segment":
             draft = STRATEGIES[state.strategy].is_draft
-            return code_block(segment_code(state.selection.origin, options, draft=draft))
+            return code_block(segment_code(state.selection.origin, options, draft, state.match))
         given = state.workload.origin, state.settings
         if form == "monpa":
             code = monpa_code(*given, options, state.selection.pandas_call)

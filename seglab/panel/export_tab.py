@@ -8,9 +8,10 @@ from typing import Any
 
 import pandas as pd
 
+from seglab.engine.rules import Rules
 from seglab.experiment.context import RunContext
 from seglab.experiment.records import Run
-from seglab.files.writing import FORMATS, Output, WordFilter, save
+from seglab.files.writing import FORMATS, Output, save
 from seglab.files.writing.writer import distinct_names
 from seglab.job.cells import AddedColumns, CellSegmenter, TaggedWords, cells_in
 from seglab.job.frames import forecast_seconds
@@ -21,6 +22,7 @@ from seglab.panel.notebook import FOLDER, new_file
 from seglab.panel.section import Section
 from seglab.panel.state import COLUMN, MONPA, SHOWN_RUN, LabRun
 from seglab.progress import Progress, Steps, rough_duration
+from seglab.text.filters import WordFilter
 from seglab.views.html import muted
 from seglab.wording import Message, say
 
@@ -35,10 +37,12 @@ _FORMAT_NAMES: dict[str, Label] = {
 
 class ExportTab(Section):
     def build(self) -> Any:
-        self._kind = self.choice({"words": "export.words", "counts": "export.counts"}, self._draw)
+        kinds = {kind: f"export.{kind}" for kind in ("words", "filtered", "counts")}
+        self._kind = self.choice(kinds, self._draw)
         self._format = self.menu("export.format", _FORMAT_NAMES, self._draw)
         self._pos = self.checkbox("export.pos", self._draw)
         self._clean = self.checkbox("export.clean", self._draw)
+        self._wrapped = self.checkbox("export.wrapped", self._draw)
         self._stop_words = self.text("export.stop_words", hint="export.stop_words_hint", grow=True)
         self._tags = self.text("export.tags", self._draw, hint="export.tags_hint")
         self._no_punctuation = self.checkbox("export.no_punctuation", value=True)
@@ -51,7 +55,7 @@ class ExportTab(Section):
         self.follow_when_idle(self._forecast, *COLUMN, *MONPA, "batching_tab", "job_is_draft")
         self.clear_notice_on(*COLUMN, *MONPA, "job_is_draft")
         return self.column(
-            self.row(self._kind, self._format, self._pos, self._clean),
+            self.row(self._kind, self._format, self._pos, self._clean, self._wrapped),
             self._filters,
             self.row(self._run_button, self._run_line),
             self.row(self._all_button, self._draft, self._all_line),
@@ -66,7 +70,7 @@ class ExportTab(Section):
 
     @property
     def _filter(self) -> WordFilter | None:
-        if self._kind.value != "counts":
+        if self._kind.value == "words":
             return None
         stop_words = re.split(r"[\s,，、]+", self._stop_words.value)
         return WordFilter.of(
@@ -74,22 +78,31 @@ class ExportTab(Section):
         )
 
     @property
+    def _counts(self) -> WordFilter | None:
+        return self._filter if self._kind.value == "counts" else None
+
+    @property
     def _needs_tags(self) -> bool:
-        return bool(self._pos.value or (self._filter and self._filter.tags))
+        return bool(self._pos.value or (self._counts and self._counts.tags))
 
     @property
     def _needs_engine(self) -> bool:
         """Whether the rows must be segmented again, as a run keeps only raw words."""
-        return self._needs_tags or bool(self._clean.value)
+        is_changed = self._clean.value or self._wrapped.value or self._kind.value == "filtered"
+        return self._needs_tags or bool(is_changed)
 
-    def _segmenter(self, context: RunContext, draft: bool) -> CellSegmenter:
+    def _segmenter(self, context: RunContext, draft: bool, match: str = "forced") -> CellSegmenter:
         return CellSegmenter(
             pos=self._needs_tags,
-            clean=self._clean.value,
             draft=draft,
-            dictionary=context.dictionary,
+            rules=Rules(context.dictionary, match, self._clean.value, self._wrapped.value),
+            keep=None if self._counts else self._filter,
             device=str(context.device),
         )
+
+    @property
+    def _for_all(self) -> CellSegmenter:
+        return self._segmenter(self.state.context, self.state.job_is_draft, self.state.match)
 
     def _output(self, selection: Selection) -> Output:
         """A stopped job leaves its name free, so the same button finds its checkpoint."""
@@ -97,10 +110,10 @@ class ExportTab(Section):
         stem = Path(origin.path).stem if origin.path else origin.sample or origin.variable
         part = f"-first-{selection.count}-rows" if selection.is_partial else ""
         name = f"{stem}-{self._kind.value}{part}{FORMATS[format]}"
-        return Output(new_file(name), format, self._filter)
+        return Output(new_file(name), format, self._counts)
 
     def _draw(self, _: object = None) -> None:
-        show(self._filters, self._kind.value == "counts")
+        show(self._filters, self._filter)
         self.host.enable(self._run_button, self._exportable is not None)
         rows = self.state.selection.total
         self._all_button.description = say("export.all", self.state.lang, rows=rows)
@@ -128,8 +141,7 @@ class ExportTab(Section):
         state = self.state
         if state.job_seconds is None:
             cells = cells_in(state.selection.whole.texts)
-            segmenter = self._segmenter(state.context, state.job_is_draft)
-            self.compute("job_seconds", forecast_seconds(cells, segmenter))
+            self.compute("job_seconds", forecast_seconds(cells, self._for_all))
 
     def _export_run(self) -> None:
         if not (shown := self._exportable):
@@ -149,8 +161,8 @@ class ExportTab(Section):
         self._write(steps, output, [part] if selection.is_partial else [])
 
     def _segment_all(self) -> None:
-        state, whole = self.state, self.state.selection.whole
-        segmenter, output = self._segmenter(state.context, state.job_is_draft), self._output(whole)
+        whole, segmenter = self.state.selection.whole, self._for_all
+        output = self._output(whole)
         remarks = [Message("export.all_done", rows=whole.total)]
 
         def tell(message: Message) -> None:

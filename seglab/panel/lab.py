@@ -22,14 +22,17 @@ from seglab.panel.state import FileVersion, LabState
 from seglab.panel.tokenizer_page import TokenizerPage
 from seglab.panel.tune_page import TunePage
 from seglab.panel.vocabulary_page import VocabularyPage
+from seglab.panel.words_page import WordsPage
 from seglab.views.html import ROOT_CLASSES, muted, stylesheet, tag
 from seglab.views.report import Report
 from seglab.views.runs.labels import machine_line
 from seglab.views.runs.tables import runs_frame
 from seglab.wording import say
+from seglab.words.segmenters import named
 
 _PAGES: dict[str, type[Section]] = {
     "batching": BatchingPage,
+    "words": WordsPage,
     "tune": TunePage,
     "tokenizer": TokenizerPage,
     "vocabulary": VocabularyPage,
@@ -53,8 +56,9 @@ class Lab:
         lang: "en" or "zh-TW".
         device: "auto", "cpu", "cuda", "cuda:1" or "mps".
         userdict: The path of a user dictionary. The panel takes no other form.
-        page: "batching", "tune", "tokenizer" or "vocabulary".
+        page: "batching", "words", "tune", "tokenizer" or "vocabulary".
         rows: How many of the first rows to use. By default 30, or 100 on CUDA.
+        segmenters: Your own, for the Words page to compare, as `score` takes them.
     """
 
     def __init__(
@@ -67,6 +71,7 @@ class Lab:
         userdict: str | os.PathLike[str] | None = None,
         page: str = "batching",
         rows: int | None = None,
+        segmenters: Any = None,
     ) -> None:
         if page not in _PAGES:
             raise SeglabError("panel.no_such_page", page=page, choices=", ".join(_PAGES))
@@ -79,6 +84,7 @@ class Lab:
             None if rows is None else whole_number("rows", rows),
             lang=require_language(lang),
             page=page,
+            own_segmenters=named({} if segmenters is None else segmenters),
             device=RunContext.on(device),
             userdict=None if userdict is None else FileVersion.of(os.fspath(userdict)),
         )
@@ -133,7 +139,9 @@ class _Body(Section):
             self.choice({"en": verbatim("EN"), "zh-TW": verbatim("中文")}, "lang"),
             cls="sl-header",
         )
-        return self.column(header, self.notice, self.part(DataStep), self.switch("page", _PAGES))
+        steps = self.part(DataStep), self.switch("page", _PAGES)
+        licence = self.view(lambda lang: tag("div", say("common.licence", lang), cls="sl-footer"))
+        return self.column(header, self.notice, *steps, licence)
 
     def _machine(self, lang: str) -> object:
         device = self.state.device

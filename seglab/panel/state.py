@@ -4,6 +4,7 @@ import os
 from collections.abc import Hashable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -20,9 +21,11 @@ from seglab.experiment.saved_runs import load_runs
 from seglab.experiment.settings import Settings, defaults_for
 from seglab.experiment.simulation import CARDS, DEFAULT_CARD, Card, Simulation, simulate_rows
 from seglab.experiment.strategies import CHUNKED
+from seglab.files.destination import write_whole
 from seglab.files.origin import Origin
 from seglab.job.cells import AddedColumns, TaggedWords
 from seglab.panel.data import Data, Selection
+from seglab.panel.notebook import new_file
 from seglab.progress import Steps
 from seglab.text.columns import no_such_column, positions_of, text_column
 from seglab.tokens.pipeline import EXAMPLE
@@ -31,6 +34,7 @@ from seglab.views.report import Report, report
 from seglab.vocab import Vocab
 from seglab.vocab.corpus import HELD_OUT_SHARE, Corpus
 from seglab.wording import Message
+from seglab.words.sentence import AMBIGUOUS
 
 # Groups of traits, to follow or to depend on.
 COLUMN = ("data", "column")
@@ -38,6 +42,7 @@ ROWS = (*COLUMN, "rows")
 SETTINGS = ("strategy", "batch_size", "sort", "cap")
 DICTIONARY = ("userdict", "skip_bad_lines", "longest_first")
 MONPA = ("device", *DICTIONARY)
+RULES = (*MONPA, "match")
 SHOWN_RUN = ("runs", "shown")
 CORPUS = ("words", "held_out")
 VOCAB = (*CORPUS, "min_freq", "max_size")
@@ -116,6 +121,7 @@ class LabState(HasTraits):
     userdict: FileVersion | None = _file()
     skip_bad_lines = Bool(False)
     longest_first = Bool(False)
+    match = Unicode("forced")  # not for runs, whose check is against monpa's own way
 
     # The Batching page.
     strategy = Unicode(CHUNKED.name)
@@ -136,6 +142,19 @@ class LabState(HasTraits):
     contrasts = _result(*ROWS, "copies", "batch_size", "card", "device")  # with the article
     job_is_draft = Bool(False)
     job_seconds = _result(*COLUMN, "device", "job_is_draft")
+
+    # The Words page.
+    own_segmenters = _value({})
+    words_sentence = Unicode(AMBIGUOUS[0])
+    words_tab = Unicode("tags")
+    agreement = _result(*ROWS, *RULES)
+    gold_file: FileVersion | None = _file()
+    gold_column: int | None = _result("data", "gold_file")  # a position, in place of the file
+    scores = _result("gold_file", "gold_column", *RULES)
+    entry = Unicode()  # as typed
+    places = _result(*ROWS, *RULES, "entry")
+    suggestions = _result(*ROWS)
+    own_dictionary: Path | None = _value()  # the file that `use_entries` writes
 
     # The Tune page. An outdated tuning stays in view, with a warning.
     tuning = _value()
@@ -253,6 +272,17 @@ class LabState(HasTraits):
         options = self.skip_bad_lines, self.longest_first
         self._dictionary = self._dictionary or read_dictionary(path, None, *options)
         return self._dictionary
+
+    def use_entries(self, dictionary: Dictionary) -> None:
+        """Write a dictionary to the panel's own file, and use that. The user's is never changed."""
+        if not dictionary.tags:
+            self.userdict = None
+            return
+        if not (self.userdict and self.own_dictionary == Path(self.userdict.path)):
+            self.own_dictionary = new_file("dictionary.txt")
+        assert self.own_dictionary
+        write_whole(self.own_dictionary, dictionary.as_text().encode())
+        self.userdict = FileVersion.of(str(self.own_dictionary))
 
     @property
     def held_out_share(self) -> float:

@@ -1,6 +1,5 @@
 """The Tokenizer page: a tokenizer, a sentence, and a tab for each thing to do with them."""
 
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +10,8 @@ from seglab.panel.controls import View
 from seglab.panel.host import show, verbatim
 from seglab.panel.notebook import new_file, typed_path
 from seglab.panel.section import Section
+from seglab.panel.sentence_field import SentenceField
 from seglab.panel.state import MONPA, ROWS
-from seglab.text.characters import encodable
 from seglab.tokens.pipeline import stages
 from seglab.tokens.racing import DEFAULT_OTHER_VERSION, racing
 from seglab.tokens.records import OPERATIONS, history
@@ -28,8 +27,6 @@ from seglab.views.tokens.speeds import versions_chart
 from seglab.wording import Message, say
 
 _BERT, _GPT2 = "google-bert/bert-base-chinese", "openai-community/gpt2"
-_MOST_CHARACTERS = 200  # each is redrawn at every key
-_EXCERPT = 40  # of a sentence from the data, so that its tokens fit the screen
 
 
 class TokenizerPage(Section):
@@ -42,29 +39,13 @@ class TokenizerPage(Section):
             "race": RaceTab,
             "history": HistoryTab,
         }
-        self._turns = count()
-        self._sentence = self.text(
-            "token_page.type_here", self._type, value=self.state.sentence, live=True, grow=True
-        )
-        another = self.button("token_page.next_sentence", self._take_sentence)
         names = self.tabs({name: f"token_page.{name}" for name in tabs}, "tokenizer_tab")
         return self.column(
             self.part(TokenizerStep),
-            self.step(3, "token_page.sentence", self.row(self._sentence, another), self.notice),
+            self.step(3, "panel.sentence", SentenceField(self, "sentence"), self.notice),
             self.row(names, cls="sl-tab-row"),
             self.switch("tokenizer_tab", tabs),
         )
-
-    def _type(self, sentence: str) -> None:
-        self.state.sentence = sentence[:_MOST_CHARACTERS]
-        if len(sentence) > _MOST_CHARACTERS:
-            self.tell(Message("token_page.shortened", most=_MOST_CHARACTERS), "warn")
-
-    def _take_sentence(self) -> None:
-        if not (sentences := self.state.selection.rows.sentences):
-            raise SeglabError("tokens.no_text")
-        sentence = sentences[next(self._turns) % len(sentences)]
-        self._sentence.value = encodable(" ".join(sentence[:_EXCERPT].splitlines()))
 
 
 class TokenizerStep(Section):

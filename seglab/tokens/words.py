@@ -3,11 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate, pairwise
 
 from seglab.engine.userdict import UserDict
 from seglab.progress import Progress, Steps, finish, finish_with_bar
-from seglab.text.characters import content
+from seglab.text.characters import locate
 from seglab.tokens.pipeline import Span, Token, describe, groups_of, model_tokens
 from seglab.tokens.texts import Texts, gather, head, in_steps, one_text
 from seglab.tokens.tokenizer import Tokenizer, library_errors, require_0x
@@ -130,15 +129,9 @@ def word_spans(
     spans: list[tuple[Span, ...]] = []
     for progress, part in in_steps(texts, "tokens.segmenting", _SEGMENTING_STEP):
         yield progress
-        spans += map(_locate, part, segmenter.cut_batch(part))
+        for text, words in zip(part, segmenter.cut_batch(part), strict=True):
+            spans.append(tuple(locate(text, filter(None, map(str.strip, words)))))
     return spans
-
-
-def _locate(text: str, words: list[str]) -> tuple[Span, ...]:
-    """Each word's span. monpa drops blanks and invisible characters, and keeps the rest."""
-    kept = [at for at, character in enumerate(text) if content(character)]
-    bounds = accumulate((len(content(word)) for word in words), initial=0)
-    return tuple((kept[first], kept[end - 1] + 1) for first, end in pairwise(bounds) if first < end)
 
 
 def _share(part: int, whole: int) -> float:

@@ -51,11 +51,14 @@ def python_code(origin: Origin, settings: Settings, options: RunOptions) -> str:
     return "\n".join(lines) + "\n"
 
 
-def segment_code(origin: Origin, options: RunOptions, *, draft: bool = False) -> str:
+def segment_code(
+    origin: Origin, options: RunOptions, draft: bool = False, match: str = "forced"
+) -> str:
     """A script that leaves every row, with its words from the fast engine, in `segmented`."""
     table, segmented = _own_name("table", origin), _own_name("segmented", origin)
     device = None if options.device == "auto" else options.device
     named = {"draft": draft or None, "device": device, "userdict": _dictionary(options)}
+    named["match"] = match if options.userdict and match != "forced" else None
     segmenting = call("seglab.segment", table, _column(origin, table), **named)
     lines = [
         "import seglab",

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+import pandas as pd
 from markupsafe import Markup
 
 from seglab.errors import SeglabError, require_language
@@ -24,8 +25,10 @@ from seglab.views.runs.summary import runs_overview
 from seglab.views.runs.tables import runs_text
 from seglab.views.tuning import tuning_text, tuning_view
 from seglab.views.vocab.summary import batches_overview, vocabulary_overview
+from seglab.views.words.scores import scores_text, scores_view
 from seglab.vocab import BucketIterator, Field
 from seglab.wording import say
+from seglab.words.records import FIGURES
 
 _HEAD = Markup(
     '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'
@@ -67,7 +70,7 @@ def report(
 ) -> Report:
     """A page that displays in a cell, survives in a saved notebook, and saves as HTML.
 
-    Takes runs, simulations, a tuning, the results of `seglab.tokens`, a `Field`, a
+    Takes runs, simulations, a tuning, scores, the results of `seglab.tokens`, a `Field`, a
     `BucketIterator`, and lists of them. All the runs are set side by side, as are all coverages.
 
     Args:
@@ -100,6 +103,8 @@ def _part(result: object, lang: str) -> _Part:
         case BucketIterator():
             text = say("report.batches", lang, batches=len(result))
             return _Part(batches_overview(result, lang), text)
+        case pd.DataFrame() if set(FIGURES) <= set(result.columns) and len(result):
+            return _Part(scores_view(result, lang), scores_text(result, lang))
         case Stages() | Alignment() | Speed() | IdCheck() | Race() | History():
             return _Part(tokens.as_html(result, lang), tokens.as_text(result, lang))
     raise SeglabError("report.not_a_result", kind=type(result).__name__)

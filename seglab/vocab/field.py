@@ -1,7 +1,5 @@
 """`Field`: turns a column's texts into words and a tensor of IDs, and IDs back into words."""
 
-import io
-import os
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -16,7 +14,8 @@ from seglab.engine.segmenter import Segmenter
 from seglab.errors import SeglabError, whole_number
 from seglab.progress import Progress, Steps, finish_with_bar
 from seglab.text.batches import Integers
-from seglab.text.columns import cells_of, text_column, texts_of
+from seglab.text.columns import cells_of, texts_of
+from seglab.text.filters import stop_word_set
 from seglab.vocab.vocabulary import Vocab, ranked, words_kept
 from seglab.wording import Message
 
@@ -66,7 +65,7 @@ class Field:
         if not (named or isinstance(self.tokenize, Segmenter) or callable(self.tokenize)):
             raise SeglabError("vocab.no_such_tokenizer", value=self.tokenize)
         if self.stop_words is not None:
-            self.stop_words = _word_set(self.stop_words)
+            self.stop_words = stop_word_set(self.stop_words)
         if not self.sequential:
             self.pad_token = None
         self._most_words()
@@ -247,18 +246,6 @@ def word_lists(rows: Iterable[Any]) -> list[Sequence[str]]:
         if isinstance(row, str) or not hasattr(row, "__len__"):
             raise SeglabError("vocab.not_words", value=repr(row)[:40])
     return lists
-
-
-def _word_set(words: Any) -> frozenset[str]:
-    """From a list, a table of one column or an open file, which has a word on each line."""
-    if isinstance(words, str | bytes | os.PathLike):
-        raise SeglabError("vocab.not_a_word_list", name="stop_words")
-    if hasattr(words, "columns"):
-        return frozenset(word for cell in text_column(words, None) for word in texts_of(cell))
-    if isinstance(words, io.IOBase):
-        words = [text for line in words for text in texts_of(line)]
-    # As `readlines` leaves them. A line end can be no word's, but a space can be a word.
-    return frozenset(w.strip("\ufeff\r\n") if isinstance(w, str) else w for w in words)
 
 
 def without_blanks(words: Iterable[str]) -> list[str]:

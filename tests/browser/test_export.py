@@ -27,7 +27,7 @@ def test_a_run_and_then_every_row_reach_a_file(open_panel):
 
     panel.click("Word counts")
     panel.pick("format", "JSON Lines")
-    panel.field("split at emoji and spaces").check()
+    panel.field("clean").check()
     panel.type("stop words", "的 很")
     panel.click("Segment all 3 rows to a file")
     panel.shows("It covers the whole data, 3 rows.")

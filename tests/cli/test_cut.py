@@ -182,3 +182,10 @@ def test_a_folder_is_segmented_and_none_of_its_files_is_overwritten(in_tmp):
     for _ in range(2):
         assert main(["cut", "posts", "-o", "posts/b.jsonl"]) == 0
     assert list(seglab.load("posts/b.jsonl").iloc[0]) == ["a.txt", "謝謝你", ["謝謝", "你"]]
+
+
+def test_filters_make_counts_unless_the_rows_are_kept(tmp_path, capsys):
+    (tmp_path / "in.txt").write_text("台北的天氣很好。\n", encoding="utf-8")
+    command = ["cut", str(tmp_path / "in.txt"), "--tags", "N*,LOC"]
+    assert main(command) == 0 and "天氣\tNa\t1" in capsys.readouterr().out
+    assert main([*command, "--keep-rows"]) == 0 and capsys.readouterr().out == "台北 天氣\n"

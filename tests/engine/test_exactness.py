@@ -68,7 +68,7 @@ def test_the_viterbi_is_monpas_even_in_exact_ties(tagger):
         theirs = [
             tagger.network.crf_layer.decode(each[None])[0] for each in emissions.split(lengths)
         ]
-        pruned, dense = tagger.viterbi(emissions, lengths), for_a_gpu(emissions, lengths)
+        pruned, dense = tagger.host_viterbi(emissions, lengths), for_a_gpu(emissions, lengths)
         assert [path.tolist() for path in pruned.path.split(lengths)] == theirs
         assert all(map(torch.equal, pruned, dense))
 
@@ -102,7 +102,7 @@ def test_only_a_rival_boundary_puts_the_words_in_doubt(tagger, rival, words_in_d
         [tag[name] for name in ("[CLS]", *middle, "S-N-DE", "[SEP]")]
         for middle in (["B-N-Na", "E-N-Na"], rival)
     ]
-    into = tagger.viterbi.into
+    into = tagger.host_viterbi.into
     best, second = (sum(into[path[1:], path[:-1]]) for path in paths)
     emissions = torch.full((5, 222), -20.0)
     for path in paths:
@@ -110,7 +110,7 @@ def test_only_a_rival_boundary_puts_the_words_in_doubt(tagger, rival, words_in_d
     emissions[1, paths[1][1]] = float(best - second) - 1e-5
 
     def in_doubt(pos):
-        return tagger._decode(emissions.clone(), [5], pos)[0] is None
+        return tagger._sure_paths(tagger._decode(emissions.clone(), [5]), [5], pos)[0] is None
 
     assert in_doubt(pos=True)
     assert in_doubt(pos=False) == words_in_doubt

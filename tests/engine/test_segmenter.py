@@ -15,8 +15,8 @@ import torch
 from seglab import SeglabError, Segmenter
 from seglab.engine import kernels, packed_encoder
 from seglab.engine import threads as engine_threads
-from seglab.engine.dictionary import Dictionary
 from seglab.engine.monpa_adapter import real_monpa
+from seglab.engine.rules import Rules
 from seglab.engine.segmenter import segment_in_batches
 from seglab.engine.tagger import Tagger
 from seglab.engine.threads import dismiss_idle_team
@@ -27,7 +27,7 @@ CPU = torch.device("cpu")
 
 
 def pairs_from(tagger, sentences):
-    batches = segment_in_batches(sentences, tagger, Dictionary(), pos=True)
+    batches = segment_in_batches(sentences, tagger, Rules(), pos=True)
     return [list(zip(part.words, part.tags, strict=True)) for batch in batches for part in batch]
 
 
@@ -152,7 +152,7 @@ def test_endless_input_is_read_one_bounded_batch_at_a_time(tagger):
             read.append("今天天氣很好。")
             yield read[-1]
 
-    batches = segment_in_batches(endless(), tagger, Dictionary(), pos=False, memory_limit=2 * MIB)
+    batches = segment_in_batches(endless(), tagger, Rules(), pos=False, memory_limit=2 * MIB)
     assert len(next(batches)) == len(read) < 100
 
 
@@ -160,7 +160,7 @@ def test_a_batch_of_tiny_sentences_is_decoded_within_its_limit(tagger):
     sentences = tagger.capacity(64 * MIB) // tagger.cost("好")
     emissions = torch.randn(3 * sentences, 222, generator=torch.Generator().manual_seed(0))
     tracemalloc.start()
-    tagger.viterbi(emissions, [3] * sentences)
+    tagger.host_viterbi(emissions, [3] * sentences)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert MIB < peak < 40 * MIB

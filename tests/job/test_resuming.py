@@ -13,12 +13,14 @@ from folders import STORED
 from seglab import SeglabError
 from seglab.cli import main
 from seglab.engine.dictionary import Dictionary, Entry
+from seglab.engine.rules import Rules
 from seglab.files.reading import open_table
 from seglab.files.writing import FORMATS, Output, format_of
 from seglab.job.cells import CellSegmenter, TaggedWords
 from seglab.job.checkpoint import SUFFIX, VERSION, open_checkpoint
 from seglab.job.to_file import segment_to_file
 from seglab.progress import finish
+from seglab.text.filters import WordFilter
 
 FIXTURE = STORED / f"job{SUFFIX}"
 pytestmark = pytest.mark.usefixtures("small_chunks")
@@ -96,7 +98,14 @@ def test_a_full_disk_loses_nothing(tmp_path, fills_the_disk):
 
 @pytest.mark.parametrize(
     "settings",
-    [{"pos": True}, {"clean": True}, {"draft": True}, {"dictionary": Dictionary([Entry("氣很")])}],
+    [
+        {"pos": True},
+        {"draft": True},
+        {"keep": WordFilter(punctuation=False)},
+        {"rules": Rules(clean=True)},
+        {"rules": Rules(wrapped=True)},
+        {"rules": Rules(Dictionary([Entry("氣很")]))},
+    ],
 )
 def test_changed_settings_start_over(reviews_csv, tmp_path, settings):
     told = []
@@ -207,6 +216,13 @@ def test_a_job_that_ranked_words_as_listed_resumes_unless_that_matters(
 ):
     out, told = tmp_path / "out.csv", []
     as_listed = Dictionary([Entry("天氣", 0), Entry(longer, 0)])
-    stepped_halfway(job(reviews_csv, out, dictionary=as_listed)).close()
-    finish(job(reviews_csv, out, told, dictionary=Dictionary([Entry("天氣"), Entry(longer)])))
+    stepped_halfway(job(reviews_csv, out, rules=Rules(as_listed))).close()
+    finish(job(reviews_csv, out, told, rules=Rules(Dictionary([Entry("天氣"), Entry(longer)]))))
     assert told == [f"job.{outcome}"]
+
+
+def test_a_change_of_match_starts_over(reviews_csv, tmp_path):
+    told, dictionary = [], Dictionary([Entry("氣很")])
+    stepped_halfway(job(reviews_csv, tmp_path / "out.csv", rules=Rules(dictionary))).close()
+    finish(job(reviews_csv, tmp_path / "out.csv", told, rules=Rules(dictionary, "gentle")))
+    assert told == ["job.settings_changed"]

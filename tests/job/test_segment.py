@@ -11,7 +11,8 @@ import seglab
 from seglab.job.cells import CellSegmenter
 from seglab.job.frames import forecast_seconds
 from seglab.progress import finish
-from seglab.text.characters import content, split_for_cleaning
+from seglab.text.characters import content
+from seglab.text.cleaning import split_for_cleaning
 from seglab.vocab import Dataset, Field
 
 WIKI = SHARED / "corpora" / "wiki_paragraphs.csv"
@@ -168,3 +169,26 @@ def test_a_column_named_na_is_carried_along():
     df = pd.DataFrame([["1", "謝謝你"]], columns=pd.Index([pd.NA, "text"], dtype=object))
     assert list(seglab.segment(df, "text").iloc[0]) == ["1", "謝謝你", ["謝謝", "你"]]
     assert list(seglab.segment(df).iloc[:, -1]) == [["謝謝", "你"]]
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"stop_words": ["很", " 的 "]}, ["台北", "天氣", "好", "。"]),
+        (
+            {"stop_words": pd.DataFrame({"text": ["很"]}), "punctuation": False},
+            ["台北", "的", "天氣", "好"],
+        ),
+        ({"tags": "N*"}, ["天氣"]),
+        ({"tags": ["loc", "VH"]}, ["台北", "好"]),
+    ],
+)
+def test_filters_apply_to_rows(options, words):
+    df = pd.DataFrame({"text": ["台北的天氣很好。"]})
+    assert seglab.segment(df, **options).to_dict("list") == {"text": [df.text[0]], "words": [words]}
+    assert len(seglab.segment(df, pos=True, **options).pos[0]) == len(words)
+
+
+def test_one_string_of_stop_words_is_refused():
+    with pytest.raises(seglab.SeglabError, match=r"seglab\.load\(path\)"):
+        seglab.segment(pd.DataFrame({"text": ["好"]}), stop_words="stop.txt")

@@ -11,7 +11,7 @@ from simulated_cuda import simulated_cuda
 
 import seglab
 
-TABS = "Runs", "Words", "Differences", "Memory", "Simulation", "Stages", "Code"
+TABS = "Runs", "Result", "Differences", "Memory", "Simulation", "Stages", "Code"
 TABS += "Export words", "Save and open"
 LONG = pd.DataFrame(
     {"text": [f"第{n}次，" + "臺灣位於東亞島弧的中段" * 16 + "。" for n in range(16)]}
@@ -105,7 +105,7 @@ def test_a_dictionary_fails_monpas_batches_and_the_difference_is_marked(open_lab
     panel.click("Run", "Differences")
     assert "ignores the user dictionary" in panel.text
     assert 'sl-marked">陽明山賞花<' in panel.html
-    panel.click("fast", "Run", "Words")
+    panel.click("fast", "Run", "Result")
     panel.set("part-of-speech tags", True)
     assert "3 of 3 rows equal cut" in panel.text
     assert "陽明山賞花 NER" in panel.text
@@ -220,13 +220,13 @@ def test_tags_come_from_the_runs_own_dictionary(open_lab, df, in_tmp):
     panel = open_lab(df, userdict="then.txt")
     panel.click("fast", "Run", "more")
     panel.set("user dictionary", "today.txt")
-    panel.click("Words")
+    panel.click("Result")
     panel.set("part-of-speech tags", True)
     assert "珍珠 THEN" in panel.text
 
     panel.click("Save and open")
     panel.set("open saved runs", "runs.json")
-    panel.click("Words")
+    panel.click("Result")
     assert "陽明山 LOC" in panel.text
     assert "TODAY" not in panel.text and "THEN" not in panel.text
 
@@ -296,7 +296,7 @@ def test_what_arrives_during_a_job_waits_for_it_and_a_second_click_is_dropped(op
 
 def test_the_words_of_a_shorter_run_open_on_a_page_that_exists(open_lab):
     panel = open_lab(pd.DataFrame({"text": ["珍珠奶茶"] * 7}))
-    panel.click("fast", "Run", "Words")
+    panel.click("fast", "Run", "Result")
     panel.set("page", 2)
     panel.set("rows", 2)
     panel.click("Runs", "Run", "中文", "斷詞結果")

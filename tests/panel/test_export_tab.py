@@ -134,3 +134,11 @@ def test_an_opened_run_of_repeated_rows_counts_them_once(open_tab):
     panel.click("Word counts", "Export the shown run")
     assert rows_in("opened-run-counts.jsonl") == [{"word": "天氣", "count": 1}]
     assert "all 1 row" in panel.click("Vocabulary")
+
+
+def test_filtered_rows(open_tab):
+    panel = open_tab(pd.DataFrame({"text": ["天氣很好。"]}))
+    panel.click("Rows, filtered")
+    panel.set("stop words", "很")
+    panel.click("Segment all 1 row to a file")
+    assert rows_in("df-filtered.jsonl") == [{"text": "天氣很好。", "words": ["天氣", "好"]}]

@@ -3,6 +3,6 @@
 In reading order: an `output` picks a `writer`, one of `text_formats`, `workbook` and `parquet`.
 """
 
-from seglab.files.writing.output import FORMATS, Output, WordFilter, format_of, save
+from seglab.files.writing.output import FORMATS, Output, format_of, save
 
-__all__ = ["FORMATS", "Output", "WordFilter", "format_of", "save"]
+__all__ = ["FORMATS", "Output", "format_of", "save"]

@@ -1,12 +1,9 @@
 """An output: a destination, a format, and whether it gets the rows or their word counts."""
 
-import re
-import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import IO
 
@@ -18,9 +15,8 @@ from seglab.files.writing.parquet import ParquetWriter
 from seglab.files.writing.text_formats import DelimitedWriter, JsonLinesWriter, WordsWriter
 from seglab.files.writing.workbook import WorkbookWriter
 from seglab.files.writing.writer import Write, Writer
+from seglab.text.filters import WordFilter
 from seglab.wording import Message
-
-_USED_AS_PUNCTUATION = "$+<=>^`|~＄＋＜＝＞＾｀｜～⋯"  # to Unicode these are symbols
 
 FORMATS = {
     "xlsx": ".xlsx",
@@ -30,36 +26,6 @@ FORMATS = {
     "parquet": ".parquet",
     "text": ".txt",
 }
-
-
-@dataclass(frozen=True, kw_only=True)
-class WordFilter:
-    """Which words to count. Blank ones never are."""
-
-    stop_words: frozenset[str] = frozenset()
-    punctuation: bool = True
-    tags: tuple[str, ...] = ()  # patterns such as `N*`; none means every tag
-
-    @classmethod
-    def of(cls, stop_words: Iterable[str], tags: str, *, punctuation: bool) -> "WordFilter":
-        """A filter from typed input, where spaces or commas separate the tags."""
-        return cls(
-            stop_words=frozenset(map(str.strip, stop_words)),
-            punctuation=punctuation,
-            tags=tuple(re.findall(r"[^\s,，、]+", tags)),
-        )
-
-    def keeps(self, word: str, tag: str = "") -> bool:
-        return (
-            bool(word)
-            and word not in self.stop_words
-            and (self.punctuation or not all(map(_is_punctuation, word)))
-            and (not self.tags or any(fnmatchcase(tag.upper(), p.upper()) for p in self.tags))
-        )
-
-
-def _is_punctuation(character: str) -> bool:
-    return unicodedata.category(character)[0] in "PZ" or character in _USED_AS_PUNCTUATION
 
 
 class CountsWriter(Writer):

@@ -93,6 +93,7 @@ def _verdict(run: Run, lang: str) -> Markup:
     if check.agreement is not None:
         value = percent(check.agreement)
     details = [message.text(lang) for message in check.messages()]
+    details += [say("batching.not_right", lang)] * (check_tone(run) == "good")
     return tile(label, signed(value, check_tone(run)), _lines(details))
 
 

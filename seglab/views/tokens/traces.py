@@ -5,12 +5,13 @@ Whatever came from character 3 has the class `sl-c3`, and one CSS rule ties them
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import groupby, pairwise
+from itertools import groupby
 
 from markupsafe import Markup
 
 from seglab.tokens.pipeline import Span, Stages, Token, TokenGroup, groups_of
 from seglab.tokens.words import Alignment
+from seglab.views.boundaries import aligned_rows
 from seglab.views.formatting import printable
 from seglab.views.html import chip, join, muted, tag
 from seglab.views.tokens.findings import stage_names
@@ -49,7 +50,7 @@ def stages_table(stages: Stages, lang: str) -> Markup:
 
 
 def aligned(alignment: Alignment, lang: str) -> Markup:
-    """Words above tokens, on one column for each character. Lines break where both do."""
+    """Words above tokens."""
     text, groups = alignment.text, groups_of(alignment.tokens)
     hues, crossing = _hues(groups), set(alignment.crossing)
     upper = [(word, _traced(_chip(text[slice(*word)]), word)) for word in alignment.words]
@@ -58,24 +59,7 @@ def aligned(alignment: Alignment, lang: str) -> Markup:
         for each in groups
         if each.span[0] < each.span[1]
     ]
-    inside = {at for (start, end), _ in upper + lower for at in range(start + 1, end)}
-
-    def column(first: int, last: int) -> Markup | None:
-        cells = [
-            tag("span", cell, style=f"grid-area:{row}/{start - first + 1}/auto/{end - first + 1}")
-            for row, placed in ((1, upper), (2, lower))
-            for (start, end), cell in placed
-            if first <= start < last
-        ]
-        return tag("div", join(cells, " "), cls="sl-token-column") if cells else None
-
-    breaks = [at for at in range(len(text) + 1) if at not in inside]
-    names = tag("b", "monpa"), " ", tag("b", say("token_views.token_row", lang))
-    columns = [
-        tag("div", *names, cls="sl-token-column"),
-        *(column(*pair) for pair in pairwise(breaks)),
-    ]
-    return _tracing(text, tag("div", *columns, cls="sl-aligned"))
+    return _tracing(text, aligned_rows({"monpa": upper, say("token_views.token_row", lang): lower}))
 
 
 def _tracing(text: str, drawing: Markup) -> Markup:

@@ -4,7 +4,8 @@ import json
 import pandas as pd
 import pytest
 
-from seglab.files.writing import Output, WordFilter, save
+from seglab.files.writing import Output, save
+from seglab.text.filters import WordFilter
 
 TABLE = pd.DataFrame(
     {

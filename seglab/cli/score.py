@@ -1,0 +1,65 @@
+"""`seglab score`: segmenters against gold words."""
+
+import argparse
+from pathlib import Path
+
+from seglab.cli.options import (
+    add_device_option,
+    add_reading_options,
+    add_userdict_option,
+    check_outputs,
+    positive_integer,
+    read_userdict,
+    reading_options,
+)
+from seglab.progress import finish_with_bar
+
+HELP = "score monpa, its draft and jieba against gold words"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", metavar="GOLD", help="CoNLL-U, lines with spaces, or a table with word lists")
+    add(
+        "--segmenter",
+        action="append",
+        choices=("monpa", "draft", "jieba"),
+        help="only this one; may be repeated",
+    )
+    add("--differences", type=positive_integer, metavar="N", help="list the N commonest of each")
+    add("--json", action="store_true", help="print JSON instead of the table")
+    add("--plot", type=Path, metavar="FILE", help="save accuracy against speed as PNG or SVG")
+    add_device_option(parser)
+    add_userdict_option(parser, match=True)
+    add_reading_options(parser)
+
+
+def main(args: argparse.Namespace) -> int:
+    from seglab.views.images import image_format, save_figure
+    from seglab.views.words import scores as views
+    from seglab.words.gold import read_gold
+    from seglab.words.records import scores_frame
+    from seglab.words.scoring import scoring
+    from seglab.words.segmenters import find_segmenters, missing
+
+    if args.plot:
+        image_format(args.plot)
+    check_outputs(args.file, [args.plot])
+    gold = read_gold(args.file, args.column, **reading_options(args))
+    chosen = args.segmenter and {name: name for name in args.segmenter}
+    segmenters = find_segmenters(
+        chosen, args.device, userdict=read_userdict(args), match=args.match
+    )
+    scores = finish_with_bar(scoring(segmenters, *gold))
+    frame = scores_frame(scores)
+    parts = [
+        views.counted(next(iter(scores.values())), args.lang),
+        views.scores_text(frame, args.lang),
+    ]
+    for name, score in scores.items() if args.differences else ():
+        parts.append(views.disagreements_text(name, score, args.differences, args.lang))
+    parts += [] if chosen else [each.text(args.lang) for each in missing(args.device).values()]
+    print(frame.to_json(orient="index", indent=2) if args.json else "\n\n".join(parts))
+    if args.plot:
+        save_figure(views.scores_chart(frame, args.lang), args.plot)
+    return 0

@@ -1,0 +1,93 @@
+"""What decides the words besides the model: a dictionary, how it matches, and cleaning."""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import accumulate, pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seglab.engine.dictionary import Dictionary
+from seglab.errors import SeglabError
+from seglab.text import cleaning
+from seglab.text.characters import visible
+from seglab.text.sentences import split_sentences
+
+MATCHES = ("forced", "gentle")
+
+_MOST_COST = 8.0  # what a gentle match may take from the best path's score
+
+
+@dataclass(frozen=True)
+class Rules:
+    dictionary: Dictionary = field(default_factory=Dictionary)
+    match: str = "forced"
+    clean: bool = False
+    wrapped: bool = False
+
+    def __post_init__(self) -> None:
+        if self.match not in MATCHES:
+            raise SeglabError("engine.no_such_match", match=self.match)
+
+    @property
+    def is_gentle(self) -> bool:
+        return self.match == "gentle" and bool(self.dictionary.tags)
+
+    def pieces(self, text: str) -> Iterator[tuple[str, str | None]]:
+        """The text as (a finished word, its tag), or (a sentence for the model, None)."""
+        if self.clean:
+            text = cleaning.hide_escapes(text).replace("\0", "")
+        if self.wrapped:
+            text = cleaning.unwrap(text)
+        parts: Iterator[tuple[str, str | None]] = iter([(text, None)])
+        if self.dictionary.tags and not self.is_gentle:
+            parts = self.dictionary.split(text, cleaning.unbreakable(text) if self.clean else ())
+        if self.clean:
+            parts = (
+                piece
+                for part, tag in parts
+                for piece in ([(part, tag)] if tag else cleaning.split_for_cleaning(part))
+            )
+        for part, tag in parts:
+            if tag is None:
+                yield from ((visible(sentence), None) for sentence in split_sentences(part))
+            else:
+                yield part, tag
+
+    def for_model(self, sentence: str) -> str:
+        return cleaning.simplify(sentence)[0] if self.clean else sentence
+
+    def revise(
+        self, sentence: str, words: list[str], tags: list[str], leads: NDArray[np.float32] | None
+    ) -> tuple[list[str], list[str]]:
+        """The sentence's words and tags, from what the model found in `for_model(sentence)`."""
+        if not (self.clean or self.is_gentle):
+            return words, tags
+        places = cleaning.simplify(sentence)[1] if self.clean else range(len(sentence) + 1)
+        ends = [places[end] for end in accumulate(map(len, words))]
+        breaks, inside = {0, *ends}, set[int]()
+        if self.clean:
+            inside = cleaning.unbreakable(sentence)
+            for start, end in pairwise(sorted(breaks - inside)):
+                breaks.update(start + at for at in cleaning.english_breaks(sentence[start:end]))
+            breaks -= inside
+        own_tags = {}
+        if self.is_gentle and leads is not None:
+            costs = dict(zip(places, (-leads).tolist(), strict=True))
+            costs |= dict.fromkeys(inside, np.inf) | dict.fromkeys(breaks, 0)
+
+            def fits(start: int, end: int) -> bool:
+                return bool(costs[start] + costs[end] <= (_MOST_COST if end - start > 1 else 0))
+
+            for start, end in self.dictionary.fitting(sentence, fits):
+                breaks.difference_update(range(start, end))
+                breaks.update((start, end))
+                own_tags[end] = self.dictionary.tags[sentence[start:end]]
+        tagged = [
+            (sentence[start:end], own_tags.get(end) or tags[bisect_left(ends, end)])
+            for start, end in pairwise(sorted(breaks))
+        ]
+        if self.clean:
+            tagged = [(word.strip(), tag) for word, tag in tagged if word.strip()]
+        return [word for word, _ in tagged], [tag for _, tag in tagged]

@@ -1,0 +1,37 @@
+"""A sentence to type, or to take from the data."""
+
+from itertools import count
+from typing import Any
+
+from seglab.errors import SeglabError
+from seglab.panel.section import Section
+from seglab.text.characters import encodable
+from seglab.wording import Message
+
+_MOST_CHARACTERS = 200  # each is redrawn at every key
+_EXCERPT = 40  # of a sentence from the data, so that it fits the screen
+
+
+class SentenceField:
+    """`widget` is the field and its button. They set a trait of the state."""
+
+    def __init__(self, section: Section, trait: str, *others: Any) -> None:
+        self._section, self._trait, self._turns = section, trait, count()
+        first = getattr(section.state, trait)
+        self._field = section.text("panel.type_here", self._type, value=first, live=True, grow=True)
+        another = section.button("panel.next_sentence", self._take)
+        self.widget = section.row(self._field, *others, another)
+
+    def write(self, sentence: str) -> None:
+        self._field.value = sentence
+
+    def _type(self, sentence: str) -> None:
+        setattr(self._section.state, self._trait, sentence[:_MOST_CHARACTERS])
+        if len(sentence) > _MOST_CHARACTERS:
+            self._section.tell(Message("panel.shortened", most=_MOST_CHARACTERS), "warn")
+
+    def _take(self) -> None:
+        if not (sentences := self._section.state.selection.rows.sentences):
+            raise SeglabError("tokens.no_text")
+        sentence = sentences[next(self._turns) % len(sentences)]
+        self.write(encodable(" ".join(sentence[:_EXCERPT].splitlines())))

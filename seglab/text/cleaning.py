@@ -1,0 +1,115 @@
+"""What `clean=True` and `wrapped=True` do to a text, before and after the model reads it."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from itertools import accumulate
+
+import regex
+
+# Whole blocks, so that emoji newer than this Python's Unicode tables count too.
+_PICTURE = (
+    "[\U0001f000-\U0001f0ff\U0001f170-\U0001faff\u2600-\u2767\u2794-\u27bf"
+    "\u231a\u231b\u2328\u23cf\u23e9-\u23fa\u2b05-\u2b07\u2b1b\u2b1c\u2b50\u2b55]"
+)
+_SYMBOL_AS_PICTURE = "[©®\u203c-\u2b55\u3030\u303d\u3297\u3299]\ufe0f"
+_MODIFIER = "[\ufe0e\ufe0f\U0001f3fb-\U0001f3ff\U000e0020-\U000e007f]"  # style, skin, region
+_FLAG = "[\U0001f1e6-\U0001f1ff]{2}"
+_KEYCAP = "[0-9#*]\ufe0f?\u20e3"
+_FIGURE = f"(?:{_PICTURE}|{_SYMBOL_AS_PICTURE}){_MODIFIER}*"
+_EMOJI = re.compile(f"({_FLAG}|{_KEYCAP}|{_FIGURE}(?:\u200d{_FIGURE})*)")
+
+# Han, Bopomofo and full-width punctuation. The ideographic space, U+3000, is whitespace.
+_CHINESE = (
+    "[\u2e80-\u2fdf\u3001-\u9fff\uf900-\ufaff\ufe30-\ufe6f\uff01-\uff65\U00020000-\U0003ffff]"
+)
+# The look-behind starts each try at the head of a run of blanks, which keeps the search linear.
+_LOOSE_SPACE = re.compile(rf"(?<={_CHINESE})\s+|(?<!\s)\s+(?={_CHINESE})")
+_WRAP = re.compile(rf"(?<={_CHINESE})[ \t]*(?:\r\n?|\n)[ \t]*(?={_CHINESE})")
+_ESCAPE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")  # a terminal's colours, as on PTT
+
+_IN_URL = r"(?:(?!(?<![/=])https?://)[!#-'*-;=?-~]|\([!-'*-~]{0,99}?\))"  # up to the next one
+_DATE = r"\d{3,4}(?:-\d\d?-|/\d\d?/)\d\d?"
+_CLOCK = r"[0-2]?\d[:：][0-5]\d(?:[:：][0-5]\d)?"
+# Each group's name is its tag.
+_ONE_WORD = re.compile(
+    rf"(?P<URL>(?:https?://|\bwww\.){_IN_URL}+(?<![.,:;!?'\]]))"
+    r"|(?P<EMAIL>(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+)"
+    rf"|(?<![\d./])(?<!\d[:：])(?P<Nd>{_DATE}(?:T{_CLOCK})?|{_CLOCK})(?!\d|[:：./]\d)",
+    re.ASCII | re.IGNORECASE,
+)
+
+_GRAPHEME = regex.compile(r"\X")
+_LATIN_WORD = regex.compile(r"(?:\p{Latin}\p{M}*)+")
+_NAME = regex.compile(r"(?:(?=\S*[\p{Lu}\d])[\w.'&-]+(?<![\p{Ll}\d]\.)(?: |$))+")
+_IN_ENGLISH = regex.compile(r'[!?;()\[\]"]+|(?<!\d),|,(?!\d)|(?<!\b\p{Lu})[.:]+(?![\w/])')
+
+# PDFs give these radicals for the characters that look the same. Unicode maps only the Kangxi ones.
+_RADICALS = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0x2F00, 0x2FD6)}
+_RADICALS |= dict(zip(map(ord, "⺟⺠⻁⻄⻆⻑⻘⻝⻣⻤"), "母民虎西角長青食骨鬼", strict=True))
+
+
+def unwrap(text: str) -> str:
+    r"""The text without the lone line breaks that lie between Chinese characters.
+
+    >>> unwrap("台\n灣。\n\n夜市")
+    '台灣。\n\n夜市'
+    """
+    return _WRAP.sub("", text)
+
+
+def hide_escapes(text: str) -> str:
+    """The text with each terminal escape turned into as many characters that are never read."""
+    return _ESCAPE.sub(lambda found: "\0" * len(found[0]), text)
+
+
+def split_for_cleaning(text: str) -> Iterator[tuple[str, str | None]]:
+    """The text in pieces: (a finished word, its tag), or (text to segment on its own, None).
+
+    >>> list(split_for_cleaning("難吃😡 14:30 New York"))
+    [('難吃', None), ('😡', 'EMOJI'), ('14:30', 'Nd'), ('New York', None)]
+    """
+    done = 0
+    for found in _ONE_WORD.finditer(text):
+        yield from _split_at_emoji(text[done : found.start()])
+        yield found[0], found.lastgroup
+        done = found.end()
+    yield from _split_at_emoji(text[done:])
+
+
+def _split_at_emoji(text: str) -> Iterator[tuple[str, str | None]]:
+    for position, part in enumerate(_EMOJI.split(text)):
+        if position % 2:
+            yield part, "EMOJI"
+        else:
+            for line in re.split("[\r\n]", part):
+                yield from ((piece, None) for piece in _LOOSE_SPACE.split(line.strip()) if piece)
+
+
+def simplify(sentence: str) -> tuple[str, list[int]]:
+    """One ordinary character for each grapheme, and the places where those start and end."""
+    graphemes = _GRAPHEME.findall(sentence)
+    plain = "".join(unicodedata.normalize("NFC", each)[0] for each in graphemes)
+    return plain.translate(_RADICALS), list(accumulate(map(len, graphemes), initial=0))
+
+
+def unbreakable(text: str) -> set[int]:
+    """The places inside a grapheme, a Latin word, an address, a date or a time."""
+    return {
+        place
+        for pattern in (_GRAPHEME, _LATIN_WORD, _ONE_WORD)
+        for found in pattern.finditer(text)
+        for place in range(found.start() + 1, found.end())
+    }
+
+
+def english_breaks(word: str) -> set[int]:
+    """Where to part what the model took for one word. A name stays whole.
+
+    >>> sorted(english_breaks("is tall.")), english_breaks("New York")
+    ([2, 3, 7, 8], set())
+    """
+    marks = [*_IN_ENGLISH.finditer(word)] if _LATIN_WORD.search(word) else []
+    if not _NAME.fullmatch(word.strip()):
+        marks += regex.finditer(" +", word)
+    return {place for mark in marks for place in mark.span()}

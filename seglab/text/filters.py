@@ -1,0 +1,56 @@
+"""Which words to keep: by a list of stop words, by punctuation and by tag."""
+
+import io
+import os
+import re
+import unicodedata
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from typing import Any
+
+from seglab.errors import SeglabError
+from seglab.text.columns import cells_of, text_column, texts_of
+
+_USED_AS_PUNCTUATION = "$+<=>^`|~＄＋＜＝＞＾｀｜～⋯"  # to Unicode these are symbols
+
+
+@dataclass(frozen=True, kw_only=True)
+class WordFilter:
+    """Blank words never pass."""
+
+    stop_words: frozenset[str] = frozenset()
+    punctuation: bool = True
+    tags: tuple[str, ...] = ()  # patterns such as `N*`; none means every tag
+
+    @classmethod
+    def of(cls, stop_words: Any, tags: object, *, punctuation: bool) -> "WordFilter":
+        """A filter from a user's arguments. Spaces or commas may separate the tags."""
+        return cls(
+            stop_words=frozenset(w.strip() for w in texts_of([*stop_word_set(stop_words)])),
+            punctuation=bool(punctuation),
+            tags=tuple(re.findall(r"[^\s,，、]+", " ".join(texts_of(cells_of(tags))))),
+        )
+
+    def keeps(self, word: str, tag: str = "") -> bool:
+        return (
+            bool(word)
+            and word not in self.stop_words
+            and (self.punctuation or not all(map(_is_punctuation, word)))
+            and (not self.tags or any(fnmatchcase(tag.upper(), p.upper()) for p in self.tags))
+        )
+
+
+def _is_punctuation(character: str) -> bool:
+    return unicodedata.category(character)[0] in "PZ" or character in _USED_AS_PUNCTUATION
+
+
+def stop_word_set(words: Any) -> frozenset[str]:
+    """From a list, a table of one column or an open file, which has a word on each line."""
+    if isinstance(words, str | bytes | os.PathLike):
+        raise SeglabError("vocab.not_a_word_list", name="stop_words")
+    if hasattr(words, "columns"):
+        return frozenset(word for cell in text_column(words, None) for word in texts_of(cell))
+    if isinstance(words, io.IOBase):
+        words = [text for line in words for text in texts_of(line)]
+    # As `readlines` leaves them. A line end can be no word's, but a space can be a word.
+    return frozenset(w.strip("\ufeff\r\n") if isinstance(w, str) else w for w in words)

@@ -1,0 +1,1 @@
+"""The Words page's sentence, scores and dictionary."""

@@ -1,0 +1,77 @@
+"""Gold words as people keep them: CoNLL-U, lines with spaces, or a column of word lists."""
+
+import ast
+import os
+import re
+from collections.abc import Hashable
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from seglab.errors import SeglabError
+from seglab.files.reading import load
+from seglab.text.characters import content
+from seglab.text.columns import as_table, cells_of, text_column, texts_of
+
+_TABLE_NAME = re.compile(r"(?i)\.(conllu|csv|tsv|tab|jsonl?|ndjson|xlsx?|ods|parquet)(\.\w+)?$")
+_USUAL_COLUMNS = ("gold", "tokens", "words")
+_TAGGED = re.compile(r".+([/_][A-Za-z][\w-]*|\([A-Za-z]\w*\))", re.ASCII)
+
+
+class Gold(NamedTuple):
+    texts: list[str]
+    words: list[list[str]]
+    rows: list[int]  # counted from 1
+
+
+def read_gold(gold: Any, column: Hashable | None = None, **reading: Any) -> Gold:
+    """From a file, a table, or a list of sentences. `reading` has the options of `load`."""
+    table = _as_table(gold, reading)
+    cells = text_column(table, _word_column(table) if column is None else column)
+    by_row = ([word for word in _words_in(cell) if content(word)] for cell in cells)
+    found = {number: words for number, words in enumerate(by_row, 1) if words}
+    every = [word for words in found.values() for word in words]
+    if len(every) < 1.5 * len(found) or not every:
+        raise SeglabError("words.not_segmented")
+    tagged = [word for word in every if _TAGGED.fullmatch(word) or word == "_"]
+    if len(tagged) > len(every) / 4:
+        raise SeglabError("words.tagged", word=tagged[0][:40])
+    # With no spaces between the words, as those would give their boundaries away.
+    return Gold(["".join(words) for words in found.values()], list(found.values()), list(found))
+
+
+def _as_table(gold: Any, reading: dict[str, Any]) -> pd.DataFrame:
+    if isinstance(gold, str | os.PathLike) or hasattr(gold, "read"):
+        is_told = any(reading.get(option) is not None for option in ("format", "separator"))
+        # In a line of words, commas and quotes are words too.
+        if not (is_told or _TABLE_NAME.search(str(getattr(gold, "name", gold)))):
+            reading = {**reading, "format": "text"}
+        return load(gold, **reading)
+    if hasattr(gold, "columns"):
+        return as_table(gold)
+    return pd.DataFrame({"gold": pd.Series(cells_of(gold), dtype=object)})
+
+
+def _word_column(table: pd.DataFrame) -> Hashable | None:
+    """A usual name, or the one column of lists. With neither, the text holds the spaces."""
+    if usual := [name for name in _USUAL_COLUMNS if name in table.columns]:
+        return usual[0]
+    lists = [name for name, cells in table.head(20).items() if any(map(_as_list, cells))]
+    if len(lists) > 1:
+        raise SeglabError("words.which_column", choices=", ".join(map(str, lists)))
+    return lists[0] if lists else None
+
+
+def _as_list(cell: Any) -> Any:
+    """A list, even one that a CSV holds as JSON or as Python writes it. Otherwise None."""
+    if isinstance(cell, str) and cell.startswith(('["', "['", "[]")):
+        with suppress(ValueError, SyntaxError, MemoryError):
+            cell = ast.literal_eval(cell)
+    return list(cell) if pd.api.types.is_list_like(cell) else None
+
+
+def _words_in(cell: Any) -> list[str]:
+    if (listed := _as_list(cell)) is not None:
+        return texts_of(listed)
+    return [word.replace("␣", " ") for text in texts_of(cell) for word in text.split()]

@@ -1,0 +1,91 @@
+"""Segmenters' words against gold words, or against monpa's: precision, recall, F1 and speed."""
+
+import time
+from collections.abc import Hashable, Mapping, Sequence
+from itertools import pairwise
+from typing import Any
+
+import pandas as pd
+
+from seglab.engine.userdict import UserDict, load_dictionary
+from seglab.progress import Progress, Steps, finish_with_bar
+from seglab.wording import Message
+from seglab.words.gold import read_gold
+from seglab.words.records import Score, Words, scores_frame
+from seglab.words.segmenters import CutBatch, find_segmenters, require_same_text
+
+_TURN = 12_000  # characters for one segmenter, before the next takes over
+
+
+def score(
+    gold: Any,
+    segmenters: Any = None,
+    *,
+    column: Hashable | None = None,
+    userdict: UserDict = None,
+    match: str = "forced",
+    device: str = "auto",
+) -> pd.DataFrame:
+    """Each segmenter's word precision, recall and F1, from 0 to 1, and its speed.
+
+    >>> float(score(["今天 天氣 很好"], {"by character": list}).f1.iloc[0])
+    0.0
+
+    Args:
+        gold: A CoNLL-U file, a file or a list of lines with spaces between the words, or a table
+            with a column of word lists.
+        segmenters: By name, each a function from a text to its words, a `Segmenter`, "monpa",
+            "draft" or "jieba". By default, those of the last three that can run here.
+        column: The table's column of words.
+        userdict, match, device: For "monpa" and "draft", as for `Segmenter`.
+    """
+    sentences = read_gold(gold, column)
+    dictionary = load_dictionary(userdict, match=match)
+    found = find_segmenters(segmenters, device, userdict=dictionary, match=match)
+    return scores_frame(finish_with_bar(scoring(found, *sentences)))
+
+
+def scoring(
+    segmenters: Mapping[str, CutBatch],
+    texts: Sequence[str],
+    gold: Sequence[Words] | None,
+    rows: Sequence[object],
+) -> Steps[dict[str, Score]]:
+    """With no `gold`, against the first segmenter. `rows` labels each text.
+
+    The segmenters take turns, as a machine's speed drifts.
+    """
+    scores = {name: Score() for name in segmenters}
+    for cut_batch in segmenters.values():
+        yield Progress(Message("words.loading"))
+        cut_batch(texts[:2])  # to warm up
+    done, total, began = 0, sum(map(len, texts)), time.monotonic()
+    for turn in in_turns(texts):
+        expected, characters = gold and gold[turn], sum(map(len, texts[turn]))
+        for name, cut_batch in segmenters.items():
+            yield Progress(
+                Message("words.scoring", name=name), done, total, time.monotonic() - began
+            )
+            started, own = time.perf_counter(), scores[name]
+            found = cut_batch(texts[turn])
+            own.seconds += time.perf_counter() - started
+            own.characters += characters
+            expected = expected or found
+            for row, text, right, words in zip(
+                rows[turn], texts[turn], expected, found, strict=True
+            ):
+                require_same_text(name, row, text, words)
+                own.add(row, right, words)
+        done += characters
+    return scores
+
+
+def in_turns(texts: Sequence[str]) -> list[slice]:
+    """Runs of texts that each take a second or two."""
+    starts, left = [], 0
+    for number, text in enumerate(texts):
+        if left <= 0:
+            starts.append(number)
+            left = _TURN
+        left -= len(text)
+    return [slice(*edges) for edges in pairwise([*starts, len(texts)])]

@@ -1,0 +1,114 @@
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import seglab
+
+DF = pd.DataFrame(
+    {
+        "text": ["他在成大讀書。", "颱風造成大量損失。", "小明白天在家。"],
+        "gold": ["他 在 成大 讀書 。", "颱風 造成 大量 損失 。", "小明 白天 在 家 。"],
+    },
+    index=["a", "b", "c"],
+)
+
+
+@pytest.fixture
+def panel(open_lab):
+    return open_lab(DF, "text", page="words", segmenters={"by character": list})
+
+
+def test_a_sentence_has_its_tags_explained_and_its_doubts_marked(panel):
+    panel.set("ambiguous", "下雨天留客天留我不留")
+    assert "下雨<u></u>天" in panel.html and 'title="Nh: pronoun (他們)"' in panel.html
+    panel.set("type here", "今天天氣很好")
+    assert "<u>" not in panel.html and "Dfa adverb of degree, before the verb" in panel.text
+    panel.click("One from the data", "中文")
+    assert panel["請輸入"].value == DF.text["a"] and "Nh 代名詞" in panel.text
+
+
+@pytest.mark.parametrize("tab", ["Tags", "Side by side"])
+@pytest.mark.parametrize("text", ["", " ", "<img src=x> $a$ 😡\u200b", "a\ud800"])
+def test_any_sentence_stays_text(panel, tab, text):
+    panel.click(tab)
+    panel.set("type here", text)
+    assert "<img" not in panel.html and 'role="alert"' not in panel.html
+
+
+def test_side_by_side_on_the_data(panel):
+    panel.click("Side by side", "Compare on the data")
+    assert all(name in panel.text for name in ("monpa 100.0%", "jieba", "by character"))
+    assert "1 颱風 造成大量損失。 颱 風 造成大量損失。 b" in panel.text
+    panel.set("rows", 2)
+    assert "agreement (F1)" not in panel.text
+
+
+def test_a_missing_peer_says_how_to_install_it(panel, monkeypatch):
+    monkeypatch.setitem(sys.modules, "jieba", None)
+    panel.click("Side by side")
+    assert "%pip install jieba" in panel.text
+
+
+def test_a_function_that_changes_the_text_is_named(open_lab):
+    panel = open_lab(DF, "text", page="words", segmenters={"first": lambda text: [text[:1]]})
+    panel.click("Side by side", "Compare on the data")
+    assert "'first' changed the sentence in row a" in panel.text
+
+
+def test_scoring_a_column_and_a_file(panel):
+    panel.click("Score", "Score them")
+    assert "Give a file of gold words" in panel.text
+    panel.set("or this data's column", "gold")
+    panel.click("Score them")
+    assert f"{seglab.score(DF, 'monpa').f1['monpa']:.1%}" in panel.text
+    assert "小明 白天 在家。 小 明白 天 在家。 3" in panel.text
+    Path("gold.txt").write_text("今天 天氣 很 好\n", encoding="utf-8")
+    panel.set("gold words", "gold.txt")
+    assert "Accuracy against speed" not in panel.text
+    panel.click("Score them", "Charts as SVG")
+    assert "monpa 100.0% 100.0% 100.0%" in panel.text and Path("seglab-files/scores.svg").exists()
+
+
+def test_an_entry_is_tried_then_added_and_reaches_the_other_pages(panel):
+    panel.click("Dictionary")
+    panel.set("word", "成大")
+    panel.click("Find it")
+    assert "is in 2 sentences. As an entry, it would change" in panel.text
+    assert "with it 颱風 造 成大 量 損失" in panel.text
+    panel.click("gentle")
+    assert "same 颱風 造成 大量 損失" in panel.text
+    panel.set("tag", "ORG")
+    panel.click("Add it", "Save the dictionary")
+    assert Path("seglab-files/userdict.txt").read_text("utf-8") == "成大 100 ORG\n"
+    panel.click("Batching", "fast", "Run", "Code", "every row")
+    assert "成大" in panel.lab.result.words["b"] and panel.lab.runs[0].check.passed
+    assert 'match="gentle"' in panel.code and "dictionary.txt" in panel.code
+    assert "Same does not mean right" in panel.text
+    panel.click("Are these words right? →", "Remove it")
+    assert "No dictionary yet" in panel.text
+
+
+def test_the_users_own_dictionary_is_copied_and_never_changed(open_lab):
+    Path("mine.txt").write_text("颱風 7 Na\n", encoding="utf-8")
+    panel = open_lab(DF, "text", page="words", userdict="mine.txt")
+    panel.click("Dictionary")
+    for word in ("小明", "白天"):
+        panel.set("word", word)
+        panel.click("Add it")
+    assert Path("mine.txt").read_text("utf-8") == "颱風 7 Na\n"
+    [own] = Path("seglab-files").iterdir()
+    assert own.read_text("utf-8") == "白天 7 NER\n小明 7 NER\n颱風 7 Na\n"
+
+
+def test_a_suggestion_can_be_tried(open_lab):
+    panel = open_lab(page="words", rows=20)
+    panel.click("Dictionary", "Suggest entries")
+    assert "中世紀 中 世紀 ×1 中世紀 ×1" in panel.text
+    panel.set("try", "中世紀")
+    assert "“中世紀” is in 2 sentences" in panel.text and panel["word"].value == "中世紀"
+
+
+def test_the_panel_names_the_licence_once(panel):
+    assert panel.text.count("non-commercial") == 1

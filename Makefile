@@ -30,10 +30,10 @@ class-pack: .venv/.pip
 	PYTHONPATH=. $(BIN)/python tools/class_pack.py $(if $(SOURCE),'$(SOURCE)')
 
 lessons: .venv/.test
-	PYTHONPATH=tests/support $(BIN)/python tools/lessons.py $(ARGS)
+	$(BIN)/python tools/lessons.py $(ARGS)
 
 screenshots: .venv/.test
-	PYTHONPATH=tests/support $(BIN)/python tools/screenshots.py $(ARGS)
+	$(BIN)/python tools/screenshots.py $(ARGS)
 
 .venv/.pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("seglab needs Python 3.11 or later. Name one: make PYTHON=python3.12")'

@@ -2,8 +2,9 @@
 
 import sys
 import warnings
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from numbers import Integral
+from typing import Any
 
 from seglab.wording import LANGUAGES, Message
 
@@ -36,10 +37,19 @@ def warn(messages: Iterable[Message]) -> None:
         warnings.warn(SeglabWarning(message), stacklevel=level)
 
 
-def whole_number(name: str, value: object, least: int = 1) -> int:
+def whole_number(name: str, value: object, least: int = 1, most: int | None = None) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise SeglabError("common.not_a_whole_number", name=name, value=value, least=least)
+    if most is not None and int(value) > most:
+        raise SeglabError("common.too_large", name=name, value=value, most=most)
     return int(value)
+
+
+def one_of(name: str, value: Any, choices: Collection[Any]) -> Any:
+    if value not in list(choices):
+        listed = ", ".join(map(str, choices))
+        raise SeglabError("common.not_one_of", name=name, value=value, choices=listed)
+    return value
 
 
 def require_language(lang: str) -> str:

@@ -75,14 +75,15 @@ def rough_duration(seconds: float) -> Message:
 
 def finish_with_bar(steps: Steps[Result]) -> Result:
     """Like `finish`, with a bar in a terminal or a notebook, but never in a log or a pipe."""
-    watched = sys.stderr.isatty() or "ipykernel" in sys.modules
+    in_notebook = "ipykernel" in sys.modules
     with tqdm(
         total=1,
         bar_format="{bar:20} {desc}",
         delay=_QUIET_SECONDS,
         miniters=0,
         leave=False,
-        disable=not watched,
+        file=sys.stdout if in_notebook else sys.stderr,  # a notebook keeps stderr's red box
+        disable=not (in_notebook or sys.stderr.isatty()),
     ) as bar:
 
         def show(progress: Progress) -> None:

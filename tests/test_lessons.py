@@ -1,3 +1,5 @@
+import json
+import runpy
 from pathlib import Path
 
 import nbformat
@@ -44,3 +46,16 @@ def test_it_runs_and_shows_a_panel(path, tmp_path):
     outputs = [output for cell in code_cells(notebook) for output in cell.outputs]
     assert sum(WIDGET in output.get("data", {}) for output in outputs) == 1
     assert not [output for output in outputs if "Warning" in output.get("text", "")]
+    if "quick" not in path.name:
+        assert "text/html" in notebook.cells[-1].outputs[0].data  # the student's own results
+
+
+@pytest.mark.parametrize("language", ["", "zh-TW"])
+def test_the_class_notebook_is_four_lessons_that_install_once(language):
+    tool = runpy.run_path(NOTEBOOKS.parent / "tools" / "class_pack.py")
+    text = tool["with_source"](tool["class_notebook"](NOTEBOOKS / language), "git+https://a/b")
+    nbformat.validate(json.loads(text))
+    first, *others = (cell.source for cell in code_cells(nbformat.reads(text, 4)))
+    assert first.startswith('SOURCE = "git+https://a/b"')
+    lessons = (nbformat.read(NOTEBOOKS / language / path.name, 4) for path in ENGLISH[1:5])
+    assert others == [cell.source for lesson in lessons for cell in code_cells(lesson)[1:]]

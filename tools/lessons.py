@@ -10,11 +10,13 @@ import tempfile
 from pathlib import Path
 
 import nbformat
-from jupyter_driver import chromium
 from nbclient import NotebookClient
 from pictures import small_png
 
+from seglab.panel.browser import chromium
+
 NOTEBOOKS = Path(__file__).parents[1] / "notebooks"
+LESSONS = sorted(path for path in NOTEBOOKS.rglob("[0-9]-*.ipynb") if "quick" not in path.name)
 
 
 def executed(path):
@@ -36,7 +38,7 @@ def static(output, page):
 
 
 def main(*paths):
-    for path in paths or sorted(NOTEBOOKS.rglob("[1-9]-*.ipynb")):
+    for path in paths or LESSONS:
         notebook = executed(path)  # before the browser starts, which would disturb the timings
         with chromium() as browser:
             page = browser.new_page(viewport={"width": 1096, "height": 800})
@@ -44,6 +46,7 @@ def main(*paths):
                 if cell.cell_type == "code":
                     # Streams hold only progress bars and monpa's banner.
                     cell.outputs = [static(each, page) for each in cell.outputs if "data" in each]
+        notebook.cells[-1].outputs = []  # the place for the student's own results
         nbformat.write(notebook, path)
         print(path)
 

@@ -18,7 +18,7 @@ from seglab.wording import LANGUAGES, say
 
 # Each has `HELP`, `add_arguments(parser)` and `main(args) -> int`. They import torch and pandas
 # inside `main`, which keeps `--help` instant.
-_COMMANDS = ("lab", "compare", "tune", "cut", "score", "tokens", "doctor")
+_COMMANDS = ("lab", "compare", "tune", "cut", "score", "report", "screenshot", "tokens", "doctor")
 _SEGMENTING = ("compare", "tune", "cut", "score")
 
 USER_ERROR = 2

@@ -5,9 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from seglab.cli.options import (
+    add_card_option,
     add_data_options,
     add_device_option,
     add_userdict_option,
+    check_pictures,
     positive_integer,
     read_data,
     read_userdict,
@@ -31,9 +33,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--check-rows", type=_rows_to_check, metavar="N|all|auto", help="0 for none")
     add_device_option(parser)
     add_userdict_option(parser)
-    add("--card", default="T4", help="the GPU to simulate: T4, L4, A100, H100, a size, or none")
+    add_card_option(parser)
     add("--json", action="store_true", help="print the runs as JSON, which seglab.load_runs opens")
-    add("--plot", type=Path, metavar="FILE", help="save a chart as PNG or SVG")
+    add("--plot", type=Path, metavar="FILE", help="save the charts as PNG or SVG")
     add("--report", type=Path, metavar="FILE", help="save a report as HTML")
 
 
@@ -47,15 +49,10 @@ def main(args: argparse.Namespace) -> int:
     from seglab.experiment.simulation import find_card
     from seglab.text.columns import text_column
     from seglab.text.rows import first_rows
-    from seglab.views.images import image_format, save_figure
-    from seglab.views.runs.charts import comparison_chart
-    from seglab.views.runs.simulated import memory_charts
     from seglab.views.runs.summary import comparison_text
 
-    if args.plot:
-        image_format(args.plot)  # before any time is spent
-    card_name = None if args.card.lower() == "none" else args.card
-    card = None if card_name is None else find_card(card_name)
+    check_pictures(args.plot, args.report)
+    card = None if args.card is None else find_card(args.card)
     default_rows = defaults_for(resolve_device(args.device).type).rows
     column = text_column(read_data(args, writing=[args.plot, args.report]), args.column)
     used = len(column) if args.rows == "all" else min(args.rows or default_rows, len(column))
@@ -76,12 +73,8 @@ def main(args: argparse.Namespace) -> int:
         print(runs_to_json(runs), end="")
     else:
         print(comparison_text(runs, used, len(column), card, args.lang))
-    if args.report:
-        report(runs, lang=args.lang, card=card_name).save(args.report)
-    if args.plot and len(runs) == 1:
-        save_figure(next(iter(memory_charts(runs[0], card, args.lang).values())), args.plot)
-    elif args.plot:
-        save_figure(comparison_chart(dict(enumerate(runs, 1)), args.lang, card), args.plot)
+    for path in filter(None, (args.report, args.plot)):
+        report(runs, lang=args.lang, card=card).save(path)
     return int(any(run.has_wrong_words for run in runs))
 
 

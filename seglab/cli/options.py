@@ -37,6 +37,17 @@ def check_outputs(file: str | None, writing: Sequence[Path | None]) -> None:
             check_writable(path)
 
 
+def check_pictures(plot: Path | None, report: Path | None = None) -> None:
+    """Makes sure that their names end in a format that can be saved, before any time is spent."""
+    from seglab.views.images import image_format
+    from seglab.views.report import is_image
+
+    if plot:
+        image_format(plot)
+    if report:
+        is_image(report)
+
+
 def add_reading_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--column", help="the text column (default: the one that is plainly text)")
     group = parser.add_argument_group("reading the file (detected unless given)")
@@ -59,6 +70,15 @@ def reading_options(args: argparse.Namespace) -> dict[str, Any]:
 
 def add_device_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--device", default="auto", help="auto, cpu, cuda, cuda:1 or mps")
+
+
+def add_card_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--card",
+        type=lambda name: None if name.lower() == "none" else name,
+        default="T4",
+        help="the GPU to simulate: T4, L4, A100, H100, a size, or none",
+    )
 
 
 def add_userdict_option(parser: argparse.ArgumentParser, *, match: bool = False) -> None:

@@ -8,6 +8,7 @@ from seglab.cli.options import (
     add_reading_options,
     add_userdict_option,
     check_outputs,
+    check_pictures,
     positive_integer,
     read_userdict,
     reading_options,
@@ -35,15 +36,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    from seglab.views.images import image_format, save_figure
+    from seglab import report
     from seglab.views.words import scores as views
     from seglab.words.gold import read_gold
     from seglab.words.records import scores_frame
     from seglab.words.scoring import scoring
     from seglab.words.segmenters import find_segmenters, missing
 
-    if args.plot:
-        image_format(args.plot)
+    check_pictures(args.plot)
     check_outputs(args.file, [args.plot])
     gold = read_gold(args.file, args.column, **reading_options(args))
     chosen = args.segmenter and {name: name for name in args.segmenter}
@@ -61,5 +61,5 @@ def main(args: argparse.Namespace) -> int:
     parts += [] if chosen else [each.text(args.lang) for each in missing(args.device).values()]
     print(frame.to_json(orient="index", indent=2) if args.json else "\n\n".join(parts))
     if args.plot:
-        save_figure(views.scores_chart(frame, args.lang), args.plot)
+        report(frame, lang=args.lang).save(args.plot)
     return 0

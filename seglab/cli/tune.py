@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from seglab.cli.options import add_data_options, add_device_option, read_data
+from seglab.cli.options import add_data_options, add_device_option, check_pictures, read_data
 
 HELP = "find the batch size for monpa.cut_batch on your text and this machine"
 
@@ -19,18 +19,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     """1 if the recommended size's words differ from `monpa.cut`'s."""
-    from seglab import tune
-    from seglab.views.images import image_format, save_figure
+    from seglab import report, tune
     from seglab.views.tuning import tuning_json, tuning_text
-    from seglab.views.tuning_charts import tuning_figure
 
-    if args.plot:
-        image_format(args.plot)  # before a minute is spent
+    check_pictures(args.plot)
     df = read_data(args, writing=[args.plot])
     tuning = tune(
         df, args.column, seconds=args.seconds, memory_limit=args.memory_limit, device=args.device
     )
     print(tuning_json(tuning) if args.json else tuning_text(tuning, args.lang))
     if args.plot:
-        save_figure(tuning_figure(tuning, args.lang), args.plot)
+        report(tuning, lang=args.lang).save(args.plot)
     return 0 if tuning.check.passed else 1

@@ -28,6 +28,6 @@ def process_bytes(padding: Padding) -> Integers:
     needed = (tensor_bytes(padding) * _ALLOCATOR_SLACK).astype(np.int64)
     if platform.libc_ver()[0] != "glibc":
         return needed
-    # monpa's Viterbi can strand one table a step in glibc's heap.
+    # At each step monpa's Viterbi frees a table whose memory glibc may fail to reuse.
     table = padding.sizes * _TAG_TABLE
     return needed + np.where(table <= _LARGEST_HEAP_BLOCK, table * (padding.longest + 2), 0)

@@ -75,13 +75,28 @@ def load_runs(source: PathOrFile) -> list[Run]:
     return runs
 
 
+def as_runs(given: Run | Sequence[Run] | str | os.PathLike[str] | None) -> list[Run]:
+    """One run, several or the path of saved ones, as a list."""
+    return (
+        load_runs(given)
+        if isinstance(given, str | os.PathLike)
+        else _listed(() if given is None else given)
+    )
+
+
+def _listed(given: Run | Sequence[Run]) -> list[Run]:
+    runs = list(given) if isinstance(given, Sequence) else [given]
+    for run in runs:
+        if not isinstance(run, Run):
+            raise SeglabError("stored.not_a_run", kind=type(run).__name__)
+    return runs
+
+
 def _body(runs: Run | Sequence[Run]) -> dict[str, object]:
     """Each run's `summary` is for reading. Loading ignores it, and derives the figures again."""
     tables: list[dict[str, Any]] = []
     saved, adapter = [], TypeAdapter(Run)
-    for run in runs if isinstance(runs, Sequence) else [runs]:
-        if not isinstance(run, Run):
-            raise SeglabError("stored.not_a_run", kind=type(run).__name__)
+    for run in _listed(runs):
         if (table := _rows_to_json(run.rows)) not in tables:
             tables.append(table)
         left_out: Any = dict.fromkeys(["rows", "recorded", *["table"] * (not run.table)], True)

@@ -13,14 +13,14 @@ from seglab.panel.controls import Menu
 from seglab.panel.export_tab import ExportTab
 from seglab.panel.host import Label, show, verbatim
 from seglab.panel.section import Section
-from seglab.panel.state import DICTIONARY, ROWS, SETTINGS, SHOWN_RUN
+from seglab.panel.state import DICTIONARY, LARGEST_BATCH, ROWS, SETTINGS, SHOWN_RUN
 from seglab.views.html import join, muted, note, tag
 from seglab.views.runs.labels import memory_place, settings_name
 from seglab.views.runs.plan import forecast_line, plan_view
 from seglab.views.runs.summary import run_summary
 from seglab.wording import Message, say
 
-_TABS: dict[str, type[Section]] = {
+TABS: dict[str, type[Section]] = {
     "runs": batching_tabs.RunsTab,
     "words": batching_tabs.WordsTab,
     "differences": batching_tabs.DifferencesTab,
@@ -33,7 +33,8 @@ _TABS: dict[str, type[Section]] = {
 }
 _SLIDER_MOST = 200  # a larger size can be typed
 _CARD_SIZES = ("2 GiB", "4 GiB", "8 GiB")
-_COPIES = (1, 2, 4, 8, 16)
+COPIES = (1, 2, 4, 8, 16)
+MOST_REPEATS = 20
 _CHECKS = {"auto": "batching.check_auto", "all": "batching.check_every", 0: "batching.check_none"}
 
 
@@ -49,7 +50,7 @@ class BatchingPage(Section):
         self._shown: Menu[int] = self.menu("batching.showing", {}, "shown")
         self.follow(self._list_runs, "runs")
         self.clear_notice_on(*ROWS, *DICTIONARY, "cap")
-        tabs = self.tabs({name: f"batching.tab_{name}" for name in _TABS}, "batching_tab")
+        tabs = self.tabs({name: f"batching.tab_{name}" for name in TABS}, "batching_tab")
         to_words = self.button("batching.are_they_right", partial(setattr, state, "page", "words"))
         self.follow(lambda: show(to_words, state.last_finished), "runs")
         return self.column(
@@ -67,7 +68,7 @@ class BatchingPage(Section):
             self.column(
                 self.view(self._summary, *SHOWN_RUN, "card", "shows_card", "tuning_is_current"),
                 self.row(tabs, self._shown, cls="sl-tab-row"),
-                self.switch("batching_tab", _TABS),
+                self.switch("batching_tab", TABS),
                 cls="sl-ruled",
             ),
         )
@@ -113,7 +114,9 @@ class StrategyStep(Section):
         for name, button in strategy.buttons.items():
             button.add_class(f"sl-strategy-{name}")
         resize = partial(self._set_for_chunks, "batch_size")
-        self._size = self.slider("batching.batch_size", resize, 1, 10**6, reach=_SLIDER_MOST)
+        self._size = self.slider(
+            "batching.batch_size", resize, 1, LARGEST_BATCH, reach=_SLIDER_MOST
+        )
         self._sort = self.checkbox("batching.sort", partial(self._set_for_chunks, "sort"))
         self.follow(self._draw_size, "batch_size", "sort")
         plan = *ROWS, *SETTINGS, "copies"
@@ -133,15 +136,17 @@ class StrategyStep(Section):
         )
 
     def _more(self) -> list[Any]:
-        copies = {count: Message("batching.copies_of", copies=count) for count in _COPIES}
+        copies = {count: Message("batching.copies_of", copies=count) for count in COPIES}
         self._card: Menu[Card] = self.menu("batching.card", {}, "card")
         self.follow(self._list_cards, "device")
+        checks: dict[object, Label] = {**_CHECKS}
+        checks.setdefault(count := self.state.check_rows, Message("common.rows", rows=count))
         options = self.row(
             self.text("batching.cap", "cap", hint="batching.no_cap").add_class("sl-short"),
             self.menu("batching.copies", copies, "copies"),
             self._card,
-            self.number("batching.repeats", "repeats", min=1, max=20),
-            self.menu("batching.check_rows", _CHECKS, "check_rows"),
+            self.number("batching.repeats", "repeats", min=1, max=MOST_REPEATS),
+            self.menu("batching.check_rows", checks, "check_rows"),
         )
         userdict = self.file_field(
             "userdict",
@@ -150,9 +155,9 @@ class StrategyStep(Section):
             hint="batching.userdict_hint",
             grow=True,
         )
-        checks = self.row(*(self.checkbox(f"batching.{name}", name) for name in DICTIONARY[1:]))
-        self.follow(lambda: show(checks, self.state.userdict), "userdict")
-        return [options, self.row(*userdict, checks), self.view(self._about_cap, "device")]
+        flags = self.row(*(self.checkbox(f"batching.{name}", name) for name in DICTIONARY[1:]))
+        self.follow(lambda: show(flags, self.state.userdict), "userdict")
+        return [options, self.row(*userdict, flags), self.view(self._about_cap, "device")]
 
     def _about_draft(self, lang: str) -> object:
         device = self.state.device.device
@@ -170,7 +175,7 @@ class StrategyStep(Section):
     def _list_cards(self) -> None:
         device = self.state.device
         own = [device.card] if device.probe.kind == "cuda" else []
-        cards = [*own, *CARDS.values(), *map(find_card, _CARD_SIZES)]
+        cards = [*own, *CARDS.values(), *map(find_card, _CARD_SIZES), self.state.card]
         self._card.set(self.state.card, {card: verbatim(card.name) for card in cards})
 
     def _set_for_chunks(self, trait: str, value: object) -> None:

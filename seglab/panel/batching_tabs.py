@@ -23,12 +23,13 @@ from seglab.views.code import RunOptions, command, monpa_code, python_code, segm
 from seglab.views.html import code_block, muted, side_by_side
 from seglab.views.images import inline, inline_either
 from seglab.views.runs.charts import stages_chart
-from seglab.views.runs.memory_charts import pool_chart, simulated_chart
+from seglab.views.runs.memory_charts import pool_chart
 from seglab.views.runs.memory_tables import article_table, memory_tables
 from seglab.views.runs.plan import plan_chart
 from seglab.views.runs.simulated import (
     memory_charts,
     simulated_pool_chart,
+    simulation_charts,
     simulation_of,
     simulation_view,
 )
@@ -196,11 +197,8 @@ class SimulationTab(Section):
         return simulation_view(self.state.simulation, lang)
 
     def _charts(self, lang: str) -> dict[str, Figure]:
-        simulation = self.state.simulation
-        return {
-            "memory-simulated": simulated_chart(simulation, lang),
-            "pool-simulated": simulated_pool_chart(simulation, lang),
-        }
+        charts = simulation_charts(self.state.simulation, lang)
+        return dict(zip(("memory-simulated", "pool-simulated"), charts, strict=True))
 
 
 class StagesTab(Section):
@@ -283,7 +281,7 @@ class SaveTab(Section):
             rows, settings = shown.run.rows, shown.run.settings
             charts = memory_charts(shown.run, state.shown_card, lang) | _pool_charts(state, lang)
             charts["runs"] = neighbours_chart(state.records, state.shown, state.shown_card, lang)
-        if state.stage_times and not (shown and shown.run.recorded):
+        if state.stage_times and (not shown or shown.selection):
             charts["stages"] = stages_chart(state.stage_times, lang)
         return {"padding": plan_chart(settings.padding(rows), settings, lang), **charts}
 

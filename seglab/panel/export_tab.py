@@ -123,7 +123,7 @@ class ExportTab(Section):
     def _about_run(self, lang: str) -> object:
         if not (shown := self._exportable):
             return muted(say("export.no_run", lang))
-        selection, is_opened = shown.rows_to_export, shown.run.recorded
+        selection, is_opened = shown.rows_to_export, not shown.selection
         keys = ["opened" if is_opened else "part" if selection.is_partial else "whole"]
         if self._needs_engine:
             keys += ["again", "no_dictionary"] if is_opened and shown.run.userdict else ["again"]

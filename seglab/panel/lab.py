@@ -1,7 +1,7 @@
 """The panel: a header, the data step and the open page."""
 
 import os
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import ipywidgets as widgets
@@ -9,20 +9,23 @@ import pandas as pd
 from IPython.display import display
 
 from seglab.engine.devices import available_devices
-from seglab.errors import SeglabError, require_language, whole_number
+from seglab.errors import SeglabError, one_of, require_language, whole_number
 from seglab.experiment.context import RunContext
 from seglab.experiment.records import Run
-from seglab.experiment.saved_runs import holds_runs
-from seglab.panel.batching_page import BatchingPage
+from seglab.experiment.saved_runs import as_runs, holds_runs
+from seglab.experiment.settings import CheckRows, checked_rows_option
+from seglab.experiment.simulation import DEFAULT_CARD, find_card
+from seglab.panel.batching_page import COPIES, MOST_REPEATS, TABS, BatchingPage
 from seglab.panel.data import Data
 from seglab.panel.data_step import DataStep
 from seglab.panel.host import WidgetHost, show, verbatim
 from seglab.panel.section import Section
-from seglab.panel.state import FileVersion, LabState
+from seglab.panel.state import FileVersion, LabRun, LabState
 from seglab.panel.tokenizer_page import TokenizerPage
 from seglab.panel.tune_page import TunePage
 from seglab.panel.vocabulary_page import VocabularyPage
 from seglab.panel.words_page import WordsPage
+from seglab.text.sample import SAMPLES
 from seglab.views.html import ROOT_CLASSES, muted, stylesheet, tag
 from seglab.views.report import Report
 from seglab.views.runs.labels import machine_line
@@ -59,6 +62,13 @@ class Lab:
         page: "batching", "words", "tune", "tokenizer" or "vocabulary".
         rows: How many of the first rows to use. By default 30, or 100 on CUDA.
         segmenters: Your own, for the Words page to compare, as `score` takes them.
+        runs: Runs to start with, or the path of saved ones.
+        shown: The number of the run to show, from 1. By default, the last.
+        tab: The Batching page's tab, such as "memory" or "simulation".
+        strategy, batch_size, sort, memory_limit, repeats, check_rows: The Batching page's controls,
+            as `run` takes them. The first four start as the shown run had them.
+        copies: How many times the Batching page repeats the rows.
+        card: The GPU to simulate, or None to show the memory that was measured.
     """
 
     def __init__(
@@ -72,25 +82,45 @@ class Lab:
         page: str = "batching",
         rows: int | None = None,
         segmenters: Any = None,
+        runs: Run | Sequence[Run] | str | os.PathLike[str] = (),
+        shown: int | None = None,
+        tab: str = "runs",
+        strategy: str | None = None,
+        batch_size: int | None = None,
+        sort: bool | None = None,
+        memory_limit: int | str | None = None,
+        repeats: int = 1,
+        check_rows: CheckRows = "auto",
+        copies: int = 1,
+        card: str | int | None = DEFAULT_CARD,
     ) -> None:
-        if page not in _PAGES:
-            raise SeglabError("panel.no_such_page", page=page, choices=", ".join(_PAGES))
         if not isinstance(userdict, str | os.PathLike | None):
             raise SeglabError("panel.dictionary_path", kind=type(userdict).__name__)
-        saved = os.fspath(df) if isinstance(df, str | os.PathLike) and holds_runs(df) else None
+        runs = as_runs(runs)
+        if isinstance(df, str | os.PathLike) and holds_runs(df):
+            runs, df, column = as_runs(df) + runs, None, None
+        number = len(runs) if shown is None else whole_number("shown", shown, most=len(runs))
+        data, used = _first_data(df, runs[number - 1] if runs else None)
         self._state = state = LabState(
-            Data.of(None if saved else df),
-            None if saved else column,
-            None if rows is None else whole_number("rows", rows),
+            data,
+            column,
+            used if rows is None else whole_number("rows", rows),
             lang=require_language(lang),
-            page=page,
+            page=one_of("page", page, _PAGES),
             own_segmenters=named({} if segmenters is None else segmenters),
             device=RunContext.on(device),
             userdict=None if userdict is None else FileVersion.of(os.fspath(userdict)),
+            batching_tab=one_of("tab", tab, TABS),
+            repeats=whole_number("repeats", repeats, most=MOST_REPEATS),
+            check_rows=checked_rows_option(check_rows),
+            copies=one_of("copies", whole_number("copies", copies), COPIES),
+            shows_card=card is not None,
         )
         state.dictionary  # noqa: B018  a bad argument fails here, and not at the first run
-        if saved:
-            state.open_runs(saved)
+        if card not in (None, DEFAULT_CARD):  # on CUDA, the default is the card itself
+            state.card = find_card(card)
+        state.runs, state.shown = tuple(map(LabRun, runs)), max(0, number - 1)
+        state.use_settings(strategy, batch_size, sort, memory_limit)
         self._host = host = WidgetHost(state)
         parts = [host.keep(widgets.HTML(stylesheet())), _Body(host).widget]
         self._frame = host.keep(_Frame(parts), *ROOT_CLASSES)
@@ -113,9 +143,9 @@ class Lab:
             raise SeglabError("panel.no_result")
         return last.with_words()
 
-    def report(self) -> Report:
-        """The runs so far, in a form that a saved notebook keeps."""
-        return self._state.report()
+    def report(self, *, all_pages: bool = False) -> Report:
+        """The runs so far, or the results of all the pages, in a form that a notebook keeps."""
+        return self._state.report(all_pages)
 
     def close(self) -> None:
         """Stop any job and remove the panel. The runs stay."""
@@ -123,6 +153,19 @@ class Lab:
 
     def _ipython_display_(self) -> None:
         display(self._frame)
+
+
+def _first_data(df: Any, run: Run | None) -> tuple[Data, int | None]:
+    """With none given, a run on a sample brings that sample, and its number of rows."""
+    if (
+        df is None
+        and run
+        and run.table
+        and run.table.kind == "sample"
+        and run.table.name in SAMPLES
+    ):
+        return Data.of_sample(run.table.name), len(run.rows) // run.table.copies
+    return Data.of(df), None
 
 
 class _Body(Section):

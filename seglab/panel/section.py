@@ -23,7 +23,7 @@ from seglab.progress import Progress, Steps, finish
 from seglab.sizes import MIB
 from seglab.views.data import first_rows_warning
 from seglab.views.html import join, muted, note, tag
-from seglab.views.images import IMAGE_FORMATS, save_figure
+from seglab.views.images import IMAGE_FORMATS, save_figures
 from seglab.wording import Message, say
 
 T = TypeVar("T")
@@ -126,7 +126,7 @@ class Section(Controls):
 
         def save(format: str) -> None:
             paths = [
-                save_figure(figure, notebook.new_file(f"{name}.{format}"))
+                save_figures([figure], notebook.new_file(f"{name}.{format}"))
                 for name, figure in charts(self.state.lang).items()
             ]
             if paths:

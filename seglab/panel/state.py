@@ -13,27 +13,29 @@ from traitlets import Bool, HasTraits, Instance, Int, Unicode, default, observe
 
 from seglab.engine.dictionary import Dictionary
 from seglab.engine.userdict import read_dictionary
-from seglab.errors import SeglabError
+from seglab.errors import SeglabError, one_of, whole_number
 from seglab.experiment.context import RunContext
 from seglab.experiment.records import Run
 from seglab.experiment.runs import comparing
 from seglab.experiment.saved_runs import load_runs
 from seglab.experiment.settings import Settings, defaults_for
 from seglab.experiment.simulation import CARDS, DEFAULT_CARD, Card, Simulation, simulate_rows
-from seglab.experiment.strategies import CHUNKED
+from seglab.experiment.strategies import CHUNKED, strategy_choices
 from seglab.files.destination import write_whole
 from seglab.files.origin import Origin
 from seglab.job.cells import AddedColumns, TaggedWords
 from seglab.panel.data import Data, Selection
 from seglab.panel.notebook import new_file
 from seglab.progress import Steps
+from seglab.sizes import exact_size, parse_memory_limit
 from seglab.text.columns import no_such_column, positions_of, text_column
-from seglab.tokens.pipeline import EXAMPLE
+from seglab.tokens.pipeline import EXAMPLE, stages
 from seglab.tokens.tokenizer import Tokenizer, load
 from seglab.views.report import Report, report
 from seglab.vocab import Vocab
 from seglab.vocab.corpus import HELD_OUT_SHARE, Corpus
 from seglab.wording import Message
+from seglab.words.records import scores_frame
 from seglab.words.sentence import AMBIGUOUS
 
 # Groups of traits, to follow or to depend on.
@@ -47,6 +49,7 @@ SHOWN_RUN = ("runs", "shown")
 CORPUS = ("words", "held_out")
 VOCAB = (*CORPUS, "min_freq", "max_size")
 
+LARGEST_BATCH = 10**6
 _SMALL_CORPUS = 25  # rows. Below this, leaving out rows or rare words would only puzzle
 
 
@@ -68,7 +71,7 @@ class FileVersion(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class LabRun:
-    """A run, with what it ran on. One opened from a file has neither."""
+    """A run, with what it ran on. One that was made elsewhere has neither."""
 
     run: Run
     context: RunContext | None = None
@@ -363,8 +366,36 @@ class LabState(HasTraits):
             on_run=self.add,
         )
 
-    def report(self) -> Report:
-        return report(self.records, lang=self.lang, card=self.shown_card)
+    def use_settings(
+        self,
+        strategy: str | None,
+        batch_size: int | None,
+        sort: bool | None,
+        limit: int | str | None,
+    ) -> None:
+        """Set the controls. Where one is None, it takes the shown run's value, if there is one."""
+        last = self.shown_run.run.settings if self.shown_run else self.settings
+        if strategy is None:
+            is_sized = batch_size is not None or sort or last.strategy not in strategy_choices()
+            strategy = CHUNKED.name if is_sized else last.strategy
+        self.strategy = one_of("strategy", strategy, strategy_choices())
+        size = last.batch_size or self.batch_size if batch_size is None else batch_size
+        self.batch_size = whole_number("batch_size", size, most=LARGEST_BATCH)
+        self.sort = bool(last.sort if sort is None else sort)
+        limit = last.memory_limit if limit is None else parse_memory_limit(limit)
+        self.cap = str(exact_size(limit)) if limit else ""
+
+    def report(self, all_pages: bool = False) -> Report:
+        results: list[object] = [*self.records]
+        if all_pages:
+            results += [scores_frame(self.scores)] if self.scores else []
+            results += filter(None, [self.tuning])
+            results += [stages(self.tokenizer, self.sentence)] if self.page == "tokenizer" else []
+            results += (self.coverages or {}).values()
+            results += filter(None, [self.speed, self.id_check, self.race])
+            results += [(self.corpus.coverage, self.vocab)] if self.words else []
+            results = results or [Message("report.nothing_yet")]
+        return report(results, lang=self.lang, card=self.shown_card)
 
     def add(self, run: Run) -> None:
         """Add a run and show it. Unless it is a recorded one, it ran on the present data."""

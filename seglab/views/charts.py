@@ -84,6 +84,14 @@ def new_chart(
     return figure, add_axes(figure, left, width - right, top=top, bottom=bottom)
 
 
+@styled()
+def caption(lines: Sequence[str]) -> Figure:
+    """Small print to go under saved charts."""
+    figure = Figure((FULL_WIDTH / 72, 15 * len(lines) / 72))
+    figure.text(0, 1, "\n".join(lines), size=11, va="top", alpha=0.7, linespacing=1.4)
+    return figure
+
+
 def add_axes(figure: Figure, start: float, end: float, *, top: float, bottom: float) -> Axes:
     width, height = figure.bbox.size
     box = start / width, bottom / height, (end - start) / width, 1 - (top + bottom) / height
@@ -128,7 +136,7 @@ def padding_map(
     title: str,
     unit: str,
     colour: str,
-    caption: str | None = None,
+    axis: str | None = None,
     width: int = FULL_WIDTH,
     height: int = 96,
 ) -> Figure:
@@ -155,7 +163,7 @@ def padding_map(
     axes.set(xlim=(0, max(1, count)), ylim=(0, longest), xticks=[], yticks=[0, longest])
     axes.set_ylabel(unit, size=10, labelpad=3)
     key = "panel.map_axis" if count <= _MOST_COLUMNS else "panel.map_axis_averaged"
-    axes.set_xlabel(caption or say(key, lang, count=count), size=10, labelpad=4, alpha=0.75)
+    axes.set_xlabel(axis or say(key, lang, count=count), size=10, labelpad=4, alpha=0.75)
     marks = ("panel.map_text", swatch(colour)), ("panel.map_padding", swatch(GREY, _PADDING_ALPHA))
     legend(figure, [(say(key, lang), mark) for key, mark in marks], top=8)
     return figure

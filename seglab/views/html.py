@@ -96,7 +96,8 @@ def chip(text: str, below: object = None, *, cls: str = "", title: object = None
 
 
 def chips(parts: Iterable[object]) -> Markup:
-    return tag("div", *parts, cls="sl-chips")
+    """The spaces keep words apart where a notebook has lost the stylesheet."""
+    return tag("div", join(parts, " "), cls="sl-chips")
 
 
 def code_block(code: str) -> Markup:

@@ -1,25 +1,35 @@
-"""A figure as SVG inside a page or as a file, with the Chinese font that a PNG needs."""
+"""Figures as SVG inside a page or as one image file, with the Chinese font that a PNG needs."""
 
+import base64
 import hashlib
 import io
 import re
 import unicodedata
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 from markupsafe import Markup
 from matplotlib import font_manager
+from matplotlib.collections import Collection
+from matplotlib.colors import same_color, to_hex
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.text import Text
+from matplotlib.transforms import Bbox
+from PIL import Image
 
 from seglab.errors import SeglabError
 from seglab.files.destination import write_whole
 from seglab.text.characters import encodable
-from seglab.views.charts import INK, LATIN_FONT, styled
+from seglab.views.charts import FULL_WIDTH, INK, LATIN_FONT, styled
 from seglab.views.html import tag
 
 IMAGE_FORMATS = ("png", "svg")
+THEMES = {"light": (INK, "#ffffff"), "dark": ("#e8eaed", "#282a2c")}  # text, background
+_MARGIN = 18  # around each figure: a browser's font can be wider than the one measured here
+_PNG_SCALE = 3
 _BROWSER_FONTS = "system-ui, 'Noto Sans TC', 'Noto Sans CJK TC', 'Microsoft JhengHei', sans-serif"
 _ELEMENT = re.compile(r"<[^>]+>")
 
@@ -42,22 +52,11 @@ _CHINESE_FONTS = (
 
 def inline(figure: Figure) -> Markup:
     """The figure as SVG that scales with its box and takes the page's text colour."""
-    svg = _svg(figure, transparent=True)
-    svg = re.sub(r"^.*?<svg |<style.*?</style>", "", svg, flags=re.DOTALL)
-    svg = re.sub(r'^(.*?)width="\S+" height="\S+"', r"<svg \1", svg, count=1)
-    # IDs are shared by the whole page, so each chart needs its own.
-    prefix = f"sl{hashlib.sha256(svg.encode()).hexdigest()[:8]}"
-
-    def adapt(element: re.Match[str]) -> str:
-        if element[0].startswith("<g id="):
-            return re.sub(r' id="[^"]*"', "", element[0])
-        named = re.sub(r'( id="|url\(#|href="#)', rf"\1{prefix}", element[0])
-        return named.replace(INK, "currentColor")
-
+    svg = re.sub(r'width="\S+" height="\S+" ', "", _svg(figure), count=1)
+    svg = _ELEMENT.sub(lambda element: element[0].replace(INK, "currentColor"), svg)
     widest = f"max-width:{figure.bbox.width * 1.15:.0f}px"
-    drawing = Markup(_ELEMENT.sub(adapt, svg))
     return tag(
-        "div", drawing, cls="sl-chart", style=widest, role="img", aria_label=figure.get_label()
+        "div", Markup(svg), cls="sl-chart", style=widest, role="img", aria_label=figure.get_label()
     )
 
 
@@ -66,10 +65,54 @@ def inline_either(wide: Figure, narrow: Figure) -> Markup:
     return tag("div", inline(wide), inline(narrow), cls="sl-either")
 
 
-def save_figure(figure: Figure, path: Path) -> Path:
-    """As PNG or SVG, by the path's suffix."""
-    data = _png(figure) if image_format(path) == "png" else _svg(figure, transparent=False).encode()
-    return write_whole(path, data)
+def with_fallback_images(html: str) -> str:
+    """Repeats each chart as an `<img>`, which the stylesheet hides.
+
+    Jupyter strips SVG and stylesheets from a notebook that is not trusted, but keeps images.
+    """
+
+    def both(svg: re.Match[str]) -> str:
+        image = svg[0].replace(
+            f"0 0 {svg[1]} {svg[2]}", f"-4 -4 {int(svg[1]) + 16} {int(svg[2]) + 8}"
+        )
+        address = f"data:image/svg+xml;base64,{base64.b64encode(image.encode()).decode()}"
+        drawing = tag("div", Markup(svg[0]), cls="sl-drawing", style="display:none")
+        look = f'class="sl-fallback" width="{svg[1]}" style="background-color:#fff"'
+        return f'{drawing}<img {look} src="{address}">'
+
+    return re.sub(r'<svg [^>]*viewBox="0 0 (\d+) (\d+)".*?</svg>', both, html, flags=re.DOTALL)
+
+
+def save_figures(figures: Sequence[Figure], path: Path, theme: str = "light") -> Path:
+    """As one PNG or SVG, by the path's suffix. It changes the figures' colours and fonts."""
+    is_png, (ink, paper) = image_format(path) == "png", THEMES[theme]
+    with styled():
+        for figure in figures:
+            _make_encodable(figure)
+            figure.draw_without_rendering()  # ticks get their labels
+            _recolour(figure, ink)
+            if is_png:
+                _choose_fonts(figure)
+        boxes = list(map(_padded_box, figures))
+        corners, (width, height) = _arrange(boxes)
+        parts = list(zip(figures, boxes, corners, strict=True))
+        if is_png:
+            sheet = Image.new("RGB", (width * _PNG_SCALE, height * _PNG_SCALE), paper)
+            for figure, box, (x, y) in parts:
+                image = _png(figure, box)
+                sheet.paste(image, (x * _PNG_SCALE, y * _PNG_SCALE), image)
+            sheet.save(buffer := io.BytesIO(), "png")
+            return write_whole(path, buffer.getvalue())
+        drawings = (
+            f'<svg x="{x}" y="{y}"{_svg(figure, box).removeprefix("<svg")}'
+            for figure, box, (x, y) in parts
+        )
+        svg = (
+            f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
+            f'viewBox="0 0 {width} {height}" stroke-linejoin="round">\n'
+            f'<rect width="{width}" height="{height}" fill="{paper}"/>\n{"".join(drawings)}</svg>'
+        )
+        return write_whole(path, svg.encode())
 
 
 def image_format(path: Path) -> str:
@@ -78,35 +121,79 @@ def image_format(path: Path) -> str:
     return suffix
 
 
-def _svg(figure: Figure, *, transparent: bool) -> str:
+def _padded_box(figure: Figure) -> Bbox:
+    """All that is drawn and a margin, in pixels."""
+    drawn = figure.get_tightbbox().transformed(figure.dpi_scale_trans)
+    return Bbox(Bbox.union([figure.bbox, drawn]).padded(_MARGIN).get_points().round())
+
+
+def _arrange(boxes: Sequence[Bbox]) -> tuple[list[tuple[int, int]], tuple[int, int]]:
+    """Fills rows from the left. Returns each box's top left corner, and the size of them all."""
+    corners = []
+    x = y = width = height = 0
+    for box in boxes:
+        if x and x + box.width > 1.15 * FULL_WIDTH:
+            x, y = 0, height - 2 * _MARGIN + 8  # rows share their margins
+        corners.append((x, y))
+        x += int(box.width)
+        width, height = max(width, x), max(height, y + int(box.height))
+    return corners, (width, height)
+
+
+def _recolour(figure: Figure, ink: str) -> None:
+    for artist in figure.findobj():
+        if isinstance(artist, Text | Line2D) and same_color(artist.get_color(), INK):
+            artist.set_color(ink)
+        for part in ("facecolor", "edgecolor") if isinstance(artist, Collection) else ():
+            if INK in map(to_hex, getattr(artist, f"get_{part}")()):
+                artist.set(**{part: ink})
+
+
+def _make_encodable(figure: Figure) -> None:
+    for text in figure.findobj(Text):
+        text.set_text(encodable(text.get_text()))
+
+
+def _svg(figure: Figure, box: Bbox | None = None) -> str:
+    """One `<svg>` element with no stylesheet, and with IDs that no other chart has."""
     buffer = io.StringIO()
     with styled():
-        for text in figure.findobj(Text):
-            text.set_text(encodable(text.get_text()))
+        _make_encodable(figure)
         blank = dict.fromkeys(("Date", "Creator", "Format", "Type"))
-        figure.savefig(buffer, format="svg", transparent=transparent, metadata=blank)
+        inches = box and box.transformed(figure.dpi_scale_trans.inverted())
+        figure.savefig(buffer, format="svg", transparent=True, metadata=blank, bbox_inches=inches)
     # Comments repeat the labels, unescaped.
-    svg = re.sub(r"<!--.*?-->", "", buffer.getvalue(), flags=re.DOTALL)
-    return _ELEMENT.sub(lambda found: found[0].replace(f"'{LATIN_FONT}'", _BROWSER_FONTS), svg)
+    unwanted = r"^.*?(?=<svg )|<style.*?</style>|<!--.*?-->"
+    svg = re.sub(unwanted, "", buffer.getvalue(), flags=re.DOTALL).replace('pt"', '"', 2)
+    prefix = f"sl{hashlib.sha256(svg.encode()).hexdigest()[:8]}"
+
+    def adapt(element: re.Match[str]) -> str:
+        if element[0].startswith("<g id="):
+            return re.sub(r' id="[^"]*"', "", element[0])
+        named = re.sub(r'( id="|url\(#|href="#)', rf"\1{prefix}", element[0])
+        return named.replace(f"'{LATIN_FONT}'", _BROWSER_FONTS)
+
+    return _ELEMENT.sub(adapt, svg)
 
 
-def _png(figure: Figure) -> bytes:
-    buffer = io.BytesIO()
-    with styled():
-        figure.draw_without_rendering()  # ticks get their labels
-        texts = figure.findobj(Text)
-        families = _families_for("".join(text.get_text() for text in texts))
-        drawable = {ord("\n")}.union(*map(characters_of, families))
-        for text in texts:
-            text.set_fontfamily(families)
-        for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
-            labels = [label.get_text() for label in axis.get_ticklabels()]
-            if not drawable.issuperset(map(ord, "".join(labels))):
-                axis.set_ticks(axis.get_ticklocs(), [_spell(label, drawable) for label in labels])
-        for text in texts:
-            text.set_text(_spell(text.get_text(), drawable))
-        figure.savefig(buffer, format="png", dpi=216, facecolor="white", bbox_inches="tight")
-    return buffer.getvalue()
+def _png(figure: Figure, box: Bbox) -> Image.Image:
+    buffer, inches = io.BytesIO(), box.transformed(figure.dpi_scale_trans.inverted())
+    figure.savefig(buffer, dpi=figure.dpi * _PNG_SCALE, transparent=True, bbox_inches=inches)
+    return Image.open(buffer)
+
+
+def _choose_fonts(figure: Figure) -> None:
+    texts = figure.findobj(Text)
+    families = _families_for("".join(text.get_text() for text in texts))
+    drawable = {ord("\n")}.union(*map(characters_of, families))
+    for text in texts:
+        text.set_fontfamily(families)
+    for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
+        labels = [label.get_text() for label in axis.get_ticklabels()]
+        if not drawable.issuperset(map(ord, "".join(labels))):
+            axis.set_ticks(axis.get_ticklocs(), [_spell(label, drawable) for label in labels])
+    for text in texts:
+        text.set_text(_spell(text.get_text(), drawable))
 
 
 def _families_for(text: str) -> list[str]:

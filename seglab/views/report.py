@@ -1,14 +1,17 @@
-"""Any of seglab's results as one self-contained page, for a file or for a notebook's cell."""
+"""Any of seglab's results as one self-contained page, or its charts as one image."""
 
 import os
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
 from markupsafe import Markup
+from matplotlib.figure import Figure
 
-from seglab.errors import SeglabError, require_language
+from seglab.errors import SeglabError, one_of, require_language
 from seglab.experiment.records import Run
 from seglab.experiment.simulation import DEFAULT_CARD, Card, Simulation, find_card
 from seglab.experiment.tuning import Tuning
@@ -19,15 +22,23 @@ from seglab.tokens.records import History, Speed
 from seglab.tokens.snapshots import IdCheck
 from seglab.tokens.words import Alignment, Coverage
 from seglab.views import tokens
-from seglab.views.html import static, tag
-from seglab.views.runs.simulated import simulation_view
-from seglab.views.runs.summary import runs_overview
+from seglab.views.html import note, static, tag
+from seglab.views.images import IMAGE_FORMATS, THEMES, save_figures, with_fallback_images
+from seglab.views.runs.simulated import simulation_charts, simulation_view
+from seglab.views.runs.summary import runs_overview, runs_picture
 from seglab.views.runs.tables import runs_text
 from seglab.views.tuning import tuning_text, tuning_view
-from seglab.views.vocab.summary import batches_overview, vocabulary_overview
-from seglab.views.words.scores import scores_text, scores_view
-from seglab.vocab import BucketIterator, Field
-from seglab.wording import say
+from seglab.views.tuning_charts import tuning_figure
+from seglab.views.vocab.summary import (
+    batches_charts,
+    batches_overview,
+    vocabulary_charts,
+    vocabulary_overview,
+)
+from seglab.views.words.scores import scores_chart, scores_text, scores_view
+from seglab.vocab import BucketIterator, Field, Vocab
+from seglab.vocab.corpus import WordCoverage
+from seglab.wording import Message, say
 from seglab.words.records import FIGURES
 
 _HEAD = Markup(
@@ -38,6 +49,7 @@ _HEAD = Markup(
 class _Part(NamedTuple):
     html: Markup
     text: str
+    charts: Callable[[], Sequence[Figure]] = list
 
 
 @dataclass(frozen=True)
@@ -47,28 +59,45 @@ class Report:
     _parts: tuple[_Part, ...]
     _lang: str
 
-    def save(self, path: str | os.PathLike[str]) -> Path:
-        """Write one HTML file that needs no network and no scripts."""
+    def save(self, path: str | os.PathLike[str], *, theme: str | None = None) -> Path:
+        """Write the page as .html, which needs no network, or its charts as .png or .svg.
+
+        Args:
+            theme: "light" or "dark". By default an image is light, and a page follows the browser.
+        """
+        theme = theme and one_of("theme", theme, THEMES)
+        if is_image(Path(path)):
+            if not (charts := [chart for part in self._parts for chart in part.charts()]):
+                raise SeglabError("report.no_charts", path=str(path))
+            return save_figures(charts, Path(path), theme or "light")
         title = say("report.title", self._lang)
-        page = self._page(tag("div", title, cls="sl-brand"))
-        body = tag("body", page, style="display:flex;justify-content:center")
-        document = tag("html", tag("head", _HEAD, tag("title", title)), body, lang=self._lang)
+        body = tag("body", self._page(tag("div", title, cls="sl-brand")), cls="sl-report")
+        head = tag("head", _HEAD, tag("title", title))
+        document = tag("html", head, body, lang=self._lang, theme=theme or "auto")
         return write_whole(path, f"<!doctype html>\n{document}".encode())
 
     def _page(self, *heading: Markup) -> Markup:
         return static(*heading, *(part.html for part in self._parts), lang=self._lang)
 
     def _repr_html_(self) -> str:
-        return str(self._page())
+        return with_fallback_images(str(self._page()))
 
     def __repr__(self) -> str:
         return "\n\n".join(part.text for part in self._parts)
 
 
+def is_image(path: Path) -> bool:
+    """Whether a report would be saved there as an image. Raises if it is no page either."""
+    suffix = path.suffix.lower().removeprefix(".")
+    if suffix not in (*IMAGE_FORMATS, "html", "htm", ""):
+        raise SeglabError("report.unknown_format", path=str(path))
+    return suffix in IMAGE_FORMATS
+
+
 def report(
     *results: object, lang: str = "en", card: str | int | Card | None = DEFAULT_CARD
 ) -> Report:
-    """A page that displays in a cell, survives in a saved notebook, and saves as HTML.
+    """A page that displays in a cell, survives in a saved notebook, and saves as a file.
 
     Takes runs, simulations, a tuning, scores, the results of `seglab.tokens`, a `Field`, a
     `BucketIterator`, and lists of them. All the runs are set side by side, as are all coverages.
@@ -84,7 +113,10 @@ def report(
     if not listed:
         raise SeglabError("report.nothing")
     runs = [each for each in listed if isinstance(each, Run)]
-    parts = [_Part(runs_overview(runs, simulated, lang), runs_text(runs, lang))] if runs else []
+    parts = []
+    if runs:
+        charts = partial(runs_picture, runs, simulated, lang)
+        parts.append(_Part(runs_overview(runs, simulated, lang), runs_text(runs, lang), charts))
     if coverages := [each for each in listed if isinstance(each, Coverage)]:
         parts.append(_Part(tokens.as_html(coverages, lang), tokens.as_text(coverages, lang)))
     parts += [_part(each, lang) for each in listed if not isinstance(each, Run | Coverage)]
@@ -94,17 +126,29 @@ def report(
 def _part(result: object, lang: str) -> _Part:
     match result:
         case Simulation():
-            return _Part(simulation_view(result, lang), result.message.text(lang))
+            charts = partial(simulation_charts, result, lang)
+            return _Part(simulation_view(result, lang), result.message.text(lang), charts)
         case Tuning():
-            return _Part(tuning_view(result, lang), tuning_text(result, lang))
+            html, text = tuning_view(result, lang), tuning_text(result, lang)
+            return _Part(html, text, lambda: [tuning_figure(result, lang)])
         case Field():
-            text = say("report.vocabulary", lang, size=len(result.vocab))
-            return _Part(vocabulary_overview(result, lang), text)
+            coverage = WordCoverage.of(result.vocab.freqs, [], specials=result.specials)
+            return _part((coverage, result.vocab), lang)
+        case WordCoverage() as coverage, Vocab() as vocab:
+            text = say("report.vocabulary", lang, size=len(vocab))
+            charts = partial(vocabulary_charts, coverage, vocab, lang)
+            return _Part(vocabulary_overview(coverage, vocab, lang), text, charts)
         case BucketIterator():
             text = say("report.batches", lang, batches=len(result))
-            return _Part(batches_overview(result, lang), text)
+            return _Part(
+                batches_overview(result, lang), text, partial(batches_charts, result, lang)
+            )
         case pd.DataFrame() if set(FIGURES) <= set(result.columns) and len(result):
-            return _Part(scores_view(result, lang), scores_text(result, lang))
+            html, text = scores_view(result, lang), scores_text(result, lang)
+            return _Part(html, text, lambda: [scores_chart(result, lang)])
         case Stages() | Alignment() | Speed() | IdCheck() | Race() | History():
-            return _Part(tokens.as_html(result, lang), tokens.as_text(result, lang))
+            html, text = tokens.as_html(result, lang), tokens.as_text(result, lang)
+            return _Part(html, text, partial(tokens.as_charts, result, lang))
+        case Message():
+            return _Part(note(result.text(lang)), result.text(lang))
     raise SeglabError("report.not_a_result", kind=type(result).__name__)

@@ -10,21 +10,24 @@ def pytest_itemcollected(item):
 
 @pytest.fixture(scope="session")
 def jupyter(tmp_path_factory):
-    import jupyter_driver
+    from jupyter_driver import CLASSIC, start_server
 
-    has_front_end = find_spec("notebook" if jupyter_driver.CLASSIC else "jupyterlab")
-    if not (jupyter_driver.CHROMIUM and has_front_end):
+    from seglab.panel.browser import installed_chromium
+
+    if not (installed_chromium() and find_spec("notebook" if CLASSIC else "jupyterlab")):
         give_up = pytest.fail if os.environ.get("CI") else pytest.skip
         give_up("needs Jupyter, and chromium on the PATH")
-    server = jupyter_driver.Server(tmp_path_factory.mktemp("jupyter"))
+    server = start_server(tmp_path_factory.mktemp("jupyter"))
     yield server
-    server.stop()
+    server.close()
 
 
 @pytest.fixture
 def open_panel(jupyter):
     """Runs the cells in a new notebook, and gives the `jupyter_driver.Panel` that they show."""
-    from jupyter_driver import Panel, chromium
+    from jupyter_driver import Panel
+
+    from seglab.panel.browser import chromium
 
     panels = []
     with chromium() as browser:

@@ -18,8 +18,8 @@ from seglab.sizes import GIB, MIB
 MANY_SHORT = pd.DataFrame({"text": ["今天天氣很好。"] * 400})  # about 170 MiB at once
 
 
-@pytest.mark.parametrize("strategy", strategy_choices())
-def test_every_strategy_equals_cut(card, reviews, strategy):
+@pytest.mark.parametrize("strategy", [each for each in strategy_choices() if each != "draft"])
+def test_every_exact_strategy_equals_cut(card, reviews, strategy):
     run = seglab.run(reviews.head(3), strategy=strategy)
     assert (run.machine.device, run.memory.kind, run.check.equal_rows) == ("cuda:0", "cuda", 3)
     assert run.settings.batch_size == (100 if strategy == "chunked" else None)

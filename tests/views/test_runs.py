@@ -74,7 +74,7 @@ def test_a_report_needs_no_network_or_script(run, tmp_path):
 def test_without_a_chinese_font_a_png_is_refused_with_the_remedy(run, tmp_path, monkeypatch):
     monkeypatch.setattr(images, "chinese_font", lambda: None)
     with pytest.raises(seglab.SeglabError, match="fonts-noto-cjk"):
-        images.save_figure(memory_chart(run, "zh-TW"), tmp_path / "zh.png")
-    images.save_figure(memory_chart(run, "zh-TW"), tmp_path / "zh.svg")
-    images.save_figure(memory_chart(run, "en"), tmp_path / "en.png")
+        images.save_figures([memory_chart(run, "zh-TW")], tmp_path / "zh.png")
+    images.save_figures([memory_chart(run, "zh-TW")], tmp_path / "zh.svg")
+    images.save_figures([memory_chart(run, "en")], tmp_path / "en.png")
     assert {path.name for path in tmp_path.iterdir()} == {"zh.svg", "en.png"}

@@ -26,7 +26,7 @@ def test_every_result_shows_and_users_text_stays_text(bpe, edited, lang):
         tokens.history(named),
     ):
         shown = report(result, lang=lang)
-        assert "<img" not in shown._repr_html_() and "&lt;" in shown._repr_html_()
+        assert "<img src" not in shown._repr_html_() and "&lt;" in shown._repr_html_()
         assert "\x1b" not in repr(shown) and "天氣" in repr(shown)
 
 

@@ -81,12 +81,13 @@ def _labels(runs: Mapping[int, Run], lang: str) -> list[str]:
     """Each bar's label, with whatever would make the bars unfair to compare."""
     mixed_texts = len({run.rows.sentences for run in runs.values()}) > 1
     mixed_devices = len({run.memory.kind for run in runs.values()}) > 1
+    mixed_ages = len({run.recorded for run in runs.values()}) > 1
     labels = []
     for number, run in runs.items():
         parts = [f"{number}. {settings_name(run.settings).text(lang)}"]
         parts += [say("batching.size", lang, characters=run.rows.characters)] * mixed_texts
         parts += [memory_place(run.memory.kind)] * mixed_devices
-        parts += [say("batching.recorded_short", lang)] * run.recorded
+        parts += [say("batching.recorded_short", lang)] * (run.recorded and mixed_ages)
         labels.append(" · ".join(parts))
     return labels
 

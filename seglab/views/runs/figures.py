@@ -84,17 +84,21 @@ def row_label(run: Run, position: int) -> str:
     return shorten(run.rows.index[position : position + 1].tolist()[0], 24)
 
 
+def check_figure(run: Run) -> Markup:
+    """The rows that equal `cut`'s or, for a draft, the share of the words that agree."""
+    check = run.check
+    value = f"{check.equal_rows:,} / {check.checked_rows:,}" if check.checked_rows else MISSING
+    return signed(value if check.agreement is None else percent(check.agreement), check_tone(run))
+
+
 def _verdict(run: Run, lang: str) -> Markup:
     label, check = say("batching.check", lang), run.check
     if run.failure:
         outcome = say(f"batching.failed_{run.failure.kind}", lang)
         return tile(say("batching.outcome", lang), tag("small", signed(outcome, "bad")))
-    value = f"{check.equal_rows:,} / {check.checked_rows:,}" if check.checked_rows else MISSING
-    if check.agreement is not None:
-        value = percent(check.agreement)
     details = [message.text(lang) for message in check.messages()]
     details += [say("batching.not_right", lang)] * (check_tone(run) == "good")
-    return tile(label, signed(value, check_tone(run)), _lines(details))
+    return tile(label, check_figure(run), _lines(details))
 
 
 def _lines(lines: Iterable[str | None]) -> Markup:

@@ -58,12 +58,18 @@ def data_names(run: Run, lang: str) -> list[str]:
 
 def conditions(run: Run, lang: str) -> list[str]:
     """What sets a run apart, besides its strategy and its data."""
+    return capped(run, lang) + recorded(run, lang)
+
+
+def capped(run: Run, lang: str) -> list[str]:
     limit = run.settings.memory_limit
-    found = [
-        limit and Message("batching.capped", limit=format_size(limit)),
-        run.recorded and Message("batching.recorded", name=run.machine.name, date=run.date[:10]),
-    ]
-    return [each.text(lang) for each in found if isinstance(each, Message)]
+    return [say("batching.capped", lang, limit=format_size(limit))] if limit else []
+
+
+def recorded(run: Run, lang: str) -> list[str]:
+    return [
+        say("batching.recorded", lang, name=run.machine.name, date=run.date[:10])
+    ] * run.recorded
 
 
 def check_tone(run: Run) -> str:

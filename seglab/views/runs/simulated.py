@@ -39,11 +39,14 @@ def simulated_pool_chart(simulation: Simulation, lang: str) -> Figure:
     return pool_chart(simulation.pools, simulation.settings, title, lang)
 
 
+def simulation_charts(simulation: Simulation, lang: str) -> list[Figure]:
+    return [simulated_chart(simulation, lang), simulated_pool_chart(simulation, lang)]
+
+
 def simulation_view(simulation: Simulation, lang: str) -> Markup:
-    charts = simulated_chart(simulation, lang), simulated_pool_chart(simulation, lang)
     return tag(
         "div",
-        side_by_side(*map(inline, charts)),
+        side_by_side(*map(inline, simulation_charts(simulation, lang))),
         note(simulation.message.text(lang), None if simulation.fits else "bad"),
         muted(say("simulation.why", lang)),
         cls="sl-stack",

@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 
 from seglab.experiment.records import Run
 from seglab.experiment.simulation import Card
+from seglab.views.charts import caption
 from seglab.views.data import counts
 from seglab.views.formatting import seconds
 from seglab.views.html import join, muted, note, side_by_side, tag
@@ -27,17 +28,20 @@ def run_summary(
     runs: Sequence[Run], shown: int, card: Card | None, lang: str, tuned_size: int | None = None
 ) -> Markup:
     """Off CUDA, the charts show `card` in place of the memory that was measured, if it is given."""
-    first, *others = memory_charts(runs[shown], card, lang).values()
-    beside = others if runs[shown].memory.kind == "cuda" else []
-    charts = first, *beside, neighbours_chart(runs, shown, card, lang)
     return tag(
         "div",
         run_heading(runs, shown, lang),
         run_figures(runs[shown], lang),
-        side_by_side(*map(inline, charts)),
+        side_by_side(*map(inline, _run_charts(runs, shown, card, lang))),
         run_sentence(runs[shown], runs, lang, tuned_size),
         cls="sl-stack sl-summary",
     )
+
+
+def _run_charts(runs: Sequence[Run], shown: int, card: Card | None, lang: str) -> list[Figure]:
+    first, *others = memory_charts(runs[shown], card, lang).values()
+    beside = others if runs[shown].memory.kind == "cuda" else []
+    return [first, *beside, neighbours_chart(runs, shown, card, lang)]
 
 
 def run_heading(runs: Sequence[Run], shown: int, lang: str) -> Markup:
@@ -72,20 +76,39 @@ def runs_overview(runs: Sequence[Run], card: Card | None, lang: str) -> Markup:
         return join(
             [run_summary(runs, 0, card, lang), _differences(runs[0], lang), more, *machines]
         )
-    hungriest = max(range(len(runs)), key=lambda at: runs[at].memory.peak_allocated)
-    charts = (
-        comparison_chart(dict(enumerate(runs, 1)), lang, card),
-        next(iter(memory_charts(runs[hungriest], card, lang, named=True).values())),
-    )
     return join(
         [
             runs_table(runs, lang),
-            side_by_side(*map(inline, charts)),
+            side_by_side(*map(inline, _overview_charts(runs, card, lang))),
             run_sentence(runs[-1], runs, lang),
             *(_detail(runs, position, card, lang) for position in range(len(runs))),
             *machines,
         ]
     )
+
+
+def runs_picture(runs: Sequence[Run], card: Card | None, lang: str) -> list[Figure]:
+    """The overview's charts, over a line that says what ran where."""
+    lines = (
+        [
+            *data_names(run, lang),
+            counts(run.rows, len(run.rows), lang),
+            *[run.machine.name] * (run.memory.kind == "cpu"),
+            machine_line(run.machine, run.memory.total, lang),
+            run.date[:10],
+        ]
+        for run in runs
+    )
+    return [*_overview_charts(runs, card, lang), caption([*dict.fromkeys(map(" · ".join, lines))])]
+
+
+def _overview_charts(runs: Sequence[Run], card: Card | None, lang: str) -> list[Figure]:
+    """The runs side by side, and the memory of the one that needed most."""
+    if len(runs) == 1:
+        return _run_charts(runs, 0, card, lang)
+    largest = max(runs, key=lambda run: run.memory.peak_allocated)
+    first, *_ = memory_charts(largest, card, lang, named=True).values()
+    return [comparison_chart(dict(enumerate(runs, 1)), lang, card), first]
 
 
 def _detail(runs: Sequence[Run], position: int, card: Card | None, lang: str) -> Markup:

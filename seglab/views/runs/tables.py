@@ -9,14 +9,16 @@ from markupsafe import Markup
 
 from seglab.experiment.records import Run
 from seglab.sizes import format_size
+from seglab.views.data import counts
 from seglab.views.formatting import MISSING, ratio, seconds, text_table
-from seglab.views.html import join, muted, signed, table
+from seglab.views.html import join, muted, signed, table, tag
+from seglab.views.runs.figures import check_figure
 from seglab.views.runs.labels import (
-    check_tone,
-    conditions,
+    capped,
     data_names,
     dotted_name,
     memory_name,
+    recorded,
     settings_name,
 )
 from seglab.wording import say
@@ -38,15 +40,10 @@ class _Column:
     text: Callable[[Run, str], str] = lambda run, lang: ""
     html: Callable[[Run, str], object] | None = None
     numeric: bool = True
-    in_terminal: bool = True  # False where the line above the table says it for all the runs
 
 
 def _head(key: str) -> Callable[[Sequence[Run], str], str]:
     return lambda runs, lang: say(f"batching.head_{key}", lang)
-
-
-def _count(name: str, value: Callable[[Run], int]) -> _Column:
-    return _Column(name, value, _head(name), lambda run, _: f"{value(run):,}", in_terminal=False)
 
 
 def _peak(figure: str, value: Callable[[Run], int]) -> _Column:
@@ -61,8 +58,12 @@ def _peak(figure: str, value: Callable[[Run], int]) -> _Column:
 
 
 def _time(run: Run, lang: str) -> str:
-    spread = f" ({min(run.times):.3g}–{max(run.times):.3g})" if len(run.times) > 1 else ""
-    return MISSING if run.failure else seconds(run.seconds, lang) + spread
+    return MISSING if run.failure else seconds(run.seconds, lang)
+
+
+def _spread(run: Run) -> str:
+    has_spread = len(run.times) > 1 and not run.failure
+    return f" ({min(run.times):.3g}–{max(run.times):.3g})" if has_spread else ""
 
 
 def _speed(run: Run, lang: str) -> str:
@@ -75,29 +76,38 @@ def _outcome(run: Run, lang: str) -> str:
     return " · ".join(message.text(lang) for message in run.check.messages())
 
 
+def _check_cell(run: Run, lang: str) -> Markup:
+    """The figure and, where there is room, what qualifies it."""
+    outcome = _outcome(run, lang)
+    if run.failure:
+        return signed(outcome, "bad")
+    remarks = " · ".join(each.text(lang) for each in run.check.messages()[1:])
+    figure = tag("span", check_figure(run), cls="sl-nowrap", title=outcome)
+    return join([figure, tag("span", remarks, cls="sl-muted sl-if-wide")], " ")
+
+
 _COLUMNS = (
     _Column(
         "strategy",
         lambda run: run.strategy,
         _head("strategy"),
         lambda run, lang: settings_name(run.settings).text(lang),
-        lambda run, lang: join([dotted_name(run.settings, lang), muted(*conditions(run, lang))]),
+        lambda run, lang: join([dotted_name(run.settings, lang), muted(*capped(run, lang))]),
         numeric=False,
     ),
     _Column("batch_size", lambda run: run.settings.batch_size),
     _Column("sort", lambda run: run.settings.sort),
     _Column("memory_limit", lambda run: run.settings.memory_limit),
+    _Column("device", lambda run: run.machine.device),
+    _Column("rows", lambda run: len(run.rows)),
+    _Column("characters", lambda run: run.rows.characters),
     _Column(
-        "device",
-        lambda run: run.machine.device,
-        _head("device"),
-        lambda run, _: run.machine.device,
-        numeric=False,
-        in_terminal=False,
+        "seconds",
+        lambda run: None if run.failure else run.seconds,
+        _head("time"),
+        lambda run, lang: _time(run, lang) + _spread(run),
+        lambda run, lang: join([_time(run, lang), tag("span", _spread(run), cls="sl-if-wide")]),
     ),
-    _count("rows", lambda run: len(run.rows)),
-    _count("characters", lambda run: run.rows.characters),
-    _Column("seconds", lambda run: None if run.failure else run.seconds, _head("time"), _time),
     _Column("cpu_seconds", lambda run: None if run.failure else run.cpu_seconds),
     _Column("cold_seconds", lambda run: run.cold_seconds),
     _Column("characters_per_second", lambda run: run.characters_per_second, _head("speed"), _speed),
@@ -114,7 +124,7 @@ _COLUMNS = (
         lambda run: run.check.equal_rows,
         _head("check"),
         _outcome,
-        lambda run, lang: signed(_outcome(run, lang), check_tone(run)),
+        _check_cell,
         numeric=False,
     ),
     _Column("checked_rows", lambda run: run.check.checked_rows),
@@ -135,10 +145,10 @@ def runs_frame(runs: Sequence[Run]) -> pd.DataFrame:
 
 
 def runs_table(runs: Sequence[Run], lang: str) -> Markup:
-    """Each stretch of runs on the same data comes under a line that names it."""
+    """Each stretch of runs on the same data and machine comes under a line that names them."""
     columns = {each: each.head(runs, lang) for each in _COLUMNS if each.head}
     rows: list[list[object]] = []
-    for names, group in groupby(enumerate(runs, 1), lambda each: data_names(each[1], lang)):
+    for names, group in groupby(enumerate(runs, 1), lambda each: _ran_on(each[1], lang)):
         rows.append([muted(*names)])
         for number, run in group:
             rows.append([number, *((each.html or each.text)(run, lang) for each in columns)])
@@ -146,8 +156,13 @@ def runs_table(runs: Sequence[Run], lang: str) -> Markup:
     return table(["#", *columns.values()], rows, numeric=numeric)
 
 
+def _ran_on(run: Run, lang: str) -> list[str]:
+    size = counts(run.rows, len(run.rows), lang)
+    return [*data_names(run, lang), size, run.machine.device, *recorded(run, lang)]
+
+
 def runs_text(runs: Sequence[Run], lang: str) -> str:
-    columns = {each: each.head(runs, lang) for each in _COLUMNS if each.head and each.in_terminal}
+    columns = {each: each.head(runs, lang) for each in _COLUMNS if each.head}
     rows = [[each.text(run, lang) for each in columns] for run in runs]
     numeric = [at for at, each in enumerate(columns) if each.numeric]
     return text_table(list(columns.values()), rows, numeric=numeric)

@@ -4,9 +4,11 @@
 and charts, and `traces`, which draws a text with its tokens.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from markupsafe import Markup
+from matplotlib.figure import Figure
 
 from seglab.tokens.pipeline import Stages
 from seglab.tokens.racing import Race
@@ -42,13 +44,21 @@ def as_html(result: Result, lang: str) -> Markup:
             parts = [traces.aligned(result, lang), replace(findings, rows=()).html()]
         case Speed():
             parts = [speeds.speed_tiles(result, lang), findings.html(speeds.wait_bar(result, lang))]
-        case Race():
-            parts = [findings.html(speeds.versions_charts([result.installed, result.other], lang))]
-        case History():
-            parts = [findings.html(speeds.versions_charts(result.speeds, lang))]
+        case Race() | History():
+            parts = [findings.html(speeds.versions_view(_versions(result), lang))]
         case _:
             parts = [findings.html()]
     return tag("div", *parts, cls="sl-stack")
+
+
+def as_charts(result: Result, lang: str) -> list[Figure]:
+    return speeds.versions_charts(_versions(result), lang)
+
+
+def _versions(result: Result) -> Sequence[Speed]:
+    if isinstance(result, Race):
+        return result.installed, result.other
+    return result.speeds if isinstance(result, History) else ()
 
 
 def _findings(result: Result, lang: str) -> Findings:

@@ -223,12 +223,16 @@ def wait_bar(speed: Speed, lang: str) -> Markup | None:
     )
 
 
-def versions_charts(speeds: Sequence[Speed], lang: str) -> Markup | None:
+def versions_view(speeds: Sequence[Speed], lang: str) -> Markup | None:
     if not speeds:
         return None
     heading = tag("div", say("token_views.chart", lang), cls="sl-heading")
-    drawn = (inline(versions_chart(operation, speeds, lang)) for operation in OPERATIONS)
+    drawn = map(inline, versions_charts(speeds, lang))
     return tag("div", heading, tag("div", *drawn, cls="sl-version-charts"))
+
+
+def versions_charts(speeds: Sequence[Speed], lang: str) -> list[Figure]:
+    return [versions_chart(operation, speeds, lang) for operation in OPERATIONS if speeds]
 
 
 @charts.styled()

@@ -82,7 +82,7 @@ def padding_maps(lengths: Integers, batch_size: int, lang: str) -> list[Figure]:
         title, unit = say(key, lang, share=percent(padding.share)), say("vocab_page.words", lang)
         caption = say("vocab_page.map_axis", lang, rows=len(lengths), batches=len(plan))
         figure = charts.padding_map(
-            padding, lang, title=title, unit=unit, caption=caption, colour=BLUE, width=HALF_WIDTH
+            padding, lang, title=title, unit=unit, axis=caption, colour=BLUE, width=HALF_WIDTH
         )
         figures.append(figure)
     return figures

@@ -1,13 +1,14 @@
 """A vocabulary in figures, one word or ID looked up, and the reports of a field and its batches."""
 
 from markupsafe import Markup
+from matplotlib.figure import Figure
 
 from seglab.views.formatting import legible, percent
 from seglab.views.html import join, side_by_side, table, tag, tile, tiles
 from seglab.views.images import inline
 from seglab.views.vocab.charts import coverage_chart, padding_maps, rank_chart, top_words_chart
 from seglab.views.vocab.grids import batch_grids
-from seglab.vocab import BucketIterator, Field
+from seglab.vocab import BucketIterator
 from seglab.vocab.buckets import lengths_of
 from seglab.vocab.corpus import Corpus, WordCoverage
 from seglab.vocab.vocabulary import Vocab
@@ -65,25 +66,32 @@ def held_out_rows(rows: list[list[str]], lang: str) -> Markup:
     return table([say(key, lang, shown=len(shown), rows=len(rows))], shown)
 
 
-def vocabulary_overview(field: Field, lang: str) -> Markup:
-    coverage = WordCoverage.of(field.vocab.freqs, [], specials=field.specials)
-    kept = coverage.kept_by(field.vocab)
-    figures = (
-        top_words_chart(coverage, lang),
-        rank_chart(coverage, kept, lang),
-        coverage_chart(coverage, kept, lang),
+def vocabulary_charts(coverage: WordCoverage, vocab: Vocab, lang: str) -> list[Figure]:
+    kept = coverage.kept_by(vocab)
+    by_rank = (chart(coverage, kept, lang) for chart in (rank_chart, coverage_chart))
+    return [top_words_chart(coverage, lang), *by_rank]
+
+
+def vocabulary_overview(coverage: WordCoverage, vocab: Vocab, lang: str) -> Markup:
+    charts = map(inline, vocabulary_charts(coverage, vocab, lang))
+    return join(
+        [vocabulary_tiles(coverage, vocab, lang), tag("div", *charts, cls="sl-vocab-charts")]
     )
-    charts = tag("div", *map(inline, figures), cls="sl-vocab-charts")
-    return join([vocabulary_tiles(coverage, field.vocab, lang), charts])
+
+
+def batches_charts(batches: BucketIterator, lang: str) -> list[Figure]:
+    """The padding of all the batches, for each field of words."""
+    names = (name for name, field in batches.dataset.fields.items() if field.sequential)
+    lengths = (lengths_of(getattr(batches.dataset, name)) for name in names)
+    return [chart for each in lengths for chart in padding_maps(each, batches.batch_size, lang)]
 
 
 def batches_overview(batches: BucketIterator, lang: str) -> Markup:
-    """For each field of words: the next batch as grids, and the padding of all the batches."""
-    first, parts = next(batches.examples_by_batch(), []), []
-    for name, field in batches.dataset.fields.items():
-        if field.sequential:
-            lengths = lengths_of(getattr(batches.dataset, name))
-            grids = batch_grids(field, [getattr(example, name) for example in first], lang)
-            maps = padding_maps(lengths, batches.batch_size, lang)
-            parts += [grids, side_by_side(*map(inline, maps))]
-    return join(parts)
+    """The next batch as grids, over `batches_charts`."""
+    first = next(batches.examples_by_batch(), [])
+    grids = (
+        batch_grids(field, [getattr(example, name) for example in first], lang)
+        for name, field in batches.dataset.fields.items()
+        if field.sequential
+    )
+    return join([*grids, side_by_side(*map(inline, batches_charts(batches, lang)))])

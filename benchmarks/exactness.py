@@ -84,13 +84,13 @@ def rounding(sentence, monpas_emissions, tagger):
     emissions = tagger.encoder([ids]) if tagger.device.type == "cpu" else tagger.encoder([ids], 0)
     ours = tagger.host_viterbi((emissions - emissions.amax(dim=1, keepdim=True)).cpu(), [len(ids)])
     theirs = tagger.host_viterbi(monpas_emissions.cpu(), [len(ids)])
-    leads, margins = ours.leads.numpy(), ties.MARGINS[: len(ids)]
+    gaps, margins = ours.gaps.numpy(), ties.MARGINS[: len(ids)]
     flipped = np.flatnonzero((ours.path != theirs.path).numpy())
     if len(flipped):  # our lead where the paths part is what the rounding overcame
-        used = leads[flipped[-1]] / margins[flipped[-1]]
+        used = gaps[flipped[-1]] / margins[flipped[-1]]
     else:
-        used = (abs(leads - theirs.leads.numpy()) / margins).max(where=leads < CLOSE, initial=0)
-    return len(ties.near_ties(leads)) > 0, float(used)
+        used = (abs(gaps - theirs.gaps.numpy()) / margins).max(where=gaps < CLOSE, initial=0)
+    return len(ties.near_ties(gaps)) > 0, float(used)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from numbers import Integral
 from typing import Any
 
-from seglab.wording import LANGUAGES, Message
+from seglab.wording import Message
 
 
 class SeglabError(Exception):
@@ -50,9 +50,3 @@ def one_of(name: str, value: Any, choices: Collection[Any]) -> Any:
         listed = ", ".join(map(str, choices))
         raise SeglabError("common.not_one_of", name=name, value=value, choices=listed)
     return value
-
-
-def require_language(lang: str) -> str:
-    if lang not in LANGUAGES:
-        raise SeglabError("common.no_such_language", given=lang, choices=", ".join(LANGUAGES))
-    return lang

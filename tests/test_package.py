@@ -88,5 +88,5 @@ def test_a_public_name_is_there_and_explains_itself(name):
 
 
 def test_an_error_survives_the_trip_from_another_process():
-    error = seglab.SeglabError("data.no_such_sample", name="news", choices="reviews")
+    error = seglab.SeglabError("common.not_one_of", name="sample", value="news", choices="reviews")
     assert str(pickle.loads(pickle.dumps(error))) == str(error)

@@ -52,9 +52,11 @@ def save_animation(path):
 def main(*names):
     if not RUNS.exists():
         RUNS.write_bytes(subprocess.check_output([*SEGLAB, "compare", "--repeats", "3", "--json"]))
-    for name in names or [*STILLS, "animation"]:
+    for name in names or [*STILLS, "report", "animation"]:
         if name == "animation":
             save_animation(ASSETS / "animation.gif")
+        elif name == "report":
+            subprocess.run([*SEGLAB, "report", RUNS, "-o", ASSETS / "report.png"], check=True)
         else:
             path = screenshot(f"{STILLS[name]} --scale 1.5", ASSETS / f"{name}.png")
             path.write_bytes(small_png(path.read_bytes()))

@@ -154,7 +154,7 @@ def _model() -> tuple[str, Message]:
 
 
 def _font() -> tuple[str, Message]:
-    from seglab.views.images import chinese_font
+    from seglab.views.fonts import chinese_font
 
     if font := chinese_font():
         return _GOOD, Message("panel.verbatim", text=font)

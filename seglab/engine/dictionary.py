@@ -44,7 +44,7 @@ class Dictionary:
         return hash(tuple(self.tags))
 
     def equivalent_orders(self) -> list[list[tuple[str, str]]]:
-        """Its words and tags by precedence and, if no two can overlap, by frequency and listing."""
+        """The orders of its words that segment alike, so that a checkpoint of either resumes."""
         orders = [list(self.tags.items())]
         ends = (word[start:] for word in self.tags for start in range(1, len(word)))
         overlap = any(end in self._prefixes for end in ends)
@@ -65,7 +65,7 @@ class Dictionary:
         return Dictionary(each for each in self.entries if each.word != word)
 
     def with_word(self, word: str, tag: str = DEFAULT_TAG) -> "Dictionary":
-        """With a new word that wins over all but those that contain it."""
+        """With a new word, placed just after the last entry that contains it, or else first."""
         if word in self.tags:
             return self
         entries = self.entries

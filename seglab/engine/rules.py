@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seglab.engine.dictionary import Dictionary
-from seglab.errors import SeglabError
+from seglab.errors import one_of
 from seglab.text import cleaning
 from seglab.text.characters import visible
 from seglab.text.sentences import split_sentences
@@ -27,8 +27,7 @@ class Rules:
     wrapped: bool = False
 
     def __post_init__(self) -> None:
-        if self.match not in MATCHES:
-            raise SeglabError("engine.no_such_match", match=self.match)
+        one_of("match", self.match, MATCHES)
 
     @property
     def is_gentle(self) -> bool:

@@ -164,11 +164,11 @@ class Tagger:
 
     def _sure_paths(self, lattice: Lattice, lengths: list[int], pos: bool) -> list[Ids | None]:
         """Each sentence's path, or None where rounding could have chosen it."""
-        tags, leads = lattice.path.cpu().numpy(), lattice.leads.cpu().numpy()
+        tags, gaps = lattice.path.cpu().numpy(), lattice.gaps.cpu().numpy()
         into, starts_word = self.host_viterbi.into, self.alphabet.starts_word
         paths: list[Ids | None] = []
         for start, end in pairwise(accumulate(lengths, initial=0)):
-            path, near = tags[start:end].copy(), ties.near_ties(leads[start:end])
+            path, near = tags[start:end].copy(), ties.near_ties(gaps[start:end])
             unsure = len(near) > 0 and not self.draft
             if unsure and not pos:
                 scores = lattice.scores[start:end].cpu().numpy()

@@ -14,9 +14,9 @@ _MARGIN_PER_TOKEN = 1.5e-5
 MARGINS = _MARGIN + _MARGIN_PER_TOKEN * np.arange(256)
 
 
-def near_ties(leads: Floats) -> Ids:
+def near_ties(gaps: Floats) -> Ids:
     """The positions in one sentence where another path comes within the margin."""
-    return np.flatnonzero(leads < MARGINS[: len(leads)])
+    return np.flatnonzero(gaps < MARGINS[: len(gaps)])
 
 
 def rival_moves_a_boundary(

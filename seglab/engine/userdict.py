@@ -11,7 +11,8 @@ from typing import Any
 import pandas as pd
 
 from seglab.engine.dictionary import DEFAULT_TAG, Dictionary, Entry
-from seglab.errors import SeglabError, warn
+from seglab.engine.rules import MATCHES
+from seglab.errors import SeglabError, one_of, warn
 from seglab.files.lines import Lines
 from seglab.files.reading.formats import binary_format
 from seglab.files.source import PathOrFile, find_source
@@ -83,6 +84,7 @@ def load_dictionary(
         longest_first: Ignore frequencies, so that a word wins over any part of it.
         match: How it will be used. With "gentle" the longer word always wins, so none is hidden.
     """
+    one_of("match", match, MATCHES)
     if isinstance(userdict, Dictionary) and not longest_first:
         return userdict
     dictionary = read_dictionary(userdict, encoding, skip_bad_lines, longest_first)
@@ -202,7 +204,9 @@ def _parse(line: str) -> Entry | None:
 
 def _cells(line: str, separator: str) -> str:
     """The line's cells, unquoted, with a tab between them."""
-    [cells] = csv.reader([line], delimiter=separator, skipinitialspace=True)
+    [cells] = csv.reader(
+        [line.replace("\r", " ").replace("\n", " ")], delimiter=separator, skipinitialspace=True
+    )
     return "\t".join(cell.strip() for cell in cells)
 
 

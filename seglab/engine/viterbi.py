@@ -27,7 +27,7 @@ class Lattice(NamedTuple):
     """One row per token, in the order of the emissions."""
 
     path: Tensor  # [tokens]
-    leads: Tensor  # [tokens]: how far the best path that differs here, and not later, is behind
+    gaps: Tensor  # [tokens]: how far the best path that differs here, and not later, is behind
     scores: Tensor  # [tokens, tags]: the best path up to here that ends in each tag
 
 
@@ -90,9 +90,9 @@ class Viterbi:
         order = torch.from_numpy(numbers).to(emissions.device)
         emissions = emissions.index_select(0, order)
         scores = self._forward(emissions, widths)
-        path, leads = self._backward(scores, emissions, widths)
+        path, gaps = self._backward(scores, emissions, widths)
         by_sentence = order.argsort()
-        return Lattice(path[by_sentence], leads[by_sentence], scores.index_select(0, by_sentence))
+        return Lattice(path[by_sentence], gaps[by_sentence], scores.index_select(0, by_sentence))
 
     def _forward(self, emissions: Tensor, widths: list[int]) -> Tensor:
         scores = emissions.clone()

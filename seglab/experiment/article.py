@@ -1,14 +1,14 @@
-"""The article's way of reading memory, set beside the true peaks.
+"""How the article 使用 monpa 以 GPU 做批次斷詞 reads memory, set beside the true peaks.
 
 It runs the three strategies in turn, never empties the cache, and reads memory afterwards.
 """
 
 from collections.abc import Callable
+from copy import copy
 from dataclasses import replace
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple
 
 from seglab.experiment.context import RunContext
-from seglab.experiment.probes import Probe
 from seglab.experiment.records import Reading, Run
 from seglab.experiment.runs import comparing
 from seglab.experiment.settings import Settings, require_text
@@ -19,7 +19,7 @@ from seglab.sizes import MIB
 from seglab.text.rows import Rows
 from seglab.wording import Message
 
-# From 使用 monpa 以 GPU 做批次斷詞: 100 Wikipedia summaries on a Colab GPU, chunked by 100.
+# Its figures, for 100 Wikipedia summaries on a Colab GPU, chunked by 100.
 PUBLISHED_CARD = 15_110 * MIB
 _WEIGHTS = round(8.8 * MIB)
 PUBLISHED = {
@@ -53,7 +53,9 @@ def measure_as_article(
     """On CUDA. Each strategy runs twice: as the lab measures, and then as the article did."""
     runs = yield from comparing(rows, context, PUBLISHED, batch_size=batch_size, on_run=on_run)
     context.probe.start_afresh()  # as in the article's new notebook
-    unemptied = replace(context, probe=cast(Probe, _NeverEmptied(context.probe)))
+    probe = copy(context.probe)
+    probe.start_afresh = probe.now  # type: ignore[method-assign]
+    unemptied = replace(context, probe=probe)
     contrasts = []
     for run in runs:
         title = Message("batching.article_pass", title=run.settings.title)
@@ -65,14 +67,3 @@ def measure_as_article(
             Contrast(run.settings, peaks, None if done.failure else context.probe.now())
         )
     return contrasts
-
-
-class _NeverEmptied:
-    def __init__(self, probe: Probe) -> None:
-        self._probe = probe
-
-    def start_afresh(self) -> Reading:
-        return self._probe.now()
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._probe, name)

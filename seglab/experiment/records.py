@@ -160,19 +160,11 @@ class Failure:
 
     @property
     def message(self) -> Message:
-        return Message(f"run.{self.kind}", **self._fields())
+        sizes = {"needed": format_size(self.needed), "room": format_size(self.room)}
+        return Message(f"run.{self.kind}", batch=self.batch + 1, sentences=self.sentences, **sizes)
 
     def error(self) -> SeglabError:
-        return SeglabError(f"run.{self.kind}", **self._fields())
-
-    def _fields(self) -> dict[str, object]:
-        needed, room = format_size(self.needed), format_size(self.room)
-        return {
-            "batch": self.batch + 1,
-            "sentences": self.sentences,
-            "needed": needed,
-            "room": room,
-        }
+        return SeglabError(self.message.key, **self.message.fields)
 
 
 @dataclass(frozen=True)

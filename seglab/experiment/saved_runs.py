@@ -48,14 +48,14 @@ def runs_to_json(runs: Run | Sequence[Run]) -> str:
 def holds_runs(source: PathOrFile) -> bool:
     """Whether a file says that it is saved runs, and so is no table of text."""
     try:
-        return _FORMAT.is_named_in(find_source(source, None))
+        return _FORMAT.is_named_in(find_source(source))
     except SeglabError:  # whoever reads it next says why it cannot be opened
         return False
 
 
 def load_runs(source: PathOrFile) -> list[Run]:
     """The runs in a path or a binary file object, each with `recorded` set."""
-    file = find_source(source, None)
+    file = find_source(source)
     document = _FORMAT.load(file, _Document)
     tables, runs = [], []
     for at, rows in enumerate(document.data):

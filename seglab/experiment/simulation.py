@@ -25,7 +25,7 @@ from seglab.experiment.records import Reading
 from seglab.experiment.settings import Settings, defaults_for, require_text
 from seglab.experiment.strategies import engine_limit
 from seglab.sizes import GIB, MIB, format_size, parse_memory_limit
-from seglab.text.batches import Padding
+from seglab.text.batches import Padding, filled
 from seglab.text.columns import text_column
 from seglab.text.rows import Rows
 from seglab.wording import Message
@@ -167,7 +167,7 @@ def simulate(
     settings, found = Settings.of(strategy, size, sort, memory_limit), find_card(card)
     rows = Rows.of(text_column(df, column))
     require_text(rows)
-    return simulate_rows(rows, settings, found)
+    return simulate_batches(settings.padding(rows), settings, found)
 
 
 @lru_cache(maxsize=32)  # a page draws the same few again and again
@@ -270,14 +270,8 @@ def _replay(allocator: Allocator, work: _Work) -> Iterator[tuple[SimulatedBatch,
 
 
 def _engine_batches(padding: Padding, capacity: int) -> Padding:
-    """Each batch runs up to the first sentence that fills it."""
-    starts, left = [], 0
-    for number, characters in enumerate(padding.lengths.tolist()):
-        if left <= 0:
-            starts.append(number)
-            left = capacity
-        left -= gpu_batches.cost(characters)
-    return Padding(padding.lengths, np.array(starts, dtype=np.int64))
+    batches = filled(map(gpu_batches.cost, padding.lengths.tolist()), capacity)
+    return Padding(padding.lengths, np.array([each.start for each in batches], dtype=np.int64))
 
 
 def _load(allocator: Allocator, weights: tuple[int, ...], card: Card) -> None:

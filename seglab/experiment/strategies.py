@@ -36,43 +36,6 @@ class Work(NamedTuple):
     memory_limit: int | None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Strategy:
-    """One way to batch and segment sentences.
-
-    Attributes:
-        starts: The sentence at which each batch begins, given the rows and a batch size.
-        segment: Segments one batch each time that it is advanced.
-        forecast: Each batch's peak of live tensors on a CPU. None for the engine, which ignores the
-            plan and chooses its own batches within a memory limit.
-        advice: The wording key of what to try after it.
-        takes_batch_size: Whether a batch size and sorting apply.
-        must_equal_cut: Whether other words than `monpa.cut`'s make a run wrong. If not, its check
-            counts the words that agree.
-        in_compare_all: Whether `compare` runs it without being asked to.
-        script: The source of a `words_of(column)` that needs only monpa, given a size and a sort.
-    """
-
-    name: str
-    colour: str
-    starts: Callable[["Rows", int], Integers]
-    segment: Callable[[Work], Iterator[Segmented]]
-    forecast: Callable[[Padding], Integers] | None
-    advice: str = "insight.try_chunked"
-    takes_batch_size: bool = False
-    must_equal_cut: bool = True
-    in_compare_all: bool = True
-    script: Callable[[int, bool], str] | None = None
-
-    @property
-    def uses_engine(self) -> bool:
-        return self.forecast is None
-
-    @property
-    def is_draft(self) -> bool:
-        return self.uses_engine and not self.must_equal_cut
-
-
 def _by_size(rows: "Rows", size: int) -> Integers:
     count = len(rows.sentences)
     return np.arange(0, count, max(1, min(size, count)))
@@ -111,53 +74,70 @@ def _with_engine(work: Work, *, draft: bool = False) -> Iterator[Segmented]:
         yield [(part.cell, part.words) for part in parts]
 
 
+@dataclass(frozen=True, kw_only=True)
+class Strategy:
+    """One way to batch and segment sentences.
+
+    Attributes:
+        starts: The sentence at which each batch begins, given the rows and a batch size.
+        segment: Segments one batch each time that it is advanced.
+        forecast: Each batch's peak of live tensors on a CPU. None for the engine, which ignores the
+            plan and chooses its own batches within a memory limit.
+        advice: The wording key of what to try after it.
+        takes_batch_size: Whether a batch size and sorting apply.
+        must_equal_cut: Whether other words than `monpa.cut`'s make a run wrong. If not, its check
+            counts the words that agree.
+        in_compare_all: Whether `compare` runs it without being asked to.
+        script: The source of a `words_of(column)` that needs only monpa, given a size and a sort.
+    """
+
+    name: str
+    colour: str
+    starts: Callable[["Rows", int], Integers] = _by_size
+    segment: Callable[[Work], Iterator[Segmented]] = _with_monpa
+    forecast: Callable[[Padding], Integers] | None = tensor_bytes
+    advice: str = "insight.try_chunked"
+    takes_batch_size: bool = False
+    must_equal_cut: bool = True
+    in_compare_all: bool = True
+    script: Callable[[int, bool], str] | None = None
+
+    @property
+    def uses_engine(self) -> bool:
+        return self.forecast is None
+
+    @property
+    def is_draft(self) -> bool:
+        return self.uses_engine and not self.must_equal_cut
+
+
 # The colours are after Okabe and Ito, so that colour-blind readers can tell them apart.
 BASELINE = Strategy(
-    name="cut",
-    colour="#8a8f98",
-    starts=_by_size,
-    segment=lambda work: _with_monpa(work, batched=False),
-    forecast=tensor_bytes,
+    name="cut", colour="#8a8f98", segment=lambda work: _with_monpa(work, batched=False)
 )
 PER_ROW = Strategy(
-    name="per_row",
-    colour="#3b8fd0",
-    starts=_by_row,
-    segment=_with_monpa,
-    forecast=tensor_bytes,
-    script=lambda *_: monpa_script.PER_ROW,
+    name="per_row", colour="#3b8fd0", starts=_by_row, script=lambda *_: monpa_script.PER_ROW
 )
 ALL_AT_ONCE = Strategy(
     name="all_at_once",
     colour="#d55e00",
     starts=lambda rows, _: _by_size(rows, len(rows.sentences)),
-    segment=_with_monpa,
-    forecast=tensor_bytes,
     advice="insight.try_bounded",
     script=lambda *_: monpa_script.ALL_AT_ONCE,
 )
 CHUNKED = Strategy(
     name="chunked",
     colour="#cc79a7",
-    starts=_by_size,
-    segment=_with_monpa,
-    forecast=tensor_bytes,
     advice="insight.try_fast",
     takes_batch_size=True,
     script=monpa_script.chunked,
 )
 FAST = Strategy(
-    name="fast",
-    colour="#009e73",
-    starts=_by_size,
-    segment=_with_engine,
-    forecast=None,
-    advice="insight.try_segment",
+    name="fast", colour="#009e73", segment=_with_engine, forecast=None, advice="insight.try_segment"
 )
 DRAFT = Strategy(
     name="draft",
     colour="#e69f00",
-    starts=_by_size,
     segment=lambda work: _with_engine(work, draft=True),
     forecast=None,
     advice="insight.try_differences",

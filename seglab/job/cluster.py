@@ -21,6 +21,7 @@ from seglab.job.cells import (
     cells_in,
     characters_in,
 )
+from seglab.text.batches import filled
 from seglab.text.columns import column_of, text_column
 
 _TASK_CHARACTERS = 20_000
@@ -116,16 +117,9 @@ class _Task:
         return _cut_on_worker(self._segmenter, self._cells)
 
 
-def _shares(cells: Sequence[Cell]) -> Iterator[list[Cell]]:
-    share: list[Cell] = []
-    characters = 0
-    for cell in cells:
-        if characters >= _TASK_CHARACTERS:
-            yield share
-            share, characters = [], 0
-        share.append(cell)
-        characters += characters_in([cell])
-    yield share
+def _shares(cells: Sequence[Cell]) -> list[list[Cell]]:
+    costs = (characters_in([cell]) for cell in cells)
+    return [list(cells[share]) for share in filled(costs, _TASK_CHARACTERS)] or [[]]
 
 
 @contextmanager

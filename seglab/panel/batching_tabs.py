@@ -18,10 +18,10 @@ from seglab.experiment.strategies import STRATEGIES
 from seglab.panel.host import show, verbatim
 from seglab.panel.notebook import new_file, typed_path
 from seglab.panel.section import Section
-from seglab.panel.state import DICTIONARY, ROWS, RULES, SETTINGS, SHOWN_RUN, LabRun, LabState
+from seglab.panel.state import DICTIONARY, ROWS, RULES, SETTINGS, SHOWN_RUN, LabState
 from seglab.views.code import RunOptions, command, monpa_code, python_code, segment_code
-from seglab.views.html import code_block, muted, side_by_side
-from seglab.views.images import inline, inline_either
+from seglab.views.html import code_block, muted
+from seglab.views.images import chart_row, inline_either
 from seglab.views.runs.charts import stages_chart
 from seglab.views.runs.memory_charts import pool_chart
 from seglab.views.runs.memory_tables import article_table, memory_tables
@@ -39,12 +39,6 @@ from seglab.views.runs.words import differences_table, words_table
 from seglab.wording import Message, say
 
 _PAGE_ROWS = 5
-
-
-def _finished(state: LabState) -> LabRun | None:
-    """The shown run, if it has words."""
-    shown = state.shown_run
-    return shown if shown and not shown.run.failure else None
 
 
 class RunsTab(Section):
@@ -77,14 +71,14 @@ class WordsTab(Section):
         return self.column(self._controls, self.notice, words)
 
     def _count_pages(self) -> None:
-        show(self._controls, shown := _finished(self.state))
+        show(self._controls, shown := self.state.shown_with_words)
         if shown:
             pages = -(-len(shown.run.rows) // _PAGE_ROWS)
             self.set(self._page, max=pages)
             self._pages.draw(lambda lang: muted(say("batching.of_pages", lang, pages=pages)))
 
     def _words(self, lang: str) -> object:
-        if not (shown := _finished(self.state)):
+        if not (shown := self.state.shown_with_words):
             return muted(say("batching.no_words", lang))
         positions = range(len(shown.run.rows))[(self._page.value - 1) * _PAGE_ROWS :][:_PAGE_ROWS]
         pseg = None
@@ -102,13 +96,13 @@ class DifferencesTab(Section):
         return self.column(self.view(self._differences, *SHOWN_RUN), check, self.notice)
 
     def _differences(self, lang: str) -> object:
-        shown = _finished(self.state)
+        shown = self.state.shown_with_words
         return (
             differences_table(shown.run, lang) if shown else muted(say("batching.no_words", lang))
         )
 
     def _can_check_more(self) -> bool:
-        shown = _finished(self.state)
+        shown = self.state.shown_with_words
         return bool(shown and shown.context and shown.run.check.checked_rows < len(shown.run.rows))
 
     def _check_all(self) -> None:
@@ -153,7 +147,7 @@ class MemoryTab(Section):
 
     def _pools(self, lang: str) -> object:
         charts = _pool_charts(self.state, lang) if self.state.measured_pools else {}
-        return charts and side_by_side(*map(inline, charts.values()))
+        return charts and chart_row(charts.values())
 
     def _as_article(self) -> None:
         state, given = self.state, (self.state.workload.rows, self.state.batch_size)
@@ -163,12 +157,13 @@ class MemoryTab(Section):
             state.contrasts = simulate_as_article(*given, state.card)
 
     def _contrasts(self, lang: str) -> object:
-        state, probe = self.state, self.state.device.probe
-        if not state.contrasts:
-            return muted(say("batching.article_intro", lang))
-        simulated = Message("simulation.on_card", card=state.card.name)
-        where = verbatim(probe.name) if probe.kind == "cuda" else simulated
-        return article_table(state.contrasts, where, lang)
+        return contrasts_view(self.state, lang) or muted(say("batching.article_intro", lang))
+
+
+def contrasts_view(state: LabState, lang: str) -> object:
+    probe, simulated = state.device.probe, Message("simulation.on_card", card=state.card.name)
+    where = verbatim(probe.name) if probe.kind == "cuda" else simulated
+    return state.contrasts and article_table(state.contrasts, where, lang)
 
 
 def _pool_charts(state: LabState, lang: str) -> dict[str, Figure]:

@@ -37,10 +37,10 @@ def screenshot(cell: str, buttons: Sequence[str], **look: Any) -> bytes:
         notebook = Notebook(server, browser, cell, **look)
         for label in buttons:
             notebook.settle()
-            if not notebook.button(label).count():
-                labels = notebook.root.locator("button:visible").all_inner_texts()
+            if not ((button := notebook.button(label)).count() and button.is_enabled()):
+                labels = notebook.root.locator("button:visible:enabled").all_inner_texts()
                 raise SeglabError("setup.no_such_button", label=label, choices=", ".join(labels))
-            notebook.button(label).click()
+            button.click()
         notebook.settle()
         return notebook.screenshot()
 
@@ -160,7 +160,7 @@ class Notebook:
 
     def wait_until_idle(self) -> None:
         """Until a job that has started gives the controls back."""
-        expect(self.button("EN")).to_be_enabled(timeout=PATIENCE)
+        expect(self.button("EN")).to_be_enabled(timeout=20 * PATIENCE)
 
     def settle(self) -> None:
         """Until no job runs, and the panel has stopped changing."""

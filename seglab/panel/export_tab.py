@@ -20,7 +20,7 @@ from seglab.panel.data import Selection
 from seglab.panel.host import Label, show, verbatim
 from seglab.panel.notebook import FOLDER, new_file
 from seglab.panel.section import Section
-from seglab.panel.state import COLUMN, MONPA, SHOWN_RUN, LabRun
+from seglab.panel.state import COLUMN, MONPA, SHOWN_RUN
 from seglab.progress import Progress, Steps, rough_duration
 from seglab.text.filters import WordFilter
 from seglab.views.html import muted
@@ -62,11 +62,6 @@ class ExportTab(Section):
             self.progress,
             self.notice,
         )
-
-    @property
-    def _exportable(self) -> LabRun | None:
-        shown = self.state.shown_run
-        return shown if shown and not shown.run.failure else None
 
     @property
     def _filter(self) -> WordFilter | None:
@@ -114,14 +109,14 @@ class ExportTab(Section):
 
     def _draw(self, _: object = None) -> None:
         show(self._filters, self._filter)
-        self.host.enable(self._run_button, self._exportable is not None)
+        self.host.enable(self._run_button, self.state.shown_with_words is not None)
         rows = self.state.selection.total
         self._all_button.description = say("export.all", self.state.lang, rows=rows)
         self._run_line.refresh()
         self._all_line.refresh()
 
     def _about_run(self, lang: str) -> object:
-        if not (shown := self._exportable):
+        if not (shown := self.state.shown_with_words):
             return muted(say("export.no_run", lang))
         selection, is_opened = shown.rows_to_export, not shown.selection
         keys = ["opened" if is_opened else "part" if selection.is_partial else "whole"]
@@ -144,7 +139,7 @@ class ExportTab(Section):
             self.compute("job_seconds", forecast_seconds(cells, self._for_all))
 
     def _export_run(self) -> None:
-        if not (shown := self._exportable):
+        if not (shown := self.state.shown_with_words):
             return
         run, context, selection = (
             shown.run,

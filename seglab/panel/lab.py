@@ -9,13 +9,14 @@ import pandas as pd
 from IPython.display import display
 
 from seglab.engine.devices import available_devices
-from seglab.errors import SeglabError, one_of, require_language, whole_number
+from seglab.errors import SeglabError, one_of, whole_number
 from seglab.experiment.context import RunContext
 from seglab.experiment.records import Run
 from seglab.experiment.saved_runs import as_runs, holds_runs
 from seglab.experiment.settings import CheckRows, checked_rows_option
-from seglab.experiment.simulation import DEFAULT_CARD, find_card
+from seglab.experiment.simulation import find_card
 from seglab.panel.batching_page import COPIES, MOST_REPEATS, TABS, BatchingPage
+from seglab.panel.batching_tabs import contrasts_view
 from seglab.panel.data import Data
 from seglab.panel.data_step import DataStep
 from seglab.panel.host import WidgetHost, show, verbatim
@@ -26,11 +27,16 @@ from seglab.panel.tune_page import TunePage
 from seglab.panel.vocabulary_page import VocabularyPage
 from seglab.panel.words_page import WordsPage
 from seglab.text.sample import SAMPLES
-from seglab.views.html import ROOT_CLASSES, muted, stylesheet, tag
+from seglab.tokens.pipeline import stages
+from seglab.views.html import ROOT_CLASSES, muted, note, stylesheet, tag
+from seglab.views.images import inline
 from seglab.views.report import Report
+from seglab.views.runs.charts import stages_chart
 from seglab.views.runs.labels import machine_line
 from seglab.views.runs.tables import runs_frame
-from seglab.wording import say
+from seglab.views.words.scores import scores_view
+from seglab.wording import LANGUAGES, say
+from seglab.words.records import scores_frame
 from seglab.words.segmenters import named
 
 _PAGES: dict[str, type[Section]] = {
@@ -68,7 +74,8 @@ class Lab:
         strategy, batch_size, sort, memory_limit, repeats, check_rows: The Batching page's controls,
             as `run` takes them. The first four start as the shown run had them.
         copies: How many times the Batching page repeats the rows.
-        card: The GPU to simulate, or None to show the memory that was measured.
+        card: The GPU to simulate, or None to show the memory that was measured. "auto" is a T4 or,
+            on CUDA, the card itself.
     """
 
     def __init__(
@@ -91,8 +98,8 @@ class Lab:
         memory_limit: int | str | None = None,
         repeats: int = 1,
         check_rows: CheckRows = "auto",
-        copies: int = 1,
-        card: str | int | None = DEFAULT_CARD,
+        copies: int | None = None,
+        card: str | int | None = "auto",
     ) -> None:
         if not isinstance(userdict, str | os.PathLike | None):
             raise SeglabError("panel.dictionary_path", kind=type(userdict).__name__)
@@ -100,12 +107,13 @@ class Lab:
         if isinstance(df, str | os.PathLike) and holds_runs(df):
             runs, df, column = as_runs(df) + runs, None, None
         number = len(runs) if shown is None else whole_number("shown", shown, most=len(runs))
-        data, used = _first_data(df, runs[number - 1] if runs else None)
+        data, its_column, used, its_copies = _first_data(df, runs[number - 1] if runs else None)
+        copies = its_copies if copies is None else copies
         self._state = state = LabState(
             data,
-            column,
+            its_column if column is None else column,
             used if rows is None else whole_number("rows", rows),
-            lang=require_language(lang),
+            lang=one_of("lang", lang, LANGUAGES),
             page=one_of("page", page, _PAGES),
             own_segmenters=named({} if segmenters is None else segmenters),
             device=RunContext.on(device),
@@ -117,7 +125,7 @@ class Lab:
             shows_card=card is not None,
         )
         state.dictionary  # noqa: B018  a bad argument fails here, and not at the first run
-        if card not in (None, DEFAULT_CARD):  # on CUDA, the default is the card itself
+        if card is not None and card != "auto":
             state.card = find_card(card)
         state.runs, state.shown = tuple(map(LabRun, runs)), max(0, number - 1)
         state.use_settings(strategy, batch_size, sort, memory_limit)
@@ -145,7 +153,7 @@ class Lab:
 
     def report(self, *, all_pages: bool = False) -> Report:
         """The runs so far, or the results of all the pages, in a form that a notebook keeps."""
-        return self._state.report(all_pages)
+        return self._state.report(*(_other_results(self._state) if all_pages else ()))
 
     def close(self) -> None:
         """Stop any job and remove the panel. The runs stay."""
@@ -155,17 +163,31 @@ class Lab:
         display(self._frame)
 
 
-def _first_data(df: Any, run: Run | None) -> tuple[Data, int | None]:
-    """With none given, a run on a sample brings that sample, and its number of rows."""
-    if (
-        df is None
-        and run
-        and run.table
-        and run.table.kind == "sample"
-        and run.table.name in SAMPLES
-    ):
-        return Data.of_sample(run.table.name), len(run.rows) // run.table.copies
-    return Data.of(df), None
+def _first_data(df: Any, run: Run | None) -> tuple[Data, Hashable | None, int | None, int]:
+    """The data, its column, its rows and their copies. With no `df`, those of a run on a sample."""
+    table = run.table if run and df is None else None
+    if not (run and table and table.kind == "sample" and table.name in SAMPLES):
+        return Data.of(df), None, None, 1
+    copies = table.copies if table.copies in COPIES else 1
+    return Data.of_sample(table.name), run.rows.column, len(run.rows) // table.copies, copies
+
+
+def _other_results(state: LabState) -> list[object]:
+    """All that the pages have measured apart from runs, in the forms that `report` takes."""
+    lang = state.lang
+    found = [
+        contrasts_view(state, lang),
+        state.stage_times and inline(stages_chart(state.stage_times, lang)),
+        state.agreement and scores_view(scores_frame(state.agreement), lang, is_gold=False),
+        scores_frame(state.scores) if state.scores else None,
+        state.tuning,
+        stages(state.tokenizer, state.sentence) if state.page == "tokenizer" else None,
+        *(state.coverages or {}).values(),
+        *(state.speed, state.id_check, state.race),
+        [(state.corpus.coverage, state.vocab)] if state.words else None,
+    ]
+    found = [each for each in found if each is not None]
+    return found if found or state.runs else [note(say("report.nothing_yet", lang))]
 
 
 class _Body(Section):

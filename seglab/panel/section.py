@@ -42,7 +42,7 @@ class Section(Controls):
     It places `progress` beside the buttons that start jobs, and `notice` under them.
     """
 
-    verdicts: tuple[str, ...] = ()  # traits whose results must not stand beside a later error
+    result_traits: tuple[str, ...] = ()  # cleared when this section shows an error
 
     def __init__(self, host: WidgetHost, in_view: Callable[[], bool] = lambda: True) -> None:
         super().__init__(host)
@@ -97,7 +97,7 @@ class Section(Controls):
 
     def tell(self, label: Label, tone: str | None = None) -> None:
         self.notice.draw(lambda _: note(self.host.text(label), tone))
-        for trait in self.verdicts if tone == "bad" else ():
+        for trait in self.result_traits if tone == "bad" else ():
             setattr(self.state, trait, None)
 
     def scope_of(self, trait: str) -> View:

@@ -29,13 +29,12 @@ from seglab.panel.notebook import new_file
 from seglab.progress import Steps
 from seglab.sizes import exact_size, parse_memory_limit
 from seglab.text.columns import no_such_column, positions_of, text_column
-from seglab.tokens.pipeline import EXAMPLE, stages
+from seglab.tokens.pipeline import EXAMPLE
 from seglab.tokens.tokenizer import Tokenizer, load
 from seglab.views.report import Report, report
 from seglab.vocab import Vocab
 from seglab.vocab.corpus import HELD_OUT_SHARE, Corpus
 from seglab.wording import Message
-from seglab.words.records import scores_frame
 from seglab.words.sentence import AMBIGUOUS
 
 # Groups of traits, to follow or to depend on.
@@ -271,17 +270,24 @@ class LabState(HasTraits):
     @property
     def dictionary(self) -> Dictionary:
         """The user dictionary. Raises while it cannot be read, so nothing runs with another."""
-        path = self.userdict.path if self.userdict else None
-        options = self.skip_bad_lines, self.longest_first
-        self._dictionary = self._dictionary or read_dictionary(path, None, *options)
+        self._dictionary = self._dictionary or self.read_dictionary(self.longest_first)
         return self._dictionary
+
+    def read_dictionary(self, longest_first: bool = False) -> Dictionary:
+        path = self.userdict.path if self.userdict else None
+        encoding = "utf-8" if self._has_own_dictionary else None  # too short to detect for sure
+        return read_dictionary(path, encoding, self.skip_bad_lines, longest_first)
+
+    @property
+    def _has_own_dictionary(self) -> bool:
+        return self.userdict is not None and self.own_dictionary == Path(self.userdict.path)
 
     def use_entries(self, dictionary: Dictionary) -> None:
         """Write a dictionary to the panel's own file, and use that. The user's is never changed."""
         if not dictionary.tags:
             self.userdict = None
             return
-        if not (self.userdict and self.own_dictionary == Path(self.userdict.path)):
+        if not self._has_own_dictionary:
             self.own_dictionary = new_file("dictionary.txt")
         assert self.own_dictionary
         write_whole(self.own_dictionary, dictionary.as_text().encode())
@@ -348,6 +354,10 @@ class LabState(HasTraits):
         return self.runs[self.shown] if self.runs else None
 
     @property
+    def shown_with_words(self) -> LabRun | None:
+        return shown if (shown := self.shown_run) and not shown.run.failure else None
+
+    @property
     def last_finished(self) -> LabRun | None:
         """The latest run that has words."""
         return next((each for each in reversed(self.runs) if not each.run.failure), None)
@@ -374,28 +384,20 @@ class LabState(HasTraits):
         limit: int | str | None,
     ) -> None:
         """Set the controls. Where one is None, it takes the shown run's value, if there is one."""
-        last = self.shown_run.run.settings if self.shown_run else self.settings
+        before = self.shown_run.run.settings if self.shown_run else self.settings
         if strategy is None:
-            is_sized = batch_size is not None or sort or last.strategy not in strategy_choices()
-            strategy = CHUNKED.name if is_sized else last.strategy
+            is_offered = before.strategy in strategy_choices()
+            strategy = before.strategy if is_offered and not (batch_size or sort) else CHUNKED.name
+        if batch_size is None:
+            batch_size = before.batch_size or self.batch_size
         self.strategy = one_of("strategy", strategy, strategy_choices())
-        size = last.batch_size or self.batch_size if batch_size is None else batch_size
-        self.batch_size = whole_number("batch_size", size, most=LARGEST_BATCH)
-        self.sort = bool(last.sort if sort is None else sort)
-        limit = last.memory_limit if limit is None else parse_memory_limit(limit)
+        self.batch_size = whole_number("batch_size", batch_size, most=LARGEST_BATCH)
+        self.sort = bool(before.sort if sort is None else sort)
+        limit = before.memory_limit if limit is None else parse_memory_limit(limit)
         self.cap = str(exact_size(limit)) if limit else ""
 
-    def report(self, all_pages: bool = False) -> Report:
-        results: list[object] = [*self.records]
-        if all_pages:
-            results += [scores_frame(self.scores)] if self.scores else []
-            results += filter(None, [self.tuning])
-            results += [stages(self.tokenizer, self.sentence)] if self.page == "tokenizer" else []
-            results += (self.coverages or {}).values()
-            results += filter(None, [self.speed, self.id_check, self.race])
-            results += [(self.corpus.coverage, self.vocab)] if self.words else []
-            results = results or [Message("report.nothing_yet")]
-        return report(results, lang=self.lang, card=self.shown_card)
+    def report(self, *others: object) -> Report:
+        return report(self.records, *others, lang=self.lang, card=self.shown_card)
 
     def add(self, run: Run) -> None:
         """Add a run and show it. Unless it is a recorded one, it ran on the present data."""

@@ -51,7 +51,7 @@ class TokenizerPage(Section):
 class TokenizerStep(Section):
     """Step 2: training or opening a tokenizer."""
 
-    verdicts = ("id_check", "race")
+    result_traits = ("id_check", "race")
 
     def build(self) -> Any:
         ways = {"train": "token_page.train_one", "open": "token_page.open_one"}
@@ -123,7 +123,7 @@ class _ResultTab(Section):
     def result(self) -> View:
         """The result that its one verdict holds. A notice goes when the tokenizer or data does."""
         self.clear_notice_on("tokenizer", *ROWS)
-        [trait] = self.verdicts
+        [trait] = self.result_traits
         return self.view(
             lambda lang: (found := getattr(self.state, trait)) and as_html(found, lang), trait
         )
@@ -170,7 +170,7 @@ class BesideMonpaTab(Section):
 
 
 class SpeedTab(_ResultTab):
-    verdicts = ("speed",)
+    result_traits = ("speed",)
 
     def build(self) -> Any:
         start = self.button("token_page.time", self._time, primary=True)
@@ -183,7 +183,7 @@ class SpeedTab(_ResultTab):
 
 
 class SnapshotTab(_ResultTab):
-    verdicts = ("id_check",)
+    result_traits = ("id_check",)
 
     def build(self) -> Any:
         verify = self.button("token_page.verify", self._verify)
@@ -226,7 +226,7 @@ class SnapshotTab(_ResultTab):
 
 
 class RaceTab(_ResultTab):
-    verdicts = ("race",)
+    result_traits = ("race",)
 
     def build(self) -> Any:
         label = Message("token_page.rival", version=LIBRARY_VERSION)

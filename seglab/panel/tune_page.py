@@ -13,7 +13,7 @@ from seglab.progress import Steps
 from seglab.sizes import exact_size
 from seglab.views.html import muted, note, tag
 from seglab.views.tuning import sweep_view, tuning_view
-from seglab.views.tuning_charts import tuning_figure
+from seglab.views.tuning_charts import half_charts
 from seglab.wording import say
 
 _REDRAW_SECONDS = 1.5  # drawing comes out of the budget
@@ -88,4 +88,5 @@ class TunePage(Section):
         state.page = "batching"
 
     def _charts(self, lang: str) -> dict[str, Figure]:
-        return {"tuning": tuning_figure(self.state.tuning, lang)}
+        speed, memory = half_charts(self.state.tuning.sweep, self.state.tuning.chosen, lang)
+        return {"tuning-speed": speed, "tuning-memory": memory}

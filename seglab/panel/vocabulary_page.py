@@ -14,8 +14,8 @@ from seglab.panel.section import Section
 from seglab.panel.state import COLUMN, CORPUS, ROWS, VOCAB
 from seglab.text.columns import texts_of
 from seglab.views.data import first_rows_warning
-from seglab.views.html import muted, note, side_by_side
-from seglab.views.images import inline
+from seglab.views.html import muted, note
+from seglab.views.images import chart_row, inline
 from seglab.views.vocab.charts import coverage_chart, padding_maps, rank_chart, top_words_chart
 from seglab.views.vocab.grids import batch_grids
 from seglab.views.vocab.summary import held_out_rows, look_up, vocabulary_tiles
@@ -268,9 +268,7 @@ class LimitsStep(Section):
         self._marks = self.checkbox("vocab_page.marks", repad)
         self._pad_first = self.checkbox("vocab_page.pad_first", repad)
         grids = self.view(self._grids, *VOCAB, "rows_a_batch")
-        maps = self.view(
-            lambda lang: side_by_side(*map(inline, self._maps(lang))), *CORPUS, "rows_a_batch"
-        )
+        maps = self.view(lambda lang: chart_row(self._maps(lang)), *CORPUS, "rows_a_batch")
         controls = self.row(
             size, self._bucketed, self._number, self._fix_length, self._marks, self._pad_first
         )

@@ -100,14 +100,14 @@ class _PagedTab(Section):
 
 
 class _ScoresTab(_PagedTab):
-    """Its one verdict holds each segmenter's score."""
+    """A tab whose result is a score for each segmenter."""
 
     @property
     def _scores(self) -> Mapping[str, Score]:
-        return getattr(self.state, self.verdicts[0]) or {}
+        return getattr(self.state, self.result_traits[0]) or {}
 
     def results(self, *, is_gold: bool) -> Any:
-        [trait], self._is_gold = self.verdicts, is_gold
+        [trait], self._is_gold = self.result_traits, is_gold
         self.clear_notice_on(*ROWS, *RULES)
         self._whose: Menu[str] = self.menu("words.showing", {}, self._pick)
 
@@ -135,7 +135,7 @@ class _ScoresTab(_PagedTab):
         return scores.scores_view(scores_frame(self._scores), lang, *remarks, is_gold=self._is_gold)
 
     def page(self, lang: str) -> object:
-        if len(self._scores) < 2 - self._is_gold:
+        if len(self._scores) < (1 if self._is_gold else 2):  # with no gold, one is the reference
             return None
         name = self._whose.value
         kinds = len(self._scores[name].disagreements)
@@ -146,7 +146,7 @@ class _ScoresTab(_PagedTab):
 
 
 class CompareTab(_ScoresTab):
-    verdicts = ("agreement",)
+    result_traits = ("agreement",)
 
     def build(self) -> Any:
         start = self.button("words.compare", self._compare, primary=True)
@@ -173,7 +173,7 @@ class CompareTab(_ScoresTab):
 
 
 class ScoreTab(_ScoresTab):
-    verdicts = ("scores",)
+    result_traits = ("scores",)
 
     def build(self) -> Any:
         file = self.file_field(
@@ -296,7 +296,7 @@ class DictionaryTab(_PagedTab):
         self._look_up()
 
     def _add_or_remove(self) -> None:
-        word, dictionary = self._word, self.state.dictionary
+        word, dictionary = self._word, self.state.read_dictionary()  # with its own frequencies
         if word in dictionary.tags:
             self.state.use_entries(dictionary.without(word))
         elif word:

@@ -1,8 +1,9 @@
 """Which sequences go in which batch, and the padding that this costs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -61,3 +62,18 @@ class Plan:
     def padding(self, lengths: Integers) -> Padding:
         """The padding of these batches, given each sequence's length in its original order."""
         return Padding(lengths[self.order], self.starts)
+
+
+def filled(costs: Iterable[int], capacity: int) -> list[slice]:
+    """Runs of items, each up to the first item that fills it.
+
+    >>> [(each.start, each.stop) for each in filled([2, 2, 5, 1], 3)]
+    [(0, 2), (2, 3), (3, 4)]
+    """
+    starts, left, count = [], 0, 0
+    for count, cost in enumerate(costs, 1):
+        if left <= 0:
+            starts.append(count - 1)
+            left = capacity
+        left -= cost
+    return [slice(*edges) for edges in pairwise([*starts, count])]

@@ -4,6 +4,7 @@ import io
 import os
 import re
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any
@@ -46,10 +47,10 @@ def _is_punctuation(character: str) -> bool:
 
 def stop_word_set(words: Any) -> frozenset[str]:
     """From a list, a table of one column or an open file, which has a word on each line."""
-    if isinstance(words, str | bytes | os.PathLike):
-        raise SeglabError("vocab.not_a_word_list", name="stop_words")
     if hasattr(words, "columns"):
         return frozenset(word for cell in text_column(words, None) for word in texts_of(cell))
+    if isinstance(words, str | bytes | os.PathLike) or not isinstance(words, Iterable):
+        raise SeglabError("vocab.not_a_word_list", name="stop_words")
     if isinstance(words, io.IOBase):
         words = [text for line in words for text in texts_of(line)]
     # As `readlines` leaves them. A line end can be no word's, but a space can be a word.

@@ -4,14 +4,13 @@ from importlib.resources import files
 
 import pandas as pd
 
-from seglab.errors import SeglabError
+from seglab.errors import one_of
 
 SAMPLES = ("encyclopaedia", "reviews")
 
 
 def sample(name: str = "encyclopaedia") -> pd.DataFrame:
     """100 model-written Chinese texts: "encyclopaedia" paragraphs or short "reviews"."""
-    if name not in SAMPLES:
-        raise SeglabError("data.no_such_sample", name=name, choices=", ".join(SAMPLES))
+    one_of("sample", name, SAMPLES)
     with files("seglab.text").joinpath("samples", f"{name}.csv").open("rb") as file:
         return pd.read_csv(file, keep_default_na=False)

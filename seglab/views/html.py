@@ -50,18 +50,23 @@ def note(text: object, tone: str | None = None) -> Markup:
 
 
 def tile(label: object, value: object, *details: object) -> Markup:
-    """One large figure."""
+    """One large figure. Its own style sets tiles in a row where the stylesheet has been lost."""
     return tag(
         "div",
         tag("div", label, cls="sl-tile-label"),
-        tag("div", value, cls="sl-tile-value"),
+        tag("div", tag("b", value), cls="sl-tile-value"),
         muted(*details),
         cls="sl-tile",
+        style="display:inline-block;vertical-align:top;padding:7px 12px",
     )
 
 
 def tiles(*figures: Markup) -> Markup:
     return tag("div", *figures, cls="sl-tiles")
+
+
+def stack(*parts: object) -> Markup:
+    return tag("div", *parts, cls="sl-stack")
 
 
 def side_by_side(*parts: object) -> Markup:

@@ -1,17 +1,13 @@
-"""Figures as SVG inside a page or as one image file, with the Chinese font that a PNG needs."""
+"""Figures as SVG inside a page or as one image file."""
 
 import base64
 import hashlib
 import io
 import re
-import unicodedata
-from collections.abc import Sequence
-from contextlib import suppress
-from functools import cache
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from markupsafe import Markup
-from matplotlib import font_manager
 from matplotlib.collections import Collection
 from matplotlib.colors import same_color, to_hex
 from matplotlib.figure import Figure
@@ -24,30 +20,15 @@ from seglab.errors import SeglabError
 from seglab.files.destination import write_whole
 from seglab.text.characters import encodable
 from seglab.views.charts import FULL_WIDTH, INK, LATIN_FONT, styled
-from seglab.views.html import tag
+from seglab.views.fonts import choose_fonts
+from seglab.views.html import side_by_side, tag
 
 IMAGE_FORMATS = ("png", "svg")
 THEMES = {"light": (INK, "#ffffff"), "dark": ("#e8eaed", "#282a2c")}  # text, background
-_MARGIN = 18  # around each figure: a browser's font can be wider than the one measured here
+_MARGIN = 18  # pixels around each figure, in case the viewer's font is wider than ours
 _PNG_SCALE = 3
 _BROWSER_FONTS = "system-ui, 'Noto Sans TC', 'Noto Sans CJK TC', 'Microsoft JhengHei', sans-serif"
 _ELEMENT = re.compile(r"<[^>]+>")
-
-# Taiwan's letterforms first. matplotlib sees only the first face of a collection, often Japan's.
-_CHINESE_FONTS = (
-    "Noto Sans CJK TC",
-    "Noto Sans TC",
-    "Source Han Sans TC",
-    "Microsoft JhengHei",
-    "PingFang TC",
-    "Heiti TC",
-    "Noto Sans CJK JP",
-    "WenQuanYi Zen Hei",
-    "WenQuanYi Micro Hei",
-    "Arial Unicode MS",
-    "PMingLiU",
-    "MingLiU",
-)
 
 
 def inline(figure: Figure) -> Markup:
@@ -58,6 +39,10 @@ def inline(figure: Figure) -> Markup:
     return tag(
         "div", Markup(svg), cls="sl-chart", style=widest, role="img", aria_label=figure.get_label()
     )
+
+
+def chart_row(figures: Iterable[Figure]) -> Markup:
+    return side_by_side(*map(inline, figures))
 
 
 def inline_either(wide: Figure, narrow: Figure) -> Markup:
@@ -92,7 +77,7 @@ def save_figures(figures: Sequence[Figure], path: Path, theme: str = "light") ->
             figure.draw_without_rendering()  # ticks get their labels
             _recolour(figure, ink)
             if is_png:
-                _choose_fonts(figure)
+                choose_fonts(figure)
         boxes = list(map(_padded_box, figures))
         corners, (width, height) = _arrange(boxes)
         parts = list(zip(figures, boxes, corners, strict=True))
@@ -180,53 +165,3 @@ def _png(figure: Figure, box: Bbox) -> Image.Image:
     buffer, inches = io.BytesIO(), box.transformed(figure.dpi_scale_trans.inverted())
     figure.savefig(buffer, dpi=figure.dpi * _PNG_SCALE, transparent=True, bbox_inches=inches)
     return Image.open(buffer)
-
-
-def _choose_fonts(figure: Figure) -> None:
-    texts = figure.findobj(Text)
-    families = _families_for("".join(text.get_text() for text in texts))
-    drawable = {ord("\n")}.union(*map(characters_of, families))
-    for text in texts:
-        text.set_fontfamily(families)
-    for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
-        labels = [label.get_text() for label in axis.get_ticklabels()]
-        if not drawable.issuperset(map(ord, "".join(labels))):
-            axis.set_ticks(axis.get_ticklocs(), [_spell(label, drawable) for label in labels])
-    for text in texts:
-        text.set_text(_spell(text.get_text(), drawable))
-
-
-def _families_for(text: str) -> list[str]:
-    missing = [each for each in text if ord(each) not in characters_of(LATIN_FONT)]
-    if missing and (font := chinese_font()):
-        return [LATIN_FONT, font]
-    if any(unicodedata.name(each, "").startswith("CJK") for each in missing):
-        raise SeglabError("panel.no_chinese_font")
-    return [LATIN_FONT]
-
-
-def _spell(text: str, drawable: set[int]) -> str:
-    """A character that no font has, such as an emoji, is named by its code and not left a box."""
-    return "".join(each if ord(each) in drawable else f"[U+{ord(each):X}]" for each in text)
-
-
-def chinese_font() -> str | None:
-    if not _listed():  # matplotlib's list is a cache, which misses a font installed since
-        known = {Path(entry.fname) for entry in font_manager.fontManager.ttflist}
-        for path in {Path(found) for found in font_manager.findSystemFonts()} - known:
-            with suppress(OSError, RuntimeError, ValueError):
-                font_manager.fontManager.addfont(path)
-    return _listed()
-
-
-@cache
-def characters_of(family: str) -> frozenset[int]:
-    font = font_manager.get_font(
-        font_manager.findfont(font_manager.FontProperties(family=[family]))
-    )
-    return frozenset(font.get_charmap())
-
-
-def _listed() -> str | None:
-    names = {entry.name for entry in font_manager.fontManager.ttflist}
-    return next((name for name in _CHINESE_FONTS if name in names), None)

@@ -11,7 +11,7 @@ import pandas as pd
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
-from seglab.errors import SeglabError, one_of, require_language
+from seglab.errors import SeglabError, one_of
 from seglab.experiment.records import Run
 from seglab.experiment.simulation import DEFAULT_CARD, Card, Simulation, find_card
 from seglab.experiment.tuning import Tuning
@@ -22,13 +22,13 @@ from seglab.tokens.records import History, Speed
 from seglab.tokens.snapshots import IdCheck
 from seglab.tokens.words import Alignment, Coverage
 from seglab.views import tokens
-from seglab.views.html import note, static, tag
+from seglab.views.html import static, tag
 from seglab.views.images import IMAGE_FORMATS, THEMES, save_figures, with_fallback_images
 from seglab.views.runs.simulated import simulation_charts, simulation_view
 from seglab.views.runs.summary import runs_overview, runs_picture
-from seglab.views.runs.tables import runs_text
+from seglab.views.runs.tables import runs_text_by_data
 from seglab.views.tuning import tuning_text, tuning_view
-from seglab.views.tuning_charts import tuning_figure
+from seglab.views.tuning_charts import tuning_picture
 from seglab.views.vocab.summary import (
     batches_charts,
     batches_overview,
@@ -38,7 +38,7 @@ from seglab.views.vocab.summary import (
 from seglab.views.words.scores import scores_chart, scores_text, scores_view
 from seglab.vocab import BucketIterator, Field, Vocab
 from seglab.vocab.corpus import WordCoverage
-from seglab.wording import Message, say
+from seglab.wording import LANGUAGES, say
 from seglab.words.records import FIGURES
 
 _HEAD = Markup(
@@ -87,7 +87,7 @@ class Report:
 
 
 def is_image(path: Path) -> bool:
-    """Whether a report would be saved there as an image. Raises if it is no page either."""
+    """True for .png and .svg, and False for HTML. Any other extension is refused."""
     suffix = path.suffix.lower().removeprefix(".")
     if suffix not in (*IMAGE_FORMATS, "html", "htm", ""):
         raise SeglabError("report.unknown_format", path=str(path))
@@ -105,7 +105,7 @@ def report(
     Args:
         card: The GPU to simulate for runs that were not on CUDA, or None for no simulation.
     """
-    require_language(lang)
+    one_of("lang", lang, LANGUAGES)
     simulated = None if card is None else find_card(card)
     listed: list[object] = []
     for given in results:
@@ -116,7 +116,9 @@ def report(
     parts = []
     if runs:
         charts = partial(runs_picture, runs, simulated, lang)
-        parts.append(_Part(runs_overview(runs, simulated, lang), runs_text(runs, lang), charts))
+        parts.append(
+            _Part(runs_overview(runs, simulated, lang), runs_text_by_data(runs, lang), charts)
+        )
     if coverages := [each for each in listed if isinstance(each, Coverage)]:
         parts.append(_Part(tokens.as_html(coverages, lang), tokens.as_text(coverages, lang)))
     parts += [_part(each, lang) for each in listed if not isinstance(each, Run | Coverage)]
@@ -130,7 +132,7 @@ def _part(result: object, lang: str) -> _Part:
             return _Part(simulation_view(result, lang), result.message.text(lang), charts)
         case Tuning():
             html, text = tuning_view(result, lang), tuning_text(result, lang)
-            return _Part(html, text, lambda: [tuning_figure(result, lang)])
+            return _Part(html, text, partial(tuning_picture, result, lang))
         case Field():
             coverage = WordCoverage.of(result.vocab.freqs, [], specials=result.specials)
             return _part((coverage, result.vocab), lang)
@@ -149,6 +151,6 @@ def _part(result: object, lang: str) -> _Part:
         case Stages() | Alignment() | Speed() | IdCheck() | Race() | History():
             html, text = tokens.as_html(result, lang), tokens.as_text(result, lang)
             return _Part(html, text, partial(tokens.as_charts, result, lang))
-        case Message():
-            return _Part(note(result.text(lang)), result.text(lang))
+        case Markup():  # drawn by the panel
+            return _Part(result, result.striptags())
     raise SeglabError("report.not_a_result", kind=type(result).__name__)

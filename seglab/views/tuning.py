@@ -9,8 +9,8 @@ from seglab.files.stored import StoredFormat
 from seglab.progress import rough_duration
 from seglab.sizes import format_size
 from seglab.views.formatting import MISSING, ratio, seconds, text_table
-from seglab.views.html import join, muted, note, side_by_side, table, tag, tile, tiles
-from seglab.views.images import inline
+from seglab.views.html import join, muted, note, stack, table, tag, tile, tiles
+from seglab.views.images import chart_row
 from seglab.views.tuning_charts import half_charts, how_known
 from seglab.wording import say
 
@@ -21,15 +21,14 @@ _FORMAT = StoredFormat(name="seglab tuning", version=1)
 
 def sweep_view(sweep: Sweep, lang: str, *, chosen: Trial | None = None) -> Markup:
     """The curves so far."""
-    return side_by_side(*map(inline, half_charts(sweep, chosen, lang)))
+    return chart_row(half_charts(sweep, chosen, lang))
 
 
 def tuning_view(tuning: Tuning, lang: str) -> Markup:
     sweep = tuning.sweep
     advice, *details = (message.text(lang) for message in tuning.messages())
     head, *rows = _figures(tuning, lang)
-    return tag(
-        "div",
+    return stack(
         _tiles(tuning, lang),
         sweep_view(sweep, lang, chosen=tuning.chosen),
         note(
@@ -42,7 +41,6 @@ def tuning_view(tuning: Tuning, lang: str) -> Markup:
             table(head, rows, numeric=range(1, len(head) - 1)),
         ),
         muted(*_conditions(tuning, lang)),
-        cls="sl-stack",
     )
 
 
@@ -62,9 +60,7 @@ def _tiles(tuning: Tuning, lang: str) -> Markup:
     sweep, limit = tuning.sweep, tuning.memory_limit
     return tiles(
         tile(
-            say("tune.recommended", lang),
-            f"{tuning.batch_size:,}",
-            say("tune.for_chunked", lang),
+            say("tune.recommended", lang), f"{tuning.batch_size:,}", say("tune.for_chunked", lang)
         ),
         tile(
             say("batching.against_cut", lang),

@@ -8,20 +8,10 @@ from matplotlib.figure import Figure
 from seglab.experiment.strategies import CHUNKED
 from seglab.experiment.tuning import HEADROOM, Sweep, Trial, Tuning
 from seglab.sizes import MIB, format_size
-from seglab.views.charts import (
-    FULL_WIDTH,
-    GREY,
-    HALF_WIDTH,
-    INK,
-    ORANGE,
-    add_axes,
-    new_chart,
-    plain_numbers,
-    styled,
-)
+from seglab.views.charts import GREY, INK, ORANGE, caption, new_chart, plain_numbers, styled
 from seglab.wording import Message, say
 
-_HEIGHT, _LEFT, _RIGHT, _TOP, _BOTTOM = 284, 70, 74, 62, 40
+_SIZES = {"height": 284, "left": 70, "right": 74, "top": 62, "bottom": 40}
 _LEAST_RANGE = 16  # so that the first sizes do not fill the chart and then shrink
 _SPACE_ABOVE = 1.12
 _LIMIT_IN_VIEW = 4  # times the curve's top; a higher limit would flatten the curve
@@ -32,36 +22,14 @@ def half_charts(sweep: Sweep, chosen: Trial | None, lang: str) -> list[Figure]:
     """Speed and memory apart, so that a narrow page can stack them."""
     figures = []
     for title, draw in (("tune.speed", _speed), ("tune.memory", _memory)):
-        figure, axes = _chart(say(title, lang), HALF_WIDTH)
+        figure, axes = new_chart(say(title, lang), **_SIZES)
         draw(axes, sweep, chosen, lang)
         figures.append(figure)
     return figures
 
 
-@styled()
-def tuning_figure(tuning: Tuning, lang: str = "en") -> Figure:
-    """Both curves and the machine in one picture, for `images.save_figure`."""
-    sweep, start = tuning.sweep, FULL_WIDTH - HALF_WIDTH
-    figure, speed = _chart(say("tune.speed", lang), FULL_WIDTH)
-    memory = add_axes(figure, start + _LEFT, FULL_WIDTH - _RIGHT, top=_TOP, bottom=_BOTTOM)
-    title = figure.texts[0]
-    figure.text(
-        start / FULL_WIDTH,
-        title.get_position()[1],
-        say("tune.memory", lang),
-        fontproperties=title.get_fontproperties(),
-    )
-    figure.text(1, title.get_position()[1], sweep.machine.name, size=10, color=GREY, ha="right")
-    _speed(speed, sweep, tuning.chosen, lang)
-    _memory(memory, sweep, tuning.chosen, lang)
-    return figure
-
-
-def _chart(title: str, width: int) -> tuple[Figure, Axes]:
-    right = width - HALF_WIDTH + _RIGHT
-    return new_chart(
-        title, width=width, height=_HEIGHT, left=_LEFT, right=right, top=_TOP, bottom=_BOTTOM
-    )
+def tuning_picture(tuning: Tuning, lang: str) -> list[Figure]:
+    return [*half_charts(tuning.sweep, tuning.chosen, lang), caption([tuning.sweep.machine.name])]
 
 
 def _speed(axes: Axes, sweep: Sweep, chosen: Trial | None, lang: str) -> None:
@@ -79,7 +47,7 @@ def _speed(axes: Axes, sweep: Sweep, chosen: Trial | None, lang: str) -> None:
         look = {"color": trial.settings.definition.colour, "linestyle": "--"}
         levels.append((trial.speed, trial.settings.title.text(lang), look))
     _levels(axes, levels)
-    _caption(axes, say("tune.speed_key", lang))
+    _subtitle(axes, say("tune.speed_key", lang))
 
 
 def _memory(axes: Axes, sweep: Sweep, chosen: Trial | None, lang: str) -> None:
@@ -98,7 +66,7 @@ def _memory(axes: Axes, sweep: Sweep, chosen: Trial | None, lang: str) -> None:
         axes.set_xlabel(f"{axes.get_xlabel()} · {say('tune.headroom', lang)}")
         name = say("tune.limit", lang, limit=format_size(limit * MIB))
         _levels(axes, [(limit, name, {"color": ORANGE})])
-    _caption(axes, say("tune.memory_key", lang, how=how_known(sweep)))
+    _subtitle(axes, say("tune.memory_key", lang, how=how_known(sweep)))
 
 
 def how_known(sweep: Sweep) -> Message:
@@ -156,6 +124,6 @@ def _levels(axes: Axes, levels: list[tuple[float, str, dict[str, Any]]]) -> None
         axes.text(1.015, last, name, transform=axes.get_yaxis_transform(), size=11, va="center")
 
 
-def _caption(axes: Axes, text: str) -> None:
+def _subtitle(axes: Axes, text: str) -> None:
     place: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points"}
-    axes.annotate(text, (0, 1), (-_LEFT, _TOP - 30), size=10, alpha=0.75, **place)
+    axes.annotate(text, (0, 1), (-_SIZES["left"], _SIZES["top"] - 30), size=10, alpha=0.75, **place)

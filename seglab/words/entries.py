@@ -52,11 +52,13 @@ def inconsistent(sentences: Sequence[Words]) -> list[Suggestion]:
                 if _HAN.fullmatch(joined := "".join(parts)):
                     seen[joined][parts] += 1
 
-    def is_shortest(splits: Counter[tuple[str, ...]]) -> bool:
+    def shares_no_inner_boundary(splits: Counter[tuple[str, ...]]) -> bool:
         return len(set.intersection(*({*accumulate(map(len, each))} for each in splits))) == 1
 
     found = [
-        Suggestion(w, s.most_common()) for w, s in seen.items() if len(s) > 1 and is_shortest(s)
+        Suggestion(w, s.most_common())
+        for w, s in seen.items()
+        if len(s) > 1 and shares_no_inner_boundary(s)
     ]
     # Two characters are often two words as well, such as 才能, so longer ones count for more.
     return sorted(

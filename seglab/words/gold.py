@@ -9,13 +9,14 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from seglab.errors import SeglabError
-from seglab.files.reading import load
+from seglab.errors import SeglabError, warn
+from seglab.files.reading import open_table
 from seglab.text.characters import content
 from seglab.text.columns import as_table, cells_of, text_column, texts_of
 
 _TABLE_NAME = re.compile(r"(?i)\.(conllu|csv|tsv|tab|jsonl?|ndjson|xlsx?|ods|parquet)(\.\w+)?$")
 _USUAL_COLUMNS = ("gold", "tokens", "words")
+_ESCAPED = re.compile(r"\\([\\␣])|␣")  # as `seglab cut` writes plain text
 _TAGGED = re.compile(r".+([/_][A-Za-z][\w-]*|\([A-Za-z]\w*\))", re.ASCII)
 
 
@@ -47,7 +48,10 @@ def _as_table(gold: Any, reading: dict[str, Any]) -> pd.DataFrame:
         # In a line of words, commas and quotes are words too.
         if not (is_told or _TABLE_NAME.search(str(getattr(gold, "name", gold)))):
             reading = {**reading, "format": "text"}
-        return load(gold, **reading)
+        file = open_table(gold, **reading).with_blank_lines()  # so that row n is line n
+        table = file.read()
+        warn(file.warnings)
+        return table
     if hasattr(gold, "columns"):
         return as_table(gold)
     return pd.DataFrame({"gold": pd.Series(cells_of(gold), dtype=object)})
@@ -66,7 +70,7 @@ def _word_column(table: pd.DataFrame) -> Hashable | None:
 def _as_list(cell: Any) -> Any:
     """A list, even one that a CSV holds as JSON or as Python writes it. Otherwise None."""
     if isinstance(cell, str) and cell.startswith(('["', "['", "[]")):
-        with suppress(ValueError, SyntaxError, MemoryError):
+        with suppress(ValueError, SyntaxError, TypeError, MemoryError):
             cell = ast.literal_eval(cell)
     return list(cell) if pd.api.types.is_list_like(cell) else None
 
@@ -74,4 +78,5 @@ def _as_list(cell: Any) -> Any:
 def _words_in(cell: Any) -> list[str]:
     if (listed := _as_list(cell)) is not None:
         return texts_of(listed)
-    return [word.replace("␣", " ") for text in texts_of(cell) for word in text.split()]
+    words = (word for text in texts_of(cell) for word in text.split())
+    return [_ESCAPED.sub(lambda found: found[1] or " ", word) for word in words]

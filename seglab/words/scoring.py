@@ -2,13 +2,13 @@
 
 import time
 from collections.abc import Hashable, Mapping, Sequence
-from itertools import pairwise
 from typing import Any
 
 import pandas as pd
 
 from seglab.engine.userdict import UserDict, load_dictionary
 from seglab.progress import Progress, Steps, finish_with_bar
+from seglab.text.batches import filled
 from seglab.wording import Message
 from seglab.words.gold import read_gold
 from seglab.words.records import Score, Words, scores_frame
@@ -82,10 +82,4 @@ def scoring(
 
 def in_turns(texts: Sequence[str]) -> list[slice]:
     """Runs of texts that each take a second or two."""
-    starts, left = [], 0
-    for number, text in enumerate(texts):
-        if left <= 0:
-            starts.append(number)
-            left = _TURN
-        left -= len(text)
-    return [slice(*edges) for edges in pairwise([*starts, len(texts)])]
+    return filled(map(len, texts), _TURN)

@@ -15,7 +15,7 @@ AMBIGUOUS = (
     "全台大停電造成大量損失。",
     "下雨天留客天留我不留",
 )
-_UNSURE = 3.0  # a lead under this: one place in forty
+_UNSURE = 3.0  # a boundary whose lead is within this of zero: about 1 place in 40
 
 
 def explain(text: str, rules: Rules, device: str) -> list[Word]:

@@ -123,6 +123,9 @@ def test_saved_charts_are_whole_and_the_page_follows_a_dark_browser(jupyter, run
             page.goto(report.save(tmp_path / "a.html", theme=theme).as_uri())
             expect(page.locator(".seglab")).to_have_css("background-color", paper)
         assert page.locator(".seglab").evaluate(FAULTS) == []
+        page.add_style_tag(content=".sl-table { width: 200px } .sl-chart { width: 200px }")
+        found = {each.split(":")[0] for each in page.locator(".seglab").evaluate(FAULTS)}
+        assert found == {"cut off", "too small"}  # so the search does find faults
 
 
 @pytest.mark.skipif(CLASSIC, reason="drives JupyterLab")

@@ -24,7 +24,7 @@ def test_a_sweep_fills_in_and_its_size_reaches_the_batching_page(open_panel):
 
     panel.click("Charts as SVG")
     panel.shows("Saved seglab-files")
-    saved = panel.folder / "seglab-files" / "tuning.svg"
+    saved = panel.folder / "seglab-files" / "tuning-speed.svg"
     assert f"use {size}" in saved.read_text(encoding="utf-8")
 
     panel.click("Use it on the Batching page")

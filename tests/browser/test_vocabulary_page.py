@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from seglab.views.images import chinese_font
+from seglab.views.fonts import chinese_font
 
 # Every character of a chart that the browser draws as it draws one that no font has.
 BOXES = """charts => {

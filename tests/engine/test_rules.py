@@ -70,7 +70,7 @@ def test_gentle_on_a_card(card, count):
 
 
 def test_an_unknown_match_is_refused():
-    with pytest.raises(SeglabError, match='"forced" or "gentle"'):
+    with pytest.raises(SeglabError, match="forced, gentle"):
         Segmenter(match="soft")
 
 

@@ -25,7 +25,7 @@ def refusal():
         with pytest.raises(SeglabError) as caught:
             load(source, **options)
         message = caught.value.message
-        assert message.key == f"reading.{entry}"
+        assert message.key == (entry if "." in entry else f"reading.{entry}")
         assert all(message.text(language) for language in LANGUAGES)
         return message.fields
 

@@ -65,12 +65,14 @@ def test_a_report_keeps_what_each_page_measured(open_lab, df, in_tmp):
     panel = open_lab(df, rows=3)
     assert "no results yet" in repr(panel.lab.report(all_pages=True))
     (in_tmp / "gold.txt").write_text("今天 天氣 好", encoding="utf-8")
-    panel.click("Run", "Vocabulary", "Words", "Score")
+    panel.click("Run", "Memory", "Measure as the article did", "Vocabulary", "Words")
+    panel.click("Side by side", "Compare on the data", "Score")
     panel.set("gold words", "gold.txt")
     panel.click("Score them", "Tokenizer")
-    parts = "chunked 8", "precision", "A vocabulary of", "[CLS]"
-    assert [each in repr(panel.lab.report(all_pages=True)) for each in parts] == [True] * 4
-    assert [each in repr(panel.lab.report()) for each in parts] == [True, False, False, False]
+    everything, runs = repr(panel.lab.report(all_pages=True)), repr(panel.lab.report())
+    assert "chunked 8" in runs and everything.startswith(runs)
+    for part in "True peaks", "agreement", "precision", "A vocabulary of", "Pre-tokens":
+        assert part.lower() in everything.lower() and part not in runs
 
 
 def test_saved_runs_on_a_sample_bring_its_rows(open_lab):
@@ -80,3 +82,10 @@ def test_saved_runs_on_a_sample_bring_its_rows(open_lab):
     first.click("Run")
     panel = open_lab(runs=seglab.save_runs(first.lab.runs, "runs.json"))
     assert (panel["text"].value, panel["rows"].value) == ("reviews", 2)
+
+
+def test_a_run_on_copies_of_another_column_opens_with_them(open_lab):
+    first = open_lab(column="title", rows=2, copies=4)
+    first.click("Run")
+    panel = open_lab(runs=first.lab.runs, tab="code")
+    assert panel.code == open_lab(column="title", rows=2, copies=4, tab="code").code

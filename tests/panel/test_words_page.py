@@ -112,3 +112,27 @@ def test_a_suggestion_can_be_tried(open_lab):
 
 def test_the_panel_names_the_licence_once(panel):
     assert panel.text.count("non-commercial") == 1
+
+
+def add(panel, *words):
+    for word in words:
+        panel.set("word", word)
+        panel.click("Add it")
+
+
+def test_the_pages_own_dictionary_needs_no_detection(open_lab, df):
+    panel = open_lab(df, page="words")
+    panel.click("Dictionary")
+    add(panel, "樂團", "奶香")  # bytes that also pass for Japanese
+    assert "2 entries" in panel.text and 'role="alert"' not in panel.html
+
+
+def test_an_edit_keeps_frequencies_that_longest_first_ignores(open_lab, df, in_tmp):
+    (in_tmp / "mine.txt").write_text("台北 500 Nc\n高雄市 7 Nc\n", encoding="utf-8-sig")
+    panel = open_lab(df, userdict="mine.txt")
+    panel.click("more")
+    panel.set("longest first", True)
+    panel.click("Words", "Dictionary")
+    add(panel, "天氣")
+    saved = (in_tmp / "seglab-files" / "dictionary.txt").read_text(encoding="utf-8")
+    assert saved.splitlines()[1:] == ["台北 500 Nc", "高雄市 7 Nc"]

@@ -74,6 +74,9 @@ class Panel(Notebook):
         """Waits for the text, or a compiled pattern, anywhere in the panel."""
         expect(self.root).to_contain_text(text, use_inner_text=True)
 
+    def wait_until_idle(self):
+        expect(self.button("EN")).to_be_enabled()  # with a test's patience, not a user's
+
     def wait_for_kernel(self):
         """Until a handler that has been seen to start has returned, and its drawing has arrived."""
         while self._session()["kernel"]["execution_state"] != "idle":

@@ -8,7 +8,8 @@ import seglab
 from seglab import SeglabError, tokens
 from seglab.cli import main
 from seglab.views.charts import INK
-from seglab.views.images import THEMES, chinese_font
+from seglab.views.fonts import chinese_font
+from seglab.views.images import THEMES
 from seglab.vocab import BucketIterator, Dataset, Field
 
 

@@ -6,7 +6,7 @@ import pytest
 import seglab
 from seglab.experiment.records import Check, Difference
 from seglab.experiment.settings import Settings
-from seglab.views import images
+from seglab.views import fonts, images
 from seglab.views.runs.insight import insight
 from seglab.views.runs.memory_charts import memory_chart, trace_points
 from seglab.views.runs.words import differences_table
@@ -72,7 +72,7 @@ def test_a_report_needs_no_network_or_script(run, tmp_path):
 
 
 def test_without_a_chinese_font_a_png_is_refused_with_the_remedy(run, tmp_path, monkeypatch):
-    monkeypatch.setattr(images, "chinese_font", lambda: None)
+    monkeypatch.setattr(fonts, "chinese_font", lambda: None)
     with pytest.raises(seglab.SeglabError, match="fonts-noto-cjk"):
         images.save_figures([memory_chart(run, "zh-TW")], tmp_path / "zh.png")
     images.save_figures([memory_chart(run, "zh-TW")], tmp_path / "zh.svg")

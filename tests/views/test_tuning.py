@@ -11,7 +11,7 @@ import seglab
 from seglab.sizes import MIB
 from seglab.views.images import save_figures
 from seglab.views.tuning import sweep_view, tuning_json, tuning_text
-from seglab.views.tuning_charts import tuning_figure
+from seglab.views.tuning_charts import tuning_picture
 from seglab.wording import LANGUAGES, say
 
 SPEEDS = {1: [900, 1000, 1100], 8: [1900, 2000, 2200], 16: "no_headroom"}
@@ -23,7 +23,7 @@ def tuning(made_up):
 
 
 def test_the_figure_has_the_curve_its_spread_the_references_and_the_limit(tuning):
-    speed, memory = tuning_figure(tuning).axes
+    [speed], [memory], _ = (each.axes for each in tuning_picture(tuning, "en"))
     assert [1000, 2000] in [list(line.get_ydata()) for line in speed.lines]
     assert [list(bar[:, 1]) for bar in speed.collections[0].get_segments()] == [
         [900, 1100],
@@ -38,16 +38,17 @@ def test_the_figure_has_the_curve_its_spread_the_references_and_the_limit(tuning
 @pytest.mark.filterwarnings("ignore:Glyph")
 @pytest.mark.parametrize("lang", LANGUAGES)
 def test_no_line_can_cross_a_label(tuning, lang):
-    figure = tuning_figure(tuning, lang)
-    renderer = FigureCanvasAgg(figure).get_renderer()
-    for axes in figure.axes:
+    for figure in tuning_picture(tuning, lang)[:2]:
+        [axes], renderer = figure.axes, FigureCanvasAgg(figure).get_renderer()
         boxes = [axes.bbox, *(text.get_window_extent(renderer) for text in axes.texts)]
         assert not any(one.overlaps(other) for one, other in combinations(boxes, 2))
 
 
 def test_it_saves_as_png_and_svg(tuning, tmp_path):
-    assert save_figures([tuning_figure(tuning)], tmp_path / "a.png").read_bytes()[1:4] == b"PNG"
-    svg = ElementTree.parse(save_figures([tuning_figure(tuning, "zh-TW")], tmp_path / "a.svg"))
+    assert (
+        save_figures(tuning_picture(tuning, "en"), tmp_path / "a.png").read_bytes()[1:4] == b"PNG"
+    )
+    svg = ElementTree.parse(save_figures(tuning_picture(tuning, "zh-TW"), tmp_path / "a.svg"))
     assert "建議 8" in "".join(svg.getroot().itertext())
 
 

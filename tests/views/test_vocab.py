@@ -8,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import seglab
-from seglab.views.images import chinese_font, save_figures
+from seglab.views.fonts import chinese_font
+from seglab.views.images import save_figures
 from seglab.views.vocab.charts import top_words_chart
 from seglab.views.vocab.grids import batch_grids
 from seglab.views.vocab.summary import look_up, vocabulary_tiles

@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from seglab.errors import SeglabError, warn
+from seglab.errors import SeglabError, one_of, warn
 from seglab.files import limits
 from seglab.files.lines import Lines, label
 from seglab.files.reading.contents import Contents, RowCounts, replaced_bytes
@@ -68,8 +68,6 @@ class Table:
 
     def chunks(self, rows: int) -> Iterator[pd.DataFrame]:
         """The table from its start, up to `rows` at a time. No rows give one empty chunk."""
-        if rows < 1:
-            raise ValueError(f"rows must be at least 1, not {rows}")
         return self._frames(self._rows(), rows)
 
     def read(self, rows: int | None = None) -> pd.DataFrame:
@@ -158,16 +156,7 @@ def load(
     Warns:
         SeglabWarning: Something was left out or guessed. The message names the option to give.
     """
-    table = open_table(
-        source,
-        format=format,
-        encoding=encoding,
-        separator=separator,
-        header=header,
-        sheet=sheet,
-        quotes=quotes,
-        errors=errors,
-    )
+    table = open_table(source, format, encoding, separator, header, sheet, quotes, errors)
     df = table.read()
     warn(table.warnings)
     return df
@@ -175,8 +164,6 @@ def load(
 
 def open_table(
     source: PathOrFile,
-    *,
-    name: str | None = None,
     format: str | None = None,
     encoding: str | None = None,
     separator: str | None = None,
@@ -185,7 +172,7 @@ def open_table(
     quotes: str | None = None,
     errors: str | None = None,
 ) -> Table:
-    """Work out a file's layout, with the options of `load`. `name` stands for the file's own."""
+    """Work out a file's layout, with the options of `load`."""
     if separator == r"\t":  # as a shell or a text box passes it
         separator = "\t"
     _check_options(separator, header, format=format, quotes=quotes, errors=errors)
@@ -195,7 +182,7 @@ def open_table(
         return Table(
             nothing, "folder", read_folder(folder, None if sheet is None else str(sheet), decode)
         )
-    file = unpack(find_source(source, name))
+    file = unpack(find_source(source))
     if not file.exceeds(0):
         raise SeglabError("reading.empty", name=file.name)
     found = binary_format(file, strict=format is None)
@@ -231,9 +218,8 @@ def open_table(
 
 def _check_options(separator: object, header: object, **named: object) -> None:
     for option, value in named.items():
-        if value is not None and value not in CHOICES[option]:
-            choices = ", ".join(CHOICES[option])
-            raise SeglabError("reading.bad_choice", option=option, value=value, choices=choices)
+        if value is not None:
+            one_of(option, value, CHOICES[option])
     is_character = isinstance(separator, str) and len(separator) <= 1
     if separator is not None and (not is_character or separator in ('"', "\r", "\n")):
         raise SeglabError("reading.bad_separator", value=separator)

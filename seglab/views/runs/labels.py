@@ -5,6 +5,7 @@ from markupsafe import Markup
 from seglab.experiment.records import Machine, Run
 from seglab.experiment.settings import Settings
 from seglab.sizes import format_size
+from seglab.views.data import counts
 from seglab.views.formatting import shorten
 from seglab.views.html import tag
 from seglab.wording import Message, say
@@ -54,6 +55,10 @@ def data_names(run: Run, lang: str) -> list[str]:
         for key, name in names.items()
         if name is not None
     ]
+
+
+def data_line(run: Run, lang: str) -> list[str]:
+    return [*data_names(run, lang), counts(run.rows, len(run.rows), lang)]
 
 
 def conditions(run: Run, lang: str) -> list[str]:

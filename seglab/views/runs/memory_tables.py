@@ -8,7 +8,7 @@ from seglab.experiment.article import PUBLISHED, PUBLISHED_CARD, Contrast
 from seglab.experiment.records import Reading, Run
 from seglab.sizes import MIB, format_size
 from seglab.views.formatting import seconds
-from seglab.views.html import join, muted, side_by_side, table, tag
+from seglab.views.html import join, muted, side_by_side, stack, table, tag
 from seglab.views.runs.figures import peak_place, row_label
 from seglab.views.runs.labels import dotted_name, memory_name, memory_place
 from seglab.wording import Message, say
@@ -73,12 +73,10 @@ def article_table(contrasts: Sequence[Contrast], where: Message, lang: str) -> M
                 f"{_in_mib(published)} · {seconds(time, lang)}",
             ]
         )
-    return tag(
-        "div",
+    return stack(
         table(head, rows, numeric=(1, 2, 3)),
         tag("div", say("batching.article_why", lang)),
         muted(say("batching.article_credit", lang, card=PUBLISHED_CARD // MIB)),
-        cls="sl-stack",
     )
 
 

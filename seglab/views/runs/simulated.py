@@ -9,8 +9,8 @@ from seglab.experiment.records import Run
 from seglab.experiment.simulation import Card, Simulation, simulate_rows
 from seglab.sizes import format_size
 from seglab.views.formatting import text_table
-from seglab.views.html import muted, note, side_by_side, tag
-from seglab.views.images import inline
+from seglab.views.html import muted, note, stack
+from seglab.views.images import chart_row
 from seglab.views.runs.labels import settings_name
 from seglab.views.runs.memory_charts import memory_chart, pool_chart, simulated_chart
 from seglab.wording import say
@@ -44,12 +44,10 @@ def simulation_charts(simulation: Simulation, lang: str) -> list[Figure]:
 
 
 def simulation_view(simulation: Simulation, lang: str) -> Markup:
-    return tag(
-        "div",
-        side_by_side(*map(inline, simulation_charts(simulation, lang))),
+    return stack(
+        chart_row(simulation_charts(simulation, lang)),
         note(simulation.message.text(lang), None if simulation.fits else "bad"),
         muted(say("simulation.why", lang)),
-        cls="sl-stack",
     )
 
 

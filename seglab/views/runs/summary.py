@@ -10,12 +10,12 @@ from seglab.experiment.simulation import Card
 from seglab.views.charts import caption
 from seglab.views.data import counts
 from seglab.views.formatting import seconds
-from seglab.views.html import join, muted, note, side_by_side, tag
-from seglab.views.images import inline
+from seglab.views.html import join, muted, note, stack, tag
+from seglab.views.images import chart_row
 from seglab.views.runs.charts import comparison_chart
 from seglab.views.runs.figures import run_figures
 from seglab.views.runs.insight import insight
-from seglab.views.runs.labels import conditions, data_names, dotted_name, machine_line
+from seglab.views.runs.labels import conditions, data_line, data_names, dotted_name, machine_line
 from seglab.views.runs.simulated import memory_charts, simulation_of, simulations_text
 from seglab.views.runs.tables import runs_table, runs_text
 from seglab.views.runs.words import differences_table
@@ -32,7 +32,7 @@ def run_summary(
         "div",
         run_heading(runs, shown, lang),
         run_figures(runs[shown], lang),
-        side_by_side(*map(inline, _run_charts(runs, shown, card, lang))),
+        chart_row(_run_charts(runs, shown, card, lang)),
         run_sentence(runs[shown], runs, lang, tuned_size),
         cls="sl-stack sl-summary",
     )
@@ -47,11 +47,14 @@ def _run_charts(runs: Sequence[Run], shown: int, card: Card | None, lang: str) -
 def run_heading(runs: Sequence[Run], shown: int, lang: str) -> Markup:
     run = runs[shown]
     number = say("batching.run_number", lang, number=shown + 1)
-    about = muted(
-        *data_names(run, lang), counts(run.rows, len(run.rows), lang), *conditions(run, lang)
-    )
+    about = muted(*data_line(run, lang), *conditions(run, lang))
     return tag(
-        "div", tag("b", number), tag("b", dotted_name(run.settings, lang)), about, cls="sl-line"
+        "div",
+        tag("b", number),
+        " ",
+        tag("b", dotted_name(run.settings, lang)),
+        about,
+        cls="sl-line",
     )
 
 
@@ -79,7 +82,7 @@ def runs_overview(runs: Sequence[Run], card: Card | None, lang: str) -> Markup:
     return join(
         [
             runs_table(runs, lang),
-            side_by_side(*map(inline, _overview_charts(runs, card, lang))),
+            chart_row(_overview_charts(runs, card, lang)),
             run_sentence(runs[-1], runs, lang),
             *(_detail(runs, position, card, lang) for position in range(len(runs))),
             *machines,
@@ -89,16 +92,7 @@ def runs_overview(runs: Sequence[Run], card: Card | None, lang: str) -> Markup:
 
 def runs_picture(runs: Sequence[Run], card: Card | None, lang: str) -> list[Figure]:
     """The overview's charts, over a line that says what ran where."""
-    lines = (
-        [
-            *data_names(run, lang),
-            counts(run.rows, len(run.rows), lang),
-            *[run.machine.name] * (run.memory.kind == "cpu"),
-            machine_line(run.machine, run.memory.total, lang),
-            run.date[:10],
-        ]
-        for run in runs
-    )
+    lines = (data_line(run, lang) + _where(run, lang) for run in runs)
     return [*_overview_charts(runs, card, lang), caption([*dict.fromkeys(map(" · ".join, lines))])]
 
 
@@ -114,27 +108,26 @@ def _overview_charts(runs: Sequence[Run], card: Card | None, lang: str) -> list[
 def _detail(runs: Sequence[Run], position: int, card: Card | None, lang: str) -> Markup:
     run = runs[position]
     parts = run_figures(run, lang), _memory(run, card, lang), run_sentence(run, runs, lang)
-    body = tag("div", *parts, _differences(run, lang), cls="sl-stack")
+    body = stack(*parts, _differences(run, lang))
     return tag("details", tag("summary", run_heading(runs, position, lang)), body)
 
 
 def _memory(run: Run, card: Card | None, lang: str) -> Markup:
-    return side_by_side(*map(inline, memory_charts(run, card, lang).values()))
+    return chart_row(memory_charts(run, card, lang).values())
 
 
 def _differences(run: Run, lang: str) -> Markup | None:
     return differences_table(run, lang) if run.check.differences else None
 
 
+def _where(run: Run, lang: str) -> list[str]:
+    processor = [run.machine.name] * (run.memory.kind == "cpu")
+    return [*processor, machine_line(run.machine, run.memory.total, lang), run.date[:10]]
+
+
 def _machine(run: Run, lang: str) -> Markup:
-    machine = run.machine
-    return muted(
-        run.date[:10],
-        machine.name if run.memory.kind == "cpu" else None,
-        machine_line(machine, run.memory.total, lang),
-        machine.system,
-        *(f"{name} {version}" for name, version in machine.versions.items()),
-    )
+    versions = (f"{name} {version}" for name, version in run.machine.versions.items())
+    return muted(*_where(run, lang), run.machine.system, *versions)
 
 
 def comparison_text(

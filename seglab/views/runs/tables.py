@@ -9,13 +9,12 @@ from markupsafe import Markup
 
 from seglab.experiment.records import Run
 from seglab.sizes import format_size
-from seglab.views.data import counts
 from seglab.views.formatting import MISSING, ratio, seconds, text_table
 from seglab.views.html import join, muted, signed, table, tag
 from seglab.views.runs.figures import check_figure
 from seglab.views.runs.labels import (
     capped,
-    data_names,
+    data_line,
     dotted_name,
     memory_name,
     recorded,
@@ -157,8 +156,7 @@ def runs_table(runs: Sequence[Run], lang: str) -> Markup:
 
 
 def _ran_on(run: Run, lang: str) -> list[str]:
-    size = counts(run.rows, len(run.rows), lang)
-    return [*data_names(run, lang), size, run.machine.device, *recorded(run, lang)]
+    return [*data_line(run, lang), run.machine.device, *recorded(run, lang)]
 
 
 def runs_text(runs: Sequence[Run], lang: str) -> str:
@@ -166,3 +164,9 @@ def runs_text(runs: Sequence[Run], lang: str) -> str:
     rows = [[each.text(run, lang) for each in columns] for run in runs]
     numeric = [at for at, each in enumerate(columns) if each.numeric]
     return text_table(list(columns.values()), rows, numeric=numeric)
+
+
+def runs_text_by_data(runs: Sequence[Run], lang: str) -> str:
+    """A table for each stretch of runs with the same data, machine and cap."""
+    groups = groupby(runs, lambda run: " · ".join(_ran_on(run, lang) + capped(run, lang)))
+    return "\n\n".join(f"{names}\n{runs_text(list(group), lang)}" for names, group in groups)

@@ -7,7 +7,7 @@ from markupsafe import Markup
 from seglab.experiment.records import Difference, Run
 from seglab.text.characters import content
 from seglab.views.boundaries import differing, excerpt, named_line
-from seglab.views.html import chip, chips, join, muted, note, signed, table, tag
+from seglab.views.html import chip, chips, join, muted, note, signed, stack, table
 from seglab.views.runs.figures import row_label
 from seglab.views.runs.labels import check_tone
 from seglab.views.words.sentence import tagged_chip
@@ -58,7 +58,7 @@ def differences_table(run: Run, lang: str) -> Markup:
         head, rows = head[:2], [row[:2] for row in rows]
     hidden = len(worst_first) - len(rows)
     more = muted(say("batching.more_differences", lang, sentences=hidden)) if hidden else None
-    return tag("div", summary, table(head, rows), more, cls="sl-stack")
+    return stack(summary, table(head, rows), more)
 
 
 def _tone(difference: Difference) -> str:

@@ -15,7 +15,7 @@ from seglab.tokens.racing import Race
 from seglab.tokens.records import History, Speed
 from seglab.tokens.snapshots import IdCheck
 from seglab.tokens.words import Alignment, Coverage
-from seglab.views.html import tag
+from seglab.views.html import stack
 from seglab.views.tokens import speeds, traces
 from seglab.views.tokens.findings import (
     Findings,
@@ -48,7 +48,7 @@ def as_html(result: Result, lang: str) -> Markup:
             parts = [findings.html(speeds.versions_view(_versions(result), lang))]
         case _:
             parts = [findings.html()]
-    return tag("div", *parts, cls="sl-stack")
+    return stack(*parts)
 
 
 def as_charts(result: Result, lang: str) -> list[Figure]:

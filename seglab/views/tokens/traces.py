@@ -13,7 +13,7 @@ from seglab.tokens.pipeline import Span, Stages, Token, TokenGroup, groups_of
 from seglab.tokens.words import Alignment
 from seglab.views.boundaries import aligned_rows
 from seglab.views.formatting import printable
-from seglab.views.html import chip, join, muted, tag
+from seglab.views.html import chip, chips, join, muted, tag
 from seglab.views.tokens.findings import stage_names
 from seglab.wording import say
 
@@ -33,11 +33,11 @@ def stages_table(stages: Stages, lang: str) -> Markup:
                 for each in stages.characters
             ]
         ),
-        _row(
+        chips(
             [_traced(_chip(each.label, title=each.token), each.span) for each in stages.pre_tokens]
         ),
-        _row([_group(group, text, hues) for group in groups]),
-        _row(list(_ids(stages.processed, hues))),
+        chips([_group(group, text, hues) for group in groups]),
+        chips(list(_ids(stages.processed, hues))),
         _run([printable(stages.decoded)]),
     ]
     model = type(stages.tokenizer.library.model).__name__
@@ -55,7 +55,7 @@ def aligned(alignment: Alignment, lang: str) -> Markup:
     hues, crossing = _hues(groups), set(alignment.crossing)
     upper = [(word, _traced(_chip(text[slice(*word)]), word)) for word in alignment.words]
     lower = [
-        (each.span, _row([_token(token, hues, token in crossing) for token in each.tokens]))
+        (each.span, chips([_token(token, hues, token in crossing) for token in each.tokens]))
         for each in groups
         if each.span[0] < each.span[1]
     ]
@@ -124,8 +124,3 @@ def _ids(tokens: Sequence[Token], hues: dict[int, int]) -> Iterator[Markup]:
 
 def _run(parts: Sequence[object]) -> Markup:
     return tag("div", *parts, cls="sl-letters")
-
-
-def _row(parts: Sequence[Markup]) -> Markup:
-    # The spaces keep chips apart where a viewer strips the styles.
-    return tag("div", join(parts, " "), cls="sl-chips")

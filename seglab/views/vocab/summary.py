@@ -4,8 +4,8 @@ from markupsafe import Markup
 from matplotlib.figure import Figure
 
 from seglab.views.formatting import legible, percent
-from seglab.views.html import join, side_by_side, table, tag, tile, tiles
-from seglab.views.images import inline
+from seglab.views.html import join, table, tag, tile, tiles
+from seglab.views.images import chart_row, inline
 from seglab.views.vocab.charts import coverage_chart, padding_maps, rank_chart, top_words_chart
 from seglab.views.vocab.grids import batch_grids
 from seglab.vocab import BucketIterator
@@ -94,4 +94,4 @@ def batches_overview(batches: BucketIterator, lang: str) -> Markup:
         for name, field in batches.dataset.fields.items()
         if field.sequential
     )
-    return join([*grids, side_by_side(*map(inline, batches_charts(batches, lang)))])
+    return join([*grids, chart_row(batches_charts(batches, lang))])

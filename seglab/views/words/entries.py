@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from seglab.views.boundaries import differing, excerpt, named_line
 from seglab.views.formatting import shorten
-from seglab.views.html import chip, chips, join, muted, note, table, tag
+from seglab.views.html import chip, chips, join, muted, note, stack, table, tag
 from seglab.wording import say
 from seglab.words.records import Place, Suggestion
 
@@ -43,7 +43,7 @@ def places_view(
         )
         rows.append([shorten(labels[row], 24), join(drawn)])
     head = [say("batching.head_row", lang), say("batching.head_words", lang)]
-    return tag("div", summary, table(head, rows) if rows else None, cls="sl-stack")
+    return stack(summary, table(head, rows) if rows else None)
 
 
 def _holding(text: str, words: Sequence[str]) -> list[int]:

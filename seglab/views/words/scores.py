@@ -10,10 +10,10 @@ from matplotlib.ticker import LogLocator
 from seglab.experiment.strategies import DRAFT, FAST
 from seglab.views.charts import BLUE, GREY, new_chart, plain_numbers, styled, text_width
 from seglab.views.formatting import legible, percent, text_table
-from seglab.views.html import chip, chips, muted, side_by_side, table, tag
+from seglab.views.html import chip, chips, muted, side_by_side, stack, table, tag
 from seglab.views.images import inline
 from seglab.wording import say
-from seglab.words.records import FIGURES, Score
+from seglab.words.records import Score
 
 PAGE = 8  # kinds of difference
 _COLOURS = {"monpa": FAST.colour, "draft": DRAFT.colour, "jieba": BLUE}
@@ -21,13 +21,13 @@ _LABEL = 15  # pixels between two labels
 
 
 def _cells(scores: pd.DataFrame, lang: str, is_gold: bool) -> tuple[list[str], list[list[str]]]:
-    shares = FIGURES[:3] if is_gold else ("f1",)
-    keys = "name", *(shares if is_gold else ["agreement"]), FIGURES[3]
+    shares = ("precision", "recall", "f1") if is_gold else ("f1",)
+    keys = "name", *(shares if is_gold else ["agreement"]), "characters_per_second"
     rows = [
         [
             legible(str(name), 30),
             *(percent(row[each]) for each in shares),
-            f"{row[FIGURES[3]]:,.0f}",
+            f"{row['characters_per_second']:,.0f}",
         ]
         for name, row in scores.iterrows()
     ]
@@ -37,9 +37,7 @@ def _cells(scores: pd.DataFrame, lang: str, is_gold: bool) -> tuple[list[str], l
 def scores_view(scores: pd.DataFrame, lang: str, *remarks: str, is_gold: bool = True) -> Markup:
     """Without gold words, the figures are of agreement with the first segmenter."""
     head, rows = _cells(scores, lang, is_gold)
-    figures = tag(
-        "div", table(head, rows, numeric=range(1, 5)), *map(muted, remarks), cls="sl-stack"
-    )
+    figures = stack(table(head, rows, numeric=range(1, 5)), *map(muted, remarks))
     return side_by_side(figures, inline(scores_chart(scores, lang))) if is_gold else figures
 
 
@@ -57,7 +55,7 @@ def scores_chart(scores: pd.DataFrame, lang: str) -> Figure:
     speeds, shares = scores["characters_per_second"], 100 * scores["f1"]
     margin = max(2, (shares.max() - shares.min()) / 4)
     axes.set(xscale="log", xlim=(speeds.min() / 2, speeds.max() * 4))
-    axes.set(ylim=(max(-1, shares.min() - margin), shares.max() + margin))
+    axes.set(ylim=(max(-8, shares.min() - margin), shares.max() + margin))
     axes.set(xlabel=say("words.chart_speed", lang), ylabel=say("words.chart_f1", lang))
     is_narrow = speeds.max() < 30 * speeds.min()
     axes.xaxis.set_major_locator(LogLocator(subs=(1, 3) if is_narrow else (1,)))

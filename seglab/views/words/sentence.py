@@ -7,11 +7,11 @@ from markupsafe import Markup
 
 from seglab.text.characters import content_spans
 from seglab.views.boundaries import aligned_rows, differing
-from seglab.views.html import chip, chips, muted, table, tag
+from seglab.views.html import chip, chips, muted, stack, table, tag
 from seglab.wording import entries, say
 from seglab.words.records import Word
 
-_UNSURE = tag("u")  # with no attribute, since a chip draws each space
+_UNSURE = tag("u")  # an unsure boundary. It has no class, as `chip` would draw its space as ␣
 
 
 def meaning(name: str, lang: str) -> str:
@@ -45,7 +45,7 @@ def tags_table(words: Sequence[Word], lang: str) -> Markup:
     head = [say(f"words.head_{key}", lang) for key in ("tag", "meaning", "here")]
     every = (tag("div", tag("b", name), " ", meaning(name, lang)) for name in entries("tags"))
     folded = tag("summary", say("words.every_tag", lang)), tag("div", *every, cls="sl-tag-list")
-    return tag("div", table(head, rows) if words else None, tag("details", *folded), cls="sl-stack")
+    return stack(table(head, rows) if words else None, tag("details", *folded))
 
 
 def side_by_side_view(found: Mapping[str, Sequence[str]]) -> Markup:

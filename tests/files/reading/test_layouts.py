@@ -182,6 +182,6 @@ def test_whatever_csv_writes_comes_back(texts, separator, encoding, quoting):
     data = io.BytesIO(written.getvalue().encode(encoding))
     has_rows_in_a_cell = any(re.search("[\r\n]", text) and "\t" in text for text in texts)
     table = open_table(
-        data, name="a.csv", encoding=named, quotes="csv" if has_rows_in_a_cell else None
+        data, format="csv", encoding=named, quotes="csv" if has_rows_in_a_cell else None
     )
     assert (table.columns, table.read().to_numpy().tolist()) == (["編號", "內容"], rows)

@@ -31,7 +31,7 @@ def zipped(name):
 @pytest.mark.parametrize("kind", [io.BytesIO, Pipe])
 def test_chunks_of_a_file_object_can_be_read_side_by_side(kind):
     file = kind(TABLE.encode())
-    table = open_table(file, name="a.csv")
+    table = open_table(file, format="csv")
     pairs = list(zip(table.chunks(3), table.chunks(3), strict=True))
     assert [list(one.index) for one, _ in pairs] == [[0, 1, 2], [3, 4, 5], [6]]
     pd.testing.assert_frame_equal(pd.concat(other for _, other in pairs), table.read())
@@ -94,8 +94,8 @@ def test_what_is_not_a_file_is_named(tmp_path, refusal):
 @pytest.mark.parametrize(
     ("entry", "options"),
     [
-        ("bad_choice", {"format": "docx"}),
-        ("bad_choice", {"errors": "ignore"}),
+        ("common.not_one_of", {"format": "docx"}),
+        ("common.not_one_of", {"errors": "ignore"}),
         ("bad_separator", {"separator": "::"}),
         ("bad_header", {"header": 0}),
         ("no_such_header", {"header": 99}),

@@ -69,9 +69,9 @@ def _word_column(table: pd.DataFrame) -> Hashable | None:
 
 def _as_list(cell: Any) -> Any:
     """A list, even one that a CSV holds as JSON or as Python writes it. Otherwise None."""
-    if isinstance(cell, str) and cell.startswith(('["', "['", "[]")):
+    if isinstance(cell, str) and cell.lstrip().startswith(('["', "['", "[]")):
         with suppress(ValueError, SyntaxError, TypeError, MemoryError):
-            cell = ast.literal_eval(cell)
+            cell = ast.literal_eval(" ".join(cell.split()))  # a spreadsheet may add odd spaces
     return list(cell) if pd.api.types.is_list_like(cell) else None
 
 

@@ -15,6 +15,13 @@ def test_a_line_that_only_starts_like_a_list_is_words():
     assert read_gold(["['a', {[]}]"]).words == [["['a',", "{[]}]"]]
 
 
+@pytest.mark.parametrize(
+    "cell", [' ["今天", "好"] ', '["今天",\u00a0"好"]\u00a0', '["今天",\n"好"]']
+)
+def test_a_list_in_a_cell_is_read_whatever_its_spaces(cell):
+    assert read_gold(pd.DataFrame({"words": [cell]})).words == [["今天", "好"]]
+
+
 def test_options_of_the_wrong_kind_are_explained():
     with pytest.raises(seglab.SeglabError, match="forced, gentle"):
         seglab.load_dictionary(["天氣"], match="froced")

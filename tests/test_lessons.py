@@ -9,6 +9,8 @@ from nbclient import NotebookClient
 NOTEBOOKS = Path(__file__).parents[1] / "notebooks"
 ENGLISH = sorted(NOTEBOOKS.glob("*.ipynb"))
 ALL = [*ENGLISH, *(NOTEBOOKS / "zh-TW" / path.name for path in ENGLISH)]
+# The Chinese lessons have the same code, so only the first two run by default.
+TO_RUN = [pytest.param(path, marks=[pytest.mark.slow] * (path in ALL[-4:])) for path in ALL]
 WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
@@ -40,7 +42,7 @@ def test_github_can_show_it(path):
 
 
 @pytest.mark.examples
-@pytest.mark.parametrize("path", ALL, ids=name)
+@pytest.mark.parametrize("path", TO_RUN, ids=name)
 def test_it_runs_and_shows_a_panel(path, tmp_path):
     notebook = NotebookClient(nbformat.read(path, 4)).execute(cwd=tmp_path)
     outputs = [output for cell in code_cells(notebook) for output in cell.outputs]

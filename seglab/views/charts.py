@@ -161,9 +161,9 @@ def padding_map(
 
     longest = int(padding.lengths.max(initial=1))
     axes.set(xlim=(0, max(1, count)), ylim=(0, longest), xticks=[], yticks=[0, longest])
-    axes.set_ylabel(unit, size=10, labelpad=3)
+    axes.set_ylabel(unit, size=11, labelpad=3)
     key = "panel.map_axis" if count <= _MOST_COLUMNS else "panel.map_axis_averaged"
-    axes.set_xlabel(axis or say(key, lang, count=count), size=10, labelpad=4, alpha=0.75)
+    axes.set_xlabel(axis or say(key, lang, count=count), size=11, labelpad=4, alpha=0.75)
     marks = ("panel.map_text", swatch(colour)), ("panel.map_padding", swatch(GREY, _PADDING_ALPHA))
     legend(figure, [(say(key, lang), mark) for key, mark in marks], top=8)
     return figure

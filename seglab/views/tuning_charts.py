@@ -126,4 +126,4 @@ def _levels(axes: Axes, levels: list[tuple[float, str, dict[str, Any]]]) -> None
 
 def _subtitle(axes: Axes, text: str) -> None:
     place: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points"}
-    axes.annotate(text, (0, 1), (-_SIZES["left"], _SIZES["top"] - 30), size=10, alpha=0.75, **place)
+    axes.annotate(text, (0, 1), (-_SIZES["left"], _SIZES["top"] - 30), size=11, alpha=0.75, **place)

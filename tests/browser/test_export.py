@@ -16,7 +16,7 @@ def test_a_run_and_then_every_row_reach_a_file(open_panel):
     panel.shows("Run 1")
     panel.wait_until_idle()
     panel.click("Export words")
-    panel.shows("with the fast engine")
+    panel.shows("Forecast: about")
     panel.wait_until_idle()
 
     panel.click("Export the shown run")

@@ -42,7 +42,7 @@ screenshots: .venv/.test
 
 .venv/.lab: pyproject.toml .venv/.pip
 	$(BIN)/python -m pip install $(TORCH)
-	$(BIN)/python -m pip install -e '.[lab]'
+	$(BIN)/python -m pip install -e '.[lab,jieba]'
 	touch $@
 
 .venv/.test: .venv/.lab

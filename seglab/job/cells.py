@@ -4,7 +4,6 @@ import hashlib
 import json
 from collections.abc import Generator, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
-from importlib.metadata import version
 from itertools import chain, count
 from typing import Any, NamedTuple
 
@@ -19,6 +18,8 @@ from seglab.wording import Message
 Cell = tuple[str, ...]  # its texts: none if it is missing, several if it is already split
 
 _USUAL = ("words", "pos")
+# The last release that changed the words of every job. Raising it restarts all stopped jobs.
+_WORDS_SINCE = "0.1.0"
 
 
 class TaggedWords(NamedTuple):
@@ -57,8 +58,10 @@ class CellSegmenter:
         modes = {"draft": self.draft, "gentle": rules.is_gentle, "wrapped": rules.wrapped}
         later: list[object] = [name for name, is_set in modes.items() if is_set]
         later += [sorted(keep.stop_words), keep.punctuation, keep.tags] if keep else []
+        if rules.clean and not later:  # 0.1.0 had two cleanings, and wrote one hash for both
+            later = ["second cleaning"]
         orders = rules.dictionary.equivalent_orders()
-        settings = ([version("seglab"), self.pos, rules.clean, words, *later] for words in orders)
+        settings = ([_WORDS_SINCE, self.pos, rules.clean, words, *later] for words in orders)
         return [hashlib.sha256(json.dumps(each).encode()).hexdigest() for each in settings]
 
     def batches(self, cells: Sequence[Cell]) -> Generator[BatchResult, None, None]:

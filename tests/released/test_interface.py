@@ -1,6 +1,6 @@
 """Programs written against a release keep working.
 
-`interface.json` holds what has been released. At a release, add to it; never change an entry.
+Each file in `interface/` holds what a release added or changed. Never change an entry.
 """
 
 import argparse
@@ -19,7 +19,19 @@ from seglab import cli, tokens
 from seglab.tokens.racing import Race
 from seglab.vocab import BucketIterator, Dataset, Field
 
-RELEASED = json.loads(Path(__file__).with_name("interface.json").read_bytes())
+RELEASES = {
+    path.stem: json.loads(path.read_bytes())
+    for path in sorted(Path(__file__).with_name("interface").glob("*.json"))
+}
+
+
+def released(section):
+    """Each entry of that section in each release, as a test's name and value."""
+    return [
+        pytest.param(name, value, id=f"{release} {name}")
+        for release, interface in RELEASES.items()
+        for name, value in interface.get(section, {}).items()
+    ]
 
 
 def parameters(function):
@@ -42,19 +54,19 @@ def flags(parser, command="seglab"):
     return found
 
 
-@pytest.mark.parametrize("name", RELEASED["signatures"])
-def test_a_released_call_still_works(name):
-    before, now = RELEASED["signatures"][name], parameters(resolve_name(name))
+@pytest.mark.parametrize(("name", "before"), released("signatures"))
+def test_a_released_call_still_works(name, before):
+    now = parameters(resolve_name(name))
     by_position = before[: before.index("*")] if "*" in before else before
     assert now[: len(by_position)] == by_position
     assert set(before) <= set(now)
     assert all(re.search(r"[=*]", added) for added in set(now) - set(before)), "needs a default"
 
 
-@pytest.mark.parametrize("command", RELEASED["flags"])
-def test_a_released_command_keeps_its_flags(command):
+@pytest.mark.parametrize(("command", "before"), released("flags"))
+def test_a_released_command_keeps_its_flags(command, before):
     now = flags(cli._parser())[command]
-    for name, (arity, default, choices) in RELEASED["flags"][command].items():
+    for name, (arity, default, choices) in before.items():
         assert now[name][:2] == [arity, default], name
         assert set(choices) <= set(now[name][2]), name
 
@@ -64,7 +76,7 @@ def results():
     """One of each object that the interface hands back."""
     df = seglab.sample("reviews").head(2)
     texts, bpe = df["text"], tokens.load()
-    lab = seglab.Lab(df, device="cpu")
+    lab = seglab.Lab(df, device="cpu", runs=STORED / "runs.json")
     differing, _, failed = seglab.load_runs(STORED / "runs-with-dictionary.json")
     speed = tokens.speed(bpe, texts, repeats=1)
     check = tokens.verify(tokens.train(texts), tokens.snapshot(bpe, texts))
@@ -78,6 +90,7 @@ def results():
         "difference": differing.check.differences[0],
         "memory": seglab.memory(),
         "report": seglab.report(differing),
+        "simulation": seglab.simulate(df),
         "tuning": seglab.tune(df, seconds=2),
         "tokenizer": bpe,
         "stages": tokens.stages(bpe, "a"),
@@ -97,11 +110,25 @@ def results():
     lab.close()
 
 
-@pytest.mark.parametrize("kind", RELEASED["attributes"])
-def test_a_result_keeps_its_attributes(kind, results):
-    for path, arguments in RELEASED["attributes"][kind].items():
+@pytest.mark.parametrize(("kind", "before"), released("attributes"))
+def test_a_result_keeps_its_attributes(kind, before, results):
+    for path, arguments in before.items():
         found = attrgetter(path)(results[kind])
         assert arguments is None or parameters(found)[: len(arguments)] == arguments, path
+
+
+@pytest.mark.parametrize(("argument", "values"), released("lab arguments"))
+def test_the_panel_takes_the_released_values(argument, values):
+    for value in values:
+        lab = seglab.Lab(rows=1, device="cpu", **{argument: value})
+        assert lab.runs == []
+        lab.close()
+
+
+@pytest.mark.parametrize(("kind", "before"), released("columns"))
+def test_a_table_keeps_its_columns(kind, before, results):
+    name, attribute = kind.split(".")
+    assert set(before) <= set(getattr(results[name], attribute).columns)
 
 
 def test_the_manual_lists_every_public_name():
@@ -109,7 +136,7 @@ def test_the_manual_lists_every_public_name():
     modules = ("seglab", "seglab.dropin", "seglab.tokens", "seglab.vocab")
     names = [
         *(name for module in modules for name in resolve_name(module).__all__),
-        *RELEASED["signatures"],
-        *(path for paths in RELEASED["attributes"].values() for path in paths),
+        *(name for each in RELEASES.values() for name in each["signatures"]),
+        *(path for each in released("attributes") for path in each.values[1]),
     ]
     assert {re.split("[.:]", name)[-1] for name in names} - set(re.findall(r"\w+", code)) == set()

@@ -2,12 +2,14 @@
 
 import json
 import pickle
+import shutil
 
 import pytest
 from folders import STORED
 
 import seglab
 from seglab import tokens
+from seglab.cli import main
 from seglab.vocab import Vocab
 
 EXPECTED = json.loads((STORED / "expected.json").read_bytes())
@@ -17,8 +19,10 @@ def document(path):
     return json.loads(path.read_bytes())
 
 
-def test_saved_runs():
-    runs, expected = seglab.load_runs(STORED / "runs.json"), EXPECTED["runs.json"]
+@pytest.mark.parametrize("name", ["runs.json", "d10b444/runs.json", "d10b444/runs-stub-cuda.json"])
+def test_saved_runs(name):
+    path = STORED / name
+    runs, expected = seglab.load_runs(path), document(path.with_name("expected.json"))[path.name]
     assert [run.strategy for run in runs] == expected["strategies"]
     assert [run.seconds for run in runs] == expected["seconds"]
     assert [run.memory.peak_allocated for run in runs] == expected["peak_allocated"]
@@ -27,10 +31,45 @@ def test_saved_runs():
     assert seglab.report(runs)._repr_html_().count("<details>") == len(runs)
 
 
-@pytest.mark.parametrize("name", ["runs.json", "runs-with-dictionary.json"])
-def test_runs_saved_again_lose_no_value(name, tmp_path):
-    again = seglab.save_runs(seglab.load_runs(STORED / name), tmp_path / name)
-    assert document(again) == document(STORED / name)
+@pytest.mark.parametrize("path", sorted(STORED.rglob("runs*.json")), ids=lambda path: path.name)
+def test_runs_saved_again_lose_no_value(path, tmp_path):
+    before, again = (
+        document(path),
+        document(seglab.save_runs(seglab.load_runs(path), tmp_path / "a")),
+    )
+    for old, new in zip(before["runs"], again["runs"], strict=True):
+        if old["failure"]:  # its summary has a message, whose words may change
+            assert old.pop("summary").keys() <= new.pop("summary").keys()
+    assert again == before
+
+
+@pytest.mark.parametrize(
+    ("name", "flags", "resumes"),
+    [
+        ("dc6eb6a-pos", ["--pos"], True),
+        ("dc6eb6a-clean", ["--clean"], False),  # that release cleaned in another way
+        ("d10b444-plain", [], True),
+        ("d10b444-clean-wrapped", ["--clean", "--wrapped"], True),
+    ],
+)
+def test_a_stopped_job_ends_as_a_new_one_would(name, flags, resumes, in_tmp, engine_input, capsys):
+    def cut(output):
+        assert main(["cut", str(STORED / "jobs" / "in.txt"), "-o", output, *flags]) == 0
+        return (in_tmp / output).read_bytes()
+
+    shutil.copy(STORED / "jobs" / f"{name}.seglab-resume", "resumed.csv.seglab-resume")
+    resumed = cut("resumed.csv")
+    assert (len(engine_input) <= 6, "Starting over" not in capsys.readouterr().err) == (
+        resumes,
+    ) * 2
+    assert resumed == cut("new.csv")
+
+
+def test_a_pickled_segmenter_keeps_its_modes():
+    segmenter = pickle.loads((STORED / "d10b444" / "segmenter.pickle").read_bytes())
+    text, words = document(STORED / "d10b444" / "expected.json")["segmenter.pickle"].values()
+    assert segmenter.cut(text) == words
+    assert (segmenter._draft, segmenter._match, segmenter._clean) == (True, "gentle", True)
 
 
 def test_a_pickled_segmenter_keeps_its_dictionary():

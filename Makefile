@@ -4,7 +4,7 @@ BIN := .venv/bin
 # The release that the tests run on. For another: make lab TORCH=torch
 TORCH ?= torch==2.13.0
 
-.PHONY: lab test lint gpu-check class-pack lessons screenshots
+.PHONY: lab test test-cuda lab-cuda lint gpu-check class-pack lessons screenshots
 
 lab: .venv/.lab
 	$(BIN)/seglab lab $(ARGS)
@@ -18,7 +18,14 @@ lint: .venv/.lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# On a CUDA card, with no network. It installs nothing: USING is a Python that has seglab's
+# torch's CUDA build on a stub of a GPU, in an environment of its own: Linux, gcc and 6 GB.
+test-cuda: .venv-cuda/.ready
+	tools/stub_cuda/run .venv-cuda/bin/python -m pytest -m gpu $(ARGS)
+
+lab-cuda: .venv-cuda/.ready
+	tools/stub_cuda/run .venv-cuda/bin/python -m seglab lab $(ARGS)
+
+# On a CUDA GPU, with no network. It installs nothing: USING is a Python that has seglab's
 # dependencies and the test extra's.
 gpu-check: USING ?= $(BIN)/python
 gpu-check: OUT ?= gpu-check
@@ -51,4 +58,9 @@ screenshots: .venv/.test
 
 .venv/.lint: .venv/.test
 	$(BIN)/python -m pip install -e '.[lint]'
+	touch $@
+
+.venv-cuda/.ready: pyproject.toml
+	$(PYTHON) -m venv .venv-cuda
+	.venv-cuda/bin/python -m pip install 'torch==2.11.*' -e '.[lab,test]'
 	touch $@

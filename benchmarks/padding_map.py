@@ -12,7 +12,7 @@ from statistics import median
 import numpy as np
 import pandas as pd
 
-from seglab.experiment.settings import Settings
+from seglab.runs.settings import Settings
 from seglab.text.rows import Rows
 from seglab.views.runs.plan import plan_view
 

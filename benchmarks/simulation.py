@@ -13,7 +13,6 @@ import numpy as np
 import pandas as pd
 
 import seglab
-from seglab.experiment.simulation import simulate_rows
 
 ROUNDS = 5
 OPTIONS = {
@@ -27,7 +26,6 @@ OPTIONS = {
 
 
 def seconds(df, options):
-    simulate_rows.cache_clear()
     started = time.perf_counter()
     repr(seglab.simulate(df, "text", **options))
     return time.perf_counter() - started

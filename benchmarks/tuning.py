@@ -12,22 +12,28 @@ from statistics import median
 import numpy as np
 
 import seglab
-from seglab.experiment.context import RunContext
-from seglab.experiment.forecast import tensor_bytes
-from seglab.experiment.settings import Settings
-from seglab.experiment.strategies import CHUNKED
-from seglab.experiment.timing import timed_pass, warm_up
-from seglab.experiment.tuning import HEADROOM
-from seglab.experiment.tuning.samples import as_rows, worst_batch
+from seglab.memory_usage.cpu_formula import tensor_bytes
+from seglab.memory_usage.forecast import Workload, forecast
 from seglab.progress import finish
+from seglab.runs.context import RunContext
+from seglab.runs.settings import Settings
+from seglab.runs.strategies import CHUNKED
+from seglab.runs.timing import timed_pass, warm_up
 from seglab.sizes import format_size
 from seglab.text.columns import text_column
 from seglab.text.rows import Rows
+from seglab.tuning import HEADROOM
+from seglab.tuning.samples import as_rows, worst_batch
 from seglab.wording import Message
 
 FORECAST_SIZES = 8, 16, 32, 100, 200
 SWEEP_SIZES = sorted(step * 2**power for step in (1, 3) for power in range(11))
 MOST_ERROR, LEAST_SHARE = 0.2, 0.9
+
+
+def expected_peak(context, padding):
+    work = Workload(CHUNKED.model.footprint, padding)
+    return forecast(work, context.probe.room()).demand
 
 
 def main():
@@ -47,7 +53,7 @@ def main():
     tables = tables or {name: seglab.sample(name) for name in ("encyclopaedia", "reviews")}
     corpora = {name: Rows.of(text_column(df, args.column)) for name, df in tables.items()}
     context = RunContext.on(args.device)
-    warm_up(CHUNKED, context)
+    warm_up(CHUNKED.model, context)
     machine = context.machine()
     print(f"{machine.name}, {machine.threads} threads, torch {machine.versions['torch']}")
 
@@ -70,13 +76,13 @@ def check_forecast(name, rows, size, context):
     """On the corpus's first batch."""
     batch = as_rows(rows, range(min(size, len(rows.sentences))))
     padding = Settings("chunked", size).padding(batch)
-    forecast = context.expected_peak(padding)
+    expected = expected_peak(context, padding)
     done = one_pass(batch, size, context)
-    shape = name, len(batch), padding.longest[0], format_size(forecast)
+    shape = name, len(batch), padding.longest[0], format_size(expected)
     if done.failure:
         print_row(*shape, done.failure.kind, "")
         return False
-    error = forecast / counted(done.memory) - 1
+    error = expected / counted(done.memory) - 1
     print_row(*shape, format_size(counted(done.memory)), f"{error:+.1%}")
     return abs(error) <= MOST_ERROR
 
@@ -92,7 +98,7 @@ def check_tunings(name, df, rows, context, args):
         size, limit = tuning.batch_size, tuning.memory_limit
         room = HEADROOM * (limit or np.inf)
         allowed = [
-            each for each in speeds if context.expected_peak(worst_batch(rows, each)) <= room
+            each for each in speeds if expected_peak(context, worst_batch(rows, each)) <= room
         ]
         best = max(allowed, key=speeds.get)
         share, peak = speeds[size] / speeds[best], worst_peak(rows, size, context)

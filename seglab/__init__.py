@@ -8,16 +8,16 @@ from seglab.errors import SeglabError, SeglabWarning
 if TYPE_CHECKING:
     from seglab.engine.segmenter import Segmenter
     from seglab.engine.userdict import load_dictionary
-    from seglab.experiment.context import memory
-    from seglab.experiment.runs import compare, run
-    from seglab.experiment.saved_runs import load_runs, save_runs
-    from seglab.experiment.simulation import simulate
-    from seglab.experiment.tuning import tune
     from seglab.files.reading import load
     from seglab.job import segment
     from seglab.panel.lab import Lab
+    from seglab.reports import report
+    from seglab.runs.comparing import compare, run
+    from seglab.runs.context import memory
+    from seglab.runs.saved_runs import load_runs, save_runs
+    from seglab.runs.simulation import simulate
     from seglab.text.sample import sample
-    from seglab.views.report import report
+    from seglab.tuning import tune
     from seglab.words.scoring import score
 
 __all__ = [
@@ -44,19 +44,19 @@ __all__ = [
 _HOMES = {
     "Lab": "seglab.panel.lab",
     "Segmenter": "seglab.engine.segmenter",
-    "compare": "seglab.experiment.runs",
+    "compare": "seglab.runs.comparing",
     "load": "seglab.files.reading",
     "load_dictionary": "seglab.engine.userdict",
-    "load_runs": "seglab.experiment.saved_runs",
-    "memory": "seglab.experiment.context",
-    "report": "seglab.views.report",
-    "run": "seglab.experiment.runs",
+    "load_runs": "seglab.runs.saved_runs",
+    "memory": "seglab.runs.context",
+    "report": "seglab.reports",
+    "run": "seglab.runs.comparing",
     "sample": "seglab.text.sample",
-    "save_runs": "seglab.experiment.saved_runs",
+    "save_runs": "seglab.runs.saved_runs",
     "score": "seglab.words.scoring",
     "segment": "seglab.job",
-    "simulate": "seglab.experiment.simulation",
-    "tune": "seglab.experiment.tuning",
+    "simulate": "seglab.runs.simulation",
+    "tune": "seglab.tuning",
 }
 
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from itertools import islice
 from typing import Any
 
-from seglab.engine.devices import auto_choice, available_devices
+from seglab.engine.devices import any_gpu
 from seglab.engine.segmenter import Segmenter
 from seglab.engine.userdict import load_dictionary
 from seglab.files.source import PathOrFile
@@ -49,12 +49,10 @@ def load_userdict(pathtofile: PathOrFile) -> None:
 
 def use_gpu(gpu_on: bool) -> None:
     """Work on CUDA or on Apple's GPU from now on, where there is one."""
-    device = "cpu"
-    if gpu_on:
-        device = "mps" if "mps" in available_devices() else auto_choice()[0]
-    if gpu_on and device == "cpu":
+    gpu = any_gpu() if gpu_on else None
+    if gpu_on and not gpu:
         warnings.warn(say("engine.no_gpu", "en"), stacklevel=2)
-    _settings["device"] = device
+    _settings["device"] = gpu or "cpu"
 
 
 class utils:

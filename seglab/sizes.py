@@ -36,6 +36,11 @@ def parse_memory_limit(limit: int | str) -> int:
     return int(float(found[1]) * _UNITS[found[2]])
 
 
+def engine_limit(cap: int | None) -> int:
+    """The memory that the engine works in under a run's cap."""
+    return min(cap or DEFAULT_MEMORY_LIMIT, DEFAULT_MEMORY_LIMIT)
+
+
 def exact_size(size: int) -> int | str:
     """A size as `parse_memory_limit` reads it back, with a unit where that loses nothing."""
     for unit, name in ((GIB, "GiB"), (MIB, "MiB"), (10**6, "MB")):

@@ -1,16 +1,26 @@
 import json
+import os
+from importlib import import_module
 
 import pandas as pd
 import pytest
+import torch
 
+import seglab
 from seglab import tokens
 from seglab.engine import segmenter
-from seglab.experiment.records import Check, Machine
-from seglab.experiment.settings import Settings
-from seglab.experiment.tuning import Sweep, Trial, Tuning
 from seglab.job import to_file
+from seglab.runs.context import RunContext
+from seglab.runs.records import Check, Machine
+from seglab.runs.settings import Settings
 from seglab.sizes import MIB
 from seglab.tokens.tokenizer import Tokenizer
+from seglab.tuning import Sweep, Trial, Tuning
+
+
+def pytest_itemcollected(item):
+    if "gpu" in getattr(item, "fixturenames", ()):
+        item.add_marker(pytest.mark.gpu)
 
 
 def pytest_collection_modifyitems(config, items):
@@ -19,6 +29,40 @@ def pytest_collection_modifyitems(config, items):
         slow = [item for item in items if item.get_closest_marker("slow")]
         config.hook.pytest_deselected(items=slow)
         items[:] = [item for item in items if item not in slow]
+
+
+@pytest.fixture
+def gpu():
+    """A run's context on an empty CUDA device: a real GPU, or the stub of `make test-cuda`."""
+    if not torch.cuda.is_available():
+        (pytest.fail if "stub-cuda" in os.environ.get("LD_PRELOAD", "") else pytest.skip)("no CUDA")
+    context = RunContext.on("cuda")
+    context.probe.unload_models()
+    yield context
+    torch.cuda.set_per_process_memory_fraction(1.0)
+
+
+@pytest.fixture
+def stub(gpu):
+    """Gives the stub's counts of kernel launches, waits and copies. A real GPU has none."""
+    if not gpu.probe.name.endswith("(stub)"):
+        pytest.skip("needs the stub")
+    return import_module("arithmetic").counts
+
+
+@pytest.fixture
+def fill_gpu(gpu):
+    """Makes a tensor that leaves so many bytes of the GPU free, and keeps it in a list."""
+    held = []
+
+    def fill(free):
+        gpu.probe.start_afresh()
+        size = gpu.probe.available() - free
+        held.append(torch.empty(size - size % (2 * MIB), dtype=torch.uint8, device="cuda"))
+        return held
+
+    yield fill
+    held.clear()
 
 
 @pytest.fixture
@@ -136,3 +180,15 @@ def made_up():
         return Tuning(sweep.choice.batch_size, 58.0, sweep.choice.peak, Check(9, 9), sweep)
 
     return make
+
+
+@pytest.fixture
+def reviews():
+    """Eight short rows, one sentence each."""
+    return seglab.sample("reviews")[["text"]].head(8)
+
+
+@pytest.fixture
+def long_rows():
+    """Eight rows of one 98-character sentence, which need about 16 MiB at once."""
+    return pd.DataFrame({"text": ["今天天氣很好，" * 14] * 8})

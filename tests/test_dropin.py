@@ -7,7 +7,6 @@ import monpa as real
 import monpa.utils
 import pandas as pd
 import pytest
-from simulated_cuda import simulated_cuda
 
 import seglab
 import seglab.dropin as dropin
@@ -121,19 +120,18 @@ def test_the_three_ways_to_batch_a_dataframe():
     pd.testing.assert_frame_equal(ours, three_ways_to_batch(real))
 
 
-def test_the_gpu_is_used_only_when_asked_for():
+def test_the_gpu_is_used_only_when_asked_for(stub):
     words = dropin.cut(SENTENCE)
-    with simulated_cuda() as card:
-        dropin.use_gpu(True)
-        assert dropin.cut(SENTENCE) == words
-        used = card.read_backs
-        dropin.use_gpu(False)
-        assert dropin.cut(SENTENCE) == words
-    assert card.read_backs == used > 0
+    dropin.use_gpu(True)
+    assert dropin.cut(SENTENCE) == words
+    used = stub()["launches"]
+    dropin.use_gpu(False)
+    assert dropin.cut(SENTENCE) == words
+    assert stub()["launches"] == used > 0
 
 
 def test_asking_for_an_absent_gpu_warns_and_carries_on(monkeypatch):
-    monkeypatch.setattr(dropin, "available_devices", lambda: ["cpu"])
+    monkeypatch.setattr(dropin, "any_gpu", lambda: None)
     with pytest.warns(UserWarning, match="stays on the CPU"):
         dropin.use_gpu(True)
     assert dropin.cut(SENTENCE) == real.cut(SENTENCE)

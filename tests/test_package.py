@@ -1,9 +1,11 @@
 import pickle
+import re
 import subprocess
 import sys
 import textwrap
 
 import pytest
+from folders import ROOT
 
 import seglab
 
@@ -90,3 +92,12 @@ def test_a_public_name_is_there_and_explains_itself(name):
 def test_an_error_survives_the_trip_from_another_process():
     error = seglab.SeglabError("common.not_one_of", name="sample", value="news", choices="reviews")
     assert str(pickle.loads(pickle.dumps(error))) == str(error)
+
+
+def test_few_files_test_the_kind_of_device():
+    kind = r"""["'](cpu|cuda|mps)["']"""
+    test = re.compile(rf"([=!]= |\bin [(\[{{]|startswith\(){kind}|{kind} (not )?in |{kind}: ")
+    files = [
+        each for each in (ROOT / "seglab").rglob("*.py") if test.search(each.read_text("utf-8"))
+    ]
+    assert len(files) <= 8, files

@@ -1,4 +1,4 @@
-"""Run all that a CUDA card can prove, as `make gpu-check` does.
+"""Run all that a CUDA GPU can prove, as `make gpu-check` does.
 
     tools/gpu_check.py FOLDER
 
@@ -13,10 +13,11 @@ from pathlib import Path
 
 
 def steps(folder):
-    """Each with its seconds, which add up to under eight minutes."""
+    """Each with its seconds, which add up to under nine minutes."""
     return {
         "doctor": (130, ["-m", "seglab", "doctor", "--gpu", "-o", folder / "runs.json"]),
         "tests": (140, ["-m", "pytest", "-m", "gpu", "-v"]),
+        "fits": (60, ["benchmarks/fits.py", "10"]),
         "exactness": (50, ["benchmarks/exactness.py", "--device", "cuda"]),
         "engine": (150, ["benchmarks/engine.py", "--device", "cuda"]),
     }
@@ -35,7 +36,7 @@ def main(folder):
     import torch
 
     if not torch.cuda.is_available():
-        return "gpu-check needs a CUDA card. `seglab doctor` says why there is none."
+        return "gpu-check needs a CUDA GPU. `seglab doctor` says why there is none."
     folder.mkdir(parents=True, exist_ok=True)
     outcomes = []
     for name, (seconds, arguments) in steps(folder).items():

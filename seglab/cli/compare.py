@@ -14,8 +14,9 @@ from seglab.cli.options import (
     read_data,
     read_userdict,
 )
-from seglab.experiment.strategies import STRATEGIES
+from seglab.device_kinds import KINDS
 from seglab.files.origin import Origin
+from seglab.runs.strategies import STRATEGIES
 
 HELP = "time each strategy, measure its memory and check its words against monpa.cut"
 
@@ -29,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--batch-size", type=positive_integer, metavar="N", help="default: 8, or 100 on CUDA")
     add("--sort", action="store_true", help="sort by length before chunking")
     add("--repeats", type=positive_integer, default=1, metavar="N", help="timed passes of each")
-    add("--memory-limit", metavar="SIZE", help="act like a card of this size, such as 512MiB")
+    add("--memory-limit", metavar="SIZE", help="cap the device's memory, such as 512MiB")
     add("--check-rows", type=_rows_to_check, metavar="N|all|auto", help="0 for none")
     add_device_option(parser)
     add_userdict_option(parser)
@@ -43,17 +44,17 @@ def main(args: argparse.Namespace) -> int:
     """1 if any run's words differ from `monpa.cut`'s."""
     from seglab import compare, report
     from seglab.engine.devices import resolve_device
-    from seglab.experiment.records import TableName
-    from seglab.experiment.saved_runs import runs_to_json
-    from seglab.experiment.settings import defaults_for
-    from seglab.experiment.simulation import find_card
+    from seglab.memory_usage.cards import find_card
+    from seglab.runs.records import TableName
+    from seglab.runs.saved_runs import runs_to_json
+    from seglab.runs.simulation import shown_on
     from seglab.text.columns import text_column
     from seglab.text.rows import first_rows
     from seglab.views.runs.summary import comparison_text
 
     check_pictures(args.plot, args.report)
     card = None if args.card is None else find_card(args.card)
-    default_rows = defaults_for(resolve_device(args.device).type).rows
+    default_rows = KINDS[resolve_device(args.device).type].rows
     column = text_column(read_data(args, writing=[args.plot, args.report]), args.column)
     used = len(column) if args.rows == "all" else min(args.rows or default_rows, len(column))
     runs = compare(
@@ -72,7 +73,7 @@ def main(args: argparse.Namespace) -> int:
     if args.json:
         print(runs_to_json(runs), end="")
     else:
-        print(comparison_text(runs, used, len(column), card, args.lang))
+        print(comparison_text(shown_on(card, runs), used, len(column), args.lang))
     for path in filter(None, (args.report, args.plot)):
         report(runs, lang=args.lang, card=card).save(path)
     return int(any(run.has_wrong_words for run in runs))

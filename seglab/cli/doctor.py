@@ -11,9 +11,9 @@ from pathlib import Path
 from packaging.requirements import Requirement
 
 from seglab.errors import SeglabError
-from seglab.experiment.strategies import FAST
 from seglab.files.destination import check_writable, reporting_failure
 from seglab.progress import finish_with_bar
+from seglab.runs.strategies import FAST
 from seglab.views.formatting import text_table
 from seglab.wording import Message, say
 
@@ -58,10 +58,10 @@ def main(args: argparse.Namespace) -> int:
 
 
 def _prove_gpu(output: Path, lang: str) -> int:
-    from seglab.experiment.context import RunContext
-    from seglab.experiment.gpu_check import check_gpu
-    from seglab.experiment.records import Run
-    from seglab.experiment.saved_runs import save_runs
+    from seglab.runs.context import RunContext
+    from seglab.runs.gpu_check import check_gpu
+    from seglab.runs.records import Run
+    from seglab.runs.saved_runs import save_runs
 
     with reporting_failure(output):
         check_writable(output)
@@ -121,7 +121,7 @@ def _front_end() -> Iterator[_Line]:
 
 def _device() -> tuple[str, Message]:
     from seglab.engine.devices import available_devices, in_colab
-    from seglab.experiment.context import RunContext
+    from seglab.runs.context import RunContext
     from seglab.sizes import format_size
 
     context = RunContext.on()
@@ -144,7 +144,7 @@ def _why_device() -> tuple[str, Message]:
 def _model() -> tuple[str, Message]:
     import pandas as pd
 
-    from seglab.experiment.runs import run
+    from seglab.runs.comparing import run
 
     result = run(pd.DataFrame({"text": [_SENTENCE]}), strategy=FAST.name)
     words = " ".join(result.words.iloc[0])

@@ -39,8 +39,8 @@ def check_outputs(file: str | None, writing: Sequence[Path | None]) -> None:
 
 def check_pictures(plot: Path | None, report: Path | None = None) -> None:
     """Makes sure that their names end in a format that can be saved, before any time is spent."""
+    from seglab.reports import is_image
     from seglab.views.images import image_format
-    from seglab.views.report import is_image
 
     if plot:
         image_format(plot)

@@ -20,7 +20,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     """1 if the recommended size's words differ from `monpa.cut`'s."""
     from seglab import report, tune
-    from seglab.views.tuning import tuning_json, tuning_text
+    from seglab.tuning.stored import tuning_json
+    from seglab.views.tuning import tuning_text
 
     check_pictures(args.plot)
     df = read_data(args, writing=[args.plot])

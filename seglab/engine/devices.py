@@ -27,6 +27,12 @@ def auto_choice() -> tuple[str, Message]:
     return "cuda", Message("engine.cuda_works")
 
 
+def any_gpu() -> str | None:
+    """Apple's too, though "auto" passes it over."""
+    best = "mps" if "mps" in available_devices() else auto_choice()[0]
+    return None if best == "cpu" else best
+
+
 def resolve_device(device: str | torch.device) -> torch.device:
     choices = available_devices()
     name = auto_choice()[0] if device == "auto" else str(device)
@@ -47,9 +53,9 @@ def resolve_device(device: str | torch.device) -> torch.device:
 
 @cache
 def _cuda_fault(index: int) -> Message | None:
-    """Tries one operation: torch reports a card as available even if it has no kernels for it."""
+    """Tries one operation: torch reports a GPU as available even if it has no kernels for it."""
     try:
-        with CatchOutOfMemory():  # a full card may be free later
+        with CatchOutOfMemory():  # a full GPU may be free later
             torch.ones(1, device=f"cuda:{index}").add(1).item()
     except RuntimeError as error:
         return Message("engine.cuda_fails", cause=str(error).partition("\n")[0])
@@ -65,6 +71,10 @@ def memory_held(device: torch.device) -> tuple[int, int]:
 
 def in_colab() -> bool:
     return "COLAB_RELEASE_TAG" in os.environ
+
+
+def colab_lacks_a_gpu() -> bool:
+    return in_colab() and available_devices() == ["cpu"]
 
 
 def release_cache(device: torch.device) -> None:
@@ -84,7 +94,7 @@ def is_out_of_memory(error: BaseException) -> bool:
         "bad_alloc",
         "Invalid buffer size",
     )
-    return isinstance(error, torch.OutOfMemoryError | MemoryError) or (
+    return isinstance(error, torch.OutOfMemoryError | MemoryError | NoRoom) or (
         isinstance(error, RuntimeError) and any(sign in str(error) for sign in signs)
     )
 
@@ -105,6 +115,9 @@ class CatchOutOfMemory:
         return self.caught
 
 
-def out_of_memory_error(device: torch.device) -> SeglabError:
-    """For a device on which not even one sentence fits."""
-    return SeglabError("engine.out_of_memory", device=str(device))
+class NoRoom(SeglabError):
+    """Not even one sentence fits on the device."""
+
+
+def out_of_memory_error(device: torch.device) -> NoRoom:
+    return NoRoom("engine.out_of_memory", device=str(device))

@@ -1,6 +1,9 @@
 """How the engine sizes its batches on a GPU. It needs no torch, so a simulation can use it too."""
 
+from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 # The GPU's Viterbi launches some 14 kernels a position, however few the sentences. Up to this many
@@ -26,29 +29,29 @@ def cost(characters: int) -> int:
 
 
 class EncoderBatch(NamedTuple):
-    """Sentences that are encoded together, and the shape that they are padded to."""
+    """Sentences that are encoded together. They lie end to end, padded, in `tokens` positions."""
 
     sentences: slice
-    rows: int
-    length: int
+    groups: list[tuple[int, int]]  # so many sentences, padded to so many tokens
+    tokens: int
 
 
 def encoder_batches(tokens: Sequence[int], capacity: int, draft: bool) -> Iterator[EncoderBatch]:
     """The batches for sentences of so many tokens, longest first.
 
-    The shape chooses the kernels and so the rounding. In a draft it follows from each sentence's
-    own length, so that its words do not depend on its neighbours.
+    A shape chooses the kernels and so the rounding. So that a draft's words do not depend on their
+    neighbours, its batches are all one size, and a sentence's padding follows from its own length.
     """
     first = 0
     while first < len(tokens):
         if draft:
-            length = -(-tokens[first] // _DRAFT_STEP) * _DRAFT_STEP
-            rows = _DRAFT_TOKENS // length
-            count = sum(each > length - _DRAFT_STEP for each in tokens[first : first + rows])
+            some = tokens[first : first + _DRAFT_TOKENS // _DRAFT_STEP]
+            padded = [-(-each // _DRAFT_STEP) * _DRAFT_STEP for each in some]
+            count, size = bisect_right(list(accumulate(padded)), _DRAFT_TOKENS), _DRAFT_TOKENS
+            groups = [(rows, length) for length, rows in Counter(padded[:count]).items()]
         else:
             length = tokens[first]
-            rows = count = min(
-                max(1, capacity // _ENCODER_PER_TOKEN // length), len(tokens) - first
-            )
-        yield EncoderBatch(slice(first, first + count), rows, length)
+            count = min(max(1, capacity // _ENCODER_PER_TOKEN // length), len(tokens) - first)
+            groups, size = [(count, length)], count * length
+        yield EncoderBatch(slice(first, first + count), groups, size)
         first += count

@@ -57,7 +57,7 @@ class Tagger:
         weights = Weights.of(model.network)
         self.device, self.draft, before = device, draft, memory_held(device)
         self.alphabet = Alphabet(model.character_ids, model.tag_names)
-        self._weights, self._forward = weights, _Decoder(Transitions.of(weights), device)
+        self._weights, self._forward = weights, _Decoder(Transitions.of(weights), device, draft)
         self.host_viterbi = self._forward.on_host
         self.encoder: PackedEncoder | PaddedEncoder
         if device.type == "cpu":  # on a worker, so that its kernels race as they will run
@@ -146,7 +146,7 @@ class Tagger:
 
     @cached_property
     def _backward(self) -> "_Decoder":
-        return _Decoder(Transitions.mirrored(self._weights), self.device)
+        return _Decoder(Transitions.mirrored(self._weights), self.device, self.draft)
 
     def _leads(
         self, emissions: Tensor, lattice: Lattice, lengths: list[int]
@@ -184,9 +184,10 @@ class Tagger:
 class _Decoder:
     """The Viterbi that suits a batch: a GPU's own only if there are many sentences."""
 
-    def __init__(self, transitions: Transitions, device: torch.device) -> None:
-        self.on_host = PrunedViterbi(transitions)
-        self._on_device = self.on_host if device.type == "cpu" else Viterbi(transitions, device)
+    def __init__(self, transitions: Transitions, device: torch.device, draft: bool) -> None:
+        self.on_host = PrunedViterbi(transitions, draft)
+        on_cpu = device.type == "cpu"
+        self._on_device = self.on_host if on_cpu else Viterbi(transitions, device, draft)
 
     def __call__(self, emissions: Tensor, lengths: list[int]) -> Lattice:
         if len(lengths) <= gpu_batches.MOST_DECODED_ON_HOST:

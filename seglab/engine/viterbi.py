@@ -1,7 +1,8 @@
 """The best tag path for many sentences at once: dense on a GPU, pruned on a CPU.
 
 Sentences come longest first and are laid out by position, so step t works on a prefix of them
-and nothing is padded. The sums are monpa's, in its order: equal emissions give an equal path.
+and nothing is padded. The sums are monpa's, in its order: equal emissions give an equal path. A
+draft leaves out one sum, which decides only exact ties and costs a GPU two kernels a position.
 """
 
 from collections.abc import Sequence
@@ -81,8 +82,8 @@ def by_position(lengths: Sequence[int]) -> tuple[Ids, list[int]]:
 class Viterbi:
     """For a GPU: fixed shapes, and nothing read back."""
 
-    def __init__(self, transitions: Transitions, device: torch.device) -> None:
-        self.table = Transitions(*(part.to(device) for part in transitions))
+    def __init__(self, transitions: Transitions, device: torch.device, draft: bool = False) -> None:
+        self.table, self.draft = Transitions(*(part.to(device) for part in transitions)), draft
 
     def __call__(self, emissions: Tensor, lengths: Sequence[int]) -> Lattice:
         """`emissions` is [tokens, tags], sentence after sentence."""
@@ -121,10 +122,12 @@ class Viterbi:
         chosen = []
         for step, step_emissions, width in reversed(list(steps)):
             following, gain = tags[:width], emitted[:width]
+            step.add_(self.table.into.index_select(0, following))
             # The emission cannot change the order, but its rounding can make a tie.
-            best = step.add_(self.table.into.index_select(0, following)).add_(gain).argmax(dim=1)
+            best = (step if self.draft else step.add_(gain)).argmax(dim=1)
             following.copy_(best)
-            torch.gather(step_emissions, 1, best[:, None], out=gain)
+            if not self.draft:
+                torch.gather(step_emissions, 1, best[:, None], out=gain)
             chosen.append(best)
         path = torch.cat(chosen[::-1])
         best_scores = arrivals.amax(dim=1)
@@ -137,7 +140,8 @@ class PrunedViterbi:
     In numpy, whose calls cost a fraction of torch's: a step is a dozen of them on small arrays.
     """
 
-    def __init__(self, transitions: Transitions) -> None:
+    def __init__(self, transitions: Transitions, draft: bool = False) -> None:
+        self.draft = draft
         self.start, self.sources, self.into_starting, self.into_inner, self.tag_order, self.into = (
             part.numpy() for part in transitions
         )
@@ -190,7 +194,8 @@ class PrunedViterbi:
             here += self.into[tags[:width]]
             here += gains[:width]  # cannot change the order, but its rounding can make a tie
             path[step] = tags[:width] = here.argmax(axis=1)
-            gains[:width, 0] = emissions[tokens[step], path[step]]
+            if not self.draft:
+                gains[:width, 0] = emissions[tokens[step], path[step]]
         best = arrivals[tokens, path]
         arrivals[tokens, path] = -np.inf
         return path, best - arrivals.max(axis=1)

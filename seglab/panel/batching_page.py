@@ -3,19 +3,19 @@
 from functools import partial
 from typing import Any
 
-from seglab.engine.devices import available_devices, in_colab
+from seglab.engine.devices import colab_lacks_a_gpu
 from seglab.engine.tagger import can_draft
-from seglab.experiment.settings import Settings
-from seglab.experiment.simulation import CARDS, Card, find_card
-from seglab.experiment.strategies import CHUNKED, STRATEGIES, strategy_choices
+from seglab.memory_usage.cards import CARDS, Card, find_card
 from seglab.panel import batching_tabs
 from seglab.panel.controls import Menu
 from seglab.panel.export_tab import ExportTab
 from seglab.panel.host import Label, show, verbatim
 from seglab.panel.section import Section
 from seglab.panel.state import DICTIONARY, LARGEST_BATCH, ROWS, SETTINGS, SHOWN_RUN
+from seglab.runs.settings import Settings
+from seglab.runs.strategies import CHUNKED, STRATEGIES, strategy_choices
 from seglab.views.html import join, muted, note, tag
-from seglab.views.runs.labels import memory_place, settings_name
+from seglab.views.runs.labels import settings_name
 from seglab.views.runs.plan import forecast_line, plan_view
 from seglab.views.runs.summary import run_summary
 from seglab.wording import Message, say
@@ -32,7 +32,7 @@ TABS: dict[str, type[Section]] = {
     "save": batching_tabs.SaveTab,
 }
 _SLIDER_MOST = 200  # a larger size can be typed
-_CARD_SIZES = ("2 GiB", "4 GiB", "8 GiB")
+_CARD_SIZES = ("8 GiB", "4 GiB", "2 GiB", "1 GiB", "512 MiB", "256 MiB", "128 MiB")
 COPIES = (1, 2, 4, 8, 16)
 MOST_REPEATS = 20
 _CHECKS = {"auto": "batching.check_auto", "all": "batching.check_every", 0: "batching.check_none"}
@@ -45,8 +45,7 @@ class BatchingPage(Section):
             "batching.run", lambda: self.start(state.comparing([state.strategy])), primary=True
         )
         compare = self.button("batching.compare", lambda: self.start(state.comparing()))
-        lacks_gpu = in_colab() and available_devices() == ["cpu"]
-        hints = [self.hint("batching.get_a_gpu")] if lacks_gpu else []
+        hints = [self.hint("batching.get_a_gpu")] if colab_lacks_a_gpu() else []
         self._shown: Menu[int] = self.menu("batching.showing", {}, "shown")
         self.follow(self._list_runs, "runs")
         self.clear_notice_on(*ROWS, *DICTIONARY, "cap")
@@ -74,22 +73,22 @@ class BatchingPage(Section):
         )
 
     def _switch(self) -> Any:
-        """Whose memory the charts show. A run on CUDA shows both, so it needs no switch."""
+        """Whose memory the page shows. On CUDA that is always the GPU's own."""
         state = self.state
-        choice = self.choice({True: verbatim(""), False: verbatim("")}, "shows_card")
-        box = self.row(self.hint("simulation.memory_of"), choice, cls="sl-switch")
+        choice = self.choice({True: "batching.card", False: verbatim("")}, "shows_card")
+        cards: Menu[Card] = self.menu("simulation.which", {}, "card")
+        switch = self.row(self.hint("simulation.memory_of"), choice, cls="sl-switch")
 
         def draw() -> None:
-            kind = state.shown_run.run.memory.kind if state.shown_run else "cuda"
-            show(box, kind != "cuda")
-            on_card, measured = choice.buttons.values()
-            on_card.description = say("simulation.on_card", state.lang, card=state.card.name)
-            measured.description = say(
-                "simulation.this_device", state.lang, place=memory_place(kind)
-            )
+            own, place = state.device.probe.card, state.device.kind.place
+            offered = [own, *CARDS.values(), *map(find_card, _CARD_SIZES), state.card]
+            cards.set(state.card, {card: verbatim(card.name) for card in offered if card})
+            choice.buttons[False].description = say("simulation.real", state.lang, place=place)
+            show(switch, not own)
+            show(cards.widget, state.shows_card)
 
-        self.follow(draw, "lang", "card", *SHOWN_RUN)
-        return box
+        self.follow(draw, "lang", "card", "shows_card", "device")
+        return self.row(switch, cards)
 
     def _list_runs(self) -> None:
         names: dict[int, Label] = {
@@ -103,7 +102,7 @@ class BatchingPage(Section):
         state = self.state
         if not state.runs:
             return tag("div", say("batching.no_runs", lang), cls="sl-empty")
-        return run_summary(state.records, state.shown, state.shown_card, lang, state.tuned_size)
+        return run_summary(state.shown_records, state.shown, lang, state.tuned_size)
 
 
 class StrategyStep(Section):
@@ -121,7 +120,7 @@ class StrategyStep(Section):
         self.follow(self._draw_size, "batch_size", "sort")
         plan = *ROWS, *SETTINGS, "copies"
         plan_map = self.view(self._map, *plan)  # made first, so it is drawn before the slower line
-        forecast = self.view(self._forecast, *plan, "card", "device", grow=True)
+        forecast = self.view(self._forecast, *plan, "card", "shows_card", "device", grow=True)
         more_button, more = self.fold("batching.more", *self._more())
         return self.step(
             2,
@@ -137,14 +136,11 @@ class StrategyStep(Section):
 
     def _more(self) -> list[Any]:
         copies = {count: Message("batching.copies_of", copies=count) for count in COPIES}
-        self._card: Menu[Card] = self.menu("batching.card", {}, "card")
-        self.follow(self._list_cards, "device")
         checks: dict[object, Label] = {**_CHECKS}
         checks.setdefault(count := self.state.check_rows, Message("common.rows", rows=count))
         options = self.row(
             self.text("batching.cap", "cap", hint="batching.no_cap").add_class("sl-short"),
             self.menu("batching.copies", copies, "copies"),
-            self._card,
             self.number("batching.repeats", "repeats", min=1, max=MOST_REPEATS),
             self.menu("batching.check_rows", checks, "check_rows"),
         )
@@ -161,22 +157,17 @@ class StrategyStep(Section):
 
     def _about_draft(self, lang: str) -> object:
         device = self.state.device.device
-        if not STRATEGIES[self.state.strategy].is_draft:
+        if STRATEGIES[self.state.strategy].model.is_exact:
             return None
         if not can_draft(device):
             return note(say("engine.no_fast_int8", lang), "warn")
-        numbers = "int8" if device.type == "cpu" else "float16"
-        return muted(say("batching.about_draft", lang, numbers=numbers))
+        return muted(
+            say("batching.about_draft", lang, numbers=self.state.device.kind.draft_numbers)
+        )
 
     def _about_dictionary(self, lang: str) -> object:
         """Its warnings or, since reading it can fail, its error."""
         return join(note(each.text(lang), "warn") for each in self.state.dictionary.warnings)
-
-    def _list_cards(self) -> None:
-        device = self.state.device
-        own = [device.card] if device.probe.kind == "cuda" else []
-        cards = [*own, *CARDS.values(), *map(find_card, _CARD_SIZES), self.state.card]
-        self._card.set(self.state.card, {card: verbatim(card.name) for card in cards})
 
     def _set_for_chunks(self, trait: str, value: object) -> None:
         """Touching the size or the sort picks a strategy that they apply to."""
@@ -194,11 +185,10 @@ class StrategyStep(Section):
         return plan_view(settings.padding(state.workload.rows), settings, lang)
 
     def _forecast(self, lang: str) -> object:
-        state, kind = self.state, self.state.device.probe.kind
+        state = self.state
         if not state.workload.rows.sentences:
             return None
-        return forecast_line(state.simulation, kind, lang, copies=state.copies)
+        return forecast_line(*state.forecasts, lang, copies=state.copies)
 
     def _about_cap(self, lang: str) -> object:
-        on_cuda = self.state.device.probe.kind == "cuda"
-        return muted(say("batching.cap_real" if on_cuda else "batching.cap_by_lab", lang))
+        return muted(say(f"batching.cap_on_{self.state.device.kind.capped_figure}", lang))

@@ -6,37 +6,31 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from seglab.engine.segmenter import Segmenter
-from seglab.experiment.article import measure_as_article, simulate_as_article
-from seglab.experiment.check import check_words
-from seglab.experiment.context import RunContext
-from seglab.experiment.pools import measure_pools
-from seglab.experiment.records import Check, Run
-from seglab.experiment.saved_runs import save_runs
-from seglab.experiment.settings import require_text
-from seglab.experiment.stages import time_stages
-from seglab.experiment.strategies import STRATEGIES
 from seglab.panel.host import show, verbatim
 from seglab.panel.notebook import new_file, typed_path
 from seglab.panel.section import Section
-from seglab.panel.state import DICTIONARY, ROWS, RULES, SETTINGS, SHOWN_RUN, LabState
+from seglab.panel.state import DICTIONARY, MEMORY, ROWS, RULES, SETTINGS, SHOWN_RUN, LabState
+from seglab.runs.article import measure_as_article, simulate_as_article
+from seglab.runs.check import check_words
+from seglab.runs.context import RunContext
+from seglab.runs.pools import measure_pools
+from seglab.runs.records import Check, Run
+from seglab.runs.saved_runs import save_runs
+from seglab.runs.simulation import simulate_uncapped
+from seglab.runs.stages import time_stages
+from seglab.runs.strategies import STRATEGIES
 from seglab.views.code import RunOptions, command, monpa_code, python_code, segment_code
 from seglab.views.html import code_block, muted
 from seglab.views.images import chart_row, inline_either
 from seglab.views.runs.charts import stages_chart
-from seglab.views.runs.memory_charts import pool_chart
+from seglab.views.runs.memory_charts import memory_chart, pool_chart
 from seglab.views.runs.memory_tables import article_table, memory_tables
 from seglab.views.runs.plan import plan_chart
-from seglab.views.runs.simulated import (
-    memory_charts,
-    simulated_pool_chart,
-    simulation_charts,
-    simulation_of,
-    simulation_view,
-)
+from seglab.views.runs.simulated import simulation_charts, simulation_view
 from seglab.views.runs.summary import neighbours_chart
 from seglab.views.runs.tables import runs_table
 from seglab.views.runs.words import differences_table, words_table
-from seglab.wording import Message, say
+from seglab.wording import say
 
 _PAGE_ROWS = 5
 
@@ -44,7 +38,9 @@ _PAGE_ROWS = 5
 class RunsTab(Section):
     def build(self) -> Any:
         state = self.state
-        table = self.view(lambda lang: state.runs and runs_table(state.records, lang), "runs")
+        table = self.view(
+            lambda lang: state.runs and runs_table(state.shown_records, lang), "runs", *MEMORY
+        )
         remove = self.button(verbatim(""), lambda: state.remove(state.shown))
         clear = self.button("batching.clear", lambda: state.remove(*range(len(state.runs))))
         undo = self.button("batching.undo", lambda: state.show_runs(state.runs_before_removal))
@@ -84,7 +80,7 @@ class WordsTab(Section):
         pseg = None
         if self._tags.value:  # with the run's own dictionary, which a saved run does not carry
             userdict = shown.context.dictionary if shown.context else None
-            device, draft = self.state.device_name, shown.run.settings.definition.is_draft
+            device, draft = self.state.device_name, not shown.run.settings.model.is_exact
             pseg = Segmenter(device=device, userdict=userdict, draft=draft).pseg_batch
         return words_table(shown.run, positions, lang, pseg)
 
@@ -114,7 +110,7 @@ class DifferencesTab(Section):
             checked = replace(shown, run=replace(shown.run, check=found[0]))
             state.runs = tuple(checked if each is shown else each for each in state.runs)
 
-        run, exact = shown.run, shown.run.settings.definition.must_equal_cut
+        run, exact = shown.run, shown.run.settings.model.is_exact
         steps = check_words(run.rows, run.sentence_words, shown.context, "all", exact=exact)
         self.start(steps, keep)
 
@@ -123,7 +119,9 @@ class MemoryTab(Section):
     def build(self) -> Any:
         state = self.state
         tables = self.view(
-            lambda lang: state.shown_run and memory_tables(state.shown_run.run, lang), *SHOWN_RUN
+            lambda lang: state.runs and memory_tables(state.shown_records[state.shown], lang),
+            *SHOWN_RUN,
+            *MEMORY,
         )
         picture = self.button("simulation.picture", self._picture)
         self.follow(lambda: show(picture, self._run_on_cuda()), *SHOWN_RUN)
@@ -137,7 +135,7 @@ class MemoryTab(Section):
 
     def _run_on_cuda(self) -> tuple[Run, RunContext] | None:
         shown = self.state.shown_run
-        if shown and shown.context and shown.run.memory.kind == "cuda":
+        if shown and shown.context and shown.context.probe.card:
             return shown.run, shown.context
         return None
 
@@ -146,37 +144,27 @@ class MemoryTab(Section):
             self.compute("measured_pools", measure_pools(*found))
 
     def _pools(self, lang: str) -> object:
-        charts = _pool_charts(self.state, lang) if self.state.measured_pools else {}
-        return charts and chart_row(charts.values())
+        return self.state.measured_pools and chart_row(_pool_charts(self.state, lang).values())
 
     def _as_article(self) -> None:
         state, given = self.state, (self.state.workload.rows, self.state.batch_size)
-        if state.device.probe.kind == "cuda":
+        if state.device.probe.card:
             self.compute("contrasts", measure_as_article(*given, state.context, state.add))
         else:
             state.contrasts = simulate_as_article(*given, state.card)
 
     def _contrasts(self, lang: str) -> object:
-        return contrasts_view(self.state, lang) or muted(say("batching.article_intro", lang))
-
-
-def contrasts_view(state: LabState, lang: str) -> object:
-    probe, simulated = state.device.probe, Message("simulation.on_card", card=state.card.name)
-    where = verbatim(probe.name) if probe.kind == "cuda" else simulated
-    return state.contrasts and article_table(state.contrasts, where, lang)
+        if contrasts := self.state.contrasts:
+            return article_table(contrasts, lang)
+        return muted(say("batching.article_intro", lang))
 
 
 def _pool_charts(state: LabState, lang: str) -> dict[str, Figure]:
-    """The shown run's pool by file name: measured, if it has been, and simulated."""
-    charts = {}
-    if not (shown := state.shown_run):
-        return {}
-    if state.measured_pools:
-        title = say("simulation.pool_measured", lang, card=shown.run.machine.name)
-        charts["pool"] = pool_chart(state.measured_pools, shown.run.settings, title, lang)
-    if simulation := simulation_of(shown.run, state.shown_card):
-        charts["pool-simulated"] = simulated_pool_chart(simulation, lang)
-    return charts
+    """The pool of the shown run's memory by file name, if there is one to draw."""
+    run, pools = state.shown_records[state.shown], state.measured_pools
+    if run.simulated:
+        pools = simulate_uncapped(run.rows, run.settings, state.card).pools
+    return {"pool": pool_chart(pools, run.shown_memory, run.settings, lang)} if pools else {}
 
 
 class SimulationTab(Section):
@@ -188,11 +176,12 @@ class SimulationTab(Section):
         return self.column(charts, saving, self.notice)
 
     def _view(self, lang: str) -> object:
-        require_text(self.state.workload.rows)
-        return simulation_view(self.state.simulation, lang)
+        found = self.state.simulation
+        return simulation_view(found.memory, found.pools, found.settings, lang)
 
     def _charts(self, lang: str) -> dict[str, Figure]:
-        charts = simulation_charts(self.state.simulation, lang)
+        found = self.state.simulation
+        charts = simulation_charts(found.memory, found.pools, found.settings, lang)
         return dict(zip(("memory-simulated", "pool-simulated"), charts, strict=True))
 
 
@@ -231,7 +220,7 @@ class CodeTab(Section):
         chosen = tuple(name for name in DICTIONARY[1:] if getattr(state, name))
         options = RunOptions(state.device_name, userdict, state.repeats, chosen)
         if form == "segment":
-            draft = STRATEGIES[state.strategy].is_draft
+            draft = not STRATEGIES[state.strategy].model.is_exact
             return code_block(segment_code(state.selection.origin, options, draft, state.match))
         given = state.workload.origin, state.settings
         if form == "monpa":
@@ -273,9 +262,12 @@ class SaveTab(Section):
         state = self.state
         rows, settings, charts = state.workload.rows, state.settings, {}
         if shown := state.shown_run:
-            rows, settings = shown.run.rows, shown.run.settings
-            charts = memory_charts(shown.run, state.shown_card, lang) | _pool_charts(state, lang)
-            charts["runs"] = neighbours_chart(state.records, state.shown, state.shown_card, lang)
+            rows, settings, runs = shown.run.rows, shown.run.settings, state.shown_records
+            charts = {"memory": memory_chart(runs[state.shown].shown_memory, settings, lang)}
+            charts |= {
+                "runs": neighbours_chart(runs, state.shown, lang),
+                **_pool_charts(state, lang),
+            }
         if state.stage_times and (not shown or shown.selection):
             charts["stages"] = stages_chart(state.stage_times, lang)
         return {"padding": plan_chart(settings.padding(rows), settings, lang), **charts}

@@ -8,11 +8,11 @@ from typing import Any
 
 import pandas as pd
 
-from seglab.experiment.records import TableName
 from seglab.files.origin import Origin
 from seglab.files.reading import Table, open_table
 from seglab.files.reading.pandas_call import PandasCall, find_pandas_call
 from seglab.panel import notebook
+from seglab.runs.records import TableName
 from seglab.text.columns import Guess, as_table, positions_of, with_nested_columns
 from seglab.text.rows import Rows, first_rows
 from seglab.text.sample import SAMPLES, sample

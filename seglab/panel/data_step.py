@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any
 
 from seglab.errors import SeglabError
-from seglab.experiment.saved_runs import holds_runs
 from seglab.files.origin import Origin
 from seglab.files.reading import CHOICES
 from seglab.job.health import health
@@ -15,6 +14,7 @@ from seglab.panel.data import Data
 from seglab.panel.host import Label, show, verbatim
 from seglab.panel.section import Section
 from seglab.panel.state import ROWS
+from seglab.runs.saved_runs import holds_runs
 from seglab.text.sample import SAMPLES
 from seglab.views.data import counts_line, preview
 from seglab.views.formatting import MISSING

@@ -9,8 +9,6 @@ from typing import Any
 import pandas as pd
 
 from seglab.engine.rules import Rules
-from seglab.experiment.context import RunContext
-from seglab.experiment.records import Run
 from seglab.files.writing import FORMATS, Output, save
 from seglab.files.writing.writer import distinct_names
 from seglab.job.cells import AddedColumns, CellSegmenter, TaggedWords, cells_in
@@ -22,6 +20,8 @@ from seglab.panel.notebook import FOLDER, new_file
 from seglab.panel.section import Section
 from seglab.panel.state import COLUMN, MONPA, SHOWN_RUN
 from seglab.progress import Progress, Steps, rough_duration
+from seglab.runs.context import RunContext
+from seglab.runs.records import Run
 from seglab.text.filters import WordFilter
 from seglab.views.html import muted
 from seglab.wording import Message, say
@@ -149,7 +149,7 @@ class ExportTab(Section):
         output = self._output(selection)
         part = Message("export.only_part", rows=selection.count, total=selection.total)
         if self._needs_engine:
-            segmenter = self._segmenter(context, run.settings.definition.is_draft)
+            segmenter = self._segmenter(context, not run.settings.model.is_exact)
             steps = _segmenting(selection, segmenter, output, self.tell)
         else:
             steps = _saving(run, selection, output)

@@ -10,13 +10,8 @@ from IPython.display import display
 
 from seglab.engine.devices import available_devices
 from seglab.errors import SeglabError, one_of, whole_number
-from seglab.experiment.context import RunContext
-from seglab.experiment.records import Run
-from seglab.experiment.saved_runs import as_runs, holds_runs
-from seglab.experiment.settings import CheckRows, checked_rows_option
-from seglab.experiment.simulation import find_card
+from seglab.memory_usage.cards import find_card
 from seglab.panel.batching_page import COPIES, MOST_REPEATS, TABS, BatchingPage
-from seglab.panel.batching_tabs import contrasts_view
 from seglab.panel.data import Data
 from seglab.panel.data_step import DataStep
 from seglab.panel.host import WidgetHost, show, verbatim
@@ -26,13 +21,19 @@ from seglab.panel.tokenizer_page import TokenizerPage
 from seglab.panel.tune_page import TunePage
 from seglab.panel.vocabulary_page import VocabularyPage
 from seglab.panel.words_page import WordsPage
+from seglab.reports import Report
+from seglab.runs.check import forget
+from seglab.runs.context import RunContext
+from seglab.runs.records import Run
+from seglab.runs.saved_runs import as_runs, holds_runs
+from seglab.runs.settings import CheckRows, checked_rows_option
 from seglab.text.sample import SAMPLES
 from seglab.tokens.pipeline import stages
 from seglab.views.html import ROOT_CLASSES, muted, note, stylesheet, tag
 from seglab.views.images import inline
-from seglab.views.report import Report
 from seglab.views.runs.charts import stages_chart
 from seglab.views.runs.labels import machine_line
+from seglab.views.runs.memory_tables import article_table
 from seglab.views.runs.tables import runs_frame
 from seglab.views.words.scores import scores_view
 from seglab.wording import LANGUAGES, say
@@ -75,7 +76,7 @@ class Lab:
             as `run` takes them. The first four start as the shown run had them.
         copies: How many times the Batching page repeats the rows.
         card: The GPU to simulate, or None to show the memory that was measured. "auto" is a T4 or,
-            on CUDA, the card itself.
+            on CUDA, the GPU itself.
     """
 
     def __init__(
@@ -158,6 +159,7 @@ class Lab:
     def close(self) -> None:
         """Stop any job and remove the panel. The runs stay."""
         self._host.close()
+        forget()
 
     def _ipython_display_(self) -> None:
         display(self._frame)
@@ -176,7 +178,7 @@ def _other_results(state: LabState) -> list[object]:
     """All that the pages have measured apart from runs, in the forms that `report` takes."""
     lang = state.lang
     found = [
-        contrasts_view(state, lang),
+        state.contrasts and article_table(state.contrasts, lang),
         state.stage_times and inline(stages_chart(state.stage_times, lang)),
         state.agreement and scores_view(scores_frame(state.agreement), lang, is_gold=False),
         scores_frame(state.scores) if state.scores else None,
@@ -210,7 +212,7 @@ class _Body(Section):
 
     def _machine(self, lang: str) -> object:
         device = self.state.device
-        return muted(machine_line(device.machine(), device.probe.total, lang))
+        return muted(machine_line(device.machine(), device.kind, device.probe.total, lang))
 
     def _use_device(self, name: str) -> None:
         self.state.device = RunContext.on(name)

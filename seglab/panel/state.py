@@ -14,24 +14,27 @@ from traitlets import Bool, HasTraits, Instance, Int, Unicode, default, observe
 from seglab.engine.dictionary import Dictionary
 from seglab.engine.userdict import read_dictionary
 from seglab.errors import SeglabError, one_of, whole_number
-from seglab.experiment.context import RunContext
-from seglab.experiment.records import Run
-from seglab.experiment.runs import comparing
-from seglab.experiment.saved_runs import load_runs
-from seglab.experiment.settings import Settings, defaults_for
-from seglab.experiment.simulation import CARDS, DEFAULT_CARD, Card, Simulation, simulate_rows
-from seglab.experiment.strategies import CHUNKED, strategy_choices
 from seglab.files.destination import write_whole
 from seglab.files.origin import Origin
 from seglab.job.cells import AddedColumns, TaggedWords
+from seglab.memory_usage.cards import CARDS, DEFAULT_CARD, Card
+from seglab.memory_usage.forecast import forecast
+from seglab.memory_usage.trace import MemoryTrace
 from seglab.panel.data import Data, Selection
 from seglab.panel.notebook import new_file
 from seglab.progress import Steps
+from seglab.reports import Report, report
+from seglab.runs.comparing import comparing
+from seglab.runs.context import RunContext
+from seglab.runs.records import Run
+from seglab.runs.saved_runs import load_runs
+from seglab.runs.settings import Settings
+from seglab.runs.simulation import Simulation, shown_on, simulate_rows, simulate_uncapped
+from seglab.runs.strategies import CHUNKED, strategy_choices
 from seglab.sizes import exact_size, parse_memory_limit
 from seglab.text.columns import no_such_column, positions_of, text_column
 from seglab.tokens.pipeline import EXAMPLE
 from seglab.tokens.tokenizer import Tokenizer, load
-from seglab.views.report import Report, report
 from seglab.vocab import Vocab
 from seglab.vocab.corpus import HELD_OUT_SHARE, Corpus
 from seglab.wording import Message
@@ -44,6 +47,7 @@ SETTINGS = ("strategy", "batch_size", "sort", "cap")
 DICTIONARY = ("userdict", "skip_bad_lines", "longest_first")
 MONPA = ("device", *DICTIONARY)
 RULES = (*MONPA, "match")
+MEMORY = ("card", "shows_card")
 SHOWN_RUN = ("runs", "shown")
 CORPUS = ("words", "held_out")
 VOCAB = (*CORPUS, "min_freq", "max_size")
@@ -203,12 +207,12 @@ class LabState(HasTraits):
         self, data: Data, column: Hashable | None = None, rows: int | None = None, **traits: Any
     ) -> None:
         super().__init__(**traits)
-        self.batch_size = defaults_for(self.device.probe.kind).batch_size
+        self.batch_size = self.device.kind.batch_size
         self._use_new(data, rows or self._default_rows, column)
 
     @observe("device")
     def _simulate_its_card(self, _: object) -> None:
-        self.card = self.device.card if self.device.probe.kind == "cuda" else CARDS[DEFAULT_CARD]
+        self.card = self.device.probe.card or CARDS[DEFAULT_CARD]
 
     @default("tokenizer")
     def _starter(self) -> Tokenizer:
@@ -331,8 +335,19 @@ class LabState(HasTraits):
 
     @property
     def simulation(self) -> Simulation:
-        """Of the present settings."""
-        return simulate_rows(self.workload.rows, self.settings, self.card)
+        """Of the present settings. The cap, and what a GPU holds now, count only on your own."""
+        rows, probe = self.workload.rows, self.device.probe
+        if self.card == probe.card and isinstance(room := probe.room(), Card):
+            return simulate_rows(rows, self.settings, room)
+        return simulate_uncapped(rows, self.settings, self.card)
+
+    @property
+    def forecasts(self) -> tuple[MemoryTrace, MemoryTrace]:
+        """For the present settings: the memory in view, and the real device's."""
+        probe = self.device.probe
+        real = forecast(self.settings.workload(self.workload.rows), probe.room())
+        is_real = self.shown_card in (None, probe.card)
+        return real if is_real else self.simulation.memory, real
 
     @property
     def tuned_size(self) -> int | None:
@@ -348,6 +363,10 @@ class LabState(HasTraits):
     @property
     def records(self) -> list[Run]:
         return [each.run for each in self.runs]
+
+    @property
+    def shown_records(self) -> list[Run]:
+        return shown_on(self.shown_card, self.records)
 
     @property
     def shown_run(self) -> LabRun | None:
@@ -431,7 +450,7 @@ class LabState(HasTraits):
 
     @property
     def _default_rows(self) -> int:
-        return defaults_for(self.device.probe.kind).rows
+        return self.device.kind.rows
 
     def _use_new(self, data: Data, rows: int | None, column: Hashable | None = None) -> None:
         if column is not None:

@@ -5,12 +5,12 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from seglab.experiment.strategies import CHUNKED
-from seglab.experiment.tuning import DEFAULT_SECONDS, LEAST_SECONDS, Sweep, find_batch_size
 from seglab.panel.host import show
 from seglab.panel.section import Section
 from seglab.progress import Steps
+from seglab.runs.strategies import CHUNKED
 from seglab.sizes import exact_size
+from seglab.tuning import DEFAULT_SECONDS, LEAST_SECONDS, Sweep, find_batch_size
 from seglab.views.html import muted, note, tag
 from seglab.views.tuning import sweep_view, tuning_view
 from seglab.views.tuning_charts import half_charts

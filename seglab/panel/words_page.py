@@ -9,7 +9,6 @@ from seglab.engine.dictionary import Dictionary
 from seglab.engine.rules import MATCHES, Rules
 from seglab.engine.userdict import writable_entry
 from seglab.errors import SeglabError
-from seglab.experiment.settings import require_text
 from seglab.files.destination import write_whole
 from seglab.panel.controls import Menu
 from seglab.panel.host import Label, show, verbatim
@@ -17,6 +16,7 @@ from seglab.panel.notebook import new_file
 from seglab.panel.section import Section
 from seglab.panel.sentence_field import SentenceField
 from seglab.panel.state import DICTIONARY, ROWS, RULES, LabState
+from seglab.runs.settings import require_text
 from seglab.text.characters import visible
 from seglab.text.rows import Rows
 from seglab.views.data import first_rows_warning

@@ -1,6 +1,6 @@
 """Which sequences go in which batch, and the padding that this costs."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -21,6 +21,10 @@ class Padding:
 
     lengths: Integers
     starts: Integers
+
+    @classmethod
+    def of_sizes(cls, lengths: Integers, sizes: Sequence[int] | Integers) -> "Padding":
+        return cls(lengths, np.cumsum(sizes) - sizes)
 
     @cached_property
     def sizes(self) -> Integers:

@@ -4,6 +4,7 @@ import time
 from dataclasses import replace
 from statistics import median
 
+from seglab.device_kinds import KINDS
 from seglab.errors import whole_number
 from seglab.progress import Progress, Steps, finish_with_bar
 from seglab.tokens.records import Speed, Wait, keep_speed, speed_of
@@ -14,7 +15,6 @@ from seglab.wording import Message
 
 DEFAULT_REPEATS = 5
 _TIMED_CHARACTERS = 500_000
-_MODEL_CHARACTERS = {"cpu": 10_000, "mps": 50_000, "cuda": 200_000}  # a few seconds at most
 
 
 def speed(
@@ -68,15 +68,14 @@ def _beside_model(tokenizer: Tokenizer, texts: list[str], device: str) -> Steps[
     from seglab.engine.devices import resolve_device  # only this needs torch
     from seglab.engine.segmenter import Segmenter
 
-    found = resolve_device(device)
-    sample = head(texts, _MODEL_CHARACTERS[found.type])
+    kind = KINDS[resolve_device(device).type]
+    sample = head(texts, kind.engine_characters)
     segmenter = Segmenter(device=device)
-    segmenter.cut_batch(head(sample, _MODEL_CHARACTERS[found.type] // 10))  # warms it up
+    segmenter.cut_batch(head(sample, kind.engine_characters // 10))  # warms it up
     yield Progress(Message("tokens.timing_model"))
     started = time.perf_counter()
     segmenter.cut_batch(sample)  # returns words, so the device has finished
     model_seconds = time.perf_counter() - started
     rounds = [time_round(tokenizer.unpadded.spec, sample) for _ in range(3)]
     tokenizer_seconds = median(each["seconds"]["encode_batch"][0] for each in rounds)
-    place = "CPU" if found.type == "cpu" else "GPU"
-    return Wait(sum(map(len, sample)), tokenizer_seconds, model_seconds, place)
+    return Wait(sum(map(len, sample)), tokenizer_seconds, model_seconds, kind.place)

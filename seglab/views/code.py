@@ -15,10 +15,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from seglab.experiment import monpa_script
-from seglab.experiment.settings import Settings
 from seglab.files.origin import Origin
 from seglab.files.reading.pandas_call import PandasCall
+from seglab.runs import monpa_script
+from seglab.runs.settings import Settings
 from seglab.sizes import exact_size
 
 _WIDTH = 80

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from markupsafe import Markup, escape
 
-from seglab.experiment.strategies import STRATEGIES
+from seglab.runs.strategies import STRATEGIES
 from seglab.text.characters import encodable
 
 # MathJax 2 and 3 would otherwise turn a user's $a_b$ into a formula.

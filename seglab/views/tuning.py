@@ -1,13 +1,10 @@
-"""A tuning's recommendation and figures: as HTML, as plain text, and as JSON for scripts."""
-
-from dataclasses import asdict
+"""A tuning's recommendation and figures, as HTML and as plain text."""
 
 from markupsafe import Markup
 
-from seglab.experiment.tuning import Sweep, Trial, Tuning
-from seglab.files.stored import StoredFormat
 from seglab.progress import rough_duration
 from seglab.sizes import format_size
+from seglab.tuning import Sweep, Trial, Tuning
 from seglab.views.formatting import MISSING, ratio, seconds, text_table
 from seglab.views.html import join, muted, note, stack, table, tag, tile, tiles
 from seglab.views.images import chart_row
@@ -15,8 +12,6 @@ from seglab.views.tuning_charts import half_charts, how_known
 from seglab.wording import say
 
 _COLUMNS = ("axis", "characters_a_second", "range", "rounds", "times_cut", "peak", "worst_peak")
-
-_FORMAT = StoredFormat(name="seglab tuning", version=1)
 
 
 def sweep_view(sweep: Sweep, lang: str, *, chosen: Trial | None = None) -> Markup:
@@ -110,35 +105,3 @@ def _conditions(tuning: Tuning, lang: str) -> list[str]:
         say("tune.data", lang, rows=sweep.rows, characters=sweep.characters),
         say("tune.took", lang, time=seconds(tuning.seconds, lang)),
     ]
-
-
-def tuning_json(tuning: Tuning) -> str:
-    sweep = tuning.sweep
-    document = {
-        "batch_size": tuning.batch_size,
-        "batching_pays": tuning.batching_pays,
-        "times_cut": tuning.times_cut,
-        "peak_memory": tuning.peak_memory,
-        "memory_limit": tuning.memory_limit,
-        "forecast_seconds": tuning.forecast_seconds,
-        "seconds": tuning.seconds,
-        "rows": sweep.rows,
-        "characters": sweep.characters,
-        "checked_sentences": tuning.check.checked_rows,
-        "equal_sentences": tuning.check.equal_rows,
-        "machine": asdict(sweep.machine),
-        "trials": [_trial(trial, sweep) for trial in (*sweep.trials, sweep.cut, sweep.fast)],
-    }
-    return _FORMAT.text(document).rstrip()
-
-
-def _trial(trial: Trial, sweep: Sweep) -> dict[str, object]:
-    has_caught_up = trial.status == "slower" and sweep.outcome(trial) != "slower"
-    return {
-        "strategy": trial.settings.strategy,
-        "batch_size": trial.settings.batch_size,
-        "status": "racing" if has_caught_up else trial.status,
-        "characters_per_second": trial.speeds,
-        "peak_memory": trial.peak,
-        "forecast_memory": trial.forecast,
-    }

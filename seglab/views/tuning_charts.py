@@ -5,9 +5,9 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from seglab.experiment.strategies import CHUNKED
-from seglab.experiment.tuning import HEADROOM, Sweep, Trial, Tuning
+from seglab.runs.strategies import CHUNKED
 from seglab.sizes import MIB, format_size
+from seglab.tuning import HEADROOM, Sweep, Trial, Tuning
 from seglab.views.charts import GREY, INK, ORANGE, caption, new_chart, plain_numbers, styled
 from seglab.wording import Message, say
 
@@ -71,7 +71,7 @@ def _memory(axes: Axes, sweep: Sweep, chosen: Trial | None, lang: str) -> None:
 
 def how_known(sweep: Sweep) -> Message:
     """Where the sizes' peaks come from."""
-    return Message("tune.by_simulation" if sweep.kind == "cuda" else "tune.by_forecast")
+    return Message(f"tune.by_{sweep.peaks_are}")
 
 
 def _frame(

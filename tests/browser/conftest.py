@@ -22,20 +22,26 @@ def jupyter(tmp_path_factory):
     server.close()
 
 
+@pytest.fixture(scope="session")
+def browser(jupyter):
+    """One Chromium for all the tests."""
+    from seglab.panel.browser import chromium
+
+    with chromium() as browser:
+        yield browser
+
+
 @pytest.fixture
-def open_panel(jupyter):
+def open_panel(jupyter, browser):
     """Runs the cells in a new notebook, and gives the `jupyter_driver.Panel` that they show."""
     from jupyter_driver import Panel
 
-    from seglab.panel.browser import chromium
-
     panels = []
-    with chromium() as browser:
 
-        def open_panel(*cells, **options):
-            panels.append(Panel(jupyter, browser, *cells, **options))
-            return panels[-1]
+    def open_panel(*cells, **options):
+        panels.append(Panel(jupyter, browser, *cells, **options))
+        return panels[-1]
 
-        yield open_panel
-        for panel in panels:
-            panel.close()
+    yield open_panel
+    for panel in panels:
+        panel.close()

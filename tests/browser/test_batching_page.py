@@ -16,7 +16,7 @@ def test_a_first_visit(open_panel):
     stop_a_long_run(panel)
 
     panel.click("中文")
-    panel.shows("CPU 記憶體變化")
+    panel.shows("CPU 實測")
     expect(panel.field("輸入批次大小")).to_have_value("2")
     expect(other).to_contain_text("the first 30 of 100 rows")
     expect(other).to_contain_text("Press Run")
@@ -24,12 +24,12 @@ def test_a_first_visit(open_panel):
 
 def test_a_simulated_card_runs_out_with_no_gpu_and_no_run(open_panel):
     panel = open_panel("import seglab\nseglab.Lab(device='cpu')")
-    plot = expect(panel.root.get_by_role("img", name="Simulated GPU memory (T4)"))
-    pool = expect(panel.root.get_by_role("img", name="the pool of a simulated T4"))
+    plot = expect(panel.root.get_by_role("img", name=re.compile("Memory of .*simulated T4")))
+    pool = expect(panel.root.get_by_role("img", name="the pool, simulated T4"))
     panel.click("Simulation")
-    for name in ("simulated reserved", "simulated allocated"):
+    for name in ("reserved", "allocated"):
         plot.to_contain_text(name)
-    for name in ("at the peak", "after the run", "after empty_cache", "weights", "cuBLAS"):
+    for name in ("at the peak", "after the run", "after empty_cache", "weights", "workspace"):
         pool.to_contain_text(name)
 
     panel.click("use all")
@@ -37,12 +37,33 @@ def test_a_simulated_card_runs_out_with_no_gpu_and_no_run(open_panel):
     panel.click("more")
     panel.pick("data", "×16")
     panel.click("all at once")
-    plot.to_contain_text("out of memory: needs")
-    panel.shows("On a simulated T4, batch 1 runs out of memory: 3,376 sentences")
+    plot.to_contain_text("batch 1 needs")
+    panel.shows("not fit on a simulated T4. In batch 1, 3,376 sentences")
     panel.click("chunked")
     panel.shows("On a simulated T4 this fits")
-    plot.not_to_contain_text("out of memory")
+    plot.not_to_contain_text("needs")
     panel.shows("Press Run")
+
+
+def test_on_cuda_compare_all_runs_out_under_a_cap_and_recovers(gpu, open_panel):
+    panel = open_panel("import seglab\nseglab.Lab(rows=7, batch_size=2, memory_limit='96 MiB')")
+    panel.shows(gpu.probe.name)
+    panel.click("Compare all")
+    panel.shows("Run 5")
+    panel.wait_until_idle()
+    table = panel.root.locator(".sl-table:visible")
+    expect(table.get_by_text("7 / 7")).to_have_count(4)
+    expect(table).to_contain_text("out of memory")
+    panel.pick("showing", "3. all at once")
+    panel.shows(re.compile(r"would reserve \d+ MiB, which is more than the cap of 96 MiB"))
+    panel.click("more")
+    panel.type("memory cap", "")
+    panel.click("all at once")
+    panel.shows("1 batch")
+    panel.click("Run")
+    panel.shows("Run 6")
+    expect(table.get_by_text("7 / 7")).to_have_count(5)
+    expect(panel.root.locator(".sl-summary")).not_to_contain_text("simulated")
 
 
 def test_a_double_click_starts_one_job(open_panel):
@@ -99,10 +120,10 @@ def run_each_strategy(panel):
         panel.wait_until_idle()
         summary = panel.root.locator(".sl-summary")
         expect(summary).to_contain_text("3 of 3 rows equal cut")
-        panel.click("simulated T4")
-        expect(summary.get_by_role("img", name="Simulated GPU memory")).to_contain_text("batch")
+        panel.click("simulated GPU")
+        expect(summary.get_by_role("img", name="simulated T4")).to_contain_text("batch")
         panel.click("this CPU")
-        expect(summary.get_by_role("img", name="CPU memory over time")).to_contain_text("MiB")
+        expect(summary.get_by_role("img", name="measured on the CPU")).to_contain_text("MiB")
         expect(summary.get_by_role("img", name="Run by run")).to_contain_text(
             f"{number}. {strategy}"
         )
@@ -118,12 +139,12 @@ def overflow_a_cap_and_recover(panel):
     panel.click("more")
     panel.type("memory cap", "128M")
     panel.click("all at once")
-    panel.shows("over the 128 MiB cap")
+    panel.shows("over the cap")
     panel.click("Run")
     panel.shows("The lab stopped batch 1")
     panel.wait_until_idle()
     panel.click("chunked")
-    panel.shows("under the 128 MiB cap")
+    panel.shows("✓\u00a0fits")
     panel.click("Run")
     panel.shows("14 of 14 rows equal cut")
     panel.wait_until_idle()

@@ -1,6 +1,7 @@
 """Text that is clipped, runs out of its box or is too small to read, wherever it is drawn."""
 
 import json
+from contextlib import nullcontext
 
 import pytest
 from jupyter_driver import CLASSIC
@@ -8,7 +9,6 @@ from playwright.sync_api import expect
 
 import seglab
 from seglab.cli import main
-from seglab.panel.browser import chromium
 
 FAULTS = """root => {
   const faults = [], walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
@@ -39,7 +39,7 @@ OUTSIDE_SVG = """() => [...document.querySelectorAll('text')].filter(text => {
 }).map(text => text.textContent)"""
 CELL = """import seglab
 from seglab import tokens
-from seglab.experiment.stages import time_stages
+from seglab.runs.stages import time_stages
 from seglab.progress import finish
 lab = seglab.Lab(runs={runs!r}, rows=8, device="cpu")
 state = lab._state
@@ -83,13 +83,15 @@ def open_tab(panel, button):
     panel.wait_until_idle()
 
 
-def test_no_text_is_clipped_on_any_page_or_tab(open_panel, runs):
+@pytest.mark.parametrize("is_whole", [False, pytest.param(True, marks=pytest.mark.slow)])
+def test_no_text_is_clipped_on_any_page_or_tab(open_panel, runs, is_whole):
+    """The sample opens each tab once, at both widths, with the pages in alternate languages."""
     panel = open_panel(CELL.format(runs=runs))
     fill_the_pages(panel)
     faults, seen = {}, set()
-    for language in ("EN", "中文"):
+    for turn, language in enumerate(("EN", "中文")):
         open_tab(panel, panel.button(language))
-        for page in buttons(panel, ".sl-header"):
+        for page in buttons(panel, ".sl-header")[slice(None) if is_whole else slice(turn, None, 2)]:
             open_tab(panel, page)
             for tab in buttons(panel, ".sl-tab-row") or [page]:
                 open_tab(panel, tab)
@@ -100,7 +102,7 @@ def test_no_text_is_clipped_on_any_page_or_tab(open_panel, runs):
                     if found := panel.root.evaluate(FAULTS):
                         faults[place] = found
     assert not faults, "\n".join(map(str, faults.items()))
-    assert len(seen) == 21 * 2 * 2
+    assert len(seen) == 21 * 2 * (1 + is_whole)
 
 
 def test_the_runs_of_a_comparison_are_all_in_sight_in_a_narrow_window(open_panel, runs):
@@ -111,11 +113,10 @@ def test_the_runs_of_a_comparison_are_all_in_sight_in_a_narrow_window(open_panel
 
 
 @pytest.mark.parametrize("lang", ["en", "zh-TW"])
-def test_saved_charts_are_whole_and_the_page_follows_a_dark_browser(jupyter, runs, tmp_path, lang):
+def test_saved_charts_are_whole_and_the_page_follows_a_dark_browser(browser, runs, tmp_path, lang):
     simulation = seglab.simulate(seglab.sample(), strategy="all_at_once")
     report = seglab.report(seglab.load_runs(runs), simulation, lang=lang)
-    with chromium() as browser:
-        page = browser.new_page(viewport={"width": 800, "height": 900}, color_scheme="dark")
+    with browser.new_page(viewport={"width": 800, "height": 900}, color_scheme="dark") as page:
         page.goto(report.save(tmp_path / "a.svg").as_uri())
         assert page.locator("text").count() > 50
         assert page.evaluate(OUTSIDE_SVG) == []
@@ -152,7 +153,10 @@ def test_a_handed_in_notebook_keeps_its_charts_and_no_red_box(open_panel, runs):
 
 
 @pytest.mark.skipif(CLASSIC, reason="the command needs JupyterLab")
-def test_a_screenshot_presses_buttons_and_names_those_that_there_are(jupyter, in_tmp, capsys):
+def test_a_screenshot_presses_buttons_and_names_those_that_there_are(
+    browser, in_tmp, capsys, monkeypatch
+):
+    monkeypatch.setattr("seglab.panel.browser.chromium", lambda: nullcontext(browser))
     flags = "screenshot", "-o", "a.png", "--page", "words", "--press", "Score", "--press"
     assert main([*flags, "Compare all"]) == 2
     assert "Score them" in capsys.readouterr().err

@@ -2,12 +2,11 @@ import re
 from pathlib import Path
 
 import pytest
-from simulated_cuda import simulated_cuda
 
 import seglab
 from seglab.cli import main
-from seglab.experiment import gpu_check
 from seglab.files.notebooks import copy_notebooks
+from seglab.runs import gpu_check
 
 NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
 
@@ -24,14 +23,14 @@ def test_compare_prints_every_strategy_and_the_rows_used(posts, capsys):
     printed = capsys.readouterr().out
     assert "the first 2 of 3 rows" in printed
     assert printed.count("2 of 2 rows equal cut") == 5
-    assert "simulated T4" in printed and "Simulated GPU memory" in Path("a.html").read_text("utf-8")
+    assert "simulated T4" in printed and "simulated T4" in Path("a.html").read_text("utf-8")
     assert Path("a.png").read_bytes().startswith(b"\x89PNG")
     assert "seglab report" in Path("a.html").read_text(encoding="utf-8")
 
 
-def test_compare_simulates_the_card_that_is_named_or_none(posts, capsys):
+def test_compare_simulates_the_gpu_that_is_named_or_none(posts, capsys):
     one = ["compare", posts, "--strategy", "chunked", "--device", "cpu", "--plot", "a.svg"]
-    for card, printed, drawn in ("l4", 1, "Simulated GPU memory"), ("none", 0, "CPU memory"):
+    for card, printed, drawn in ("l4", 1, "simulated L4"), ("none", 0, "measured on the CPU"):
         assert main([*one, "--card", card]) == 0
         assert capsys.readouterr().out.count("simulated L4") == printed
         assert drawn in Path("a.svg").read_text(encoding="utf-8")
@@ -76,7 +75,7 @@ def test_doctor_reports_versions_device_and_model(capsys):
     assert all(part in printed for part in ("monpa", "0.3.3", "device", "陽明山", "Chinese font"))
 
 
-def test_doctor_proves_a_card_and_saves_its_runs(card, in_tmp, capsys, monkeypatch):
+def test_doctor_proves_a_gpu_and_saves_its_runs(gpu, in_tmp, capsys, monkeypatch):
     monkeypatch.setattr(gpu_check, "_ROWS", 12)
     assert main(["doctor", "--gpu"]) == 0
     assert capsys.readouterr().out.count("12 of 12 rows equal cut") == 5
@@ -84,15 +83,14 @@ def test_doctor_proves_a_card_and_saves_its_runs(card, in_tmp, capsys, monkeypat
     assert len(compared) == 5 and capped.failure and not recovered.failure
 
 
-def test_doctor_fails_a_card_that_the_simulation_does_not_describe(in_tmp, capsys, monkeypatch):
+def test_doctor_fails_a_gpu_that_the_simulation_does_not_describe(gpu, in_tmp, capsys, monkeypatch):
     monkeypatch.setattr(gpu_check, "_ROWS", 1)
-    monkeypatch.setattr("simulated_cuda.WORKSPACE", 200 * 2**20)
-    with simulated_cuda():
-        assert main(["doctor", "--gpu"]) == 1
+    monkeypatch.setattr("seglab.memory_usage.cards.LT_WORKSPACE", 200 * 2**20)
+    assert main(["doctor", "--gpu"]) == 1
     assert re.search("✕ .*simulation", capsys.readouterr().out)
 
 
-def test_doctor_says_that_proving_needs_a_card(in_tmp, capsys, monkeypatch):
+def test_doctor_says_that_proving_needs_a_gpu(in_tmp, capsys, monkeypatch):
     monkeypatch.setattr("torch.cuda.is_available", lambda: False)
     assert main(["doctor", "--gpu"]) == 2
     assert "CUDA" in capsys.readouterr().err and not Path("gpu-runs.json").exists()

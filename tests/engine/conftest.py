@@ -1,7 +1,6 @@
 import monpa
 import pytest
 import torch
-from simulated_cuda import card  # noqa: F401
 
 import seglab
 from seglab.engine.tagger import tagger_for

@@ -75,17 +75,17 @@ def test_on_a_gpu_a_sentences_shape_follows_from_its_own_length():
     batches = list(gpu_batches.encoder_batches(lengths, 0, draft=True))
     assert [length for batch in batches for length in lengths[batch.sentences]] == lengths
     for batch in batches:
-        assert len(lengths[batch.sentences]) <= batch.rows
-        for length in set(lengths[batch.sentences]):
+        widths = [length for rows, length in batch.groups for _ in range(rows)]
+        assert sum(widths) <= batch.tokens
+        assert batch is batches[-1] or sum(widths) > 0.95 * batch.tokens
+        for length, width in set(zip(lengths[batch.sentences], widths, strict=True)):
             [alone] = gpu_batches.encoder_batches([length], 0, draft=True)
-            assert length <= alone.length and alone[1:] == batch[1:]
+            assert length <= width and alone[1:] == ([(1, width)], batch.tokens)
 
 
-def test_on_a_card_it_is_close_to_monpa_alone_or_together(
-    card, sentences, monpa_words, monkeypatch
-):
-    monkeypatch.setattr(gpu_batches, "_DRAFT_TOKENS", 256)  # a CPU is slow in float16
+def test_on_a_gpu_it_is_close_to_monpa_alone_or_together(gpu, sentences, monpa_words):
     segmenter = Segmenter(draft=True)
-    together = segmenter.cut_batch(sentences[:8])
-    assert agreement(together, monpa_words[:8]) > 0.96
-    assert [segmenter.cut(each) for each in sentences[:3]] == together[:3]
+    together = segmenter.cut_batch(sentences)  # so many that the GPU's Viterbi takes them
+    assert len(sentences) > gpu_batches.MOST_DECODED_ON_HOST
+    assert agreement(together, monpa_words) > 0.96
+    assert [segmenter.cut(each) for each in sentences[4:9]] == together[4:9]

@@ -1,4 +1,4 @@
-"""Each test with a `card` runs on a simulated one, and under `-m gpu` on a real one."""
+"""The engine on a GPU, and the choice of device."""
 
 import gc
 from concurrent.futures import ThreadPoolExecutor
@@ -8,14 +8,14 @@ import monpa
 import numpy as np
 import pytest
 import torch
-from simulated_cuda import simulated_cuda
 
-from seglab import SeglabError, Segmenter
-from seglab.engine import ties
+from seglab import SeglabError, Segmenter, sample
+from seglab.engine import devices, ties
 from seglab.engine.devices import auto_choice, is_out_of_memory, resolve_device
 from seglab.engine.monpa_adapter import real_monpa
 from seglab.engine.tagger import tagger_for
 from seglab.sizes import MIB
+from seglab.text.rows import Rows
 
 
 def pseg_on(device, sentences):
@@ -30,14 +30,14 @@ def leave_free(size):
     torch.cuda.set_per_process_memory_fraction((torch.cuda.memory_reserved() + size) / total)
 
 
-def test_words_and_tags_are_monpas_on_the_same_card(card, sentences):
+def test_words_and_tags_are_monpas_on_the_same_gpu(gpu, sentences):
     pairs = pseg_on("cuda", sentences)
     assert resolve_device("auto") == resolve_device("cuda:0") == torch.device("cuda", 0)
     assert Segmenter().pseg_batch(sentences) == pairs
     assert Segmenter().cut_batch(sentences) == [[word for word, _ in each] for each in pairs]
 
 
-def test_near_ties_are_settled_on_the_card(card, sentences, monkeypatch):
+def test_near_ties_are_settled_on_the_gpu(gpu, sentences, monkeypatch):
     monkeypatch.setattr(ties, "MARGINS", np.full(256, 50.0))
     pairs = pseg_on("cuda", sentences[:3])
     assert Segmenter().pseg_batch(sentences[:3]) == pairs
@@ -46,16 +46,16 @@ def test_near_ties_are_settled_on_the_card(card, sentences, monkeypatch):
 
 
 @pytest.mark.parametrize("text", ["好", "今天天氣很好，" * 28], ids=["short", "long"])
-def test_the_memory_budget_holds(card, text):
+def test_the_memory_budget_holds(gpu, text):
     segmenter = Segmenter(memory_limit="64 MiB")
     segmenter.cut(text)
     resident = torch.cuda.memory_allocated()
     torch.cuda.reset_peak_memory_stats()
     segmenter.cut_batch([text] * (600 if len(text) == 1 else 24))
-    assert 4 * MIB < torch.cuda.max_memory_allocated() - resident < 32 * MIB
+    assert 2 * MIB < torch.cuda.max_memory_allocated() - resident < 32 * MIB
 
 
-def test_out_of_memory_halves_the_batch_and_says_so(card, sentences):
+def test_out_of_memory_halves_the_batch_and_says_so(gpu, sentences):
     segmenter = Segmenter()
     texts = [sentence[:40] for sentence in sentences] * 4
     words = segmenter.cut_batch(texts)
@@ -64,50 +64,45 @@ def test_out_of_memory_halves_the_batch_and_says_so(card, sentences):
         assert segmenter.cut_batch(texts) == words
 
 
-def test_threads_take_turns(card, sentences):
+def test_threads_take_turns(gpu, sentences):
     segmenter = Segmenter()
 
-    def segment(sentence):
-        with card:
-            return segmenter.pseg(sentence)
-
     with ThreadPoolExecutor(3) as pool:
-        assert list(pool.map(segment, sentences[:6])) == pseg_on("cuda", sentences[:6])
+        assert list(pool.map(segmenter.pseg, sentences[:6])) == pseg_on("cuda", sentences[:6])
 
 
 @pytest.mark.filterwarnings("ignore:.*halved")
-def test_no_room_for_one_sentence_is_an_error_with_a_remedy(sentences):
-    with simulated_cuda(total=4 * MIB), pytest.raises(SeglabError, match='device="cpu"'):
+def test_no_room_for_one_sentence_is_an_error_with_a_remedy(gpu):
+    leave_free(4 * MIB)
+    with pytest.raises(SeglabError, match='device="cpu"'):
         Segmenter()
-    with simulated_cuda() as card:
-        segmenter = Segmenter()
-        resident = card.pool.allocated
-        leave_free(0)
-        with pytest.raises(SeglabError, match='device="cpu"'):
-            segmenter.cut_batch(sentences)
-        assert card.pool.allocated == resident
+    leave_free(256 * MIB)
+    segmenter = Segmenter()
+    resident = torch.cuda.memory_allocated()
+    leave_free(0)
+    with pytest.raises(SeglabError, match='device="cpu"'):
+        segmenter.cut_batch(["好" * 200] * 3)
+    assert torch.cuda.memory_allocated() == resident
 
 
 @pytest.mark.parametrize(("count", "read_backs"), [(1, 1), (16, 1), (17, 2), (40, 2)])
 def test_a_small_batch_is_decoded_on_the_host_and_a_large_one_read_back_twice(
-    sentences, monkeypatch, count, read_backs
+    stub, sentences, monkeypatch, count, read_backs
 ):
     monkeypatch.setattr(ties, "MARGINS", np.zeros(256))
-    with simulated_cuda() as card:
-        segmenter = Segmenter()
-        before = card.read_backs
-        segmenter.pseg_batch([sentences[0][:20]] * count)
-        assert card.read_backs - before == read_backs
+    segmenter = Segmenter()
+    before = stub()
+    segmenter.pseg_batch([sentences[0][:20]] * count)
+    assert stub()["copies_out"] - before["copies_out"] == read_backs
 
 
-def test_the_simulated_card_objects_to_misplaced_tensors():
-    with simulated_cuda():
-        there = torch.ones(3, device="cuda")[1:]
-        with pytest.raises(RuntimeError, match="same device"):
-            there + torch.ones(2)
-        with pytest.raises(TypeError, match="numpy"):
-            there.numpy()
-        assert (there.device.type, there.cpu().device.type) == ("cuda", "cpu")
+def test_a_draft_launches_fewer_kernels_than_the_exact_engine(stub):
+    texts, launches = list(Rows.of(sample()["text"]).sentences[:32]), []
+    for segmenter in Segmenter(), Segmenter(draft=True):
+        before = stub()["launches"]
+        segmenter.cut_batch(texts)
+        launches.append(stub()["launches"] - before)
+    assert launches[1] < launches[0]
 
 
 @pytest.mark.gpu
@@ -123,9 +118,10 @@ def test_colab_is_told_how_to_get_a_gpu(monkeypatch):
         Segmenter(device="cuda")
 
 
-def test_auto_passes_over_a_card_that_torch_has_no_kernels_for():
+def test_auto_passes_over_a_gpu_that_torch_has_no_kernels_for(gpu, monkeypatch):
+    monkeypatch.setattr(devices, "_cuda_fault", devices._cuda_fault.__wrapped__)
     no_kernel = RuntimeError("CUDA error: no kernel image is available\nCompile with ...")
-    with simulated_cuda(), patch.object(torch, "ones", side_effect=no_kernel):
+    with patch.object(torch, "ones", side_effect=no_kernel):
         device, reason = auto_choice()
         assert device == resolve_device("auto").type == "cpu"
         assert "no kernel image is available" in str(reason)

@@ -63,7 +63,7 @@ def test_a_lead_is_the_best_score_with_a_boundary_less_the_best_without(tagger):
 
 
 @pytest.mark.parametrize("count", [2, 20], ids=["decoded on the host", "on the card"])
-def test_gentle_on_a_card(card, count):
+def test_gentle_on_a_gpu(gpu, count):
     texts, options = ["小明白天在家", "造成大量損失"] * (count // 2), {"userdict": ["小明", "成大"]}
     found = Segmenter(match="gentle", **options).cut_batch(texts)
     assert found == [cut(text, match="gentle", **options) for text in texts]

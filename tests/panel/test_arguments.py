@@ -27,7 +27,7 @@ def test_the_controls_start_as_the_shown_run_had_them(open_lab, df, runs):
 def test_what_was_given_is_what_the_controls_show_and_what_runs(open_lab, df):
     panel = open_lab(df, rows=2, batch_size=2, copies=2, check_rows=3, card="3 GiB")
     panel.click("more", "Run")
-    assert (panel["check"].value, panel["simulated card"].value) == ("3 rows", "3 GiB GPU")
+    assert (panel["check"].value, panel["GPU"].value) == ("3 rows", "3 GiB GPU")
     [run] = panel.lab.runs
     assert (run.settings.batch_size, len(run.rows), run.check.checked_rows) == (2, 4, 3)
 

@@ -7,7 +7,6 @@ import ipywidgets as widgets
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
-from simulated_cuda import simulated_cuda
 
 import seglab
 
@@ -28,11 +27,11 @@ def test_a_run_gives_figures_a_table_and_words_and_leaves_the_data_alone(open_la
     assert list(table.strategy) == ["cut", "per_row", "all_at_once", "chunked", "fast"]
     assert (table.equal_rows == 3).all()
     assert "3 of 3 rows equal cut" in panel.text
-    assert "Simulated GPU memory (T4): fast" in panel.text
-    assert "peak, simulated T4 (MiB)" in panel.text
+    assert "Memory of fast, simulated T4" in panel.text
+    assert "peak MiB, simulated T4" in panel.text
     panel.click("this CPU")
-    assert "CPU memory over time" in panel.text
-    assert "GPU" not in panel.text
+    assert "Memory of fast, measured on the CPU" in panel.text
+    assert "simulated" not in panel.text
     result = panel.lab.result
     assert list(result.index) == ["a", "b", "b"]
     assert ["".join(words) for words in result.words] == list(df.text)
@@ -57,9 +56,9 @@ def test_the_map_and_forecast_follow_the_controls_without_a_run(open_lab):
     panel.click("use all", "all at once", "more")
     panel.set("data", "×16")
     assert "×16 data" in panel.text
-    assert "Simulated T4: would need" in panel.text and "out of memory in batch 1" in panel.text
-    panel.set("simulated card", "A100")
-    assert "Simulated A100: reserves" in panel.text
+    assert "simulated T4: batch 1 needs" in panel.text and "would not fit" in panel.text
+    panel.set("GPU", "A100")
+    assert "simulated A100: peak reserved" in panel.text
     assert not panel.lab.runs
 
 
@@ -71,7 +70,7 @@ def test_the_cap_fails_all_at_once_and_lets_chunked_through(open_lab):
     panel.click("Run")
     assert "The lab stopped batch 1" in panel.text
     panel.click("this CPU")
-    assert "enforced by the lab" in panel.text
+    assert "cap 128 MiB" in panel.text
     panel.click(*TABS)
     panel.set("data", "×1")
     panel.click("chunked", "Run")
@@ -79,15 +78,13 @@ def test_the_cap_fails_all_at_once_and_lets_chunked_through(open_lab):
     assert list(panel.lab.table.failure.fillna("")) == ["over_limit", ""]
 
 
-def test_on_a_gpu_the_figures_are_the_cards_and_the_article_is_shown_wrong(open_lab, df):
-    with simulated_cuda():
-        panel = open_lab(df, device="cuda")
-        assert "Simulated GPU · 15.0 GiB" in panel.text
-        assert panel.control("batch size").value == 100
-        panel.set("batch size", 1)
-        panel.click("Memory", "Measure as the article did")
-    assert "GPU memory over time" in panel.text
-    assert "free within reserved" in panel.text
+def test_on_a_gpu_the_figures_are_the_gpus_and_the_article_is_shown_wrong(gpu, open_lab, long_rows):
+    panel = open_lab(long_rows, device="cuda")
+    assert gpu.probe.name in panel.text
+    assert panel.control("batch size").value == 100
+    panel.set("batch size", 1)
+    panel.click("Memory", "Measure as the article did")
+    assert "measured on the GPU" in panel.text
     figures = re.findall(r"([\d,.]+) / ([\d,.]+) MiB", panel.text)
     *_, true_peaks, afterwards, published = [
         [float(each.replace(",", "")) for each in pair] for pair in figures
@@ -140,7 +137,7 @@ def test_saved_runs_open_in_another_lab_marked_as_recorded(open_lab, df, in_tmp)
     panel.click("Save and open", "Runs as JSON", "Report as HTML", "Charts as PNG", "Charts as SVG")
     charts = {
         f"{name}.{end}"
-        for name in ("padding", "memory", "memory-simulated", "pool-simulated", "runs", "stages")
+        for name in ("padding", "memory", "pool", "runs", "stages")
         for end in ("png", "svg")
     }
     assert {path.name for path in in_tmp.glob("*/*")} == {"runs.json", "report.html", *charts}
@@ -254,19 +251,17 @@ def test_the_code_reads_a_file_with_pandas_and_follows_the_controls(open_lab, df
     assert "batch_size=5" in panel.text
 
 
-def test_on_a_gpu_the_cap_verdict_is_the_cards(open_lab):
-    with simulated_cuda():
-        panel = open_lab(pd.DataFrame({"text": ["好" * 200] * 20}), device="cuda")
-        panel.click("more", "all at once")
-        panel.set("memory cap", "128 MiB")
-        assert "over the 128 MiB cap" in panel.text
-        panel.click("Run")
-        panel.set("rows", 14)
-        assert "under the 128 MiB cap" in panel.text
-        panel.click("Run", "Memory", "Picture this card's pool")
+def test_on_a_gpu_the_cap_verdict_is_the_gpus(gpu, open_lab):
+    panel = open_lab(pd.DataFrame({"text": ["好" * 200] * 20}), device="cuda")
+    panel.click("more", "all at once")
+    panel.set("memory cap", "128 MiB")
+    assert "over the cap" in panel.text
+    panel.click("Run")
+    panel.set("rows", 14)
+    assert "fits" in panel.text
+    panel.click("Run", "Memory", "Picture this GPU's pool")
     assert list(panel.lab.table.failure.fillna("")) == ["out_of_memory", ""]
-    assert panel.text.index("GPU memory over time") < panel.text.index("Simulated GPU memory")
-    assert "The pool, measured on Simulated GPU" in panel.text
+    assert "the pool, measured on the GPU" in panel.text
 
 
 def test_the_articles_way_is_simulated_with_no_gpu_and_no_run(open_lab):
@@ -323,7 +318,7 @@ def test_a_cap_that_is_no_size_stays_in_its_field_and_nothing_runs(open_lab, df)
     panel.click("Run")
     assert "'lots' is not a size" in panel.text and not panel.lab.runs
     panel.set("memory cap", "512M")
-    assert "under the 512 MiB cap" in panel.text and "lots" not in panel.text
+    assert "fits" in panel.text and "lots" not in panel.text
 
 
 def test_a_run_names_its_file_sheet_column_and_dictionary_wherever_it_goes(open_lab, df, in_tmp):

@@ -1,14 +1,19 @@
 """The state works with no display, and a panel follows it."""
 
+import gc
+import weakref
+
 import pandas as pd
 import pytest
+from headless import HeadlessPanel
 
 import seglab
-from seglab.experiment.context import RunContext
 from seglab.panel.data import Data
 from seglab.panel.host import WidgetHost
 from seglab.panel.state import LabState
 from seglab.progress import finish
+from seglab.runs import check
+from seglab.runs.context import RunContext
 
 
 @pytest.fixture
@@ -59,3 +64,13 @@ def test_a_follower_draws_once_for_a_change_and_only_in_view(state):
     with host.one_change():
         state.page = "batching"
     assert drawn == [30, 1, 2, 3]
+
+
+def test_no_rows_of_a_closed_panel_stay_in_a_cache(df):
+    panel = HeadlessPanel(seglab.Lab(df, device="cpu"))
+    panel.click("Run", "Simulation")
+    rows = weakref.ref(panel.lab.runs[0].rows)
+    panel.lab.close()
+    del panel
+    gc.collect()
+    assert rows() is None and not check._references.cache_info().currsize

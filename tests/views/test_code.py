@@ -14,11 +14,11 @@ from hypothesis import strategies as st
 
 import seglab
 from seglab.cli import main
-from seglab.experiment import monpa_script
-from seglab.experiment.settings import Settings
 from seglab.files.origin import Origin
 from seglab.files.reading import open_table
 from seglab.files.reading.pandas_call import find_pandas_call
+from seglab.runs import monpa_script
+from seglab.runs.settings import Settings
 from seglab.sizes import MIB
 from seglab.text.rows import Rows
 from seglab.views.code import RunOptions, command, monpa_code, python_code

@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 import seglab
-from seglab.experiment.records import Check, Difference
-from seglab.experiment.settings import Settings
+from seglab.runs.records import Check, Difference
+from seglab.runs.settings import Settings
 from seglab.views import fonts, images
 from seglab.views.runs.insight import insight
 from seglab.views.runs.memory_charts import memory_chart, trace_points
@@ -74,7 +74,7 @@ def test_a_report_needs_no_network_or_script(run, tmp_path):
 def test_without_a_chinese_font_a_png_is_refused_with_the_remedy(run, tmp_path, monkeypatch):
     monkeypatch.setattr(fonts, "chinese_font", lambda: None)
     with pytest.raises(seglab.SeglabError, match="fonts-noto-cjk"):
-        images.save_figures([memory_chart(run, "zh-TW")], tmp_path / "zh.png")
-    images.save_figures([memory_chart(run, "zh-TW")], tmp_path / "zh.svg")
-    images.save_figures([memory_chart(run, "en")], tmp_path / "en.png")
+        images.save_figures([memory_chart(run.memory, run.settings, "zh-TW")], tmp_path / "zh.png")
+    images.save_figures([memory_chart(run.memory, run.settings, "zh-TW")], tmp_path / "zh.svg")
+    images.save_figures([memory_chart(run.memory, run.settings, "en")], tmp_path / "en.png")
     assert {path.name for path in tmp_path.iterdir()} == {"zh.svg", "en.png"}

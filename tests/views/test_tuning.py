@@ -9,8 +9,9 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 import seglab
 from seglab.sizes import MIB
+from seglab.tuning.stored import tuning_json
 from seglab.views.images import save_figures
-from seglab.views.tuning import sweep_view, tuning_json, tuning_text
+from seglab.views.tuning import sweep_view, tuning_text
 from seglab.views.tuning_charts import tuning_picture
 from seglab.wording import LANGUAGES, say
 

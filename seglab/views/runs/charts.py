@@ -5,10 +5,9 @@ from collections.abc import Mapping
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from seglab.experiment.records import Run
-from seglab.experiment.simulation import Card, Simulation, simulate_rows
-from seglab.experiment.stages import STAGES, StageTimes
-from seglab.experiment.strategies import FAST
+from seglab.runs.records import Run
+from seglab.runs.stages import STAGES, StageTimes
+from seglab.runs.strategies import FAST
 from seglab.sizes import MIB
 from seglab.views.charts import (
     FULL_WIDTH,
@@ -23,7 +22,8 @@ from seglab.views.charts import (
     text_width,
 )
 from seglab.views.formatting import seconds
-from seglab.views.runs.labels import memory_name, memory_place, settings_name
+from seglab.views.runs.figures import peak_text
+from seglab.views.runs.labels import memory_name, settings_name
 from seglab.wording import say
 
 _FEWEST_SLOTS = 3  # so that a single run is a bar and not a wall
@@ -32,12 +32,8 @@ _RESERVED_ALPHA = 0.3
 
 
 @styled()
-def comparison_chart(
-    runs: Mapping[int, Run], lang: str, card: Card | None, shown: int | None = None
-) -> Figure:
-    """`runs` is by run number. Memory is simulated on `card`, unless any ran on CUDA."""
-    kinds = {run.memory.kind for run in runs.values()}
-    card = None if "cuda" in kinds else card
+def comparison_chart(runs: Mapping[int, Run], lang: str, shown: int | None = None) -> Figure:
+    """`runs` is by run number."""
     labels = _labels(runs, lang)
     left = round(max(map(text_width, labels))) + 10
     middle = (left + HALF_WIDTH) // 2 - 14
@@ -51,18 +47,16 @@ def comparison_chart(
     largest = 1.0
     for slot, run in enumerate(runs.values()):
         _draw_time(run, slot, time_axes, lang)
-        largest = max(largest, _draw_memory(run, card, slot, memory_axes, lang))
+        largest = max(largest, _draw_memory(run, slot, memory_axes, lang))
 
-    place = " / ".join(sorted(set(map(memory_place, kinds))))
-    kind = "cpu" if kinds == {"cpu"} else "cuda"
-    names = [memory_name(name, kind, lang) for name in ("allocated", "reserved")]
-    across = say("batching.seconds_axis", lang), say("batching.peak_axis", lang, place=place)
-    if card:
-        names = [say(f"simulation.bar_{name}", lang) for name in ("allocated", "reserved")]
-        across = (
-            say("simulation.time_axis", lang, place=place),
-            say("simulation.peak_axis", lang, card=card.name),
-        )
+    traces = [run.shown_memory for run in runs.values()]
+    place = " / ".join(sorted({run.memory.device.place for run in runs.values()}))
+    names = [
+        " / ".join(dict.fromkeys(memory_name(name, each, lang) for each in traces))
+        for name in ("allocated", "reserved")
+    ]
+    key = "simulation.mixed_axis" if len(_origins(runs)) > 1 else "simulation.peak_axis"
+    across = say("simulation.time_axis", lang, place=place), say(key, lang, origin=traces[0].origin)
     longest = max((max(run.times) for run in runs.values() if not run.failure), default=1)
     time_axes.set(xlim=(0, longest * 1.32), xlabel=across[0])
     memory_axes.set(xlim=(0, largest * 1.7), xlabel=across[1])
@@ -77,16 +71,20 @@ def comparison_chart(
     return figure
 
 
+def _origins(runs: Mapping[int, Run]) -> set[str]:
+    return {str(run.shown_memory.origin) for run in runs.values()}
+
+
 def _labels(runs: Mapping[int, Run], lang: str) -> list[str]:
     """Each bar's label, with whatever would make the bars unfair to compare."""
     mixed_texts = len({run.rows.sentences for run in runs.values()}) > 1
-    mixed_devices = len({run.memory.kind for run in runs.values()}) > 1
+    mixed_origins = len(_origins(runs)) > 1
     mixed_ages = len({run.recorded for run in runs.values()}) > 1
     labels = []
     for number, run in runs.items():
         parts = [f"{number}. {settings_name(run.settings).text(lang)}"]
         parts += [say("batching.size", lang, characters=run.rows.characters)] * mixed_texts
-        parts += [memory_place(run.memory.kind)] * mixed_devices
+        parts += [run.shown_memory.origin.text(lang)] * mixed_origins
         parts += [say("batching.recorded_short", lang)] * (run.recorded and mixed_ages)
         labels.append(" · ".join(parts))
     return labels
@@ -102,15 +100,13 @@ def _draw_time(run: Run, slot: int, axes: Axes, lang: str) -> None:
     _label_bar(axes, max(run.times), slot, f"{run.seconds:,.{2 if run.seconds < 10 else 1}f}")
 
 
-def _draw_memory(run: Run, card: Card | None, slot: int, axes: Axes, lang: str) -> float:
+def _draw_memory(run: Run, slot: int, axes: Axes, lang: str) -> float:
     """Returns the bar's length."""
-    memory = simulate_rows(run.rows, run.settings, card) if card else run.memory
-    if isinstance(memory, Simulation) and not memory.fits:
-        _label_bar(axes, 0, slot, "✕ " + say("batching.failed_out_of_memory", lang))
+    if not (peaks := run.shown_memory.peaks):
+        text = peak_text(run.shown_memory, "reserved", lang)
+        _label_bar(axes, 0, slot, text if run.shown_memory.is_measured else f"△ {text}")
         return 0
-    if not memory.batches:
-        return 0
-    reserved, allocated = memory.peak_reserved / MIB, memory.peak_allocated / MIB
+    reserved, allocated = peaks.reserved / MIB, peaks.allocated / MIB
     colour, end = run.settings.definition.colour, max(reserved, allocated)
     axes.barh(slot, reserved, _BAR, color=colour, alpha=_RESERVED_ALPHA)
     axes.barh(slot, allocated, _BAR, color=colour)

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 
 from markupsafe import Markup
 
-from seglab.experiment.records import Run
+from seglab.memory_usage.trace import MemoryTrace
+from seglab.runs.records import Run
 from seglab.sizes import format_size
 from seglab.views.formatting import MISSING, percent, ratio, seconds, shorten
 from seglab.views.html import join, signed, tag, tile, tiles
 from seglab.views.runs.labels import check_tone, memory_name
-from seglab.views.runs.simulated import simulation_of
 from seglab.wording import say
 
 
@@ -42,42 +42,22 @@ def _speed(run: Run, lang: str) -> Markup:
 
 
 def _memory(run: Run, lang: str) -> list[Markup]:
-    memory, kind = run.memory, run.memory.kind
-    reserved = [
-        say("batching.not_gpu", lang)
-        if kind == "cpu"
-        else say("batching.of_card", lang, total=format_size(memory.total)),
-        say("batching.before_run", lang, size=format_size(memory.before.reserved)),
-    ]
-    allocated = []
-    if (simulated := simulation_of(run, None)) and simulated.fits:
-        reserved.append(
-            say("simulation.was_simulated", lang, size=format_size(simulated.peak_reserved))
-        )
-        allocated.append(
-            say("simulation.was_simulated", lang, size=format_size(simulated.peak_allocated))
-        )
-    elif kind != "cuda" and (forecast := run.settings.definition.forecast):
-        size = format_size(forecast(run.settings.padding(run.rows)).max())
-        allocated.append(say("batching.was_forecast", lang, size=size))
-    if memory.batches:
-        allocated.append(peak_place(run, lang))
+    memory = run.shown_memory
 
-    def figure(name: str, peak: int, details: list[str]) -> Markup:
-        label = say("batching.peak_of", lang, figure=memory_name(name, kind, lang))
-        return tile(label, format_size(peak) if memory.batches else MISSING, _lines(details))
+    def figure(name: str) -> Markup:
+        label = say("batching.peak_of", lang, figure=memory_name(name, memory, lang))
+        text = peak_text(memory, name, lang)
+        value = text if memory.peaks or memory.is_measured else tag("small", signed(text, "warn"))
+        return tile(label, value, memory.origin.text(lang))
 
-    return [
-        figure("reserved", memory.peak_reserved, reserved),
-        figure("allocated", memory.peak_allocated, allocated),
-    ]
+    return [figure("reserved"), figure("allocated")]
 
 
-def peak_place(run: Run, lang: str) -> str:
-    """The batch with the most allocated, and its longest row."""
-    number = run.memory.peak_batch
-    row = row_label(run, run.memory.batches[number].longest_row)
-    return say("batching.peak_place", lang, batch=number + 1, row=row)
+def peak_text(memory: MemoryTrace, figure: str, lang: str) -> str:
+    """The peak of "reserved" or "allocated" memory, or what stands in its place."""
+    if memory.peaks:
+        return format_size(getattr(memory.peaks, figure))
+    return MISSING if memory.is_measured else say("simulation.would_not_fit", lang)
 
 
 def row_label(run: Run, position: int) -> str:

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from seglab.experiment.records import Run
-from seglab.experiment.settings import defaults_for
-from seglab.experiment.strategies import BASELINE
+from seglab.runs.records import Run
+from seglab.runs.strategies import BASELINE
 from seglab.sizes import format_size
 from seglab.views.formatting import ONE_PASS_NOISE, percent, ratio, too_close
 from seglab.views.runs.labels import settings_name
@@ -28,6 +27,8 @@ def insight(run: Run, runs: Sequence[Run] = (), tuned_size: int | None = None) -
         causes = {each.cause for each in run.check.differences if each.verdict == "differs"}
         key = "insight.dictionary" if causes == {"dictionary"} else "insight.differs"
         return Insight(Message(key, rows=run.check.rows_with("differs")), "bad")
+    if not run.shown_memory.fits:
+        return Insight(run.shown_memory.message, "warn")
     rival = min(_rivals(run, runs), key=lambda each: each.seconds, default=None)
     name = settings_name(run.settings)
     if rival and too_close(run.times, rival.times):
@@ -43,7 +44,7 @@ def _rivals(run: Run, runs: Sequence[Run]) -> list[Run]:
         each
         for each in runs
         if not each.failure
-        and not (each.settings.definition is BASELINE or each.settings.definition.uses_engine)
+        and not (each.settings.definition is BASELINE or each.settings.model.chooses_batches)
         and replace(each.settings, memory_limit=run.settings.memory_limit) != run.settings
         and (each.machine, each.userdict) == (run.machine, run.userdict)
         and each.rows.sentences == run.rows.sentences
@@ -51,14 +52,14 @@ def _rivals(run: Run, runs: Sequence[Run]) -> list[Run]:
 
 
 def _finding(run: Run, rival: Run | None) -> Message:
-    peak, times = format_size(run.memory.peak_allocated), run.times_cut
+    peak, times = format_size(run.shown_memory.peak_allocated), run.times_cut
     if run.settings.definition is BASELINE:
         return Message("insight.baseline", peak=peak)
     if times is None:
         return Message("insight.unchecked", peak=peak)
     if run.check.agreement is not None:
         return Message("insight.draft", times=ratio(times), share=percent(run.check.agreement))
-    if run.settings.definition.uses_engine:
+    if run.settings.model.chooses_batches:
         if rival is None:
             return Message("insight.fast", times=ratio(times), peak=peak)
         lead, name = ratio(rival.seconds / run.seconds), settings_name(rival.settings)
@@ -70,13 +71,12 @@ def _finding(run: Run, rival: Run | None) -> Message:
 
 
 def _advice(run: Run, tuned_size: int | None) -> Message:
-    settings, usual = run.settings, tuned_size or defaults_for(run.memory.kind).batch_size
+    settings, usual = run.settings, tuned_size or run.memory.device.batch_size
     if settings.batch_size:
         if tuned_size:
             key = "insight.is_tuned" if settings.batch_size == tuned_size else "insight.try_tuned"
             return Message(key, size=tuned_size)
-        is_large = run.memory.kind != "cuda" and settings.batch_size > 2 * usual
-        if is_large and (run.times_cut or 1) < 1:
+        if settings.batch_size > 2 * usual and (run.times_cut or 1) < 1:
             return Message("insight.try_smaller", size=usual)
         sorted_share = replace(settings, sort=True).padding(run.rows).share
         if settings.padding(run.rows).share - sorted_share > _WORTH_SORTING:

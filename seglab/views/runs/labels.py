@@ -2,8 +2,10 @@
 
 from markupsafe import Markup
 
-from seglab.experiment.records import Machine, Run
-from seglab.experiment.settings import Settings
+from seglab.device_kinds import DeviceKind
+from seglab.memory_usage.trace import MemoryTrace
+from seglab.runs.records import Machine, Run
+from seglab.runs.settings import Settings
 from seglab.sizes import format_size
 from seglab.views.data import counts
 from seglab.views.formatting import shorten
@@ -25,19 +27,18 @@ def dotted_name(settings: Settings, lang: str) -> Markup:
     return tag("span", dot, settings_name(settings).text(lang), cls="sl-nowrap")
 
 
-def memory_name(figure: str, kind: str, lang: str) -> str:
-    """The name of "reserved", "allocated" or "free" memory. A CPU has other names for them."""
-    return say(f"batching.{figure}_{'cpu' if kind == 'cpu' else 'gpu'}", lang)
+def memory_name(figure: str, memory: MemoryTrace, lang: str) -> str:
+    """The name of "reserved" or "allocated" memory. A CPU has other names for them."""
+    return say(f"batching.{figure}_{memory.device.place.lower()}", lang)
 
 
-def memory_place(kind: str) -> str:
-    return "CPU" if kind == "cpu" else "GPU"
+def machine_line(machine: Machine, kind: DeviceKind, total: int, lang: str) -> str:
+    fields = {"name": machine.name, "threads": machine.threads, "total": format_size(total)}
+    return say(f"batching.{kind.place.lower()}_machine", lang, **fields)
 
 
-def machine_line(machine: Machine, total: int, lang: str) -> str:
-    if machine.device == "cpu":
-        return say("batching.cpu_machine", lang, threads=machine.threads, total=format_size(total))
-    return f"{machine.name} · {format_size(total)}"
+def memory_origin(run: Run, lang: str) -> str:
+    return say("batching.memory_from", lang, origin=run.shown_memory.origin)
 
 
 def data_names(run: Run, lang: str) -> list[str]:

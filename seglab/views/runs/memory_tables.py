@@ -1,60 +1,56 @@
 """A run's memory in figures, and how the article's way of measuring compares."""
 
 from collections.abc import Sequence
+from heapq import nlargest
 
 from markupsafe import Markup
 
-from seglab.experiment.article import PUBLISHED, PUBLISHED_CARD, Contrast
-from seglab.experiment.records import Reading, Run
+from seglab.memory_usage.trace import Reading
+from seglab.runs.article import PUBLISHED, PUBLISHED_CARD, Contrast
+from seglab.runs.records import Run
 from seglab.sizes import MIB, format_size
 from seglab.views.formatting import seconds
 from seglab.views.html import join, muted, side_by_side, stack, table, tag
-from seglab.views.runs.figures import peak_place, row_label
-from seglab.views.runs.labels import dotted_name, memory_name, memory_place
-from seglab.wording import Message, say
+from seglab.views.runs.figures import row_label
+from seglab.views.runs.labels import dotted_name, memory_name
+from seglab.wording import say
 
 _LARGEST_BATCHES = 5
 
 
 def memory_tables(run: Run, lang: str) -> Markup:
-    memory, kind = run.memory, run.memory.kind
-    names = [memory_name(name, kind, lang) for name in ("reserved", "allocated", "free")]
-    moments = [(say("batching.before", lang), memory.before)]
-    if memory.batches:
-        peak = say("batching.at_peak", lang, place=peak_place(run, lang))
-        moments += [
-            (peak, memory.batches[memory.peak_batch].peak),
-            (say("batching.after", lang), memory.after),
-        ]
-    total = say(
-        "batching.memory_total", lang, place=memory_place(kind), total=format_size(memory.total)
-    )
-    rows = [[name, *_sizes(reading), format_size(reading.free)] for name, reading in moments]
-    largest = sorted(enumerate(memory.batches, 1), key=lambda each: -each[1].peak.allocated)
+    memory = run.shown_memory
+    if not memory.peaks:
+        return muted(memory.message.text(lang))
+    names = [memory_name(name, memory, lang) for name in ("reserved", "allocated")]
+    numbered = zip(memory.positions, memory.batches, strict=True)
+    largest = nlargest(_LARGEST_BATCHES, numbered, key=lambda each: each[1].peak.allocated)
+    moments = {"before": memory.before, "at_peak": memory.peaks, "after": memory.after}
+    rows = [[say(f"batching.{name}", lang), *_sizes(reading)] for name, reading in moments.items()]
     batch_rows = [
         [
-            number,
+            position + 1,
             batch.sentences,
             row_label(run, batch.longest_row),
             batch.longest,
             *_sizes(batch.peak),
         ]
-        for number, batch in largest[:_LARGEST_BATCHES]
+        for position, batch in largest
     ]
     keys = "largest_batches", "sentences", "longest_row", "length"
-    batch_head = [*(say(f"batching.head_{key}", lang) for key in keys), *names[:2]]
+    batch_head = [*(say(f"batching.head_{key}", lang) for key in keys), *names]
     return side_by_side(
-        table([total, *names], rows, numeric=(1, 2, 3)),
+        table([memory.origin.text(lang), *names], rows, numeric=(1, 2)),
         table(batch_head, batch_rows, numeric=range(1, 6)),
     )
 
 
-def article_table(contrasts: Sequence[Contrast], where: Message, lang: str) -> Markup:
-    """`where` names the card, and says if it is simulated."""
-    pair = " / ".join(memory_name(name, "cuda", lang) for name in ("reserved", "allocated"))
+def article_table(contrasts: Sequence[Contrast], lang: str) -> Markup:
+    first = contrasts[0].memory
+    pair = " / ".join(memory_name(name, first, lang) for name in ("reserved", "allocated"))
 
     def heading(key: str, *below: str) -> Markup:
-        return join([say(f"batching.{key}", lang, place=where), muted(*below)])
+        return join([say(f"batching.{key}", lang, place=first.origin), muted(*below)])
 
     head = [
         say("batching.head_strategy", lang),
@@ -63,12 +59,12 @@ def article_table(contrasts: Sequence[Contrast], where: Message, lang: str) -> M
         heading("head_published", pair, say("batching.head_time", lang)),
     ]
     rows, failed = [], say("batching.failed_out_of_memory", lang)
-    for settings, peaks, afterwards in contrasts:
+    for settings, memory, afterwards in contrasts:
         time, published = PUBLISHED[settings.strategy]
         rows.append(
             [
                 dotted_name(settings, lang),
-                tag("b", _in_mib(peaks)) if peaks else failed,
+                tag("b", _in_mib(memory.peaks)) if memory.peaks and memory.fits else failed,
                 _in_mib(afterwards) if afterwards else failed,
                 f"{_in_mib(published)} · {seconds(time, lang)}",
             ]

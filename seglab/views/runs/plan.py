@@ -3,14 +3,14 @@
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
-from seglab.experiment.settings import Settings
-from seglab.experiment.simulation import Simulation
+from seglab.memory_usage.trace import MemoryTrace
+from seglab.runs.settings import Settings
 from seglab.sizes import format_size
 from seglab.text.batches import Padding
 from seglab.views.charts import HALF_WIDTH, padding_map
 from seglab.views.html import join, muted, signed, tag
 from seglab.views.images import inline_either
-from seglab.views.runs.labels import memory_place
+from seglab.views.runs.labels import memory_name
 from seglab.wording import say
 
 # Of the limit, allocated. Reserved says less, since a full cache is emptied and the run goes on.
@@ -18,7 +18,7 @@ _TIGHT = 0.75
 
 
 def plan_chart(padding: Padding, settings: Settings, lang: str, width: int = 940) -> Figure:
-    if settings.definition.uses_engine:
+    if settings.model.chooses_batches:
         title = say("batching.map_fast", lang)
     else:
         title = say("batching.map_title", lang, batches=len(padding.starts), share=padding.share)
@@ -32,35 +32,26 @@ def plan_view(padding: Padding, settings: Settings, lang: str) -> Markup:
     )
 
 
-def forecast_line(simulation: Simulation, kind: str, lang: str, *, copies: int = 1) -> Markup:
-    """Whether the settings fit the simulated card and, off CUDA, what they need on this device."""
-    settings, card = simulation.settings, simulation.card
-    key = "simulation.reserves" if simulation.fits else "simulation.would_reserve"
-    size = format_size(simulation.needed or simulation.peak_reserved)
-    parts = [
-        tag("b", say("batching.repeated", lang, copies=copies)) if copies > 1 else None,
-        join([say(key, lang, card=card.name), tag("b", size)], " "),
-        _verdict(simulation, kind, lang),
-    ]
-    if kind != "cuda" and (forecast := settings.definition.forecast):
-        peak, limit = int(forecast(simulation.padding).max(initial=0)), settings.memory_limit
-        words = say("batching.forecast", lang, place=memory_place(kind))
-        parts.append(join([words, tag("b", format_size(peak))], " "))
-        parts.append(_against_cap(peak <= limit, limit, lang) if limit else None)
-    return muted(*parts)
+def forecast_line(shown: MemoryTrace, real: MemoryTrace, lang: str, *, copies: int = 1) -> Markup:
+    """Whether the settings fit. If they would fail on the `real` device, that is always said."""
+    parts = [tag("b", say("batching.repeated", lang, copies=copies))] * (copies > 1)
+    parts += [_forecast(shown, "warn", lang)] * (shown is not real)
+    return muted(*parts, *[_forecast(real, "bad", lang)] * (shown is real or not real.fits))
 
 
-def _verdict(simulation: Simulation, kind: str, lang: str) -> Markup:
-    if kind == "cuda" and simulation.limit < simulation.card.usable:
-        return _against_cap(simulation.fits, simulation.limit, lang)
-    if not simulation.fits:
-        batch = simulation.batches[-1].position + 1 if simulation.batches else 1
-        return signed(say("simulation.card_overflows", lang, batch=batch), "bad")
-    if simulation.peak_allocated > _TIGHT * simulation.limit:
-        return signed(say("simulation.card_tight", lang), "warn")
-    return signed(say("simulation.card_fits", lang), "good")
-
-
-def _against_cap(is_under: bool, limit: int, lang: str) -> Markup:
-    key, tone = ("under_cap", "good") if is_under else ("over_cap", "bad")
-    return signed(say(f"batching.{key}", lang, limit=format_size(limit)), tone)
+def _forecast(memory: MemoryTrace, failing_tone: str, lang: str) -> Markup:
+    figure, size = memory_name(memory.device.capped_figure, memory, lang), None
+    if failure := memory.failure:
+        need = "needs" if failure.needed else "needs_more"
+        sizes = {"needed": format_size(failure.needed), "room": format_size(failure.room)}
+        size = say(f"simulation.batch_{need}", lang, batch=failure.batch + 1, **sizes)
+        key = "over_cap" if failure.room == memory.cap else "would_not_fit"
+        verdict = signed(say(f"simulation.{key}", lang), failing_tone)
+    elif memory.device.has_pool and memory.peak_allocated > _TIGHT * memory.limit:
+        verdict = signed(say("simulation.card_tight", lang), "warn")
+    else:
+        verdict = signed(say("simulation.card_fits", lang), "good")
+    if memory.peaks and not failure:
+        name = say("batching.peak_of", lang, figure=figure)
+        size = join([name, tag("b", format_size(memory.demand))], " ")
+    return join([say("simulation.lead", lang, origin=memory.origin), size, verdict], " ")

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
-from seglab.experiment.records import Run
-from seglab.experiment.simulation import Card
+from seglab.runs.records import Run
 from seglab.views.charts import caption
 from seglab.views.data import counts
 from seglab.views.formatting import seconds
@@ -15,8 +14,15 @@ from seglab.views.images import chart_row
 from seglab.views.runs.charts import comparison_chart
 from seglab.views.runs.figures import run_figures
 from seglab.views.runs.insight import insight
-from seglab.views.runs.labels import conditions, data_line, data_names, dotted_name, machine_line
-from seglab.views.runs.simulated import memory_charts, simulation_of, simulations_text
+from seglab.views.runs.labels import (
+    conditions,
+    data_line,
+    data_names,
+    dotted_name,
+    machine_line,
+    memory_origin,
+)
+from seglab.views.runs.memory_charts import memory_chart
 from seglab.views.runs.tables import runs_table, runs_text
 from seglab.views.runs.words import differences_table
 from seglab.wording import say
@@ -25,23 +31,20 @@ _NEIGHBOURS = 7  # as many bars as stay legible
 
 
 def run_summary(
-    runs: Sequence[Run], shown: int, card: Card | None, lang: str, tuned_size: int | None = None
+    runs: Sequence[Run], shown: int, lang: str, tuned_size: int | None = None
 ) -> Markup:
-    """Off CUDA, the charts show `card` in place of the memory that was measured, if it is given."""
     return tag(
         "div",
         run_heading(runs, shown, lang),
         run_figures(runs[shown], lang),
-        chart_row(_run_charts(runs, shown, card, lang)),
+        chart_row(_run_charts(runs, shown, lang)),
         run_sentence(runs[shown], runs, lang, tuned_size),
         cls="sl-stack sl-summary",
     )
 
 
-def _run_charts(runs: Sequence[Run], shown: int, card: Card | None, lang: str) -> list[Figure]:
-    first, *others = memory_charts(runs[shown], card, lang).values()
-    beside = others if runs[shown].memory.kind == "cuda" else []
-    return [first, *beside, neighbours_chart(runs, shown, card, lang)]
+def _run_charts(runs: Sequence[Run], shown: int, lang: str) -> list[Figure]:
+    return [_memory_chart(runs[shown], lang), neighbours_chart(runs, shown, lang)]
 
 
 def run_heading(runs: Sequence[Run], shown: int, lang: str) -> Markup:
@@ -63,57 +66,52 @@ def run_sentence(run: Run, runs: Sequence[Run], lang: str, tuned_size: int | Non
     return note(message.text(lang), tone)
 
 
-def neighbours_chart(runs: Sequence[Run], shown: int, card: Card | None, lang: str) -> Figure:
+def neighbours_chart(runs: Sequence[Run], shown: int, lang: str) -> Figure:
     """The latest runs, or the shown one and those after it."""
     first = max(0, min(shown, len(runs) - _NEIGHBOURS))
     numbered = dict(enumerate(runs[first : first + _NEIGHBOURS], first + 1))
-    return comparison_chart(numbered, lang, card, shown + 1)
+    return comparison_chart(numbered, lang, shown + 1)
 
 
-def runs_overview(runs: Sequence[Run], card: Card | None, lang: str) -> Markup:
+def runs_overview(runs: Sequence[Run], lang: str) -> Markup:
     machines = dict.fromkeys(_machine(run, lang) for run in runs)
     if len(runs) == 1:
-        more = tag(
-            "details", tag("summary", say("report.all_memory", lang)), _memory(runs[0], card, lang)
-        )
-        return join(
-            [run_summary(runs, 0, card, lang), _differences(runs[0], lang), more, *machines]
-        )
+        return join([run_summary(runs, 0, lang), _differences(runs[0], lang), *machines])
     return join(
         [
             runs_table(runs, lang),
-            chart_row(_overview_charts(runs, card, lang)),
+            chart_row(_overview_charts(runs, lang)),
             run_sentence(runs[-1], runs, lang),
-            *(_detail(runs, position, card, lang) for position in range(len(runs))),
+            *(_detail(runs, position, lang) for position in range(len(runs))),
             *machines,
         ]
     )
 
 
-def runs_picture(runs: Sequence[Run], card: Card | None, lang: str) -> list[Figure]:
+def runs_picture(runs: Sequence[Run], lang: str) -> list[Figure]:
     """The overview's charts, over a line that says what ran where."""
     lines = (data_line(run, lang) + _where(run, lang) for run in runs)
-    return [*_overview_charts(runs, card, lang), caption([*dict.fromkeys(map(" · ".join, lines))])]
+    return [*_overview_charts(runs, lang), caption([*dict.fromkeys(map(" · ".join, lines))])]
 
 
-def _overview_charts(runs: Sequence[Run], card: Card | None, lang: str) -> list[Figure]:
+def _overview_charts(runs: Sequence[Run], lang: str) -> list[Figure]:
     """The runs side by side, and the memory of the one that needed most."""
     if len(runs) == 1:
-        return _run_charts(runs, 0, card, lang)
-    largest = max(runs, key=lambda run: run.memory.peak_allocated)
-    first, *_ = memory_charts(largest, card, lang, named=True).values()
-    return [comparison_chart(dict(enumerate(runs, 1)), lang, card), first]
+        return _run_charts(runs, 0, lang)
+    largest = max(runs, key=lambda run: run.shown_memory.peak_allocated)
+    return [comparison_chart(dict(enumerate(runs, 1)), lang), _memory_chart(largest, lang)]
 
 
-def _detail(runs: Sequence[Run], position: int, card: Card | None, lang: str) -> Markup:
+def _detail(runs: Sequence[Run], position: int, lang: str) -> Markup:
     run = runs[position]
-    parts = run_figures(run, lang), _memory(run, card, lang), run_sentence(run, runs, lang)
+    chart = chart_row([_memory_chart(run, lang)])
+    parts = run_figures(run, lang), chart, run_sentence(run, runs, lang)
     body = stack(*parts, _differences(run, lang))
     return tag("details", tag("summary", run_heading(runs, position, lang)), body)
 
 
-def _memory(run: Run, card: Card | None, lang: str) -> Markup:
-    return chart_row(memory_charts(run, card, lang).values())
+def _memory_chart(run: Run, lang: str) -> Figure:
+    return memory_chart(run.shown_memory, run.settings, lang)
 
 
 def _differences(run: Run, lang: str) -> Markup | None:
@@ -121,8 +119,12 @@ def _differences(run: Run, lang: str) -> Markup | None:
 
 
 def _where(run: Run, lang: str) -> list[str]:
-    processor = [run.machine.name] * (run.memory.kind == "cpu")
-    return [*processor, machine_line(run.machine, run.memory.total, lang), run.date[:10]]
+    line, name = _machine_line(run, lang), run.machine.name
+    return [*[name] * (name not in line), line, run.date[:10]]
+
+
+def _machine_line(run: Run, lang: str) -> str:
+    return machine_line(run.machine, run.memory.device, run.memory.total, lang)
 
 
 def _machine(run: Run, lang: str) -> Markup:
@@ -130,9 +132,7 @@ def _machine(run: Run, lang: str) -> Markup:
     return muted(*_where(run, lang), run.machine.system, *versions)
 
 
-def comparison_text(
-    runs: Sequence[Run], used: int, total: int, card: Card | None, lang: str
-) -> str:
+def comparison_text(runs: Sequence[Run], used: int, total: int, lang: str) -> str:
     """`used` of the table's `total` rows were run, perhaps several times over."""
     first, last = runs[0], runs[-1]
     copies = len(first.rows) // used
@@ -143,10 +143,12 @@ def comparison_text(
     ]
     data += [say("batching.repeated", lang, copies=copies)] * (copies > 1)
     cold = say("batching.cold_start", lang, time=seconds(first.cold_seconds, lang))
-    machine = machine_line(first.machine, first.memory.total, lang)
-    notable = [run for run in runs if run.failure or run.has_wrong_words or run is last]
+    machine = [_machine_line(first, lang), cold, memory_origin(first, lang)]
+    notable = [
+        run
+        for run in runs
+        if run.failure or run.has_wrong_words or not run.shown_memory.fits or run is last
+    ]
     sentences = dict.fromkeys(insight(run, runs).message.text(lang) for run in notable)
-    simulations = [found for run in runs if (found := simulation_of(run, card))]
-    simulated = [simulations_text(simulations, lang), ""] if simulations else []
-    lines = [" · ".join(data), f"{machine} · {cold}", "", runs_text(runs, lang), "", *simulated]
+    lines = [" · ".join(data), " · ".join(machine), "", runs_text(runs, lang), ""]
     return "\n".join([*lines, *sentences])

@@ -7,16 +7,16 @@ from itertools import groupby
 import pandas as pd
 from markupsafe import Markup
 
-from seglab.experiment.records import Run
-from seglab.sizes import format_size
+from seglab.runs.records import Run
 from seglab.views.formatting import MISSING, ratio, seconds, text_table
 from seglab.views.html import join, muted, signed, table, tag
-from seglab.views.runs.figures import check_figure
+from seglab.views.runs.figures import check_figure, peak_text
 from seglab.views.runs.labels import (
     capped,
     data_line,
     dotted_name,
     memory_name,
+    memory_origin,
     recorded,
     settings_name,
 )
@@ -45,15 +45,17 @@ def _head(key: str) -> Callable[[Sequence[Run], str], str]:
     return lambda runs, lang: say(f"batching.head_{key}", lang)
 
 
-def _peak(figure: str, value: Callable[[Run], int]) -> _Column:
+def _peak(figure: str) -> _Column:
     def head(runs: Sequence[Run], lang: str) -> str:
-        names = dict.fromkeys(memory_name(figure, run.memory.kind, lang) for run in runs)
+        names = dict.fromkeys(memory_name(figure, run.shown_memory, lang) for run in runs)
         return say("batching.peak_of", lang, figure=" / ".join(names))
 
-    def text(run: Run, lang: str) -> str:
-        return format_size(value(run)) if run.memory.batches else MISSING
-
-    return _Column(f"peak_{figure}", value, head, text)
+    return _Column(
+        f"peak_{figure}",
+        lambda run: getattr(run.memory.peaks, figure, None),
+        head,
+        lambda run, lang: peak_text(run.shown_memory, figure, lang),
+    )
 
 
 def _time(run: Run, lang: str) -> str:
@@ -116,8 +118,8 @@ _COLUMNS = (
         _head("times_cut"),
         lambda run, _: ratio(run.times_cut),
     ),
-    _peak("reserved", lambda run: run.memory.peak_reserved),
-    _peak("allocated", lambda run: run.memory.peak_allocated),
+    _peak("reserved"),
+    _peak("allocated"),
     _Column(
         "equal_rows",
         lambda run: run.check.equal_rows,
@@ -156,7 +158,12 @@ def runs_table(runs: Sequence[Run], lang: str) -> Markup:
 
 
 def _ran_on(run: Run, lang: str) -> list[str]:
-    return [*data_line(run, lang), run.machine.device, *recorded(run, lang)]
+    return [
+        *data_line(run, lang),
+        run.machine.device,
+        memory_origin(run, lang),
+        *recorded(run, lang),
+    ]
 
 
 def runs_text(runs: Sequence[Run], lang: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from markupsafe import Markup
 
-from seglab.experiment.records import Difference, Run
+from seglab.runs.records import Difference, Run
 from seglab.text.characters import content
 from seglab.views.boundaries import differing, excerpt, named_line
 from seglab.views.html import chip, chips, join, muted, note, signed, stack, table

@@ -7,7 +7,7 @@ from markupsafe import Markup
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
 
-from seglab.experiment.strategies import DRAFT, FAST
+from seglab.runs.strategies import DRAFT, FAST
 from seglab.views.charts import BLUE, GREY, new_chart, plain_numbers, styled, text_width
 from seglab.views.formatting import legible, percent, text_table
 from seglab.views.html import chip, chips, muted, side_by_side, stack, table, tag

@@ -1,0 +1,25 @@
+"""What differs between the kinds of device, as one table. It needs no torch."""
+
+from typing import Literal, NamedTuple
+
+KindName = Literal["cpu", "cuda", "mps"]
+
+
+class DeviceKind(NamedTuple):
+    """The defaults give a first result within seconds. CUDA's are the usual recipe for monpa."""
+
+    place: str
+    capped_figure: Literal["reserved", "allocated"]  # the one that a cap counts
+    draft_numbers: str
+    rows: int
+    batch_size: int
+    stage_characters: int  # the sample for timing the stages
+    engine_characters: int  # a few seconds of the engine
+    has_pool: bool = True  # if not, "reserved" is the whole process
+
+
+KINDS: dict[str, DeviceKind] = {
+    "cpu": DeviceKind("CPU", "allocated", "int8", 30, 8, 6_000, 10_000, has_pool=False),
+    "mps": DeviceKind("GPU", "allocated", "float16", 30, 8, 6_000, 50_000),
+    "cuda": DeviceKind("GPU", "reserved", "float16", 100, 100, 40_000, 200_000),
+}

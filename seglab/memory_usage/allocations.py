@@ -1,0 +1,187 @@
+"""The tensors that monpa and the engine make on a GPU, in order, as functions of a batch's shape.
+
+Sizes are in bytes. Tests hold them equal to the record that torch's own allocator keeps.
+"""
+
+from collections.abc import Callable, Sequence
+
+from seglab.engine import gpu_batches
+from seglab.memory_usage.allocator import Allocator, Block
+
+# Bytes a token, at 4 a float.
+_EMBEDDED, _HIDDEN, _EXPANDED, _TAGS = 4 * 128, 4 * 300, 4 * 1200, 4 * 222
+_HEADS, _LAYERS = 12, 8
+_PADDED_HEADS = 4 * _HEADS * 32  # the engine widens each head from 25
+_ENDINGS, _INNER = 123, 99  # the engine's two kinds of tag
+
+
+def _linear(inputs: int, outputs: int) -> tuple[int, int]:
+    return 4 * inputs * outputs, 4 * outputs
+
+
+_CHARACTERS, _POSITIONS = 7240 * _EMBEDDED, 400 * _EMBEDDED
+_NORM = _HIDDEN, _HIDDEN
+MONPA_WEIGHTS = (
+    *(_CHARACTERS, _POSITIONS, 2 * _EMBEDDED, _EMBEDDED, _EMBEDDED, *_linear(128, 300), *_NORM),
+    *(*_linear(300, 300) * 4, *_NORM, *_linear(300, 1200), *_linear(1200, 300)),
+    *(*_linear(300, 300), *_linear(300, 222), _TAGS, _TAGS, 222 * _TAGS),
+)
+_TRANSITIONS = (
+    _TAGS,
+    8 * (_ENDINGS + 3 * _INNER),
+    4 * _ENDINGS**2,
+    12 * _INNER,
+    2 * _TAGS,
+    223 * _TAGS,
+)
+_ENCODER = (
+    *(_CHARACTERS, _POSITIONS, _EMBEDDED, _EMBEDDED, *_linear(128, 300), *_linear(300, 1152)),
+    *(*_linear(384, 300), *_NORM, *_linear(300, 1200), *_linear(1200, 300), *_NORM),
+    *_linear(300, 222),
+)
+ENGINE_WEIGHTS = *_TRANSITIONS, *_ENCODER, *MONPA_WEIGHTS  # monpa's own settle near ties
+DRAFT_WEIGHTS = *_TRANSITIONS, *(size // 2 for size in _ENCODER)
+
+
+def _step(pool: Allocator, size: int, *inputs: Block) -> Block:
+    """One operation: its result is made, and then the inputs that nothing else needs are freed."""
+    result = pool.allocate(size)
+    pool.free(*inputs)
+    return result
+
+
+def monpa_batch(
+    pool: Allocator,
+    sentences: int,
+    length: int,
+    after_inputs: Callable[[], object] = tuple,
+    after_multiplying: Callable[[], object] = tuple,
+) -> None:
+    """`monpa.cut_batch` on sentences padded to `length` tokens.
+
+    Its first call also moves the weights `after_inputs`, and takes a workspace `after_multiplying`.
+    """
+    new, free, tokens = pool.allocate, pool.free, sentences * length
+
+    def norm(width: int, source: Block) -> Block:
+        result = new(tokens * width)
+        free(new(4 * tokens), new(4 * tokens), source)  # each token's mean and deviation
+        return result
+
+    inputs = [new(8 * tokens) for _ in range(3)]
+    after_inputs()
+    mask = _step(pool, 4 * tokens, new(4 * tokens), new(4 * tokens))
+    copies = range(sentences > 1)  # of operands that are not contiguous
+    parts = [new(8 * length), new(tokens * _EMBEDDED)]
+    parts.append(_step(pool, tokens * _EMBEDDED, *(new(8 * tokens) for _ in copies)))
+    parts.append(new(tokens * _EMBEDDED))
+    embedded = norm(_EMBEDDED, _step(pool, tokens * _EMBEDDED, new(tokens * _EMBEDDED)))
+    free(*parts)
+
+    wide, square = tokens * _HIDDEN, 4 * tokens * _HEADS * length
+    hidden = new(wide)
+    after_multiplying()
+    for _ in range(_LAYERS):
+        query_key_value = new(wide), new(wide), new(wide)
+        scores = _step(pool, square, *[new(wide) for _ in (*copies, *copies)])
+        scores = _step(pool, square, _step(pool, square, scores))  # scaled, then masked
+        probabilities = new(square)
+        context = _step(pool, wide, _step(pool, wide, *[new(wide) for _ in copies]))
+        projected = _step(pool, wide, _step(pool, wide, new(wide), new(300 * _HIDDEN)))
+        attended = norm(_HIDDEN, new(wide))
+        free(*query_key_value, scores, probabilities, context, projected)
+        output = _step(pool, wide, _step(pool, tokens * _EXPANDED, new(tokens * _EXPANDED)))
+        previous, hidden = hidden, norm(_HIDDEN, new(wide))
+        free(attended, output, previous)
+    pooled = _step(pool, sentences * _HIDDEN, new(sentences * _HIDDEN))
+    free(mask, embedded)
+    kept = [*inputs, hidden, pooled, new(tokens * _TAGS), new(tokens)]
+    for _ in range(2):  # it checks the mask
+        free(new(1))
+
+    # The Viterbi makes two [tags, tags] tables a sentence at each step, and keeps its choices.
+    row, best = sentences * _TAGS, list[Block]()
+    totals = [new(row)]
+    for _ in range(length - 1):
+        free(*totals[:-1])
+        summed, table = new(222 * row), new(222 * row)
+        free(summed, *best)
+        best = [new(row)]
+        kept.append(new(2 * row))
+        free(table)
+        totals = [totals[-1], new(row)]
+    ends = _step(pool, 8 * sentences, _step(pool, 8 * sentences, new(8 * tokens)))
+    last: list[Block] = []
+    for _ in range(min(sentences, 3)):  # each sentence's best score and tag; more add nothing
+        score, tag = new(4), new(8)
+        free(tag, *last)
+        last = [score]
+    free(*kept, *best, *totals, ends, *last)
+
+
+def engine_encoder(
+    pool: Allocator,
+    lengths: Sequence[int],
+    capacity: int,
+    draft: bool,
+    after_multiplying: Callable[[], object] = tuple,
+) -> Block:
+    """The engine's encoder on sentences of these many tokens, longest first. Returns its result.
+
+    Here and in its Viterbi, tensors of a few bytes a token that are soon freed are left out.
+    """
+    new, free, parts, shrink = pool.allocate, pool.free, [], 2 if draft else 1  # for float16
+    batches = list(gpu_batches.encoder_batches(lengths, capacity, draft))
+    indices = new(8 * sum(lengths) + 16 * sum(batch.tokens for batch in batches))
+    for batch in batches:
+        tokens = batch.tokens // shrink
+        wide, heads = tokens * _HIDDEN, tokens * _PADDED_HEADS
+        mask, embedded = new(4 * tokens), new(tokens * _EMBEDDED)
+        free(new(tokens * _EMBEDDED))
+        normalised, hidden, before = new(tokens * _EMBEDDED), new(wide), list[Block]()
+        after_multiplying()
+        free(normalised)
+        for _ in range(_LAYERS - draft):
+            free(*before)
+            before, attention = [hidden], [new(3 * heads)]
+            attention += [new(rows * each * _PADDED_HEADS // shrink) for rows, each in batch.groups]
+            if draft:  # joins the groups
+                attention[1:-1] = [_step(pool, heads, *attention[1:-1])]
+            hidden = _step(pool, wide, _step(pool, wide, *attention))
+            hidden = _step(pool, wide, hidden, _step(pool, wide, new(tokens * _EXPANDED)))
+        padded = _step(pool, tokens * _TAGS, mask, embedded, hidden, *before)
+        parts.append(_step(pool, sum(lengths[batch.sentences]) * _TAGS // shrink, padded))
+    emissions = _step(pool, sum(lengths) * _TAGS // shrink, *parts)
+    if draft:
+        emissions = _step(pool, sum(lengths) * _TAGS, emissions)
+    free(indices)
+    return emissions
+
+
+def engine_batch(pool: Allocator, lengths: Sequence[int], capacity: int, draft: bool) -> None:
+    emissions = engine_encoder(pool, lengths, capacity, draft)
+    if len(lengths) > gpu_batches.MOST_DECODED_ON_HOST:
+        _engine_viterbi(pool, lengths)
+    pool.free(emissions)
+
+
+def _engine_viterbi(pool: Allocator, lengths: Sequence[int]) -> None:
+    new, whole, indices = pool.allocate, sum(lengths) * _TAGS, 8 * sum(lengths)
+    widths, reaching = [], len(lengths)  # how many sentences reach each position
+    for position in range(lengths[0]):
+        while lengths[reaching - 1] <= position:
+            reaching -= 1
+        widths.append(reaching)
+    by_position = [new(indices), new(whole), new(whole)]  # order, emissions and scores
+    last: list[list[Block]] = [[], [], []]
+    for width in widths[1:]:
+        sources = _step(pool, 4 * width * (_ENDINGS + 3 * _INNER), *last[0])
+        starting = _step(pool, 4 * width * _ENDINGS, new(4 * width * _ENDINGS**2), *last[1])
+        inner = _step(pool, 4 * width * _INNER, new(12 * width * _INNER), *last[2])
+        pool.free(new(width * _TAGS), new(width * _TAGS))
+        last = [[sources], [starting], [inner]]
+    pool.free(*last[0], *last[1], *last[2])
+    arrivals = new(whole)
+    pool.free(new(len(lengths) * _TAGS))  # the largest of those that each position makes
+    by_position.append(_step(pool, indices, arrivals))  # the path
+    pool.free(new(indices), new(indices), new(whole), *by_position)

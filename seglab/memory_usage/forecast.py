@@ -1,0 +1,197 @@
+"""Will it fit? `forecast` is the one answer, for the panel, a run's guard, Tune and `simulate`."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import lru_cache
+from itertools import repeat
+from math import inf
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from seglab.memory_usage.allocator import Allocator, Block, CardIsFull, Pool, Pools, Use
+from seglab.memory_usage.cards import Card, Host, Room
+from seglab.memory_usage.cpu_formula import process_bytes, tensor_bytes
+from seglab.memory_usage.footprints import Footprint
+from seglab.memory_usage.trace import NOTHING, Failure, MemoryTrace, Reading, TracedBatch
+from seglab.text.batches import Integers, Padding
+
+_MOST_SHAPES = 420  # of batch. Past this, only the largest of each group is replayed
+_GROUPS = 300
+_SURELY_FITS = 0.5  # of the limit. Above it, addresses or the batches left out could decide
+
+
+class Workload(NamedTuple):
+    """All that a run's memory depends on."""
+
+    footprint: Footprint
+    padding: Padding
+    cap: int | None = None
+    rows: Integers | None = None  # the row of each sentence in `padding`
+
+    def only(self, batches: Iterable[int]) -> "Workload":
+        starts, sizes = self.padding.starts, self.padding.sizes[batches := list(batches)]
+        kept = np.concatenate(list(map(np.arange, starts[batches], starts[batches] + sizes)))
+        padding = Padding.of_sizes(self.padding.lengths[kept], sizes)
+        return self._replace(padding=padding, rows=None if self.rows is None else self.rows[kept])
+
+
+def forecast(work: Workload, room: Room) -> MemoryTrace:
+    """The memory that the work would take, with a `failure` if it would not fit."""
+    return _by_formula(work, room) if isinstance(room, Host) else _by_replay(work, room)[0]
+
+
+def picture(work: Workload, card: Card, peak: int) -> Pools:
+    """The pool when `peak` bytes are first allocated, and after the run."""
+    _, allocator = _by_replay(work, card, peak)
+    after = allocator.pool()
+    allocator.empty_cache()
+    return Pools(getattr(allocator, "at_peak", ()), after, allocator.pool())
+
+
+def _by_formula(work: Workload, host: Host) -> MemoryTrace:
+    """It has only the largest batch. A model that chooses its own batches always fits."""
+    trace = MemoryTrace(host.kind, host.total, NOTHING, (), work.cap, method="forecast")
+    if work.footprint.chooses_batches:
+        return trace
+    tensors, process = tensor_bytes(work.padding), process_bytes(work.padding)
+    sizes, over = work.padding.sizes.tolist(), np.flatnonzero(tensors > (work.cap or inf))
+    reached, failure = int(over[0]) if len(over) else len(sizes), None
+    if reached and process[at := int(process[:reached].argmax())] > host.available:
+        failure = Failure("refused", at, sizes[at], int(process[at]), host.available)
+    elif work.cap and len(over):
+        failure = Failure("over_limit", reached, sizes[reached], int(tensors[reached]), work.cap)
+    at = int(tensors.argmax())
+    peak = Reading(int(process[at]), int(tensors[at]))
+    batches = _traced(work.only([at]), [sizes[at]], [peak], [NOTHING])
+    return replace(trace, batches=batches, failure=failure, chosen=(at,))
+
+
+def _by_replay(work: Workload, card: Card, picture_at: int = 0) -> tuple[MemoryTrace, Allocator]:
+    """Many shapes of batch are summarised. Near the limit, all must fit in either address order."""
+    shapes: set[tuple[Any, ...]] = set()
+
+    def note(*shape: Any) -> bool:
+        shapes.add(shape)
+        return True
+
+    def is_sure(trace: MemoryTrace) -> bool:
+        has_room = work.footprint.chooses_batches or trace.demand < _SURELY_FITS * trace.limit
+        return trace.fits and has_room
+
+    resident = _loaded(work.footprint, card).resident
+    sizes = [size for size, _ in work.footprint.replay(work.padding, work.cap, resident, note)]
+    if len(shapes) > _MOST_SHAPES:
+        planned = Padding.of_sizes(work.padding.lengths, sizes)
+        needs, groups = tensor_bytes(planned), np.array_split(np.arange(len(sizes)), _GROUPS)
+        largest = [int(each[needs[each].argmax()]) for each in groups]
+        summary = work._replace(padding=planned).only(largest)
+        trace, allocator = _replay(summary, card, picture_at)
+        if is_sure(trace):
+            firsts = np.cumsum([0, *(batch.sentences for batch in trace.batches[:-1])])
+            within = np.searchsorted(summary.padding.starts, firsts, side="right") - 1
+            return replace(trace, chosen=tuple(largest[at] for at in within)), allocator
+    rising = _replay(work, card, picture_at)
+    if is_sure(rising[0]) or not rising[0].fits:
+        return rising
+    falling = _replay(work, card._replace(falling=True), picture_at)
+    return rising if falling[0].fits else falling
+
+
+def _replay(work: Workload, card: Card, picture_at: int) -> tuple[MemoryTrace, Allocator]:
+    limit, loaded = card.limit(work.cap), _loaded(work.footprint, card)
+    start = limit, loaded.pool, card.falling
+    pool = _Picturing(picture_at, *start) if picture_at else Allocator(*start)
+    before, cap = Reading(pool.reserved, pool.allocated), limit if limit < card.usable else None
+    trace = MemoryTrace("cuda", card.usable, before, (), cap, method="simulated", card=card.name)
+    if loaded.needed:
+        return replace(trace, failure=card.out_of_memory(None, 0, 0, loaded.needed)), pool
+
+    attempts, failure = _Attempts(pool), None
+    sizes, peaks, afters = list[int](), list[Reading](), list[Reading]()
+    for size, fitted in work.footprint.replay(work.padding, work.cap, loaded.resident, attempts):
+        sizes.append(size)
+        peaks.append(attempts.peak)
+        afters.append(attempts.after)
+        attempts.peak = NOTHING
+        if not fitted:
+            _Attempts(unlimited := Allocator(pool=loaded.pool))(*attempts.failed)
+            failure = card.out_of_memory(work.cap, len(sizes) - 1, size, unlimited.reserved)
+            break
+    return replace(trace, batches=_traced(work, sizes, peaks, afters), failure=failure), pool
+
+
+class _Attempts:
+    """Replays batches, and keeps their highest `peak` until that is reset."""
+
+    def __init__(self, pool: Allocator) -> None:
+        self._pool, self.peak, self.after = pool, NOTHING, NOTHING
+        self.failed: tuple[Any, ...] = ()
+        # A batch frees all that it takes, so until the segments change, its shape decides its peak.
+        self._known: dict[tuple[Any, ...], Reading] = {}
+
+    def __call__(self, *call: Any) -> bool:
+        peak, fitted = self._known.get(call), True
+        if peak is None:
+            pool, (batch, *shape), opened = self._pool, call, self._pool.segments_opened
+            pool.reset_peaks()
+            try:
+                batch(pool, *shape)
+            except CardIsFull:
+                pool.free_tensors()
+                pool.empty_cache()
+                self.failed, fitted = call, False
+            peak = self._known[call] = Reading(pool.peak_reserved, pool.peak_allocated)
+            self.after = Reading(pool.reserved, pool.allocated)
+            if pool.segments_opened != opened or not fitted:
+                self._known.clear()
+        self.peak = peak if self.peak is NOTHING else Reading(*map(max, self.peak, peak))
+        return fitted
+
+
+class _Loaded(NamedTuple):
+    pool: Pool
+    resident: int  # what loading added, as the engine counts it
+    needed: int  # 0 if it fitted
+
+
+@lru_cache(maxsize=16)
+def _loaded(footprint: Footprint, card: Card) -> _Loaded:
+    """The GPU after a warm-up, which no run's cap applies to."""
+    pool = Allocator(card.limit(None), card.pool, card.falling)
+    reserved, allocated = pool.reserved, pool.allocated
+    try:
+        footprint.load(pool, card.workspace)
+    except CardIsFull:
+        footprint.load(pool := Allocator(pool=card.pool), card.workspace)
+        return _Loaded(card.pool, 0, pool.reserved)
+    resident = max(pool.reserved - reserved, pool.allocated - allocated)
+    pool.empty_cache()
+    return _Loaded(pool.pool(), resident, 0)
+
+
+def _traced(
+    work: Workload, sizes: list[int], peaks: list[Reading], afters: list[Reading]
+) -> tuple[TracedBatch, ...]:
+    """The work's first sentences, in batches of these sizes."""
+    padding = Padding.of_sizes(work.padding.lengths[: sum(sizes)], sizes)
+    is_longest = np.flatnonzero(padding.lengths == np.repeat(padding.longest, sizes))
+    longest = is_longest[np.searchsorted(is_longest, padding.starts)]
+    rows = longest if work.rows is None else work.rows[longest]
+    lengths = padding.longest.tolist()
+    return tuple(map(TracedBatch, sizes, lengths, rows.tolist(), repeat(0), peaks, afters))
+
+
+class _Picturing(Allocator):
+    """Keeps a picture of the first moment at which `peak` bytes are allocated."""
+
+    def __init__(self, peak: int, limit: float, pool: Pool, falling: bool) -> None:
+        super().__init__(limit, pool, falling)
+        self._peak = peak
+        self.at_peak: Pool = ()
+
+    def allocate(self, size: int, use: Use = "tensor") -> Block:
+        block = super().allocate(size, use)
+        if self.allocated == self._peak and not self.at_peak:
+            self.at_peak = self.pool()
+        return block

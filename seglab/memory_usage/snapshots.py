@@ -1,0 +1,69 @@
+"""A real GPU's pool, from torch's own snapshots of its allocator."""
+
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch.overrides import TorchFunctionMode
+
+from seglab.memory_usage import footprints
+from seglab.memory_usage.allocator import Pool, Use
+from seglab.memory_usage.cards import Card
+
+_MODELS = footprints.MONPA, footprints.ENGINE, footprints.DRAFT
+
+
+def uses_now(device: torch.device, card: Card) -> dict[int, Use]:
+    """What each live block is, by its address. seglab's own are known by their sizes."""
+    live = [each for blocks in _segments(device) for each in blocks if each["state"] != "inactive"]
+    sizes = {block["requested_size"] for block in live}
+    own = Counter(size for each in _MODELS if max(each.weights) in sizes for size in each.weights)
+    own.update(card.workspace if own else ())
+    uses: dict[int, Use] = {}
+    for block in live:
+        own[size := block["requested_size"]] -= 1
+        use: Use = "workspace" if size in card.workspace else "weights"
+        uses[block["address"]] = use if own[size] >= 0 else "user"
+    return uses
+
+
+def pool_now(device: torch.device, uses: dict[int, Use]) -> Pool:
+    """A live block that is not in `uses` is a batch's tensor."""
+
+    def use(block: dict[str, Any]) -> Use:
+        return "free" if block["state"] == "inactive" else uses.get(block["address"], "tensor")
+
+    return tuple(tuple((each["size"], use(each)) for each in some) for some in _segments(device))
+
+
+def users_pool(device: torch.device, card: Card) -> Pool:
+    """What would stay if seglab's models were unloaded and the cache were emptied."""
+    uses: dict[int, Use] = {
+        at: use if use == "user" else "free" for at, use in uses_now(device, card).items()
+    }
+    return tuple(each for each in pool_now(device, uses) if any(use != "free" for _, use in each))
+
+
+class PeakWatcher(TorchFunctionMode):
+    """Takes a snapshot after each operation that leaves more allocated than any before it."""
+
+    def __init__(self, device: torch.device, uses: dict[int, Use]) -> None:
+        super().__init__()
+        self._device, self._uses, self._most = device, uses, 0
+        self.pool: Pool = ()
+
+    def __torch_function__(
+        self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        result = func(*args, **(kwargs or {}))
+        if (allocated := torch.cuda.memory_allocated(self._device)) > self._most:
+            self._most, self.pool = allocated, pool_now(self._device, self._uses)
+        return result
+
+
+def _segments(device: torch.device) -> list[list[dict[str, Any]]]:
+    """The blocks of each segment."""
+    return [
+        each["blocks"] for each in torch.cuda.memory_snapshot() if each["device"] == device.index
+    ]

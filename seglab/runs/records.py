@@ -1,0 +1,208 @@
+"""A run's record: frozen, with raw figures kept and statistics derived.
+
+The fields' names and types are also the format of saved runs.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import PurePath
+from statistics import median
+from typing import Annotated, Any, Literal, get_args
+
+import pandas as pd
+from pydantic import Field
+
+from seglab.files.index_labels import Label
+from seglab.files.origin import Origin
+from seglab.files.stored import NOT_STORED, Amount, Count
+from seglab.memory_usage.trace import Failure, MemoryTrace
+from seglab.runs.settings import Settings
+from seglab.text.characters import content_spans
+from seglab.text.rows import Rows
+from seglab.wording import Message
+
+SentenceWords = tuple[str, ...]
+Verdict = Literal["differs", "cut_lost", "cut_repeated", "both_lost"]
+Cause = Literal["dictionary", "dropped", "repeated", "near_tie", "draft", "unknown"]
+
+
+@dataclass(frozen=True)
+class Difference:
+    """One sentence whose words are not `monpa.cut`'s, or that lost text."""
+
+    row: Label  # its index label
+    position: Count
+    sentence: str
+    words: SentenceWords
+    cut_words: SentenceWords
+    verdict: Verdict
+    cause: Cause
+
+    @property
+    def missed_words(self) -> int:
+        """How many of `monpa.cut`'s words the run does not have."""
+        ours = set(content_spans(self.words))
+        return sum(span not in ours for span in content_spans(self.cut_words) if span[0] < span[1])
+
+
+@dataclass(frozen=True)
+class Check:
+    """A row is equal when all its words are `monpa.cut`'s, even if both lost the same text."""
+
+    total_rows: Count
+    checked_rows: Count
+    differences: tuple[Difference, ...] = ()
+    cut_word_count: Count | None = None  # in the checked rows, if the run may differ from cut
+
+    @property
+    def agreement(self) -> float | None:
+        """For a draft, the share of `monpa.cut`'s words that it has too."""
+        return self.agreeing_words / self.cut_word_count if self.cut_word_count else None
+
+    @property
+    def agreeing_words(self) -> int:
+        return (self.cut_word_count or 0) - sum(each.missed_words for each in self.differences)
+
+    @property
+    def equal_rows(self) -> int:
+        return self.checked_rows - self.rows_with("differs", "cut_lost", "cut_repeated")
+
+    @property
+    def passed(self) -> bool:
+        return not self.rows_with("differs")
+
+    def rows_with(self, *verdicts: str) -> int:
+        return len({each.position for each in self.differences if each.verdict in verdicts})
+
+    def messages(self) -> list[Message]:
+        """The verdict, then whatever qualifies it."""
+        if not self.checked_rows:
+            return [Message("run.unchecked")]
+        found = [Message("run.equal", equal=self.equal_rows, checked=self.checked_rows)]
+        if is_draft := self.cut_word_count is not None:
+            found = [Message("run.agree", agreeing=self.agreeing_words, words=self.cut_word_count)]
+        if self.checked_rows < self.total_rows:
+            found.append(Message("run.sampled", total=self.total_rows))
+        for verdict in get_args(Verdict):
+            if (rows := self.rows_with(verdict)) and not (is_draft and verdict == "differs"):
+                found.append(Message(f"run.verdict_{verdict}", rows=rows))
+        return found
+
+    def __repr__(self) -> str:
+        return f"<{'; '.join(map(str, self.messages()))}>"
+
+
+@dataclass(frozen=True)
+class Machine:
+    device: str
+    name: str
+    threads: Count
+    system: str
+    versions: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class TableName:
+    """What the table was called where a run was made."""
+
+    kind: Literal["sample", "file", "variable"]
+    name: str
+    sheet: str | None = None
+    copies: Annotated[Count, Field(ge=1)] = 1  # of its rows, in the run
+
+    @classmethod
+    def of(cls, origin: Origin, sheet: str | None = None) -> "TableName":
+        if origin.path:
+            return cls("file", PurePath(origin.path).name, sheet)
+        if origin.sample:
+            return cls("sample", origin.sample)
+        return cls("variable", origin.variable or "")
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """One strategy on one device. docs/python.md lists the attributes that are public."""
+
+    settings: Settings
+    userdict: str | None  # its file name
+    machine: Machine
+    date: str
+    rows: Annotated[Rows, NOT_STORED]
+    times: tuple[Amount, ...]  # one for each repeat
+    cpu_times: tuple[Amount, ...]
+    cold_seconds: Amount
+    cut_speed: Amount | None  # characters a second, timed beside this run
+    memory: MemoryTrace  # of the first repeat
+    sentence_words: tuple[SentenceWords, ...]
+    sentence_batches: tuple[Count, ...]
+    check: Check
+    failure: Failure | None = None
+    recorded: bool = False  # opened from a file, not measured here
+    table: TableName | None = None  # a DataFrame given to `run` has no name
+    simulated: Annotated[MemoryTrace | None, NOT_STORED] = None  # for a view, in place of `memory`
+
+    @property
+    def shown_memory(self) -> MemoryTrace:
+        return self.simulated or self.memory
+
+    @property
+    def strategy(self) -> str:
+        return self.settings.strategy
+
+    @property
+    def has_wrong_words(self) -> bool:
+        """Whether it differs from `monpa.cut` though its model promises not to."""
+        return self.settings.model.is_exact and not self.check.passed
+
+    @property
+    def seconds(self) -> float:
+        return median(self.times)
+
+    @property
+    def cpu_seconds(self) -> float:
+        return median(self.cpu_times)
+
+    @property
+    def characters_per_second(self) -> float | None:
+        return None if self.failure or not self.seconds else self.rows.characters / self.seconds
+
+    @property
+    def times_cut(self) -> float | None:
+        """How many times faster than a loop over `monpa.cut`."""
+        speed = self.characters_per_second
+        return speed / self.cut_speed if speed and self.cut_speed else None
+
+    @property
+    def words(self) -> "pd.Series[Any]":
+        """Each row's words, on the DataFrame's index."""
+        by_row = self.rows.gather(self._finished_words())
+        return pd.Series(by_row, index=self.rows.index, name="words", dtype=object)
+
+    @property
+    def sentences(self) -> pd.DataFrame:
+        """Each sentence, with its row's index label and its batch, counted from 1."""
+        return pd.DataFrame(
+            {
+                "row": self.rows.index[self.rows.row_of_sentence].to_flat_index(),
+                "sentence": self.rows.sentences,
+                "words": [list(words) for words in self._finished_words()],
+                "batch": [batch + 1 for batch in self.sentence_batches],
+            }
+        )
+
+    def is_same_as(self, other: "Run") -> bool:
+        """Whether both are one measurement, such as a run and its saved copy."""
+        return (self.date, self.settings, self.times) == (other.date, other.settings, other.times)
+
+    def _finished_words(self) -> tuple[SentenceWords, ...]:
+        if self.failure:
+            raise self.failure.error()
+        return self.sentence_words
+
+    def __repr__(self) -> str:
+        outcome = (
+            self.failure.message
+            if self.failure
+            else f"{self.seconds:.3g} s; {repr(self.check)[1:-1]}"
+        )
+        return f"<Run {self.strategy} on {self.machine.device}: {outcome}>"

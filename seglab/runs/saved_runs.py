@@ -1,0 +1,168 @@
+"""Runs as versioned JSON, so that one made on a GPU can be drawn again on a laptop."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate, chain, pairwise
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from seglab.errors import SeglabError
+from seglab.files.index_labels import Index, Label, index_to_json, label_to_json
+from seglab.files.source import PathOrFile, find_source
+from seglab.files.stored import StoredFormat, damaged, validate
+from seglab.memory_usage.trace import MemoryTrace
+from seglab.runs.records import Run
+from seglab.runs.strategies import STRATEGIES
+from seglab.text.rows import Rows
+
+_FORMAT = StoredFormat(name="seglab runs", version=1, other_file="stored.not_runs")
+_MEMORY_FIELDS = "kind", "total", "before", "batches"
+
+
+@dataclass(frozen=True)
+class _SavedRows:
+    column: Label
+    index: Index
+    sentences: tuple[tuple[str, ...], ...]  # by row
+
+
+@dataclass(frozen=True)
+class _Document:
+    runs: list[dict[str, Any]]  # each has the position of its rows in `data`
+    data: list[_SavedRows]
+
+
+def save_runs(runs: Run | Sequence[Run], path: str | os.PathLike[str]) -> Path:
+    """Write runs as JSON, with their text, words, hardware and package versions.
+
+    A file already at `path` is replaced only once the new one is complete.
+    """
+    return _FORMAT.save(path, _body(runs))
+
+
+def runs_to_json(runs: Run | Sequence[Run]) -> str:
+    return _FORMAT.text(_body(runs))
+
+
+def holds_runs(source: PathOrFile) -> bool:
+    """Whether a file says that it is saved runs, and so is no table of text."""
+    try:
+        return _FORMAT.is_named_in(find_source(source))
+    except SeglabError:  # whoever reads it next says why it cannot be opened
+        return False
+
+
+def load_runs(source: PathOrFile) -> list[Run]:
+    """The runs in a path or a binary file object, each with `recorded` set."""
+    file = find_source(source)
+    document = _FORMAT.load(file, _Document)
+    tables, runs = [], []
+    for at, rows in enumerate(document.data):
+        if len(rows.index) != len(rows.sentences):
+            raise damaged(file.name, "data", at, "index")
+        bounds = tuple(accumulate(map(len, rows.sentences), initial=0))
+        tables.append(Rows(rows.index, rows.column, tuple(chain(*rows.sentences)), bounds))
+    for at, saved in enumerate(document.runs):
+        table = saved.get("data")
+        if type(table) is not int or table not in range(len(tables)):
+            raise damaged(file.name, "runs", at, "data")
+        whole = {**saved, "rows": tables[table], "recorded": True, "simulated": None}
+        run = validate(whole, Run, file.name, "runs", at)
+        stored = {name: getattr(run.memory, name) for name in _MEMORY_FIELDS}
+        memory = MemoryTrace(**stored, cap=run.settings.memory_limit, failure=run.failure)
+        runs.append(replace(run, memory=memory))
+        for field, consistent in _consistency(runs[-1]).items():
+            if not consistent:
+                raise damaged(file.name, "runs", at, field)
+    return runs
+
+
+def as_runs(given: Run | Sequence[Run] | str | os.PathLike[str] | None) -> list[Run]:
+    """One run, several or the path of saved ones, as a list."""
+    return (
+        load_runs(given)
+        if isinstance(given, str | os.PathLike)
+        else _listed(() if given is None else given)
+    )
+
+
+def _listed(given: Run | Sequence[Run]) -> list[Run]:
+    runs = list(given) if isinstance(given, Sequence) else [given]
+    for run in runs:
+        if not isinstance(run, Run):
+            raise SeglabError("stored.not_a_run", kind=type(run).__name__)
+    return runs
+
+
+def _body(runs: Run | Sequence[Run]) -> dict[str, object]:
+    """Each run's `summary` is for reading. Loading ignores it, and derives the figures again."""
+    tables: list[dict[str, Any]] = []
+    saved, adapter = [], TypeAdapter(Run)
+    for run in _listed(runs):
+        if (table := _rows_to_json(run.rows)) not in tables:
+            tables.append(table)
+        left_out: Any = dict.fromkeys(["rows", "recorded", "simulated"], True)
+        left_out["memory"] = vars(run.memory).keys() - _MEMORY_FIELDS
+        if not run.table:
+            left_out["table"] = True
+        if run.check.cut_word_count is None:
+            left_out["check"] = {"cut_word_count"}
+        if run.failure and not run.failure.limit:
+            left_out["failure"] = {"limit", "own_tensors", "other_programs"}
+        raw = adapter.dump_python(run, exclude=left_out)
+        saved.append({"summary": _summary(run), "data": tables.index(table), **raw})
+    return {"runs": saved, "data": tables}
+
+
+def _summary(run: Run) -> dict[str, object]:
+    peaks = run.memory.peaks
+    return {
+        "strategy": run.strategy,
+        "rows": len(run.rows),
+        "sentences": len(run.rows.sentences),
+        "characters": run.rows.characters,
+        "seconds": None if run.failure else run.seconds,
+        "characters_per_second": run.characters_per_second,
+        "times_cut": run.times_cut,
+        "peak_reserved": peaks and peaks.reserved,
+        "peak_allocated": peaks and peaks.allocated,
+        "checked_rows": run.check.checked_rows,
+        "equal_rows": run.check.equal_rows,
+        "differing_rows": run.check.rows_with("differs"),
+        "failure": str(run.failure.message) if run.failure else None,
+    }
+
+
+def _rows_to_json(rows: Rows) -> dict[str, Any]:
+    return {
+        "column": label_to_json(rows.column),
+        "index": index_to_json(rows.index),
+        "sentences": [list(rows.sentences[start:end]) for start, end in pairwise(rows.bounds)],
+    }
+
+
+def _consistency(run: Run) -> dict[str, bool]:
+    """What the views rely on and the types do not say, so that a bad file fails on opening."""
+    rows, batches, check = len(run.rows), run.memory.batches, run.check
+    strategy = STRATEGIES.get(run.strategy)
+    sentences = 0 if run.failure else len(run.rows.sentences)
+    return {
+        "data": bool(run.rows.sentences),
+        "settings.strategy": strategy is not None,
+        "settings.batch_size": not strategy
+        or strategy.takes_batch_size == bool(run.settings.batch_size),
+        "table.copies": not run.table or rows % run.table.copies == 0,
+        "times": bool(run.times),
+        "cpu_times": bool(run.cpu_times),
+        "memory.batches": bool(batches or run.failure)
+        and all(batch.longest_row < rows for batch in batches),
+        "sentence_words": len(run.sentence_words) == sentences,
+        "sentence_batches": len(run.sentence_batches) == sentences
+        and all(batch < len(batches) for batch in run.sentence_batches),
+        "check": check.checked_rows <= check.total_rows == rows
+        and (check.cut_word_count is None or check.agreeing_words >= 0),
+        "check.differences": all(each.position < rows for each in check.differences),
+    }

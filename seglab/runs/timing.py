@@ -1,0 +1,160 @@
+"""One timed pass over the data. The clock runs only while a batch does."""
+
+import gc
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from seglab.engine.devices import CatchOutOfMemory, out_of_memory_error
+from seglab.engine.monpa_adapter import import_seconds
+from seglab.memory_usage.cards import Room
+from seglab.memory_usage.forecast import Workload, forecast
+from seglab.memory_usage.probes import Watched
+from seglab.memory_usage.trace import Failure, MemoryTrace, TracedBatch
+from seglab.progress import Progress, Steps
+from seglab.runs.context import MEASURING, RunContext
+from seglab.runs.models import Conditions, Model, Segmented
+from seglab.runs.records import SentenceWords
+from seglab.runs.settings import Settings
+from seglab.text.batches import Padding
+from seglab.text.rows import Rows
+from seglab.wording import Message
+
+_WARM_UP = ["實驗室先用這幾句話暖機，載入模型與啟動裝置的時間才不會算進測量結果。"] * 4
+_cold_starts: dict[tuple[object, str], float] = {}
+
+
+@dataclass(frozen=True)
+class Pass:
+    cpu_seconds: float
+    memory: MemoryTrace
+    words: tuple[SentenceWords, ...]
+    batch_of_sentence: tuple[int, ...]
+
+    @property
+    def failure(self) -> Failure | None:
+        return self.memory.failure
+
+    @property
+    def seconds(self) -> float:
+        return sum(batch.seconds for batch in self.memory.batches)
+
+
+class _Attempt(NamedTuple):
+    """One batch, which has no words if memory ran out."""
+
+    segmented: Segmented
+    out_of_memory: bool
+    seconds: float
+    cpu_seconds: float
+    watched: Watched
+
+
+def segment(rows: Rows, settings: Settings, context: RunContext) -> Iterator[Segmented]:
+    """Segments one batch each time that it is advanced, and gives words by sentence number."""
+    conditions = Conditions(context.device, context.dictionary, settings.memory_limit)
+    for batch in settings.plan(rows):
+        numbers = batch.tolist()
+        for part in settings.model.segment([rows.sentences[at] for at in numbers], conditions):
+            yield [(numbers[at], words) for at, words in part]
+
+
+def warm_up(model: Model, context: RunContext) -> float:
+    """Ready the model, and return what doing so cost the first time: the cold start.
+
+    On CUDA, that model is then the only one of seglab's and monpa's on the GPU.
+    """
+    conditions = Conditions(context.device, context.dictionary, None)
+    with MEASURING, CatchOutOfMemory():
+        loading = import_seconds()
+        context.probe.unload_models()
+        started = context.timer()
+        next(model.segment(["好"], conditions))  # as its footprint has it
+        with CatchOutOfMemory():  # the run's own batches may be smaller
+            next(model.segment(_WARM_UP, conditions))
+        key = model.footprint, str(context.device)
+        return _cold_starts.setdefault(key, loading + context.clock() - started)
+    context.probe.unload_models()
+    nothing = Workload(model.footprint, Padding(np.array([1]), np.array([0])))
+    failure = forecast(nothing, context.probe.room()).failure
+    raise failure.error() if failure else out_of_memory_error(context.device)
+
+
+def timed_pass(rows: Rows, settings: Settings, context: RunContext, title: Message) -> Steps[Pass]:
+    """Yields before each batch. The caller has warmed the model up."""
+    probe, limit, plan = context.probe, settings.memory_limit, settings.plan(rows)
+    padding, is_planned = settings.padding(rows), not settings.model.chooses_batches
+    before = probe.start_afresh()
+    failure = None if probe.card else forecast(settings.workload(rows), probe.room()).failure
+    runnable = None if not failure else 0 if failure.kind == "refused" else failure.batch
+
+    words: list[list[str]] = [[] for _ in rows.sentences]
+    batch_of_sentence = [0] * len(words)
+    batches: list[TracedBatch] = []
+    work = np.repeat(padding.longest, padding.sizes)[np.argsort(plan.order)]  # by sentence
+    done, total, seconds, cpu_seconds, reached = 0, int(work.sum()), 0.0, 0.0, 0
+
+    def progress() -> Steps[None]:
+        if done < total and len(batches) != runnable:
+            key = "run.batch_of" if is_planned else "run.batch"
+            stage = Message(key, title=title, batch=len(batches) + 1, batches=len(plan))
+            yield Progress(stage, done, total, seconds)
+
+    yield from progress()
+    attempts = _attempts(segment(rows, settings, context), context, limit)
+    for number, attempt in enumerate(islice(attempts, runnable)):
+        # The engine runs out only on a single sentence: the next one.
+        failed = plan[number] if is_planned else plan.order[min(reached, len(words) - 1) :][:1]
+        numbers = sorted({at for at, _ in attempt.segmented}) or failed.tolist()
+        longest = max(numbers, key=rows.lengths.__getitem__)
+        shape = len(numbers), int(rows.lengths[longest]), rows.row_of_sentence[longest]
+        peak, after = attempt.watched.peak, attempt.watched.after
+        batches.append(TracedBatch(*shape, attempt.seconds, peak, after))
+        seconds, cpu_seconds = seconds + attempt.seconds, cpu_seconds + attempt.cpu_seconds
+        if attempt.out_of_memory:
+            failure = _ran_out(settings.workload(rows), probe.room(), number, len(numbers))
+            break
+        if limit and not probe.card and peak.allocated > limit:
+            failure = Failure("over_limit", number, len(numbers), peak.allocated, limit)
+            break
+        for at, part in attempt.segmented:
+            words[at] += part
+            batch_of_sentence[at] = number
+        done, reached = done + int(work[numbers].sum()), reached + len(numbers)
+        yield from progress()
+
+    trace = MemoryTrace(probe.kind, probe.total, before, tuple(batches), limit, failure)
+    if failure:
+        return Pass(cpu_seconds, trace, (), ())
+    return Pass(cpu_seconds, trace, tuple(map(tuple, words)), tuple(batch_of_sentence))
+
+
+def _ran_out(work: Workload, room: Room, batch: int, sentences: int) -> Failure:
+    """What the batch needed is known only if the forecast fails at it too."""
+    foreseen = forecast(work, room).failure
+    needed = foreseen.needed if foreseen and foreseen.batch == batch else 0
+    return room.out_of_memory(work.cap, batch, sentences, needed)
+
+
+def _attempts(
+    batches: Iterator[Segmented], context: RunContext, limit: int | None
+) -> Iterator[_Attempt]:
+    """Runs each batch under the clock and the probe."""
+    while True:
+        segmented: Segmented = []
+        with MEASURING, context.probe.watch(limit) as watched:
+            started, cpu_started = context.clock(), time.process_time()
+            with CatchOutOfMemory() as out_of_memory:
+                try:
+                    segmented = next(batches)
+                except StopIteration:
+                    return
+            seconds, cpu_seconds = context.clock() - started, time.process_time() - cpu_started
+        if out_of_memory.caught:
+            gc.collect()
+            watched.after = context.probe.start_afresh()
+        yield _Attempt(segmented, out_of_memory.caught, seconds, cpu_seconds, watched)

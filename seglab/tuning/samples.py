@@ -1,0 +1,68 @@
+"""Which sizes to try, and which of the data's own batches to time for each."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from seglab.memory_usage.cpu_formula import tensor_bytes
+from seglab.text.batches import Integers, Padding
+from seglab.text.rows import Rows
+
+_LARGEST = 1024
+_LEAST_STEP = 1.25  # times the size below
+_GOLDEN = 0.6180339887  # steps of this size cover 0 to 1 evenly, however few are taken
+
+
+def sizes_to_try(rows: Rows, fits: Callable[[Padding], bool]) -> list[int]:
+    """Powers of two, with the whole data and the largest worst batch that `fits` as extra sizes."""
+    count = min(len(rows.sentences), _LARGEST)
+    fitting = bisect_right(range(1, count + 1), False, key=lambda n: not fits(worst_batch(rows, n)))
+    sizes = [1]
+    for size in sorted({*(2**power for power in range(count.bit_length())), fitting, count}):
+        if _LEAST_STEP * sizes[-1] <= size <= count:
+            sizes.append(size)
+    return sizes
+
+
+def worst_batch(rows: Rows, size: int) -> Padding:
+    """A batch of that size, of the longest sentence."""
+    return Padding(np.full(size, rows.model_lengths.max()), np.array([0]))
+
+
+def largest_batch(padding: Padding) -> Padding:
+    """The one of these batches that needs the most memory."""
+    at = int(tensor_bytes(padding).argmax())
+    return Padding(np.full(padding.sizes[at], padding.longest[at]), np.array([0]))
+
+
+def longest_sentences(rows: Rows, size: int) -> list[int]:
+    return list(map(int, np.argsort(rows.lengths, kind="stable")[-size:]))
+
+
+def tokens(padding: Padding) -> Integers:
+    """Each batch's work: its positions, with padding, [CLS] and [SEP]."""
+    return padding.sizes * (padding.longest + 2)
+
+
+def sample_batches(padding: Padding, wanted: float, turn: int) -> list[int]:
+    """Whole batches of about `wanted` tokens in all, evenly spread from shortest to longest.
+
+    Whole batches keep the padding that the real run will have. Each turn takes other ones, so
+    the spread between turns shows the sampling error as well as the machine's noise.
+    """
+    work, sizes = tokens(padding), padding.sizes
+    full = np.flatnonzero(sizes == sizes[0])  # a short last batch is not typical
+    count = max(1, round(wanted / work[full].mean()))
+    if count >= len(sizes):
+        return list(range(len(sizes)))
+    by_length = full[np.argsort(work[full], kind="stable")]
+    offset = (0.5 + turn * _GOLDEN) % 1
+    return [int(by_length[int((at + offset) * len(full) / count)]) for at in range(count)]
+
+
+def as_rows(rows: Rows, numbers: Sequence[int]) -> Rows:
+    """Those sentences, each as a row under the label of the row it came from."""
+    index = rows.index[[bisect_right(rows.bounds, number) - 1 for number in numbers]]
+    sentences = tuple(rows.sentences[number] for number in numbers)
+    return Rows(index, rows.column, sentences, tuple(range(len(numbers) + 1)))

@@ -1,0 +1,114 @@
+"""From a DataFrame to a proven batch size."""
+
+import time
+from collections.abc import Callable, Hashable
+from dataclasses import replace
+from math import inf
+from numbers import Real
+
+import pandas as pd
+
+from seglab.errors import SeglabError
+from seglab.progress import Progress, Steps, finish_with_bar
+from seglab.runs.check import check_words
+from seglab.runs.context import RunContext
+from seglab.runs.records import Check, SentenceWords
+from seglab.runs.settings import require_text
+from seglab.runs.strategies import CHUNKED, FAST
+from seglab.runs.timing import timed_pass, warm_up
+from seglab.sizes import parse_memory_limit
+from seglab.text.columns import text_column
+from seglab.text.rows import Rows
+from seglab.tuning.records import Sweep, Tuning
+from seglab.tuning.samples import as_rows, longest_sentences
+from seglab.tuning.sweep import CHECKING, Budget, Sweeper
+from seglab.wording import Message
+
+DEFAULT_SECONDS = 60
+LEAST_SECONDS = 2
+
+
+def tune(
+    df: pd.DataFrame,
+    column: Hashable | None = None,
+    *,
+    seconds: float = DEFAULT_SECONDS,
+    memory_limit: int | str | None = None,
+    device: str = "auto",
+) -> Tuning:
+    """Find the batch size for the "chunked" strategy, on samples of this column.
+
+    The result's `batch_size` is the smallest within noise of the fastest. It has been run on the
+    longest sentences and checked against `monpa.cut`.
+
+    Args:
+        seconds: The time budget, however large the data.
+        memory_limit: Such as "512 MiB". The recommendation uses at most 80% of it.
+    """
+    started = time.perf_counter()
+    rows, context = Rows.of(text_column(df, column)), RunContext.on(device)
+    return finish_with_bar(
+        find_batch_size(rows, context, seconds=seconds, memory_limit=memory_limit, started=started)
+    )
+
+
+def find_batch_size(
+    rows: Rows,
+    context: RunContext,
+    *,
+    seconds: float = DEFAULT_SECONDS,
+    memory_limit: int | str | None = None,
+    started: float | None = None,
+    on_sweep: Callable[[Sweep], object] = lambda sweep: None,
+) -> Steps[Tuning]:
+    """`tune` in steps. `started` is when the caller began to spend the budget."""
+    if not isinstance(seconds, Real) or not LEAST_SECONDS <= seconds < inf:
+        raise SeglabError("tune.bad_seconds", value=seconds, least=LEAST_SECONDS)
+    limit = None if memory_limit is None else parse_memory_limit(memory_limit)
+    require_text(rows)
+    budget = Budget(context.timer, context.timer() if started is None else started, seconds)
+    for strategy in (CHUNKED, FAST):
+        yield Progress(Message("run.warming_up", title=Message(f"run.{strategy.name}")))
+        warm_up(strategy.model, context)
+    # Where getting ready took most of the budget, an answer is worth more than the deadline.
+    budget = replace(budget, seconds=max(seconds, budget.spent + seconds / 2))
+
+    sweeper = Sweeper(rows, context, budget, limit, on_sweep)
+    yield from sweeper.run()
+    size, peak, words = yield from _prove(sweeper, rows, context, budget)
+    check = yield from _check(sweeper.sweep, rows, words, context, budget)
+    return Tuning(size, budget.spent, peak, check, sweeper.sweep)
+
+
+def _prove(
+    sweeper: Sweeper, rows: Rows, context: RunContext, budget: Budget
+) -> Steps[tuple[int, int, dict[int, SentenceWords]]]:
+    """The first choice to pass on the longest sentences, with its peak there and its words."""
+    if not sweeper.sweep.cut.speeds:
+        raise SeglabError("tune.nothing_fits", device=str(context.device))
+    while choice := sweeper.sweep.choice:
+        size = choice.batch_size
+        candidate = sweeper.candidates[size]
+        if size > 1 and sweeper.proof_seconds(size) > budget.left:
+            candidate.drop("no_time")
+            continue
+        numbers, stage = longest_sentences(rows, size), Message("tune.proving", size=size)
+        sweeper.load_model(choice.settings)
+        steps = timed_pass(as_rows(rows, numbers), choice.settings, context, stage)
+        done = yield from budget.follow(steps, stage)
+        peak = sweeper.judge_memory(candidate, done)
+        if not candidate.trial.failed:
+            return size, peak, {**candidate.words, **dict(zip(numbers, done.words, strict=True))}
+    raise SeglabError("tune.nothing_fits", device=str(context.device))
+
+
+def _check(
+    sweep: Sweep, rows: Rows, words: dict[int, SentenceWords], context: RunContext, budget: Budget
+) -> Steps[Check]:
+    """Checks as many of the sentences as there is time for."""
+    sample = as_rows(rows, list(words))
+    seconds = min(0.6 * budget.left, CHECKING * budget.seconds)
+    count = max(1, int(seconds * sweep.cut.speed * len(sample) / sample.characters))
+    steps = check_words(sample, list(words.values()), context, count)
+    check, _ = yield from budget.follow(steps, Message("run.checking"))
+    return check

@@ -1,1 +1,0 @@
-from simulated_cuda import card  # noqa: F401

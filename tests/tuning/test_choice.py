@@ -1,0 +1,116 @@
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from seglab.memory_usage.cpu_formula import tensor_bytes
+from seglab.runs.settings import Settings
+from seglab.sizes import MIB
+from seglab.text.rows import Rows
+from seglab.tuning import Trial
+from seglab.tuning.samples import sample_batches, sizes_to_try, tokens
+
+
+def rows_of(lengths):
+    return Rows.of(pd.Series(["字" * length for length in lengths]))
+
+
+@pytest.mark.parametrize(
+    ("speeds", "size"),
+    [
+        ({8: [1990] * 3, 16: [2000] * 3}, 8),
+        ({8: [1920] * 3, 16: [2000] * 3}, 16),
+        ({8: [1700, 1920, 2100], 16: [1800, 2000, 2200]}, 8),  # the same gap, inside the noise
+        ({8: [900, 1800, 2700], 16: [1000, 2000, 3000]}, 16),  # no noise excuses a tenth
+        ({8: [2000], 16: "out_of_memory"}, 8),
+    ],
+)
+def test_the_smallest_size_within_noise_of_the_fastest(made_up, speeds, size):
+    assert made_up(speeds).batch_size == size
+
+
+@settings(derandomize=True, max_examples=50)
+@given(st.lists(st.lists(st.floats(1, 1e6), min_size=1, max_size=5), min_size=1, max_size=8))
+def test_the_choice_is_never_far_behind_nor_larger_than_the_fastest(made_up, curves):
+    sweep = made_up({2**power: speeds for power, speeds in enumerate(curves)}).sweep
+    assert sweep.choice.speed >= 0.95 * sweep.fastest.speed
+    assert sweep.choice.batch_size <= sweep.fastest.batch_size
+
+
+STATUSES = "racing", "slower", "no_time", "no_headroom", "out_of_memory"
+NOISY = st.lists(st.floats(500, 1500), max_size=4)
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(NOISY.filter(bool), st.lists(st.tuples(NOISY, st.sampled_from(STATUSES)), max_size=5))
+def test_no_verdict_or_sentence_contradicts_the_final_figures(made_up, first, others):
+    base = made_up({1: first})
+    trials = base.sweep.trials + tuple(
+        Trial(Settings("chunked", 2**power), status, tuple(speeds))
+        for power, (speeds, status) in enumerate(others, 1)
+        if speeds or status not in ("racing", "slower")
+    )
+    sweep = replace(base.sweep, trials=trials)
+    tuning = replace(base, sweep=sweep, batch_size=sweep.choice.batch_size)
+    chosen, by_size = tuning.chosen, {trial.batch_size: trial for trial in trials}
+    top = max(trial.speed for trial in trials)
+    said = {each.key.removeprefix("tune."): each.fields for each in tuning.messages()}
+
+    for trial in trials:
+        if sweep.outcome(trial) == "slower":
+            assert trial.speed < chosen.speed
+        elif sweep.outcome(trial) in ("level", "chosen"):
+            assert trial.speed >= 0.95 * sweep.fastest.speed
+    if "fastest" in said:
+        assert chosen.speed == top
+    elif "within_noise" in said:
+        assert by_size[said["within_noise"]["fastest"]].speed == top
+    else:
+        faster = by_size[said["faster_ruled_out"]["size"]]
+        assert faster.speed == top > chosen.speed and faster.is_ruled_out
+    assert ("does_not_pay" in said) == (tuning.times_cut < 1.1)
+    for key, statuses in ("held_by_time", STATUSES[2:3]), ("held_by_memory", STATUSES[3:]):
+        if key in said:
+            named = by_size[said[key]["size"]]
+            assert named.status in statuses and not named.speeds
+            assert named is trials[trials.index(sweep.fastest) + 1]
+
+
+def test_it_says_where_batching_does_not_pay(made_up):
+    assert "Batching does not pay" in repr(made_up({1: [900], 8: [1050]}))
+    assert "2.00× a loop over cut; the forecast for 1,000 rows is 5 min" in repr(
+        made_up({1: [900], 8: [2000]})
+    )
+
+
+def test_it_points_to_the_fast_engine_only_where_that_wins(made_up):
+    assert "fast engine runs at 3.0×" in repr(made_up({8: [2000]}, fast=6000))
+    assert "fast engine" not in repr(made_up({8: [2000]}, fast=2000))
+
+
+@pytest.mark.parametrize(
+    ("sentences", "usable", "sizes"),
+    [
+        (1, None, [1]),
+        (9, None, [1, 2, 4, 8]),
+        (12, None, [1, 2, 4, 8, 12]),
+        (64, 160 * MIB, [1, 2, 4, 8, 16, 28, 64]),
+        (3000, None, [2**power for power in range(11)]),
+    ],
+)
+def test_sizes_to_try(sentences, usable, sizes):
+    def fits(worst):
+        return not usable or tensor_bytes(worst)[0] <= usable
+
+    assert sizes_to_try(rows_of([200] * sentences), fits) == sizes
+
+
+@pytest.mark.parametrize("turn", range(4))
+def test_a_sample_keeps_the_spread_of_lengths_in_data_that_is_in_order(turn):
+    padding = Settings("chunked", 4).padding(rows_of([5] * 900 + [200] * 100))
+    work = tokens(padding)
+    batches = sample_batches(padding, work.sum() / 25, turn)
+    assert sorted(padding.longest[batches]) == [5] * 9 + [200]
+    assert batches != sample_batches(padding, work.sum() / 25, turn + 1)

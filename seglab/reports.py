@@ -1,11 +1,11 @@
 """Any of seglab's results as one self-contained page, or its charts as one image."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import pandas as pd
 from markupsafe import Markup
@@ -13,51 +13,74 @@ from matplotlib.figure import Figure
 
 from seglab.errors import SeglabError, one_of
 from seglab.files.destination import write_whole
-from seglab.memory_usage.cards import DEFAULT_CARD, Card, find_card
-from seglab.runs.records import Run
+from seglab.memory_usage.cards import DEFAULT_CARD, Card
+from seglab.runs.article import Contrast
+from seglab.runs.records import Run, share_cut
 from seglab.runs.simulation import Simulation, shown_on
-from seglab.tokens.pipeline import Stages
-from seglab.tokens.racing import Race
-from seglab.tokens.records import History, Speed
-from seglab.tokens.snapshots import IdCheck
-from seglab.tokens.words import Alignment, Coverage
+from seglab.runs.stages import StageTimes
+from seglab.tokens.words import Coverage
 from seglab.tuning import Tuning
 from seglab.views import tokens
-from seglab.views.html import static, tag
-from seglab.views.images import IMAGE_FORMATS, THEMES, save_figures, with_fallback_images
-from seglab.views.runs.simulated import simulation_charts, simulation_view
-from seglab.views.runs.summary import runs_overview, runs_picture
+from seglab.views.charts import caption
+from seglab.views.html import muted, note, stack, static, tag
+from seglab.views.images import (
+    IMAGE_FORMATS,
+    THEMES,
+    chart_row,
+    inline_either,
+    save_figures,
+    with_fallback_images,
+)
+from seglab.views.runs.charts import stages_chart
+from seglab.views.runs.labels import data_line
+from seglab.views.runs.memory_charts import simulation_charts
+from seglab.views.runs.memory_tables import article_table
+from seglab.views.runs.summary import runs_charts, runs_overview, where
 from seglab.views.runs.tables import runs_text_by_data
 from seglab.views.tuning import tuning_text, tuning_view
-from seglab.views.tuning_charts import tuning_picture
-from seglab.views.vocab.summary import (
-    batches_charts,
-    batches_overview,
-    vocabulary_charts,
-    vocabulary_overview,
-)
-from seglab.views.words.scores import scores_chart, scores_text, scores_view
+from seglab.views.tuning_charts import tuning_charts
+from seglab.views.vocab import summary as vocabulary
+from seglab.views.words import scores
+from seglab.views.words.entries import suggestions_table
 from seglab.vocab import BucketIterator, Field, Vocab
 from seglab.vocab.corpus import WordCoverage
-from seglab.wording import LANGUAGES, say
-from seglab.words.records import FIGURES
+from seglab.wording import LANGUAGES, Message, say
+from seglab.words.records import FIGURES, Scores, Suggestion, scores_frame
+
+T = TypeVar("T")
 
 _HEAD = Markup(
     '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'
 )
 
 
-class _Part(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Result(Generic[T]):
+    """What a page of the panel measured, with what it was made from."""
+
+    value: T
+    made_from: Sequence[Message]
+    inputs: object = None  # equal for two results that were made from the same things
+
+    def label(self, lang: str) -> str:
+        sources = " · ".join(each.text(lang) for each in self.made_from)
+        return say("report.made_from", lang, sources=sources)
+
+
+class Part(NamedTuple):
+    """A result in each of its forms, which the panel and reports both use."""
+
     html: Markup
-    text: str
-    charts: Callable[[], Sequence[Figure]] = list
+    text: str = ""  # by default, that of the HTML
+    charts: Callable[[], Mapping[str, Figure]] | None = None  # by file name
+    sources: Sequence[str] = ()  # small print for a picture of the charts
 
 
 @dataclass(frozen=True)
 class Report:
     """Shows itself in a notebook, and prints as text."""
 
-    _parts: tuple[_Part, ...]
+    _parts: tuple[Part, ...]
     _lang: str
 
     def save(self, path: str | os.PathLike[str], *, theme: str | None = None) -> Path:
@@ -68,7 +91,11 @@ class Report:
         """
         theme = theme and one_of("theme", theme, THEMES)
         if is_image(Path(path)):
-            if not (charts := [chart for part in self._parts for chart in part.charts()]):
+            charts: list[Figure] = []
+            for part in self._parts:
+                if part.charts:
+                    charts += [*part.charts().values(), *caption(part.sources)]
+            if not charts:
                 raise SeglabError("report.no_charts", path=str(path))
             return save_figures(charts, Path(path), theme or "light")
         title = say("report.title", self._lang)
@@ -84,7 +111,7 @@ class Report:
         return with_fallback_images(str(self._page()))
 
     def __repr__(self) -> str:
-        return "\n\n".join(part.text for part in self._parts)
+        return "\n\n".join(part.text or part.html.striptags() for part in self._parts)
 
 
 def is_image(path: Path) -> bool:
@@ -108,49 +135,79 @@ def report(
             the memory that was measured.
     """
     one_of("lang", lang, LANGUAGES)
-    simulated = None if card is None else find_card(card)
     listed: list[object] = []
     for given in results:
         listed += given if isinstance(given, list | tuple) else [given]
     if not listed:
         raise SeglabError("report.nothing")
-    parts = []
-    if runs := shown_on(simulated, [each for each in listed if isinstance(each, Run)]):
-        charts = partial(runs_picture, runs, lang)
-        parts.append(_Part(runs_overview(runs, lang), runs_text_by_data(runs, lang), charts))
-    if coverages := [each for each in listed if isinstance(each, Coverage)]:
-        parts.append(_Part(tokens.as_html(coverages, lang), tokens.as_text(coverages, lang)))
-    parts += [_part(each, lang) for each in listed if not isinstance(each, Run | Coverage)]
-    return Report(tuple(parts), lang)
+    runs = shown_on(card, share_cut([each for each in listed if isinstance(each, Run)]))
+    groups = [group for group in (runs, [e for e in listed if isinstance(e, Coverage)]) if group]
+    others = (each for each in listed if not isinstance(each, Run | Coverage))
+    return Report(tuple(present(each, lang) for each in (*groups, *others)), lang)
 
 
-def _part(result: object, lang: str) -> _Part:
-    match result:
-        case Simulation():
-            given = result.memory, result.pools, result.settings, lang
-            text = result.memory.message.text(lang)
-            return _Part(simulation_view(*given), text, partial(simulation_charts, *given))
-        case Tuning():
+def present(given: Any, lang: str) -> Part:
+    """Any result that a report takes, or that the panel has kept."""
+    match result := given:
+        case Result():
+            part, label = present(result.value, lang), result.label(lang)
+            text = f"{label}\n{part.text or part.html.striptags()}"
+            return Part(stack(muted(label), part.html), text, part.charts, [label])
+        case [Run(), *_]:
+            return _runs(dict(enumerate(given, 1)), lang)
+        case Simulation(memory=memory):
+            charts = partial(simulation_charts, memory, result.pools, result.settings, lang)
+            verdict = note(text := memory.message.text(lang), None if memory.fits else "warn")
+            why = muted(say("simulation.why", lang))
+            return Part(stack(chart_row(charts().values()), verdict, why), text, charts)
+        case [Contrast(), *_]:
+            return Part(article_table(given, lang))
+        case StageTimes():
+            chart = partial(stages_chart, result, lang)
+            return Part(inline_either(chart(), chart(590)), charts=lambda: {"stages": chart()})
+        case Tuning(sweep=sweep):
             html, text = tuning_view(result, lang), tuning_text(result, lang)
-            return _Part(html, text, partial(tuning_picture, result, lang))
+            charts = partial(tuning_charts, sweep, result.chosen, lang)
+            return Part(html, text, charts, [sweep.machine.name])
         case Field():
             coverage = WordCoverage.of(result.vocab.freqs, [], specials=result.specials)
-            return _part((coverage, result.vocab), lang)
+            return present((coverage, result.vocab), lang)
         case WordCoverage() as coverage, Vocab() as vocab:
             text = say("report.vocabulary", lang, size=len(vocab))
-            charts = partial(vocabulary_charts, coverage, vocab, lang)
-            return _Part(vocabulary_overview(coverage, vocab, lang), text, charts)
+            charts = partial(vocabulary.vocabulary_charts, coverage, vocab, lang)
+            return Part(vocabulary.vocabulary_overview(coverage, vocab, lang), text, charts)
         case BucketIterator():
             text = say("report.batches", lang, batches=len(result))
-            return _Part(
-                batches_overview(result, lang), text, partial(batches_charts, result, lang)
-            )
+            charts = partial(vocabulary.batches_charts, result, lang)
+            return Part(vocabulary.batches_overview(result, lang), text, charts)
+        case Scores(by_name, is_gold):
+            remarks = scores.counted(by_name, lang), *[say("words.conventions", lang)] * is_gold
+            return _scores(scores_frame(by_name), lang, is_gold, *remarks)
         case pd.DataFrame() if set(FIGURES) <= set(result.columns) and len(result):
-            html, text = scores_view(result, lang), scores_text(result, lang)
-            return _Part(html, text, lambda: [scores_chart(result, lang)])
-        case Stages() | Alignment() | Speed() | IdCheck() | Race() | History():
-            html, text = tokens.as_html(result, lang), tokens.as_text(result, lang)
-            return _Part(html, text, partial(tokens.as_charts, result, lang))
-        case Markup():  # drawn by the panel
-            return _Part(result, result.striptags())
-    raise SeglabError("report.not_a_result", kind=type(result).__name__)
+            return _scores(result, lang, True)
+        case [] | [Suggestion(), *_]:
+            return Part(suggestions_table(given, lang))
+        case Message():
+            return Part(note(result.text(lang)))
+    if not tokens.is_result(result):
+        raise SeglabError("report.not_a_result", kind=type(result).__name__)
+    speeds = tokens.versions(result)
+    versions = partial(tokens.speeds.versions_charts, speeds, lang) if speeds else None
+    return Part(tokens.as_html(result, lang), tokens.as_text(result, lang), versions)
+
+
+def _runs(runs: Mapping[int, Run], lang: str) -> Part:
+    """The memory that it draws is that of the largest run like the last."""
+    alike = (number for number, run in runs.items() if run.is_comparable_to(runs[len(runs)]))
+    shown = max(alike, key=lambda at: (not runs[at].failure, runs[at].shown_memory.demand))
+    lines = (" · ".join(data_line(run, lang) + where(run, lang)) for run in runs.values())
+    html, text = runs_overview(runs, shown, lang), runs_text_by_data(list(runs.values()), lang)
+    return Part(html, text, partial(runs_charts, runs, shown, lang), [*dict.fromkeys(lines)])
+
+
+def _scores(frame: pd.DataFrame, lang: str, is_gold: bool, *remarks: str) -> Part:
+    html = scores.scores_view(frame, lang, *remarks, is_gold=is_gold)
+    if not is_gold:
+        return Part(html)
+    text = scores.scores_text(frame, lang)
+    return Part(html, text, lambda: {"scores": scores.scores_chart(frame, lang)})

@@ -6,7 +6,7 @@ from string import Formatter
 import pytest
 
 import seglab
-from seglab.wording import LANGUAGES, Message, entries
+from seglab.wording import LANGUAGES, Message, entries, shown_in
 
 SOURCE = Path(seglab.__file__).parent
 TOPICS = sorted(path.stem for path in (SOURCE / "wording").glob("*.toml"))
@@ -89,3 +89,16 @@ def test_a_count_has_its_noun(rows, lang, text):
 def test_a_nested_message_follows_the_language_and_a_users_braces_stay():
     message = Message("common.time_left", stage="{0}", time=Message("common.seconds", count=3))
     assert message.text("zh-TW") == "{0} · 還要 3 秒"
+
+
+@pytest.mark.parametrize("interface", ["command", "panel"])
+def test_no_remedy_is_in_pythons_spelling_outside_python(interface):
+    only_in_python = ("vocab.", "tags.")
+    spelled = []
+    for key, texts in WORDING.items():
+        message = Message(key, **dict.fromkeys(fields_of(texts["en"]), 1))
+        with shown_in(interface):
+            said = " ".join(map(message.text, LANGUAGES))
+        if re.search(r"[a-z]=(?!=)|load_dictionary", said) and not key.startswith(only_in_python):
+            spelled.append(key)
+    assert spelled == []

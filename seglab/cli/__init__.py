@@ -14,7 +14,7 @@ from importlib.metadata import version
 
 from seglab.errors import SeglabError, SeglabWarning
 from seglab.progress import bar_language
-from seglab.wording import LANGUAGES, say
+from seglab.wording import LANGUAGES, say, shown_in
 
 # Each has `HELP`, `add_arguments(parser)` and `main(args) -> int`. They import torch and pandas
 # inside `main`, which keeps `--help` instant.
@@ -25,6 +25,7 @@ USER_ERROR = 2
 INTERRUPTED = 130
 
 
+@shown_in("command")
 def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -71,7 +71,7 @@ def main(args: argparse.Namespace) -> int:
     table = TableName.of(Origin(path=args.file, sample=args.sample), args.sheet)
     runs = [replace(run, table=replace(table, copies=args.copies)) for run in runs]
     if args.json:
-        print(runs_to_json(runs), end="")
+        print(runs_to_json(runs, card), end="")
     else:
         print(comparison_text(shown_on(card, runs), used, len(column), args.lang))
     for path in filter(None, (args.report, args.plot)):

@@ -52,10 +52,7 @@ def main(args: argparse.Namespace) -> int:
     )
     scores = finish_with_bar(scoring(segmenters, *gold))
     frame = scores_frame(scores)
-    parts = [
-        views.counted(next(iter(scores.values())), args.lang),
-        views.scores_text(frame, args.lang),
-    ]
+    parts = [views.counted(scores, args.lang), views.scores_text(frame, args.lang)]
     for name, score in scores.items() if args.differences else ():
         parts.append(views.disagreements_text(name, score, args.differences, args.lang))
     parts += [] if chosen else [each.text(args.lang) for each in missing(args.device).values()]

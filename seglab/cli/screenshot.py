@@ -12,12 +12,19 @@ HELP = "take a picture of the panel, showing saved runs, in a headless browser"
 
 _FOR_LAB = "df column rows runs page tab shown strategy batch_size lang card"
 
+# `--press` still takes the labels of tabs that are now parts of others.
+_TAB_OF = {"Differences": "differences", "Simulation": "simulation", "Stages": "stages"}
+_TAB_OF |= {"差異": "differences", "模擬": "simulation", "各階段": "stages"}
+_TAB_OF |= {"Export words": "export", "匯出結果": "export"}
+_WAY_TO = {"Race versions": ["Speed"], "History": ["Speed", "History"]}
+_WAY_TO |= {"版本競速": ["速度"], "歷史紀錄": ["速度", "歷史紀錄"]}
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("runs", nargs="?", metavar="RUNS", help="from compare --json, save_runs or the panel")
     add("-o", "--output", type=Path, required=True, metavar="FILE", help="the .png to write")
-    add("--page", default="batching", help="batching, words, tune, tokenizer or vocabulary")
+    add("--page", default="batching", help="batching, tune, words, tokenizer or vocabulary")
     add("--tab", default="runs", help="the Batching page's tab, such as memory or simulation")
     add("--shown", type=positive_integer, metavar="N", help="the run to show (default: the last)")
     add("--strategy", metavar="NAME", help="default: the shown run's")
@@ -44,8 +51,11 @@ def main(args: argparse.Namespace) -> int:
     for file in args.runs, args.df:
         check_outputs(file, [args.output])
     arguments = {name: getattr(args, name) for name in _FOR_LAB.split()}
+    arguments["tab"] = [args.tab, *filter(None, map(_TAB_OF.get, args.press))][-1]
+    labels = [label for label in args.press if label not in _TAB_OF]
+    buttons = [each for label in labels for each in _WAY_TO.get(label, [label])]
     Lab(**arguments).close()  # so that a mistake is reported here, and not in a hidden notebook
     cell = f"import os, seglab\nos.chdir({str(Path.cwd())!r})\nseglab.Lab(**{arguments!r})"
     look = {"width": args.width, "dark": args.theme == "dark", "scale": args.scale}
-    write_whole(args.output, screenshot(cell, args.press, **look))
+    write_whole(args.output, screenshot(cell, buttons, **look))
     return 0

@@ -10,8 +10,8 @@ from seglab.cli.options import (
     add_reading_options,
     add_userdict_option,
     positive_integer,
+    read_data,
     read_userdict,
-    reading_options,
 )
 from seglab.errors import SeglabError
 from seglab.wording import LANGUAGES, say
@@ -25,7 +25,7 @@ _IDS_DIFFER = 1
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.set_defaults(action="stages", text=None, tokenizer=None)
+    parser.set_defaults(action="stages", text=None, tokenizer=None, sample="encyclopaedia")
     actions = parser.add_subparsers(metavar="ACTION")
 
     def action(name: str, help: str, *options: Callable[[Any], None]) -> argparse.ArgumentParser:
@@ -126,12 +126,9 @@ def _measure(args: argparse.Namespace) -> "Result":
 
 
 def _texts(args: argparse.Namespace) -> Any:
-    from seglab.files.reading import load
     from seglab.text.columns import text_column
-    from seglab.text.sample import sample
 
-    df = sample() if args.file is None else load(args.file, **reading_options(args))
-    return text_column(df, args.column)
+    return text_column(read_data(args, writing=[]), args.column)
 
 
 def _add_tokenizer(parser: argparse.ArgumentParser) -> None:

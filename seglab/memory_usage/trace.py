@@ -28,6 +28,7 @@ class Reading(NamedTuple):
         return max(0, self.reserved - self.allocated)
 
 
+FIGURES = Reading._fields
 NOTHING = Reading(0, 0)
 _NamedReading = Annotated[Reading, PlainSerializer(Reading._asdict)]  # stored with its names
 

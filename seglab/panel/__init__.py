@@ -1,5 +1,5 @@
-"""The only ipywidgets code: one observable `state`, and pages that follow it.
+"""The only ipywidgets code: observable state, and pages that follow it.
 
-In reading order: `state` holds the `data`, the settings and the results. `lab` puts the
-`data_step` above the open page. Each page is a `section`, which makes `controls` and runs jobs.
+In reading order: `state` holds the `data` and what else the pages share. `lab` puts the `data_step`
+above the open page. Each page has a state of its own, and is a `section` that makes `controls`.
 """

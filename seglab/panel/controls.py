@@ -13,13 +13,14 @@ from markupsafe import escape
 from seglab.errors import SeglabError
 from seglab.panel.host import Label, W, WidgetHost, show
 from seglab.panel.notebook import keep_upload, typed_path
-from seglab.panel.state import FileVersion
+from seglab.panel.traits import FileVersion, State
 from seglab.text.characters import encodable
 from seglab.views.formatting import shorten
 from seglab.views.html import muted, note, tag
-from seglab.wording import Message
+from seglab.wording import Message, shown_in
 
 T = TypeVar("T")
+S = TypeVar("S", bound=State)
 Render = Callable[[str], object]  # a language -> Markup, plain text, or None for nothing
 # What a control drives: a handler, or the name of a trait, which it then both sets and shows.
 Target = Callable[[Any], object] | str
@@ -37,6 +38,7 @@ class View:
         self.widget = host.keep(widgets.HTML(), *classes)
         self._state, self._render = host.state, render
 
+    @shown_in("panel")
     def refresh(self) -> None:
         lang = self._state.lang
         try:
@@ -109,9 +111,11 @@ class Menu(Generic[T]):
 class Slider:
     """A track beside a number box. The stock readout, when edited, reads "1,205" as 1."""
 
-    def __init__(self, controls: "Controls", track: Widget, box: Widget, reach: int | None) -> None:
-        self.widget = controls.row(track, box, cls="sl-joined")
-        self._set, self._track, self._box, self._reach = controls.set, track, box, reach
+    def __init__(
+        self, maker: "Controls[Any]", track: Widget, box: Widget, reach: int | None
+    ) -> None:
+        self.widget = maker.row(track, box, cls="sl-joined")
+        self._set, self._track, self._box, self._reach = maker.set, track, box, reach
 
     @property
     def value(self) -> int:
@@ -127,11 +131,11 @@ class Slider:
         self._set(self._track, max=max(self._reach or self.most, self.value), value=self.value)
 
 
-class Controls:
-    """Makes widgets. Boxes take widgets, or anything with a `widget`."""
+class Controls(Generic[S]):
+    """Makes widgets that follow a state. Boxes take widgets, or anything with a `widget`."""
 
-    def __init__(self, host: WidgetHost) -> None:
-        self.host, self.state = host, host.state
+    def __init__(self, host: WidgetHost, state: S) -> None:
+        self.host, self.lab, self.state = host, host.state, state
         self._setting = False
 
     def attempt(self, action: Callable[..., object], *arguments: object) -> None:
@@ -144,6 +148,11 @@ class Controls:
     def follow(self, draw: Callable[[], object], *traits: str) -> None:
         raise NotImplementedError
 
+    def only_if(self, part: T, applies: Callable[[], object], *traits: str) -> T:
+        """Hides a control or a box while it would do nothing."""
+        self.follow(lambda: show(_widgets_of([part])[0], applies()), *traits)
+        return part
+
     def view(self, render: Render = _nothing, *traits: str, grow: bool = False) -> View:
         """HTML that is drawn again when the language or one of the traits changes."""
         view = View(self.host, render, *["sl-grow"] * grow)
@@ -155,16 +164,19 @@ class Controls:
 
     def button(self, label: Label, on_click: Callable[[], object], *, primary: bool = False) -> Any:
         button = self._input(widgets.Button(), label, *["sl-primary"] * primary)
-
         button.on_click(lambda _: self._press(button, on_click))
         return button
+
+    def link(self, label: Label, on_click: Callable[[], object]) -> Any:
+        """A quiet button."""
+        return self.button(label, on_click).add_class("sl-link")
 
     def choice(
         self, options: Mapping[T, Label], target: Target = _nothing, *, look: str = "sl-choice"
     ) -> Choice[T]:
         choice = self._button_row(options, target, look, self._change)
         for button in choice.buttons.values():
-            self.host.enable(button)
+            self.host.add_input(button)
         return choice
 
     def tabs(self, options: Mapping[str, Label], trait: str) -> Choice[str]:
@@ -229,6 +241,18 @@ class Controls:
             self._translate(field, "placeholder", hint)
         return field.add_class("sl-grow") if grow else field
 
+    def path(
+        self, label: Label, on_path: Callable[[str], object], hint: Label, *, grow: bool = True
+    ) -> Any:
+        """A file's path. Enter on an unchanged one reports it again, since the file may be new."""
+
+        def report(_: object = None) -> None:
+            on_path(typed_path(field.value))
+
+        field = self.text(label, report, hint=hint, grow=grow)
+        field.on_msg(lambda *_: self._change(report))
+        return field
+
     def upload(self, label: Label, on_file: Callable[[str], object]) -> Any:
         """Saves the file beside the notebook, and gives the handler its path.
 
@@ -242,7 +266,7 @@ class Controls:
             stuck.close()
             self.tell("panel.upload_renewed")
 
-        link = self.button("panel.upload_stuck", renew).add_class("sl-link")
+        link = self.link("panel.upload_stuck", renew)
         box = self.row(self._upload_button(label, on_file), link, cls="sl-joined")
         return box
 
@@ -271,20 +295,22 @@ class Controls:
         trait: str,
         label: Label,
         upload: Label,
+        hint: Label,
         on_change: Callable[[], object] = _nothing,
-        **text: Any,
+        *,
+        grow: bool = True,
     ) -> list[Any]:
         """A path to type and a button to upload, both for a trait that holds a `FileVersion`."""
 
-        def choose(typed: str) -> None:
-            setattr(self.state, trait, FileVersion.of(typed_path(typed)))
+        def choose(path: str) -> None:
+            self.state.set(trait, FileVersion.of(path))
             on_change()
 
         def draw() -> None:
-            file = getattr(self.state, trait)
+            file = self.state.get(trait)
             self.set(field, value=file.path if file else "")
 
-        field = self.text(label, choose, **text)
+        field = self.path(label, choose, hint, grow=grow)
         self.follow(draw, trait)
         return [field, self.upload(upload, choose)]
 
@@ -340,8 +366,8 @@ class Controls:
     ) -> Callable[[Any], None]:
         if not isinstance(target, str):
             return partial(call, target)
-        self.follow(lambda: display(getattr(self.state, target)), target)
-        return partial(call, setattr, self.state, target)
+        self.follow(lambda: display(self.state.get(target)), target)
+        return partial(call, self.state.set, target)
 
     def _button_row(
         self, options: Mapping[T, Label], target: Target, look: str, call: Caller
@@ -364,7 +390,7 @@ class Controls:
         self.follow(lambda: setattr(widget, attribute, self.host.text(label)), "lang")
 
     def _input(self, widget: W, label: Label, *classes: str) -> W:
-        self.host.enable(self.host.keep(widget, *classes))
+        self.host.add_input(self.host.keep(widget, *classes))
         self._translate(widget, "description", label)
         return widget
 

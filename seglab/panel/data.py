@@ -10,7 +10,6 @@ import pandas as pd
 
 from seglab.files.origin import Origin
 from seglab.files.reading import Table, open_table
-from seglab.files.reading.pandas_call import PandasCall, find_pandas_call
 from seglab.panel import notebook
 from seglab.runs.records import TableName
 from seglab.text.columns import Guess, as_table, positions_of, with_nested_columns
@@ -150,14 +149,6 @@ class Selection:
     @cached_property
     def rows(self) -> Rows:
         return Rows.of(self.texts)
-
-    @cached_property
-    def pandas_call(self) -> PandasCall | None:
-        """How pandas alone reads these rows, if they are from a file and it can."""
-        origin, file = self.origin, self.data.file
-        if origin.path is None or file is None:
-            return None
-        return find_pandas_call(origin.path, file, self.rows, origin.rows)
 
     def same_rows(self, other: "Selection") -> bool:
         """Whether both are of the same rows, however many copies each has."""

@@ -13,7 +13,7 @@ from seglab.panel.controls import Menu
 from seglab.panel.data import Data
 from seglab.panel.host import Label, show, verbatim
 from seglab.panel.section import Section
-from seglab.panel.state import ROWS
+from seglab.panel.state import ROWS, LabState
 from seglab.runs.saved_runs import holds_runs
 from seglab.text.sample import SAMPLES
 from seglab.views.data import counts_line, preview
@@ -22,10 +22,10 @@ from seglab.views.html import join, note
 from seglab.wording import Message
 
 _SOURCES = ("sample", "frame", "file", "upload")
-_ENCODINGS = ("utf-8", "big5", "big5hkscs", "gb18030", "utf-16", "utf-16-le", "cp932", "cp1252")
+_ENCODINGS = "utf-8 big5 big5hkscs gb18030 utf-16 utf-16-le cp932 euc_jp cp949 cp1252"
 _READING_OPTIONS: dict[str, dict[Any, Label]] = {
     "format": {name: verbatim(name) for name in CHOICES["format"]},
-    "encoding": {name: verbatim(name) for name in _ENCODINGS},
+    "encoding": {name: verbatim(name) for name in _ENCODINGS.split()},
     "separator": {
         **{each: verbatim(each) for each in ",;|"},
         "\t": "panel.tab",
@@ -40,7 +40,7 @@ _READING_OPTIONS: dict[str, dict[Any, Label]] = {
 }
 
 
-class DataStep(Section):
+class DataStep(Section[LabState]):
     """Data that fails to load changes nothing, and the pickers go back to the data in use."""
 
     def build(self) -> Any:
@@ -57,25 +57,26 @@ class DataStep(Section):
         samples = {name: f"panel.sample_{name}" for name in SAMPLES}
         self._sample = self.menu("panel.sample", samples, handler(self._load_sample))
         self._frame: Menu[str | None] = self.menu("panel.variable", {}, handler(self._load_frame))
-        self._path = self.text("panel.path", handler(self._open), hint="panel.path_hint", grow=True)
+        self._path = self.path("panel.path", handler(self._open), "panel.path_hint")
         self.set(self._path, value=origin.path or "")
         self._upload = self.upload("panel.choose_file", handler(self._open))
-        self._sheet: Menu[str] = self.menu("panel.sheet", {}, handler(self._pick_sheet))
+        self._sheet: Menu[str] = self.menu("options.sheet", {}, handler(self._pick_sheet))
         self._column: Menu[int] = self.menu(
-            "panel.column", {}, handler(lambda column: state.select(column, state.rows))
+            "options.column", {}, handler(lambda column: state.select(column, state.rows))
         )
         self._rows = self.number("panel.rows", handler(self._use_rows), min=1, max=10**9)
-        self._all = self.button("panel.all_rows", handler(self._use_rows)).add_class("sl-link")
+        self._all = self.link("panel.all_rows", handler(self._use_rows))
         self._options: dict[str, Menu[Any]] = {
             name: self.menu(
-                f"panel.read_{name}",
+                f"options.{name}",
                 {None: "panel.detect", **options},
                 handler(partial(self._set_option, name)),
             )
             for name, options in _READING_OPTIONS.items()
         }
+        self._part = self.text("options.sheet", handler(self._pick_sheet), hint="panel.sheet_hint")
         self._options_button, self._options_box = self.fold(
-            "panel.reading", self.row(*self._options.values())
+            "panel.reading", self.row(*self._options.values(), self._part)
         )
         self._upload_hint = self.hint("panel.upload_hint")
         first_rows = self.view(lambda _: preview(state.selection.frame, state.column), *ROWS)
@@ -83,11 +84,8 @@ class DataStep(Section):
         counts = self.view(self._counts, *ROWS, grow=True)
         self.follow(self._draw, *ROWS)
         keep = self.button("panel.keep_column", partial(setattr, state, "is_column_guessed", False))
-        self.follow(
-            lambda: show(keep, state.is_column_guessed and state.data.guess.warnings),
-            "data",
-            "is_column_guessed",
-        )
+        guess = "data", "is_column_guessed"
+        self.only_if(keep, lambda: state.is_column_guessed and state.data.guess.warnings, *guess)
 
         pickers = self._sample, self._frame, self._path, self._upload, self._sheet
         return self.step(
@@ -96,7 +94,7 @@ class DataStep(Section):
             self.row(self._source, *pickers, self._column, self.row(self._rows, self._all)),
             self._upload_hint,
             self.row(counts, self._options_button, preview_button, cls="sl-unwrapped"),
-            self.view(self._warnings, "data", "is_column_guessed"),
+            self.view(self._warnings, *guess),
             keep,
             self._options_box,
             preview_box,
@@ -125,7 +123,7 @@ class DataStep(Section):
                 raise SeglabError("panel.no_frames")
             self._load_frame(self.state.data.origin.variable or next(iter(self._frames())))
         elif source == "file":
-            self._open(self._path.value)
+            self._open(notebook.typed_path(self._path.value))
 
     def _load_sample(self, name: str) -> None:
         self._load(Data.of_sample(name))
@@ -135,17 +133,21 @@ class DataStep(Section):
             raise SeglabError("panel.frame_gone", name=name)
         self._load(Data.of_frame(df, name))
 
-    def _open(self, typed: str) -> None:
-        if not (path := notebook.typed_path(typed)):
-            return
+    def _open(self, path: str) -> None:
+        if not path:
+            return None
         self.set(self._path, value=path)
         if holds_runs(path):
             self.set(self._path, value=self.state.data.origin.path or "")
             self.tell(self.state.open_runs(path), "good")
             self.state.page = "batching"
-            return
-        known = (each for each in (self._file, self.state.data.origin) if each.path == path)
-        self._read(path, **next(known, Origin()).reading)
+            return None
+        for known in self._file, self.state.data.origin:
+            if known.path == path:
+                return self._read(path, **known.reading)
+            if known.path and notebook.are_versions(known.path, path):  # it may have been re-saved
+                return self._read(path, **{**known.reading, "encoding": None})
+        return self._read(path)
 
     def _set_option(self, name: str, value: object) -> None:
         if self._file.path:
@@ -153,12 +155,19 @@ class DataStep(Section):
 
     def _pick_sheet(self, name: str) -> None:
         if self._file.path:  # a header's line belongs to one sheet
-            self._read(self._file.path, **{**self._file.reading, "sheet": name, "header": None})
+            self._read(
+                self._file.path, **{**self._file.reading, "sheet": name or None, "header": None}
+            )
 
     def _read(self, path: str, **reading: Any) -> None:
         is_in_use = path == self.state.data.origin.path
         self._unread = None if is_in_use else Origin(path=path, reading=reading)
-        self._load(Data.of_file(path, reading))
+        try:
+            self._load(Data.of_file(path, reading))
+        except SeglabError as error:
+            if error.message.names_an_option:
+                show(self._options_box)
+            raise
 
     def _load(self, data: Data) -> None:
         before = self.state.selection
@@ -182,7 +191,8 @@ class DataStep(Section):
             (self._upload, source == "upload"),
             (self._upload_hint.widget, source == "upload"),
             (self._sheet.widget, len(sheets) > 1),
-            (self._options_button, is_file),
+            (self._part, len(sheets) <= 1),
+            (self._options_button, is_file and self._file.path),
             (self._all, selection.is_partial),
         ):
             show(widget, shown)
@@ -193,6 +203,7 @@ class DataStep(Section):
         variables = [*self._frames(), data.origin.variable]  # None while other data is in use
         self._frame.set(variables[-1], {name: verbatim(name or MISSING) for name in variables})
         self._sheet.set(data.sheet, {name: verbatim(name) for name in sheets})
+        self.set(self._part, value=str(self._file.reading.get("sheet") or ""))
         for name, menu in self._options.items():
             menu.set(self._file.reading.get(name))
         self._column.set(selection.position, dict(enumerate(map(verbatim, data.df.columns))))

@@ -36,7 +36,7 @@ class WidgetHost:
         self.last_click: tuple[Widget, float] | None = None  # and when its handler returned
         self.lock = threading.RLock()  # handlers and jobs run on different threads
         self._widgets: list[Widget] = []
-        self._inputs: dict[Widget, bool] = {}  # whether each is enabled when no job runs
+        self._inputs: list[Widget] = []
         self._followers: dict[Callable[[], object], Callable[[], bool]] = {}  # to "is in view"
         self._outdated: set[Callable[[], object]] = set()
         self._waiting: list[Callable[[], object]] = []
@@ -53,9 +53,9 @@ class WidgetHost:
         return widget
 
     def follow(
-        self, draw: Callable[[], object], traits: tuple[str, ...], in_view: Callable[[], bool]
-    ) -> None:
-        """Call `draw` once it is in view, and again after any of the traits has changed."""
+        self, draw: Callable[[], object], in_view: Callable[[], bool]
+    ) -> Callable[..., None]:
+        """Call `draw` once it is in view, and again after each call of the function returned."""
 
         def outdate(_: object = None) -> None:
             with self.lock:
@@ -64,8 +64,8 @@ class WidgetHost:
                     self.redraw()
 
         self._followers[draw] = in_view
-        self.state.observe(outdate, traits)
         outdate()
+        return outdate
 
     @contextmanager
     def one_change(self) -> Iterator[None]:
@@ -109,15 +109,15 @@ class WidgetHost:
         last, when = self.last_click
         return widget is last and time.monotonic() < when + _DOUBLE_CLICK_SECONDS
 
-    def enable(self, widget: Widget, enabled: bool = True) -> None:
-        """Inputs are also disabled during a job, as redrawing would disturb its timing."""
-        self._inputs[widget] = enabled
-        widget.disabled = self.busy or not enabled
+    def add_input(self, widget: Widget) -> None:
+        """Inputs are disabled during a job, as redrawing would disturb its timing."""
+        self._inputs.append(widget)
+        widget.disabled = self.busy
 
     def set_busy(self, busy: bool) -> None:
         self.busy = busy
-        for widget, enabled in list(self._inputs.items()):
-            self.enable(widget, enabled)
+        for widget in self._inputs:
+            widget.disabled = busy
         while self._waiting and not self.busy:
             self._waiting.pop(0)()
 
@@ -127,4 +127,4 @@ class WidgetHost:
             parts: list[Any] = [widget, widget.layout, getattr(widget, "style", None)]
             for part in filter(None, parts):
                 part.close()
-        self._widgets, self._inputs = [], {}
+        self._widgets, self._inputs = [], []

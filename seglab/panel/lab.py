@@ -1,7 +1,7 @@
 """The panel: a header, the data step and the open page."""
 
 import os
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import ipywidgets as widgets
@@ -11,39 +11,37 @@ from IPython.display import display
 from seglab.engine.devices import available_devices
 from seglab.errors import SeglabError, one_of, whole_number
 from seglab.memory_usage.cards import find_card
-from seglab.panel.batching_page import COPIES, MOST_REPEATS, TABS, BatchingPage
+from seglab.panel.batching_page import COPIES, MOST_REPEATS, PARTS_OF_TABS, TABS, BatchingPage
+from seglab.panel.batching_state import BatchingState
 from seglab.panel.data import Data
 from seglab.panel.data_step import DataStep
 from seglab.panel.host import WidgetHost, show, verbatim
 from seglab.panel.section import Section
-from seglab.panel.state import FileVersion, LabRun, LabState
-from seglab.panel.tokenizer_page import TokenizerPage
+from seglab.panel.state import LabRun, LabState
+from seglab.panel.tokenizer_page import TokenizerPage, TokenizerState
+from seglab.panel.traits import FileVersion, State
 from seglab.panel.tune_page import TunePage
-from seglab.panel.vocabulary_page import VocabularyPage
-from seglab.panel.words_page import WordsPage
-from seglab.reports import Report
+from seglab.panel.vocabulary_page import VocabularyPage, VocabularyState
+from seglab.panel.words_page import WordsPage, WordsState
+from seglab.reports import Report, Result, report
 from seglab.runs.check import forget
 from seglab.runs.context import RunContext
 from seglab.runs.records import Run
 from seglab.runs.saved_runs import as_runs, holds_runs
 from seglab.runs.settings import CheckRows, checked_rows_option
+from seglab.runs.simulation import shown_on
 from seglab.text.sample import SAMPLES
 from seglab.tokens.pipeline import stages
-from seglab.views.html import ROOT_CLASSES, muted, note, stylesheet, tag
-from seglab.views.images import inline
-from seglab.views.runs.charts import stages_chart
+from seglab.views.html import ROOT_CLASSES, muted, stylesheet, tag
 from seglab.views.runs.labels import machine_line
-from seglab.views.runs.memory_tables import article_table
 from seglab.views.runs.tables import runs_frame
-from seglab.views.words.scores import scores_view
-from seglab.wording import LANGUAGES, say
-from seglab.words.records import scores_frame
+from seglab.wording import LANGUAGES, Message, say
 from seglab.words.segmenters import named
 
-_PAGES: dict[str, type[Section]] = {
+_PAGES: dict[str, type[Section[Any]]] = {
     "batching": BatchingPage,
-    "words": WordsPage,
     "tune": TunePage,
+    "words": WordsPage,
     "tokenizer": TokenizerPage,
     "vocabulary": VocabularyPage,
 }
@@ -66,12 +64,12 @@ class Lab:
         lang: "en" or "zh-TW".
         device: "auto", "cpu", "cuda", "cuda:1" or "mps".
         userdict: The path of a user dictionary. The panel takes no other form.
-        page: "batching", "words", "tune", "tokenizer" or "vocabulary".
+        page: "batching", "tune", "words", "tokenizer" or "vocabulary".
         rows: How many of the first rows to use. By default 30, or 100 on CUDA.
         segmenters: Your own, for the Words page to compare, as `score` takes them.
         runs: Runs to start with, or the path of saved ones.
-        shown: The number of the run to show, from 1. By default, the last.
-        tab: The Batching page's tab, such as "memory" or "simulation".
+        shown: The number of the run to show, from 1. By default the last, or all side by side.
+        tab: The Batching page's tab, such as "memory", or a part of one, such as "simulation".
         strategy, batch_size, sort, memory_limit, repeats, check_rows: The Batching page's controls,
             as `run` takes them. The first four start as the shown run had them.
         copies: How many times the Batching page repeats the rows.
@@ -116,34 +114,47 @@ class Lab:
             used if rows is None else whole_number("rows", rows),
             lang=one_of("lang", lang, LANGUAGES),
             page=one_of("page", page, _PAGES),
-            own_segmenters=named({} if segmenters is None else segmenters),
             device=RunContext.on(device),
             userdict=None if userdict is None else FileVersion.of(os.fspath(userdict)),
-            batching_tab=one_of("tab", tab, TABS),
+        )
+        state.dictionary  # noqa: B018  a bad argument fails here, and not at the first run
+        self._batching = batching = BatchingState(
+            state,
             repeats=whole_number("repeats", repeats, most=MOST_REPEATS),
             check_rows=checked_rows_option(check_rows),
             copies=one_of("copies", whole_number("copies", copies), COPIES),
             shows_card=card is not None,
+            **PARTS_OF_TABS.get(one_of("tab", tab, [*TABS, *PARTS_OF_TABS]), {"tab": tab}),
         )
-        state.dictionary  # noqa: B018  a bad argument fails here, and not at the first run
         if card is not None and card != "auto":
-            state.card = find_card(card)
-        state.runs, state.shown = tuple(map(LabRun, runs)), max(0, number - 1)
-        state.use_settings(strategy, batch_size, sort, memory_limit)
+            batching.card = find_card(card)
+        state.runs = tuple(map(LabRun, runs))
+        batching.shown, batching.compares = max(0, number - 1), False
+        batching.use_settings(strategy, batch_size, sort, memory_limit)
+        if shown is None and len(runs) > 1:
+            batching.show_comparison()
+        self._tokenizer = TokenizerState(state)
+        pages = {
+            "batching": batching,
+            "tune": batching,
+            "words": WordsState(state, segmenters=named({} if segmenters is None else segmenters)),
+            "tokenizer": self._tokenizer,
+            "vocabulary": VocabularyState(state),
+        }
         self._host = host = WidgetHost(state)
-        parts = [host.keep(widgets.HTML(stylesheet())), _Body(host).widget]
+        parts = [host.keep(widgets.HTML(stylesheet())), _Body(host, pages).widget]
         self._frame = host.keep(_Frame(parts), *ROOT_CLASSES)
         self._frame.lang = lang
 
     @property
     def runs(self) -> list[Run]:
         """Every run of the Batching page, oldest first."""
-        return self._state.records
+        return list(self._state.records)
 
     @property
     def table(self) -> pd.DataFrame:
-        """The figures of every run, in seconds and bytes."""
-        return runs_frame(self.runs)
+        """The figures of every run, measured and simulated, in seconds and bytes."""
+        return runs_frame(shown_on(self._batching.card, self.runs))
 
     @property
     def result(self) -> pd.DataFrame:
@@ -153,8 +164,15 @@ class Lab:
         return last.with_words()
 
     def report(self, *, all_pages: bool = False) -> Report:
-        """The runs so far, or the results of all the pages, in a form that a notebook keeps."""
-        return self._state.report(*(_other_results(self._state) if all_pages else ()))
+        """The runs so far, or all that any page has measured, in a form that a notebook keeps."""
+        results: list[object] = [*self._state.results] * all_pages
+        if all_pages and (page := self._tokenizer).trait_has_value("tokenizer"):  # it was opened
+            results += [
+                Result(stages(page.tokenizer, page.sentence), [verbatim(page.tokenizer.name)])
+            ]
+        if all_pages and not (results or self.runs):
+            results = [Message("report.nothing_yet")]
+        return report(self.runs, results, lang=self._state.lang, card=self._batching.shown_card)
 
     def close(self) -> None:
         """Stop any job and remove the panel. The runs stay."""
@@ -174,28 +192,14 @@ def _first_data(df: Any, run: Run | None) -> tuple[Data, Hashable | None, int | 
     return Data.of_sample(table.name), run.rows.column, len(run.rows) // table.copies, copies
 
 
-def _other_results(state: LabState) -> list[object]:
-    """All that the pages have measured apart from runs, in the forms that `report` takes."""
-    lang = state.lang
-    found = [
-        state.contrasts and article_table(state.contrasts, lang),
-        state.stage_times and inline(stages_chart(state.stage_times, lang)),
-        state.agreement and scores_view(scores_frame(state.agreement), lang, is_gold=False),
-        scores_frame(state.scores) if state.scores else None,
-        state.tuning,
-        stages(state.tokenizer, state.sentence) if state.page == "tokenizer" else None,
-        *(state.coverages or {}).values(),
-        *(state.speed, state.id_check, state.race),
-        [(state.corpus.coverage, state.vocab)] if state.words else None,
-    ]
-    found = [each for each in found if each is not None]
-    return found if found or state.runs else [note(say("report.nothing_yet", lang))]
+class _Body(Section[LabState]):
+    def __init__(self, host: WidgetHost, pages: Mapping[str, State]) -> None:
+        self._pages = pages
+        super().__init__(host, host.state)
 
-
-class _Body(Section):
     def build(self) -> Any:
         devices = {name: verbatim(name) for name in available_devices()}
-        device = self.menu("panel.device", devices, self._use_device)
+        device = self.menu("options.device", devices, self._use_device)
         self.follow(lambda: device.set(self.state.device_name.removesuffix(":0")), "device")
         show(device.widget, len(devices) > 1)
         header = self.row(
@@ -206,7 +210,7 @@ class _Body(Section):
             self.choice({"en": verbatim("EN"), "zh-TW": verbatim("中文")}, "lang"),
             cls="sl-header",
         )
-        steps = self.part(DataStep), self.switch("page", _PAGES)
+        steps = self.part(DataStep), self.switch("page", _PAGES, self._pages)
         licence = self.view(lambda lang: tag("div", say("common.licence", lang), cls="sl-footer"))
         return self.column(header, self.notice, *steps, licence)
 

@@ -1,6 +1,7 @@
 """The notebook that the panel runs in: its kernel, its variables and the files beside it."""
 
 import importlib
+import re
 import signal
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -91,6 +92,12 @@ def keep_upload(name: str, content: bytes) -> Path:
     if same.is_file() and same.read_bytes() == content:
         return same
     return write_whole(new_file(name), content)
+
+
+def are_versions(*paths: str) -> bool:
+    """Whether the paths are uploads of one file, which `new_file` or a browser has numbered."""
+    names = {re.sub(r"(-\d+| \(\d+\))*(?=\.\w+$)", "", path) for path in paths}
+    return len(names) == 1 and Path(*names).parent == FOLDER
 
 
 def typed_path(typed: str) -> str:

@@ -17,16 +17,21 @@ from seglab.engine.threads import dismiss_idle_team, idle_team_stays
 from seglab.errors import SeglabError
 from seglab.files.destination import reporting_failure
 from seglab.panel import notebook
-from seglab.panel.controls import Controls, View
+from seglab.panel.controls import Controls, S, View
 from seglab.panel.host import Label, WidgetHost, show
+from seglab.panel.state import PageState
+from seglab.panel.traits import State
 from seglab.progress import Progress, Steps, finish
+from seglab.reports import present
+from seglab.runs.context import in_turn
 from seglab.sizes import MIB
-from seglab.views.data import first_rows_warning
+from seglab.views.charts import caption
 from seglab.views.html import join, muted, note, tag
 from seglab.views.images import IMAGE_FORMATS, save_figures
 from seglab.wording import Message, say
 
 T = TypeVar("T")
+P = TypeVar("P", bound=PageState)
 
 _REDRAW_SECONDS = 0.5  # a browser on the same machine takes cores from the work being timed
 _LARGEST_LINK = 4 * MIB  # a link carries its whole file through the kernel's connection
@@ -36,16 +41,16 @@ class _Cancelled(Exception):
     pass
 
 
-class Section(Controls):
+class Section(Controls[S]):
     """A subclass makes its controls in `build`, and returns their box.
 
     It places `progress` beside the buttons that start jobs, and `notice` under them.
     """
 
-    result_traits: tuple[str, ...] = ()  # cleared when this section shows an error
-
-    def __init__(self, host: WidgetHost, in_view: Callable[[], bool] = lambda: True) -> None:
-        super().__init__(host)
+    def __init__(
+        self, host: WidgetHost, state: S, in_view: Callable[[], bool] = lambda: True
+    ) -> None:
+        super().__init__(host, state)
         self._in_view = in_view
         self._cancelled = threading.Event()
         self._drawn: tuple[str, float] = "", 0
@@ -62,20 +67,35 @@ class Section(Controls):
     def build(self) -> Any:
         raise NotImplementedError
 
-    def part(self, kind: type["Section"]) -> "Section":
-        """A section inside this one."""
-        return kind(self.host, self._in_view)
+    def part(
+        self, kind: type["Section[Any]"], is_open: Callable[[], object] = lambda: True
+    ) -> "Section[Any]":
+        """A section inside this one, which is drawn only while it is open."""
+        return kind(self.host, self.state, lambda: self._in_view() and bool(is_open()))
 
-    def switch(self, trait: str, kinds: Mapping[str, type["Section"]]) -> Any:
+    def folded_part(self, label: Label, kind: type["Section[Any]"], trait: str) -> tuple[Any, Any]:
+        """Like `fold`, for a section that the trait opens."""
+        button, box = self.fold(label, self.part(kind, lambda: self.state.get(trait)))
+        show(box, self.state.get(trait))
+        button.on_click(lambda _: self.attempt(self.state.set, trait, not box.layout.display))
+        return button, box
+
+    def switch(
+        self,
+        trait: str,
+        kinds: Mapping[str, type["Section[Any]"]],
+        states: Mapping[str, State] = {},
+    ) -> Any:
         """A box with the section that the trait names. Each is built when it is first opened."""
         box, built = self.column(), {}
 
         def is_open(name: str) -> bool:
-            return self._in_view() and getattr(self.state, trait) == name
+            return self._in_view() and self.state.get(trait) == name
 
         def draw() -> None:
-            if (name := getattr(self.state, trait)) not in built:
-                built[name] = kinds[name](self.host, partial(is_open, name))
+            if (name := self.state.get(trait)) not in built:
+                state = states.get(name, self.state)
+                built[name] = kinds[name](self.host, state, partial(is_open, name))
             self.host.redraw()  # before it is shown, so that nothing outdated flashes by
             box.children = [built[name].widget]
 
@@ -84,30 +104,52 @@ class Section(Controls):
 
     def follow(self, draw: Callable[[], object], *traits: str) -> None:
         """Call `draw` when this section is first in view, and after the traits change."""
-        self.host.follow(partial(self._reporting, draw), traits, self._in_view)
+        self.state.watch(self.host.follow(partial(self._reporting, draw), self._in_view), traits)
 
     def follow_when_idle(self, start: Callable[[], object], *traits: str) -> None:
         """Like `follow`, for a function that starts a job."""
-        self.host.follow(
-            partial(self._reporting, start), traits, lambda: self._in_view() and not self.host.busy
-        )
+
+        def is_due() -> bool:
+            return self._in_view() and not self.host.busy
+
+        self.state.watch(self.host.follow(partial(self._reporting, start), is_due), traits)
 
     def clear_notice_on(self, *traits: str) -> None:
-        self.state.observe(lambda _: self.notice.draw(None), traits)
+        self.state.watch(lambda _: self.notice.draw(None), traits)
 
     def tell(self, label: Label, tone: str | None = None) -> None:
         self.notice.draw(lambda _: note(self.host.text(label), tone))
-        for trait in self.result_traits if tone == "bad" else ():
-            setattr(self.state, trait, None)
 
-    def scope_of(self, trait: str) -> View:
-        """A line to place beside a result, which says so if it is of only the first rows."""
+    def made_from(self: "Section[P]", name: str) -> View:
+        """A result's label, which is a warning once the result is outdated."""
 
         def render(lang: str) -> object:
-            warning = first_rows_warning(self.state.selection.scope, lang)
-            return getattr(self.state, trait) and warning and muted(warning)
+            if not (found := self.state.get(name)):
+                return None
+            if self.state.current(name) is not None:
+                return muted(found.label(lang))
+            return note(say("panel.outdated", lang, label=found.label(lang)), "warn")
 
-        return self.view(render, trait)
+        return self.view(render, name, *self.state.inputs(name))
+
+    def result(self: "Section[P]", name: str, *buttons: Any) -> Any:
+        """A result as a report shows it, with its label, and buttons that save any charts."""
+
+        def render(lang: str) -> object:
+            part = (found := self.state.get(name)) and present(found.value, lang)
+            show(saving, part and part.charts)
+            return part and part.html
+
+        def charts(lang: str) -> Mapping[str, Figure]:
+            drawing = present(self.state.get(name).value, lang).charts
+            return drawing() if drawing else {}
+
+        def label(lang: str) -> list[str]:
+            return [self.state.get(name).label(lang)] * (self.state.current(name) is None)
+
+        saving = self.row(*buttons, *self.chart_buttons(charts, label))
+        box = self.column(self.made_from(name), self.view(render, name), saving)
+        return self.only_if(box, lambda: self.state.get(name), name)
 
     def offer(self, *paths: Path, remark: Label | None = None) -> None:
         """Say where files were written, with a way to download them."""
@@ -121,21 +163,23 @@ class Section(Controls):
         for path in paths:
             notebook.start_download(path)
 
-    def chart_buttons(self, charts: Callable[[str], Mapping[str, Figure]]) -> list[Any]:
+    def chart_buttons(
+        self,
+        charts: Callable[[str], Mapping[str, Figure]],
+        small_print: Callable[[str], list[str]] = lambda _: [],
+    ) -> list[Any]:
         """One for each image format. `charts` gives the figures in a language, by file name."""
 
         def save(format: str) -> None:
-            paths = [
-                save_figures([figure], notebook.new_file(f"{name}.{format}"))
-                for name, figure in charts(self.state.lang).items()
-            ]
-            if paths:
-                self.offer(*paths)
+            lang, theme, paths = self.lab.lang, "dark" if self.lab.dark_charts else "light", []
+            for name, figure in charts(lang).items():
+                path = notebook.new_file(f"{name}.{format}")
+                paths.append(save_figures([figure, *caption(small_print(lang))], path, theme))
+            self.offer(*paths)
 
-        return [
-            self.button(Message("panel.save_charts", format=format.upper()), partial(save, format))
-            for format in IMAGE_FORMATS
-        ]
+        labels = {each: Message("panel.save_charts", format=each.upper()) for each in IMAGE_FORMATS}
+        buttons = [self.button(label, partial(save, each)) for each, label in labels.items()]
+        return [*buttons, self.checkbox("panel.dark_charts", "dark_charts")]
 
     def timing_warning(self) -> list[View]:
         """A warning to place beside × cut, where running on a thread makes it too high."""
@@ -171,8 +215,12 @@ class Section(Controls):
         threading.Thread(target=work, name="seglab job", daemon=True).start()
 
     def compute(self, trait: str, steps: Steps[Any]) -> None:
-        """Start a job whose result goes into a trait."""
-        self.start(steps, partial(setattr, self.state, trait))
+        """Start a job whose value goes into a trait."""
+        self.start(steps, partial(self.state.set, trait))
+
+    def measure(self: "Section[P]", name: str, steps: Steps[Any], *sources: Message) -> None:
+        """Start a job whose result is kept."""
+        self.start(steps, lambda value: self.state.keep(name, value, *sources))
 
     def cancel(self) -> None:
         self._cancelled.set()
@@ -181,7 +229,7 @@ class Section(Controls):
 
     def _work(self, steps: Steps[T], on_done: Callable[[T], object]) -> None:
         results: list[T] = []
-        self._reporting(lambda: results.append(finish(steps, self._watch)))
+        self._reporting(lambda: results.append(finish(in_turn(steps), self._watch)))
         with self.host.one_change():
             for result in results:
                 self._reporting(partial(on_done, result))

@@ -15,9 +15,9 @@ _EXCERPT = 40  # of a sentence from the data, so that it fits the screen
 class SentenceField:
     """`widget` is the field and its button. They set a trait of the state."""
 
-    def __init__(self, section: Section, trait: str, *others: Any) -> None:
+    def __init__(self, section: Section[Any], trait: str, *others: Any) -> None:
         self._section, self._trait, self._turns = section, trait, count()
-        first = getattr(section.state, trait)
+        first = section.state.get(trait)
         self._field = section.text("panel.type_here", self._type, value=first, live=True, grow=True)
         another = section.button("panel.next_sentence", self._take)
         self.widget = section.row(self._field, *others, another)
@@ -26,12 +26,12 @@ class SentenceField:
         self._field.value = sentence
 
     def _type(self, sentence: str) -> None:
-        setattr(self._section.state, self._trait, sentence[:_MOST_CHARACTERS])
+        self._section.state.set(self._trait, sentence[:_MOST_CHARACTERS])
         if len(sentence) > _MOST_CHARACTERS:
             self._section.tell(Message("panel.shortened", most=_MOST_CHARACTERS), "warn")
 
     def _take(self) -> None:
-        if not (sentences := self._section.state.selection.rows.sentences):
+        if not (sentences := self._section.lab.selection.rows.sentences):
             raise SeglabError("tokens.no_text")
         sentence = sentences[next(self._turns) % len(sentences)]
         self.write(encodable(" ".join(sentence[:_EXCERPT].splitlines())))

@@ -1,57 +1,78 @@
 """The Tokenizer page: a tokenizer, a sentence, and a tab for each thing to do with them."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from matplotlib.figure import Figure
+from traitlets import Bool, Instance, Unicode, default
 
 from seglab.errors import SeglabError
-from seglab.panel.controls import View
 from seglab.panel.host import show, verbatim
 from seglab.panel.notebook import new_file, typed_path
 from seglab.panel.section import Section
 from seglab.panel.sentence_field import SentenceField
-from seglab.panel.state import MONPA, ROWS
-from seglab.tokens.pipeline import stages
-from seglab.tokens.racing import DEFAULT_OTHER_VERSION, racing
-from seglab.tokens.records import OPERATIONS, history
-from seglab.tokens.snapshots import Snapshot, load_snapshot, snapshotting, verifying
+from seglab.panel.state import DICTIONARY, MONPA, ROWS, PageState, result
+from seglab.panel.traits import optional
+from seglab.reports import Result, present
+from seglab.tokens.pipeline import EXAMPLE, stages
+from seglab.tokens.racing import DEFAULT_OTHER_VERSION, Race, racing
+from seglab.tokens.records import Speed, history
+from seglab.tokens.snapshots import IdCheck, Snapshot, load_snapshot, snapshotting, verifying
 from seglab.tokens.timing import DEFAULT_REPEATS, timing
 from seglab.tokens.tokenizer import LIBRARY_VERSION, Tokenizer, load, loading
 from seglab.tokens.training import DEFAULT_VOCAB_SIZE, training
 from seglab.tokens.words import Coverage, align, covering
 from seglab.views.data import first_rows_warning
 from seglab.views.html import muted, tag
-from seglab.views.tokens import as_html
-from seglab.views.tokens.speeds import versions_chart
+from seglab.views.tokens.speeds import versions_charts
 from seglab.wording import Message, say
 
 _BERT, _GPT2 = "google-bert/bert-base-chinese", "openai-community/gpt2"
 
 
-class TokenizerPage(Section):
+class TokenizerState(PageState):
+    tokenizer = Instance(Tokenizer)
+    training_scope = optional(Message, cleared_by=["tokenizer"])  # if it saw part of the data
+    sentence = Unicode(EXAMPLE)
+    tab = Unicode("stages")
+    coverages: Result[list[Coverage]] | None = result(*ROWS, *DICTIONARY)
+    speed: Result[Speed] | None = result(*ROWS, "tokenizer", "device")
+    race: Result[Race] | None = result(*ROWS, "tokenizer", "other_version")
+    other_version = Unicode(DEFAULT_OTHER_VERSION)
+    shows_history = Bool(False)
+    snapshot_path = optional(Path)
+    snapshot = optional(Snapshot)
+    id_check: Result[IdCheck] | None = result("tokenizer", "snapshot")
+
+    @default("tokenizer")
+    def _starter(self) -> Tokenizer:
+        return load()
+
+    def doubt_the_check(self) -> None:
+        """Marks it as outdated, lest it be read as the verdict on a file that fails to open."""
+        self.id_check = self.id_check and replace(self.id_check, inputs=None)
+
+
+class TokenizerPage(Section[TokenizerState]):
     def build(self) -> Any:
-        tabs: dict[str, type[Section]] = {
+        tabs: dict[str, type[Section[TokenizerState]]] = {
             "stages": PipelineTab,
             "words": BesideMonpaTab,
             "speed": SpeedTab,
             "snapshot": SnapshotTab,
-            "race": RaceTab,
-            "history": HistoryTab,
         }
-        names = self.tabs({name: f"token_page.{name}" for name in tabs}, "tokenizer_tab")
+        names = self.tabs({name: f"token_page.{name}" for name in tabs}, "tab")
         return self.column(
             self.part(TokenizerStep),
             self.step(3, "panel.sentence", SentenceField(self, "sentence"), self.notice),
             self.row(names, cls="sl-tab-row"),
-            self.switch("tokenizer_tab", tabs),
+            self.switch("tab", tabs),
         )
 
 
-class TokenizerStep(Section):
+class TokenizerStep(Section[TokenizerState]):
     """Step 2: training or opening a tokenizer."""
-
-    result_traits = ("id_check", "race")
 
     def build(self) -> Any:
         ways = {"train": "token_page.train_one", "open": "token_page.open_one"}
@@ -72,7 +93,7 @@ class TokenizerStep(Section):
             self.upload("token_page.upload", self._upload),
         ]
         self._arrange()
-        save = self.button("token_page.save", self._save).add_class("sl-link")
+        save = self.link("token_page.save", self._save)
         return self.step(
             2,
             "token_page.tokenizer",
@@ -98,162 +119,147 @@ class TokenizerStep(Section):
 
         def trained(tokenizer: Tokenizer) -> None:
             state.tokenizer = tokenizer
-            state.training_scope = state.selection.scope if on_data else None
+            state.training_scope = self.lab.selection.scope if on_data else None
             if tokenizer.vocab_size < size:
                 self.tell(Message("token_page.ran_out", size=tokenizer.vocab_size))
 
-        texts = state.selection.texts if on_data else None
+        texts = self.lab.selection.texts if on_data else None
         on_words = on_data and self._on_words.value
-        userdict = state.dictionary if on_words else None
-        self.start(training(texts, size, on_words, state.device_name, userdict), trained)
+        userdict = self.lab.dictionary if on_words else None
+        self.start(training(texts, size, on_words, self.lab.device_name, userdict), trained)
 
     def _load(self) -> None:
         if not (name := typed_path(self._name.value)):
             raise SeglabError("token_page.no_name")
+        self.state.doubt_the_check()
         self.compute("tokenizer", loading(name))
 
     def _upload(self, path: str) -> None:
+        self.state.doubt_the_check()
         self.state.tokenizer = load(Path(path))
 
     def _save(self) -> None:
         self.offer(self.state.tokenizer.save(new_file("tokenizer.json")))
 
 
-class _ResultTab(Section):
-    def result(self) -> View:
-        """The result that its one verdict holds. A notice goes when the tokenizer or data does."""
-        self.clear_notice_on("tokenizer", *ROWS)
-        [trait] = self.result_traits
-        return self.view(
-            lambda lang: (found := getattr(self.state, trait)) and as_html(found, lang), trait
-        )
-
-
-class PipelineTab(Section):
+class PipelineTab(Section[TokenizerState]):
     def build(self) -> Any:
         return self.column(self.notice, self.view(self._stages, "tokenizer", "sentence"))
 
     def _stages(self, lang: str) -> object:
-        return as_html(stages(self.state.tokenizer, self.state.sentence), lang)
+        return present(stages(self.state.tokenizer, self.state.sentence), lang).html
 
 
-class BesideMonpaTab(Section):
+class BesideMonpaTab(Section[TokenizerState]):
     def build(self) -> Any:
+        self._by_tokenizer: dict[str, Coverage] = {}
         self.clear_notice_on("tokenizer", *ROWS, *MONPA)
         cover = self.button("token_page.cover", self._cover)
         return self.column(
             self.view(self._alignment, "tokenizer", "sentence", *MONPA),
             self.row(cover, self.hint("token_page.about_cover"), self.progress),
             self.notice,
-            self.scope_of("coverages"),
-            self.view(self._coverages, "coverages"),
+            self.result("coverages"),
         )
 
     def _alignment(self, lang: str) -> object:
-        state = self.state
-        aligned = align(
-            state.tokenizer, state.sentence, device=state.device_name, userdict=state.dictionary
-        )
-        return as_html(aligned, lang)
-
-    def _coverages(self, lang: str) -> object:
-        return self.state.coverages and as_html(list(self.state.coverages.values()), lang)
+        given = self.state.tokenizer, self.state.sentence
+        aligned = align(*given, device=self.lab.device_name, userdict=self.lab.dictionary)
+        return present(aligned, lang).html
 
     def _cover(self) -> None:
-        state, tokenizer = self.state, self.state.tokenizer
+        state, lab = self.state, self.lab
 
         def covered(coverage: Coverage) -> None:
-            state.coverages = {**(state.coverages or {}), tokenizer.fingerprint: coverage}
+            earlier = self._by_tokenizer if state.current("coverages") else {}
+            self._by_tokenizer = earlier | {state.tokenizer.fingerprint: coverage}
+            state.keep("coverages", list(self._by_tokenizer.values()))
 
-        texts = state.selection.texts
-        self.start(covering(tokenizer, texts, state.device_name, state.dictionary), covered)
+        texts = lab.selection.texts
+        self.start(covering(state.tokenizer, texts, lab.device_name, lab.dictionary), covered)
 
 
-class SpeedTab(_ResultTab):
-    result_traits = ("speed",)
+class SpeedTab(Section[TokenizerState]):
+    """The installed version's speed, a race against another, and what each version has done."""
 
     def build(self) -> Any:
+        self.clear_notice_on("tokenizer", *ROWS)
+        label = Message("token_page.rival", version=LIBRARY_VERSION)
+        version = self.text(label, "other_version", on_enter=self._race).add_class("sl-short")
+        race = self.button("token_page.start_race", self._race)
+        history_button, kept = self.folded_part("token_page.history", HistoryPart, "shows_history")
         start = self.button("token_page.time", self._time, primary=True)
-        controls = self.row(start, self.hint("token_page.about_speed"), self.progress)
-        return self.column(controls, self.notice, self.scope_of("speed"), self.result())
+        return self.column(
+            self.row(start, version, race, self.progress, history_button),
+            self.hint("token_page.about_speed"),
+            self.notice,
+            kept,
+            self.result("speed"),
+            self.result("race"),
+        )
 
     def _time(self) -> None:
-        state, texts = self.state, self.state.selection.texts
-        self.compute("speed", timing(state.tokenizer, texts, DEFAULT_REPEATS, state.device_name))
+        tokenizer, texts = self.state.tokenizer, self.lab.selection.texts
+        steps = timing(tokenizer, texts, DEFAULT_REPEATS, self.lab.device_name)
+        self.measure("speed", steps, verbatim(tokenizer.name))
+
+    def _race(self) -> None:
+        tokenizer, texts = self.state.tokenizer, self.lab.selection.texts
+        steps = racing(tokenizer, texts, self.state.other_version, DEFAULT_REPEATS)
+        self.measure("race", steps, verbatim(tokenizer.name))
 
 
-class SnapshotTab(_ResultTab):
-    result_traits = ("id_check",)
-
+class HistoryPart(Section[TokenizerState]):
     def build(self) -> Any:
+        self.clear_notice_on("tokenizer")
+        self._saving = self.row(*self.chart_buttons(self._charts))
+        # It is on disk, where any notebook can add to it, so it is read at each visit.
+        visits = "page", "tab", "shows_history", "tokenizer", "results"
+        return self.column(self.view(self._history, *visits), self._saving, self.notice)
+
+    def _history(self, lang: str) -> object:
+        part = present(history(self.state.tokenizer), lang)
+        show(self._saving, part.charts)
+        return part.html
+
+    def _charts(self, lang: str) -> dict[str, Figure]:
+        return versions_charts(history(self.state.tokenizer).speeds, lang)
+
+
+class SnapshotTab(Section[TokenizerState]):
+    def build(self) -> Any:
+        self.clear_notice_on("tokenizer", *ROWS)
         verify = self.button("token_page.verify", self._verify)
-        self.follow(lambda: self.host.enable(verify, bool(self.state.snapshot)), "snapshot")
-        self._path = self.text(
-            "token_page.open_snapshot", self._open, hint="token_page.snapshot_hint", grow=True
-        )
+        self.only_if(verify, lambda: self.state.snapshot, "snapshot")
+        path = self.path("token_page.open_snapshot", self._open, "token_page.snapshot_hint")
         upload = self.upload("token_page.upload_snapshot", self._open)
-        controls = self.row(
-            self.button("token_page.take", self._take, primary=True),
-            verify,
-            self.view(self._about, "snapshot"),
-            self.progress,
-        )
-        return self.column(controls, self.row(self._path, upload), self.notice, self.result())
+        take = self.button("token_page.take", self._take, primary=True)
+        about = self.view(self._about, "snapshot", "snapshot_path")
+        controls = self.row(take, verify, about, self.progress)
+        return self.column(controls, self.row(path, upload), self.notice, self.result("id_check"))
 
     def _about(self, lang: str) -> object:
-        if not self.state.snapshot:
+        path, snapshot = self.state.snapshot_path, self.state.snapshot
+        if not (path and snapshot):
             return muted(say("token_page.about_snapshot", lang))
-        path, snapshot = self.state.snapshot
         return muted(say("token_page.held", lang, name=path.name, texts=len(snapshot.ids)))
 
     def _take(self) -> None:
         def taken(snapshot: Snapshot) -> None:
             path = snapshot.save(new_file("ids_snapshot.json"))
-            self.state.snapshot = path, snapshot
-            self.offer(path, remark=self.state.selection.scope)
+            self.state.snapshot, self.state.snapshot_path = snapshot, path
+            self.offer(path, remark=self.lab.selection.scope)
 
-        self.start(snapshotting(self.state.tokenizer, self.state.selection.texts), taken)
+        self.start(snapshotting(self.state.tokenizer, self.lab.selection.texts), taken)
 
-    def _open(self, typed: str) -> None:
-        if path := typed_path(typed):
-            self.set(self._path, value="")  # a field reports only a change, so this allows a retry
-            self.state.snapshot = Path(path), load_snapshot(path)
+    def _open(self, path: str) -> None:
+        if path:
+            self.state.doubt_the_check()
+            self.state.snapshot, self.state.snapshot_path = load_snapshot(path), Path(path)
             self._verify()
 
     def _verify(self) -> None:
-        _, snapshot = self.state.snapshot
-        self.compute("id_check", verifying(self.state.tokenizer, snapshot))
-
-
-class RaceTab(_ResultTab):
-    result_traits = ("race",)
-
-    def build(self) -> Any:
-        label = Message("token_page.rival", version=LIBRARY_VERSION)
-        self._version = self.text(label, value=DEFAULT_OTHER_VERSION, on_enter=self._race)
-        self._version.add_class("sl-short")
-        start = self.button("token_page.start_race", self._race, primary=True)
-        controls = self.row(self._version, start, self.hint("token_page.about_race"), self.progress)
-        return self.column(controls, self.notice, self.scope_of("race"), self.result())
-
-    def _race(self) -> None:
-        tokenizer, texts = self.state.tokenizer, self.state.selection.texts
-        self.compute("race", racing(tokenizer, texts, self._version.value, DEFAULT_REPEATS))
-
-
-class HistoryTab(Section):
-    def build(self) -> Any:
-        self.clear_notice_on("tokenizer")
-        self._buttons = self.row(*self.chart_buttons(self._charts))
-        # It is on disk, where any notebook can add to it, so it is read at each visit.
-        visits = "page", "tokenizer_tab", "tokenizer", "speed", "id_check", "race"
-        return self.column(self.view(self._history, *visits), self._buttons, self.notice)
-
-    def _history(self, lang: str) -> object:
-        kept = history(self.state.tokenizer)
-        show(self._buttons, kept.speeds)
-        return as_html(kept, lang)
-
-    def _charts(self, lang: str) -> dict[str, Figure]:
-        speeds = history(self.state.tokenizer).speeds
-        return {name: versions_chart(name, speeds, lang) for name in OPERATIONS}
+        state = self.state
+        assert state.snapshot and state.snapshot_path
+        sources = map(verbatim, (state.tokenizer.name, state.snapshot_path.name))
+        self.measure("id_check", verifying(state.tokenizer, state.snapshot), *sources)

@@ -3,23 +3,22 @@
 import time
 from typing import Any
 
-from matplotlib.figure import Figure
-
-from seglab.panel.host import show
+from seglab.panel.batching_state import BatchingState
 from seglab.panel.section import Section
 from seglab.progress import Steps
 from seglab.runs.strategies import CHUNKED
 from seglab.sizes import exact_size
 from seglab.tuning import DEFAULT_SECONDS, LEAST_SECONDS, Sweep, find_batch_size
-from seglab.views.html import muted, note, tag
-from seglab.views.tuning import sweep_view, tuning_view
-from seglab.views.tuning_charts import half_charts
+from seglab.views.html import muted, tag
+from seglab.views.tuning import sweep_view
 from seglab.wording import say
 
 _REDRAW_SECONDS = 1.5  # drawing comes out of the budget
 
 
-class TunePage(Section):
+class TunePage(Section[BatchingState]):
+    """It shares the Batching page's state, since it chooses that page's settings."""
+
     def build(self) -> Any:
         state = self.state
         self._next_redraw = 0.0
@@ -28,36 +27,33 @@ class TunePage(Section):
         )
         self._limit = self.text("tune.memory_limit", hint="tune.memory_limit_hint", live=True)
         scope = self.view(
-            lambda lang: muted(say("tune.scope", lang, rows=state.selection.total)), "data"
+            lambda lang: muted(say("tune.scope", lang, rows=self.lab.selection.total)), "data"
         )
         start = self.button("tune.start", lambda: self.start(self._tune()), primary=True)
-        actions = self.row(self.button("tune.take", self._take), *self.chart_buttons(self._charts))
-        self.follow(lambda: show(actions, state.tuning and not state.sweep), "tuning", "sweep")
-        warning = self.view(self._warning, "tuning_is_current", "sweep")
+        take, result = self.button("tune.take", self._take), self.column(self.result("tuning"))
+        for each in take, result:
+            self.only_if(each, lambda: state.tuning and not state.sweep, "tuning", "sweep")
+        buttons = self.row(start, take, self.progress)
         return self.column(
             self.step(2, "tune.budget", self.row(self._seconds, self._limit), scope),
-            self.step(
-                3,
-                "batching.measure",
-                self.row(start, actions, self.progress),
-                *self.timing_warning(),
-            ),
+            self.step(3, "batching.measure", buttons, *self.timing_warning()),
             self.notice,
-            self.column(warning, self.view(self._result, "tuning", "sweep"), cls="sl-ruled"),
+            self.column(self.view(self._so_far, "tuning", "sweep"), result, cls="sl-ruled"),
         )
 
     def _tune(self) -> Steps[None]:
-        state = self.state
+        state, limit = self.state, self._limit.value.strip() or None
         self._next_redraw = 0
         try:
-            state.tuning = yield from find_batch_size(
-                state.selection.whole.rows,
-                state.device,  # cut_batch ignores a dictionary, so cut is timed without it too
+            tuning = yield from find_batch_size(
+                self.lab.selection.whole.rows,
+                self.lab.device,  # cut_batch ignores a dictionary, so cut is timed without it too
                 seconds=self._seconds.value,
-                memory_limit=self._limit.value.strip() or None,
+                memory_limit=limit,
                 on_sweep=self._fill_in,
             )
-            state.tuning_is_current = True
+            state.tuned_limit = tuning.memory_limit
+            state.keep("tuning", tuning)
         finally:
             if state.tuning:  # once stopped, an earlier result is worth more than half a sweep
                 state.sweep = None
@@ -68,25 +64,18 @@ class TunePage(Section):
             self.host.redraw()
             self._next_redraw = time.monotonic() + _REDRAW_SECONDS
 
-    def _result(self, lang: str) -> object:
+    def _so_far(self, lang: str) -> object:
         if self.state.sweep:
             return sweep_view(self.state.sweep, lang)
-        if self.state.tuning:
-            return tuning_view(self.state.tuning, lang)
-        return tag("div", say("tune.empty", lang), cls="sl-empty")
-
-    def _warning(self, lang: str) -> object:
-        state = self.state
-        is_outdated = state.tuning and not state.sweep and not state.tuning_is_current
-        return is_outdated and note(say("tune.stale", lang), "warn")
+        return not self.state.tuning and tag("div", say("tune.empty", lang), cls="sl-empty")
 
     def _take(self) -> None:
+        """Sets up what was tuned: its size and its limit, on every row in its own order."""
         state = self.state
-        state.strategy, state.batch_size = CHUNKED.name, state.tuning.batch_size
-        if limit := state.tuning.memory_limit:
-            state.cap = str(exact_size(limit))
-        state.page = "batching"
-
-    def _charts(self, lang: str) -> dict[str, Figure]:
-        speed, memory = half_charts(self.state.tuning.sweep, self.state.tuning.chosen, lang)
-        return {"tuning-speed": speed, "tuning-memory": memory}
+        assert state.tuning
+        size, limit = state.tuning.value.batch_size, state.tuning.value.memory_limit
+        state.strategy, state.batch_size, state.sort, state.copies = CHUNKED.name, size, False, 1
+        state.cap = str(exact_size(limit)) if limit else ""
+        if state.current("tuning"):
+            self.lab.select(self.lab.column, None)
+        self.lab.page = "batching"

@@ -1,31 +1,39 @@
 """The Vocabulary page: where the words come from, a vocabulary's limits, and a padded batch."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from matplotlib.figure import Figure
+from traitlets import Int
 
 from seglab.engine.segmenter import Segmenter
 from seglab.errors import SeglabError
 from seglab.panel.host import Label, show, verbatim
 from seglab.panel.notebook import new_file
 from seglab.panel.section import Section
-from seglab.panel.state import COLUMN, CORPUS, ROWS, VOCAB
+from seglab.panel.state import COLUMN, DICTIONARY, ROWS, PageState, result
+from seglab.panel.traits import FileVersion, optional
+from seglab.reports import Result
 from seglab.text.columns import texts_of
 from seglab.views.data import first_rows_warning
 from seglab.views.html import muted, note
-from seglab.views.images import chart_row, inline
-from seglab.views.vocab.charts import coverage_chart, padding_maps, rank_chart, top_words_chart
+from seglab.views.images import chart_row
+from seglab.views.vocab.charts import padding_maps
 from seglab.views.vocab.grids import batch_grids
-from seglab.views.vocab.summary import held_out_rows, look_up, vocabulary_tiles
-from seglab.vocab import Field
+from seglab.views.vocab.summary import (
+    held_out_rows,
+    look_up,
+    vocabulary_charts,
+    vocabulary_overview,
+)
+from seglab.vocab import Field, Vocab
 from seglab.vocab.buckets import plain_and_bucketed
 from seglab.vocab.corpus import (
     EOS,
     HELD_OUT_SHARE,
     INIT,
     SAMPLE_PAIR,
+    Corpus,
     WordCoverage,
     WordRows,
     as_given,
@@ -36,20 +44,67 @@ from seglab.vocab.corpus import (
 from seglab.vocab.field import without_blanks
 from seglab.wording import Message, say
 
+CORPUS = ("words", "held_out")
+VOCAB = (*CORPUS, "min_freq", "max_size")
+_FILES = ("source_file", "target_file")
 _SIDES = ("source", "target")
 _WAYS = ("data_by_monpa", "source_by_monpa", "target_by_monpa")
 _HELD_OUT_SHARES = (0.1, HELD_OUT_SHARE, 0.3, 0.5)
-_CHARTS: dict[str, Callable[[WordCoverage, int, str], Figure]] = {
-    "top-words": lambda coverage, _, lang: top_words_chart(coverage, lang),
-    "rank-frequency": rank_chart,
-    "coverage": coverage_chart,
-}
 _MAPS = ("padding-plain", "padding-bucketed")
+_SMALL_CORPUS = 25  # rows
 _MOST_ROWS = 256
 _MOST_LENGTH = 1024
 
 
-class VocabularyPage(Section):
+class VocabularyState(PageState):
+    words_from = optional(str)  # None until the user picks
+    source_file = optional(FileVersion, file=True)
+    target_file = optional(FileVersion, file=True)
+    side = Int(0)
+    data_by_monpa = optional(bool, cleared_by=COLUMN)  # None leaves it to a guess
+    source_by_monpa = optional(bool, cleared_by=["source_file"])
+    target_by_monpa = optional(bool, cleared_by=["target_file"])
+    held_out = optional(float)  # None, here and in `min_freq`, suits the number of rows
+    min_freq = optional(int)
+    max_size = optional(int)
+    rows_a_batch = Int(4)
+
+    # The words of each source, and those of them that are in view.
+    run_words = optional(WordRows, cleared_by=["runs"])
+    data_words: Result[list[WordRows]] | None = result(*ROWS, *DICTIONARY, "data_by_monpa")
+    files_words: Result[list[WordRows]] | None = result(*_FILES, *DICTIONARY, *_WAYS[1:])
+    words = optional(WordRows)
+    vocabulary: Result[tuple[WordCoverage, Vocab]] | None = result("words")
+    _vocab = optional(Vocab, cleared_by=VOCAB)
+
+    @property
+    def held_out_share(self) -> float:
+        return HELD_OUT_SHARE * (not self._is_small) if self.held_out is None else self.held_out
+
+    @property
+    def least_count(self) -> int:
+        """At 2, the training rows have unknown words to show too."""
+        return self.min_freq or (1 if self._is_small else 2)
+
+    @property
+    def corpus(self) -> Corpus:
+        assert self.words
+        return self.words.corpus(self.held_out_share)
+
+    @property
+    def vocab(self) -> Vocab:
+        """Of the corpus in view, within the limits."""
+        if self._vocab is None:
+            self._vocab = self.corpus.vocab(min_freq=self.least_count, max_size=self.max_size)
+        return self._vocab
+
+    @property
+    def _is_small(self) -> bool:
+        """Whether leaving out rows or rare words would only puzzle."""
+        return len(self.words.rows if self.words else ()) < _SMALL_CORPUS
+
+
+class VocabularyPage(Section[VocabularyState]):
     """Step 2. Words that are at hand show at once, and those that take work wait for a click."""
 
     def build(self) -> Any:
@@ -57,17 +112,10 @@ class VocabularyPage(Section):
         kinds = {kind: f"vocab_page.from_{kind}" for kind in ("run", "data", "files")}
         self._kind = self.choice(kinds, self._pick)
         self._build_button = self.button("vocab_page.build", self._segment, primary=True)
-        fields = [
-            control
-            for side in _SIDES
-            for control in self.file_field(
-                f"{side}_file",
-                f"vocab_page.file_{side}",
-                "vocab_page.upload",
-                self._file_chosen,
-                hint="vocab_page.path_hint",
-            )
-        ]
+        fields = []
+        for side in _SIDES:
+            names = f"vocab_page.file_{side}", "vocab_page.upload", "vocab_page.path_hint"
+            fields += self.file_field(f"{side}_file", *names, self._file_chosen, grow=False)
         sides = {number: f"vocab_page.show_{side}" for number, side in enumerate(_SIDES)}
         self._side = self.choice(sides, "side")
         self._files = self.row(*fields, self._side)
@@ -75,17 +123,19 @@ class VocabularyPage(Section):
         self._way = self.choice(ways, self._pick_way)
         guess = self.view(self._guess, "words", "words_from", "side", *COLUMN, *_WAYS)
         self._splitting = self.row(self.hint("vocab_page.split_by"), self._way, guess)
-        inputs = "words_from", "side", "runs", "run_words", "data_words", "file_words"
-        self.follow(self._choose_words, *inputs, *ROWS, *_WAYS)
-        self._limits = LimitsStep(self.host, lambda: self._in_view() and bool(state.words))
+        self._labels = {name: self.made_from(f"{name}_words") for name in ("data", "files")}
+        inputs = "words_from", "side", "runs", "run_words", "data_words", "files_words"
+        self.follow(self._choose_words, *inputs, *ROWS, *DICTIONARY, *_FILES, *_WAYS)
+        self._limits = self.part(LimitsStep, lambda: state.words)
         intro = self.view(
             lambda lang: None if state.words else note(say("vocab_page.intro", lang)), "words"
         )
         first = self._kind, self._splitting, self._build_button, self.progress
-        summary = self.view(self._summary, *CORPUS)
+        summary = self.view(self._summary, *CORPUS, *ROWS)
         return self.column(
             self.step(2, "vocab_page.step_words", self.row(*first), self._files, summary),
             self.notice,
+            *self._labels.values(),
             intro,
             self._limits,
             self._limits.notice,
@@ -94,12 +144,12 @@ class VocabularyPage(Section):
     @property
     def _source(self) -> str:
         """The user's pick or, before one, the last run if it segmented what needs segmenting."""
-        state, last = self.state, self.state.last_finished
+        state, last = self.state, self.lab.last_finished
         if state.words_from:
             return state.words_from
         if not (last and last.selection):
             return "run" if last else "data"
-        return "run" if last.selection.same_rows(state.selection) and self._data_way else "data"
+        return "run" if last.selection.same_rows(self.lab.selection) and self._data_way else "data"
 
     @property
     def _data_way(self) -> bool:
@@ -113,7 +163,7 @@ class VocabularyPage(Section):
 
     @property
     def _cells(self) -> list[Any]:
-        selection = self.state.selection
+        selection = self.lab.selection
         if selection.origin.is_nested:  # its lists hold texts, and not words
             return ["\n".join(texts_of(cell)) for cell in selection.texts]
         return selection.texts.tolist()
@@ -122,37 +172,45 @@ class VocabularyPage(Section):
     def _paths(self) -> list[str]:
         return [file.path for file in (self.state.source_file, self.state.target_file) if file]
 
+    @property
+    def _is_current(self) -> bool:
+        """Whether the source's words are there, and were made from what is set now."""
+        return self._source == "run" or bool(self.state.current(f"{self._source}_words"))
+
     def _words(self) -> WordRows | None:
         state, source = self.state, self._source
-        if source == "run" and (last := state.last_finished) and not state.run_words:
+        if source == "run" and (last := self.lab.last_finished) and not state.run_words:
             # Copies of the rows would leave nothing unknown when held out.
             rows = last.run.words.iloc[: last.rows_to_export.count]
             origin = Message("vocab_page.of_the_run")
             state.run_words = WordRows.of(map(without_blanks, rows), origin, by_monpa=True)
-        if source == "data" and not (state.data_words or self._data_way):
-            state.data_words = as_given(self._cells, str(state.selection.column))
-        of_files = state.file_words and state.file_words[state.side]
-        by_source = {"run": state.run_words, "data": state.data_words, "files": of_files}
-        words: WordRows | None = by_source[source]
+        if source == "data" and not (state.current("data_words") or self._data_way):
+            state.hold("data_words", [as_given(self._cells, str(self.lab.selection.column))])
+        words = state.run_words
+        if source != "run":
+            found = state.get(f"{source}_words")
+            words = found and found.value[state.side if source == "files" else 0]
         if words and not words.rows:
             raise SeglabError("vocab.no_words")
         return words
 
     def _choose_words(self) -> None:
         state = self.state
-        if state.words_from == "run" and not state.last_finished:  # its runs were removed
+        if state.words_from == "run" and not self.lab.last_finished:  # its runs were removed
             state.words_from = None
         source, words = self._source, None
-        self.host.enable(self._kind.buttons["run"], state.last_finished is not None)
+        show(self._kind.buttons["run"], self.lab.last_finished)
         self._kind.set(source)
         show(self._files, source == "files")
         try:
             words = self._words()
         finally:
             state.words = words
-            self._way.set(words.by_monpa if words else self._data_way)
+            self._way.set(words.by_monpa if words and source == "files" else self._data_way)
             show(self._splitting, source == "data" or (source == "files" and words))
-            show(self._build_button, not words)
+            show(self._build_button, not (words and self._is_current))
+            for name, label in self._labels.items():
+                show(label.widget, name == source and not self._is_current)
             show(self._side.widget, words)
             show(self._limits.widget, words)
 
@@ -162,7 +220,7 @@ class VocabularyPage(Section):
 
     def _pick(self, kind: str) -> None:
         self.state.words_from = kind
-        if not self._words():
+        if not (self._words() and self._is_current):
             self._segment()
 
     def _pick_way(self, by_monpa: bool) -> None:
@@ -175,19 +233,20 @@ class VocabularyPage(Section):
             self._segment()
 
     def _segment(self) -> None:
-        state = self.state
+        state, source = self.state, self._source
 
         def segmenter() -> Segmenter:
-            return Segmenter(device=state.device_name, userdict=state.dictionary)
+            return Segmenter(device=self.lab.device_name, userdict=self.lab.dictionary)
 
-        if self._source == "files":
+        if source == "files":
             if len(self._paths) == 1:
                 raise SeglabError("vocab_page.one_file")
-            ways = state.source_by_monpa, state.target_by_monpa
-            self.compute("file_words", parallel_words(self._paths or SAMPLE_PAIR, segmenter, ways))
-        elif self._source == "data" and self._data_way:
-            name = str(state.selection.column)
-            self.compute("data_words", segmented(self._cells, name, segmenter))
+            ways, names = (state.source_by_monpa, state.target_by_monpa), map(verbatim, self._paths)
+            steps = parallel_words(self._paths or SAMPLE_PAIR, segmenter, ways)
+            self.start(steps, lambda sides: state.hold("files_words", sides, *names))
+        elif source == "data" and self._data_way:
+            work = segmented(self._cells, str(self.lab.selection.column), segmenter)
+            self.start(work, lambda words: state.hold("data_words", [words]))
         else:
             self._words()  # says why there are none
 
@@ -197,17 +256,17 @@ class VocabularyPage(Section):
             return None
         training, held_out = len(state.corpus.training), len(state.corpus.held_out)
         key = "vocab_page.split" if held_out else "vocab_page.not_split"
-        last = state.last_finished
-        selection = {"data": state.selection, "run": last and last.selection}.get(source)
+        last = self.lab.last_finished
+        selection = {"data": self.lab.selection, "run": last and last.selection}.get(source)
         return muted(
             say("vocab_page.sample", lang) if source == "files" and not self._paths else None,
             state.words.origin.text(lang),
             say(key, lang, training=training, held_out=held_out),
-            first_rows_warning(selection.scope, lang) if selection else None,
+            first_rows_warning(selection.scope, lang) if selection and self._is_current else None,
         )
 
 
-class LimitsStep(Section):
+class LimitsStep(Section[VocabularyState]):
     """Steps 3 and 4, which are in view only while there are words."""
 
     def build(self) -> Any:
@@ -233,13 +292,9 @@ class LimitsStep(Section):
         answer = self.view(
             lambda lang: look_up(query.value, state.vocab, lang, state.corpus), *VOCAB
         )
-        tiles = self.view(
-            lambda lang: vocabulary_tiles(state.corpus.coverage, state.vocab, lang), *VOCAB
+        overview = self.view(
+            lambda lang: vocabulary_overview(state.corpus.coverage, state.vocab, lang), *VOCAB
         )
-        charts = [
-            self.view(partial(self._draw, name), *(CORPUS if name == "top-words" else VOCAB))
-            for name in _CHARTS
-        ]
         save = self.button("vocab_page.save_vocabulary", self._save)
         self.clear_notice_on("words")
         return self.column(
@@ -250,8 +305,7 @@ class LimitsStep(Section):
                 self._rows_box,
                 self.row(query, answer),
             ),
-            tiles,
-            self.row(*charts, cls="sl-vocab-charts"),
+            overview,
             self._batch_step(),
             self.row(save, *self.chart_buttons(self._figures)),
         )
@@ -284,16 +338,13 @@ class LimitsStep(Section):
         self._max_size.set(distinct if size is None else size, distinct)
         self.set(self._min_freq, value=state.least_count)
         self._held_out.set(state.held_out_share)
+        held = (each for each in (state.data_words, state.files_words) if each)
+        sources = next((each.made_from for each in held if state.words in each.value), [])
+        assert state.words
+        state.keep("vocabulary", (state.corpus.coverage, state.vocab), state.words.origin, *sources)
         show(self._rows_button, state.corpus.held_out)
         if not state.corpus.held_out:
             show(self._rows_box, False)
-
-    def _chart(self, name: str, lang: str) -> Figure:
-        vocab, coverage = self.state.vocab, self.state.corpus.coverage
-        return _CHARTS[name](coverage, coverage.kept_by(vocab), lang)
-
-    def _draw(self, name: str, lang: str) -> object:
-        return inline(self._chart(name, lang))
 
     def _maps(self, lang: str) -> list[Figure]:
         return padding_maps(self.state.corpus.lengths, self.state.rows_a_batch, lang)
@@ -319,5 +370,5 @@ class LimitsStep(Section):
         self.offer(path)
 
     def _figures(self, lang: str) -> dict[str, Figure]:
-        figures = [*(self._chart(name, lang) for name in _CHARTS), *self._maps(lang)]
-        return dict(zip([*_CHARTS, *_MAPS], figures, strict=True))
+        charts = vocabulary_charts(self.state.corpus.coverage, self.state.vocab, lang)
+        return charts | dict(zip(_MAPS, self._maps(lang), strict=True))

@@ -1,6 +1,7 @@
 """From a DataFrame to finished runs."""
 
 from collections.abc import Callable, Hashable, Iterable
+from dataclasses import replace
 from datetime import UTC, datetime
 from statistics import median
 
@@ -10,16 +11,11 @@ from seglab.engine.userdict import UserDict
 from seglab.errors import whole_number
 from seglab.progress import Progress, Steps, finish_with_bar
 from seglab.runs.check import check_words, remember
-from seglab.runs.context import RunContext
-from seglab.runs.records import Check, Run
-from seglab.runs.settings import (
-    CheckRows,
-    Settings,
-    checked_rows_option,
-    require_text,
-)
+from seglab.runs.context import RunContext, in_turn
+from seglab.runs.records import Check, Run, share_cut
+from seglab.runs.settings import CheckRows, Settings, checked_rows_option, require_text
 from seglab.runs.strategies import BASELINE, STRATEGIES
-from seglab.runs.timing import Pass, timed_pass, warm_up
+from seglab.runs.timing import Pass, cold_start, timed_pass, warm_up
 from seglab.text.columns import text_column
 from seglab.text.rows import Rows
 from seglab.wording import Message
@@ -96,7 +92,7 @@ def compare(
         memory_limit=memory_limit,
         check_rows=check_rows,
     )
-    return finish_with_bar(steps)
+    return finish_with_bar(in_turn(steps))
 
 
 def comparing(
@@ -111,7 +107,10 @@ def comparing(
     check_rows: CheckRows = "auto",
     on_run: Callable[[Run], object] = lambda run: None,
 ) -> Steps[list[Run]]:
-    """`compare` in steps. Repeats take turns, so that a drifting machine treats all alike."""
+    """`compare` in steps. Repeats take turns, so that a drifting machine treats all alike.
+
+    If it is stopped, `on_run` still gets a run of the passes that had finished, with no check.
+    """
     if strategies is None:
         strategies = [name for name, each in STRATEGIES.items() if each.in_compare_all]
     size = context.kind.batch_size if batch_size is None else batch_size
@@ -122,61 +121,62 @@ def comparing(
     require_text(rows)
     if check_rows == "auto" and any(settings.definition is BASELINE for settings in passes):
         check_rows = "all"  # the baseline computes the whole reference anyway
-    runs = []
-    cut_speed = None  # the baseline's, once it has run in this comparison
-    for repeat in range(1, repeats + 1):
+    runs: dict[Settings, Run] = {}
+    try:
+        for repeat in range(1, repeats + 1):
+            for settings, done in passes.items():
+                title = settings.title
+                yield Progress(Message("run.warming_up", title=title))
+                warm_up(settings.model, context)
+                if repeats > 1:
+                    title = Message("run.repeat", title=title, repeat=repeat, repeats=repeats)
+                if not (done and done[-1].failure):
+                    done.append((yield from timed_pass(rows, settings, context, title)))
+                if repeat == repeats:
+                    run = _unchecked_run(rows, settings, context, done)
+                    speed = next(filter(None, (each.cut_speed for each in runs.values())), None)
+                    runs[settings] = yield from checking(run, context, check_rows, speed)
+                    on_run(runs[settings])
+    finally:
         for settings, done in passes.items():
-            title = settings.title
-            yield Progress(Message("run.warming_up", title=title))
-            cold_seconds = warm_up(settings.model, context)
-            if repeats > 1:
-                title = Message("run.repeat", title=title, repeat=repeat, repeats=repeats)
-            if not (done and done[-1].failure):
-                done.append((yield from timed_pass(rows, settings, context, title)))
-            if repeat == repeats:
-                if settings.definition is BASELINE and not done[-1].failure:
-                    cut_speed = rows.characters / median(each.seconds for each in done)
-                    for sentence, words in zip(rows.sentences, done[0].words, strict=True):
-                        remember(context, sentence, words)
-                run = yield from _checked_run(
-                    rows, settings, context, done, cold_seconds, check_rows, cut_speed
-                )
-                runs.append(run)
-                on_run(run)
-    return runs
+            if done and settings not in runs:
+                on_run(_unchecked_run(rows, settings, context, done))
+    return share_cut(list(runs.values()))
 
 
-def _checked_run(
-    rows: Rows,
-    settings: Settings,
-    context: RunContext,
-    passes: list[Pass],
-    cold_seconds: float,
-    check_rows: CheckRows,
-    cut_speed: float | None,
+def checking(
+    run: Run, context: RunContext, check_rows: CheckRows, cut_speed: float | None = None
 ) -> Steps[Run]:
-    if passes[-1].failure:
-        passes = passes[-1:]
-        check, cut_speed = Check(len(rows), 0), None
-    else:
-        exact = settings.model.is_exact
-        check, timed = yield from check_words(
-            rows, passes[0].words, context, check_rows, exact=exact, timed=cut_speed is None
-        )
-        cut_speed = (cut_speed or timed) if check.checked_rows else None
+    """The run with its check. `cut` is timed on the way, unless its speed is known."""
+    if run.failure:
+        return run
+    if run.settings.definition is BASELINE:
+        for sentence, words in zip(run.rows.sentences, run.sentence_words, strict=True):
+            remember(context, sentence, words)
+    speed, exact = run.cut_speed or cut_speed, run.settings.model.is_exact
+    check, timed = yield from check_words(
+        run.rows, run.sentence_words, context, check_rows, exact=exact, timed=not speed
+    )
+    return replace(run, check=check, cut_speed=speed or timed)
+
+
+def _unchecked_run(rows: Rows, settings: Settings, context: RunContext, passes: list[Pass]) -> Run:
+    passes = passes[-1:] if passes[-1].failure else passes
+    first, times = passes[0], tuple(each.seconds for each in passes)
+    is_cut = settings.definition is BASELINE and not first.failure
     return Run(
         settings=settings,
         userdict=context.dictionary.name,
         machine=context.machine(),
         date=datetime.now(UTC).isoformat(timespec="seconds"),
         rows=rows,
-        times=tuple(each.seconds for each in passes),
+        times=times,
         cpu_times=tuple(each.cpu_seconds for each in passes),
-        cold_seconds=cold_seconds,
-        cut_speed=cut_speed,
-        memory=passes[0].memory,
-        sentence_words=passes[0].words,
-        sentence_batches=passes[0].batch_of_sentence,
-        check=check,
-        failure=passes[0].failure,
+        cold_seconds=cold_start(settings.model, context),
+        cut_speed=rows.characters / median(times) if is_cut else None,
+        memory=first.memory,
+        sentence_words=first.words,
+        sentence_batches=first.batch_of_sentence,
+        check=Check(len(rows), 0),
+        failure=first.failure,
     )

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.metadata import version
+from typing import TypeVar
 
 import torch
 
@@ -14,12 +15,26 @@ from seglab.engine.devices import resolve_device
 from seglab.engine.dictionary import Dictionary
 from seglab.engine.userdict import UserDict, load_dictionary
 from seglab.memory_usage.probes import Probe, probe_for
+from seglab.progress import Progress, Steps
 from seglab.runs.records import Machine
 from seglab.sizes import format_size
-from seglab.wording import say
+from seglab.wording import Message, say
 
-# Held for each timed step, so that two labs in one notebook never time each other.
-MEASURING = threading.RLock()
+T = TypeVar("T")
+
+MEASURING = threading.RLock()  # held for each timed step
+_ONE_JOB = threading.RLock()
+_POLL_SECONDS = 0.2
+
+
+def in_turn(steps: Steps[T]) -> Steps[T]:
+    """The steps, once no other thread has a job. Two labs would share a clock and a GPU's pool."""
+    while not _ONE_JOB.acquire(timeout=_POLL_SECONDS):
+        yield Progress(Message("run.waiting"))
+    try:
+        return (yield from steps)
+    finally:
+        _ONE_JOB.release()
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,8 @@
 The fields' names and types are also the format of saved runs.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import PurePath
 from statistics import median
 from typing import Annotated, Any, Literal, get_args
@@ -17,6 +17,7 @@ from seglab.files.origin import Origin
 from seglab.files.stored import NOT_STORED, Amount, Count
 from seglab.memory_usage.trace import Failure, MemoryTrace
 from seglab.runs.settings import Settings
+from seglab.runs.strategies import BASELINE
 from seglab.text.characters import content_spans
 from seglab.text.rows import Rows
 from seglab.wording import Message
@@ -131,7 +132,7 @@ class Run:
     times: tuple[Amount, ...]  # one for each repeat
     cpu_times: tuple[Amount, ...]
     cold_seconds: Amount
-    cut_speed: Amount | None  # characters a second, timed beside this run
+    cut_speed: Amount | None  # characters a second, on the same rows and machine
     memory: MemoryTrace  # of the first repeat
     sentence_words: tuple[SentenceWords, ...]
     sentence_batches: tuple[Count, ...]
@@ -194,6 +195,11 @@ class Run:
         """Whether both are one measurement, such as a run and its saved copy."""
         return (self.date, self.settings, self.times) == (other.date, other.settings, other.times)
 
+    def is_comparable_to(self, other: "Run") -> bool:
+        """Whether both had the same sentences, dictionary and machine."""
+        ours, theirs = ((run.userdict, run.machine, run.rows.sentences) for run in (self, other))
+        return ours == theirs
+
     def _finished_words(self) -> tuple[SentenceWords, ...]:
         if self.failure:
             raise self.failure.error()
@@ -206,3 +212,18 @@ class Run:
             else f"{self.seconds:.3g} s; {repr(self.check)[1:-1]}"
         )
         return f"<Run {self.strategy} on {self.machine.device}: {outcome}>"
+
+
+def share_cut(runs: Sequence[Run]) -> list[Run]:
+    """The runs with one speed of `cut` for all that are comparable, so that ratios follow times.
+
+    It is that of the latest run of `cut` itself, or else the first that a check timed.
+    """
+    timed = [run for run in runs if run.cut_speed]
+    sources = [*(run for run in reversed(timed) if run.settings.definition is BASELINE), *timed]
+    shared = []
+    for run in runs:
+        speed = next((each.cut_speed for each in sources if each.is_comparable_to(run)), None)
+        is_kept = run.failure or speed == run.cut_speed
+        shared.append(run if is_kept else replace(run, cut_speed=speed))
+    return shared

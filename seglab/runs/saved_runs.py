@@ -13,8 +13,10 @@ from seglab.errors import SeglabError
 from seglab.files.index_labels import Index, Label, index_to_json, label_to_json
 from seglab.files.source import PathOrFile, find_source
 from seglab.files.stored import StoredFormat, damaged, validate
+from seglab.memory_usage.cards import DEFAULT_CARD, Card
 from seglab.memory_usage.trace import MemoryTrace
 from seglab.runs.records import Run
+from seglab.runs.simulation import shown_on
 from seglab.runs.strategies import STRATEGIES
 from seglab.text.rows import Rows
 
@@ -35,16 +37,22 @@ class _Document:
     data: list[_SavedRows]
 
 
-def save_runs(runs: Run | Sequence[Run], path: str | os.PathLike[str]) -> Path:
+def save_runs(
+    runs: Run | Sequence[Run],
+    path: str | os.PathLike[str],
+    *,
+    card: str | int | Card | None = DEFAULT_CARD,
+) -> Path:
     """Write runs as JSON, with their text, words, hardware and package versions.
 
-    A file already at `path` is replaced only once the new one is complete.
+    Each run's summary has its peaks on the simulated `card` too. A file already at `path` is
+    replaced only once the new one is complete.
     """
-    return _FORMAT.save(path, _body(runs))
+    return _FORMAT.save(path, _body(shown_on(card, _listed(runs))))
 
 
-def runs_to_json(runs: Run | Sequence[Run]) -> str:
-    return _FORMAT.text(_body(runs))
+def runs_to_json(runs: Run | Sequence[Run], card: str | Card | None = DEFAULT_CARD) -> str:
+    return _FORMAT.text(_body(shown_on(card, _listed(runs))))
 
 
 def holds_runs(source: PathOrFile) -> bool:
@@ -97,11 +105,11 @@ def _listed(given: Run | Sequence[Run]) -> list[Run]:
     return runs
 
 
-def _body(runs: Run | Sequence[Run]) -> dict[str, object]:
+def _body(runs: Sequence[Run]) -> dict[str, object]:
     """Each run's `summary` is for reading. Loading ignores it, and derives the figures again."""
     tables: list[dict[str, Any]] = []
     saved, adapter = [], TypeAdapter(Run)
-    for run in _listed(runs):
+    for run in runs:
         if (table := _rows_to_json(run.rows)) not in tables:
             tables.append(table)
         left_out: Any = dict.fromkeys(["rows", "recorded", "simulated"], True)
@@ -118,7 +126,7 @@ def _body(runs: Run | Sequence[Run]) -> dict[str, object]:
 
 
 def _summary(run: Run) -> dict[str, object]:
-    peaks = run.memory.peaks
+    peaks, simulated = run.memory.peaks, run.simulated
     return {
         "strategy": run.strategy,
         "rows": len(run.rows),
@@ -129,6 +137,10 @@ def _summary(run: Run) -> dict[str, object]:
         "times_cut": run.times_cut,
         "peak_reserved": peaks and peaks.reserved,
         "peak_allocated": peaks and peaks.allocated,
+        "simulated_card": simulated and simulated.card,
+        "simulated_fits": simulated and simulated.fits,
+        "simulated_peak_reserved": simulated and simulated.peaks and simulated.peaks.reserved,
+        "simulated_peak_allocated": simulated and simulated.peaks and simulated.peaks.allocated,
         "checked_rows": run.check.checked_rows,
         "equal_rows": run.check.equal_rows,
         "differing_rows": run.check.rows_with("differs"),

@@ -116,11 +116,12 @@ def simulate_uncapped(rows: Rows, settings: Settings, card: Card) -> Simulation:
     return simulate_rows(rows, replace(settings, memory_limit=None), card)
 
 
-def shown_on(card: Card | None, runs: Sequence[Run]) -> list[Run]:
-    """The runs as a view takes them: simulated on `card`, unless they were measured on CUDA."""
+def shown_on(card: str | int | Card | None, runs: Sequence[Run]) -> list[Run]:
+    """The runs, each with its memory simulated on `card` unless it was measured on CUDA."""
+    found = None if card is None else find_card(card)
     return [
-        replace(run, simulated=simulate_uncapped(run.rows, run.settings, card).memory)
-        if card and run.memory.kind != "cuda"
+        replace(run, simulated=simulate_uncapped(run.rows, run.settings, found).memory)
+        if found and run.memory.kind != "cuda"
         else run
         for run in runs
     ]

@@ -43,7 +43,7 @@ class Strategy:
         advice: The wording key of what to try after it.
         takes_batch_size: Whether a batch size and sorting apply.
         in_compare_all: Whether `compare` runs it without being asked to.
-        script: The source of a `words_of(column)` that needs only monpa, given a size and a sort.
+        script: Source that does the same with only monpa, given a size and a sort.
     """
 
     name: str

@@ -63,11 +63,8 @@ def segment(rows: Rows, settings: Settings, context: RunContext) -> Iterator[Seg
             yield [(numbers[at], words) for at, words in part]
 
 
-def warm_up(model: Model, context: RunContext) -> float:
-    """Ready the model, and return what doing so cost the first time: the cold start.
-
-    On CUDA, that model is then the only one of seglab's and monpa's on the GPU.
-    """
+def warm_up(model: Model, context: RunContext) -> None:
+    """Ready the model. On CUDA, it is then the only one of seglab's and monpa's on the GPU."""
     conditions = Conditions(context.device, context.dictionary, None)
     with MEASURING, CatchOutOfMemory():
         loading = import_seconds()
@@ -77,11 +74,17 @@ def warm_up(model: Model, context: RunContext) -> float:
         with CatchOutOfMemory():  # the run's own batches may be smaller
             next(model.segment(_WARM_UP, conditions))
         key = model.footprint, str(context.device)
-        return _cold_starts.setdefault(key, loading + context.clock() - started)
+        _cold_starts.setdefault(key, loading + context.clock() - started)
+        return
     context.probe.unload_models()
     nothing = Workload(model.footprint, Padding(np.array([1]), np.array([0])))
     failure = forecast(nothing, context.probe.room()).failure
     raise failure.error() if failure else out_of_memory_error(context.device)
+
+
+def cold_start(model: Model, context: RunContext) -> float:
+    """The seconds that the model's first warm-up on this device took."""
+    return _cold_starts[model.footprint, str(context.device)]
 
 
 def timed_pass(rows: Rows, settings: Settings, context: RunContext, title: Message) -> Steps[Pass]:

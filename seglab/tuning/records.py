@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from math import hypot, sqrt
 from statistics import median, stdev
+from typing import Literal
 
 from seglab.device_kinds import KindName
 from seglab.progress import rough_duration
@@ -16,6 +17,9 @@ HEADROOM = 0.8  # the share of the memory limit that a recommendation may use
 # However quiet or noisy the machine, this much speed may be given up for a smaller batch.
 _LEAST_NOISE, _MOST_NOISE = 0.02, 0.05
 _WORTHWHILE = 1.1  # times cut
+_MOSTLY_SPENT = 0.75  # of the budget
+
+Ending = Literal["time", "rivals", "rounds"]  # what a sweep ran out of
 
 
 @dataclass(frozen=True)
@@ -109,6 +113,8 @@ class Tuning:
     peak_memory: int  # bytes, measured on a batch of the longest sentences
     check: Check  # in which each sentence counts as a row
     sweep: Sweep
+    budget: float = 0  # seconds
+    ending: Ending = "time"
 
     @property
     def device(self) -> str:
@@ -176,6 +182,8 @@ class Tuning:
         if sweep.fast.speed >= chosen.speed * _WORTHWHILE:
             time = rough_duration(sweep.characters / sweep.fast.speed)
             found.append(Message("tune.fast", times=sweep.fast.speed / chosen.speed, time=time))
+        if self.seconds < _MOSTLY_SPENT * self.budget:
+            found.append(Message(f"tune.no_more_{self.ending}", spent=self.seconds, of=self.budget))
         return found
 
     def __repr__(self) -> str:

@@ -11,7 +11,7 @@ import pandas as pd
 from seglab.errors import SeglabError
 from seglab.progress import Progress, Steps, finish_with_bar
 from seglab.runs.check import check_words
-from seglab.runs.context import RunContext
+from seglab.runs.context import RunContext, in_turn
 from seglab.runs.records import Check, SentenceWords
 from seglab.runs.settings import require_text
 from seglab.runs.strategies import CHUNKED, FAST
@@ -47,9 +47,10 @@ def tune(
     """
     started = time.perf_counter()
     rows, context = Rows.of(text_column(df, column)), RunContext.on(device)
-    return finish_with_bar(
-        find_batch_size(rows, context, seconds=seconds, memory_limit=memory_limit, started=started)
+    steps = find_batch_size(
+        rows, context, seconds=seconds, memory_limit=memory_limit, started=started
     )
+    return finish_with_bar(in_turn(steps))
 
 
 def find_batch_size(
@@ -74,10 +75,10 @@ def find_batch_size(
     budget = replace(budget, seconds=max(seconds, budget.spent + seconds / 2))
 
     sweeper = Sweeper(rows, context, budget, limit, on_sweep)
-    yield from sweeper.run()
+    ending = yield from sweeper.run()
     size, peak, words = yield from _prove(sweeper, rows, context, budget)
     check = yield from _check(sweeper.sweep, rows, words, context, budget)
-    return Tuning(size, budget.spent, peak, check, sweeper.sweep)
+    return Tuning(size, budget.spent, peak, check, sweeper.sweep, seconds, ending)
 
 
 def _prove(

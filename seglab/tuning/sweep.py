@@ -15,7 +15,7 @@ from seglab.runs.strategies import BASELINE, CHUNKED, FAST
 from seglab.runs.timing import Pass, timed_pass, warm_up
 from seglab.text.batches import Padding, Plan
 from seglab.text.rows import Rows
-from seglab.tuning.records import HEADROOM, Sweep, Trial
+from seglab.tuning.records import HEADROOM, Ending, Sweep, Trial
 from seglab.tuning.samples import (
     as_rows,
     largest_batch,
@@ -131,24 +131,23 @@ class Sweeper:
             peaks_are=self._method,
         )
 
-    def run(self) -> Steps[None]:
+    def run(self) -> Steps[Ending]:
         yield from self._turn(self._cut, 0, needed=True)
         yield from self._first_round()
         for turn in range(1, _MOST_ROUNDS):
             fast = [] if turn % _FAST_STRIDE else [self._fast]
-            candidates = [self._cut, *fast, *self.candidates.values()]
+            candidates, timed = [self._cut, *fast, *self.candidates.values()], []
             # Every other round runs backwards, so that a drifting machine favours no size.
             for candidate in candidates[:: -1 if turn % 2 else 1]:
-                if candidate.trial.status == "racing" and not (
-                    yield from self._turn(candidate, turn)
-                ):
-                    return
+                if candidate.trial.status == "racing" and (yield from self._turn(candidate, turn)):
+                    timed.append(candidate.trial.settings.batch_size)
             self._drop_slow_sizes()
-            rivals = sum(
-                candidate.trial.status == "racing" for candidate in self.candidates.values()
-            )
+            if not any(timed):
+                return "time"
+            rivals = sum(each.trial.status == "racing" for each in self.candidates.values())
             if rivals <= 1 and turn + 1 >= _ROUNDS_ALONE:
-                return
+                return "rivals"
+        return "rounds"
 
     def load_model(self, settings: Settings) -> None:
         """Swaps models between turns, or on a GPU each would count the other's weights."""

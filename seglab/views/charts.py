@@ -24,7 +24,7 @@ LATIN_FONT = "DejaVu Sans"
 INK = "#1f2328"  # in a page, becomes the theme's text colour
 GREY = "#8a8f98"
 BLUE, ORANGE = "#3b8fd0", "#d55e00"  # after Okabe and Ito
-HALF_WIDTH, FULL_WIDTH = 510, 1040
+HALF_WIDTH, FULL_WIDTH, HEIGHT = 510, 1040, 204
 FONT_SIZE = 12
 
 _STYLE = {
@@ -72,7 +72,7 @@ def new_chart(
     title: str,
     *,
     width: int = HALF_WIDTH,
-    height: int = 220,
+    height: int = HEIGHT,
     left: int = 58,
     right: int = 14,
     top: int = 32,
@@ -85,11 +85,13 @@ def new_chart(
 
 
 @styled()
-def caption(lines: Sequence[str]) -> Figure:
-    """Small print to go under saved charts."""
+def caption(lines: Sequence[str]) -> list[Figure]:
+    """Small print to go under saved charts, if there is any."""
+    if not lines:
+        return []
     figure = Figure((FULL_WIDTH / 72, 15 * len(lines) / 72))
     figure.text(0, 1, "\n".join(lines), size=11, va="top", alpha=0.7, linespacing=1.4)
-    return figure
+    return [figure]
 
 
 def add_axes(figure: Figure, start: float, end: float, *, top: float, bottom: float) -> Axes:

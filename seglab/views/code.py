@@ -1,25 +1,26 @@
-"""The lab's settings as code: as Python, as Python without seglab, and as a command."""
+"""The lab's settings as code: as Python, as a loop over monpa, and as a command."""
 
 import ast
 import keyword
 import os
+import re
 import shlex
 import sys
 from contextlib import suppress
 from dataclasses import replace
-from importlib.resources import files
 from pathlib import Path
 from subprocess import list2cmdline
 from textwrap import indent
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from seglab.files.origin import Origin
-from seglab.files.reading.pandas_call import PandasCall
 from seglab.runs import monpa_script
 from seglab.runs.settings import Settings
 from seglab.sizes import exact_size
+from seglab.text.rows import Rows
 
 _WIDTH = 80
 
@@ -38,67 +39,49 @@ def python_code(origin: Origin, settings: Settings, options: RunOptions) -> str:
     table, run = _own_name("table", origin), _own_name("run", origin)
     named = _options(settings, options) | {"userdict": _dictionary(options)}
     measuring = call("seglab.run", table, _column(origin, table), **named)
-    lines = [
-        *(["import pandas as pd"] if origin.copies > 1 else []),
-        "import seglab",
-        "",
-        *_table_lines(origin, table, _source(origin)),
-        f"{run} = {measuring}",
-        f"print({run})",
-        f"if not {run}.failure:",
-        f"    print({run}.words.head())",
-    ]
-    return "\n".join(lines) + "\n"
+    imports = [*["import pandas as pd"] * (origin.copies > 1), "import seglab"]
+    return "\n".join([*imports, "", *_table_lines(origin), f"{run} = {measuring}", f"print({run})"])
 
 
-def segment_code(
-    origin: Origin, options: RunOptions, draft: bool = False, match: str = "forced"
-) -> str:
+def segment_code(origin: Origin, options: RunOptions, draft: bool, match: str) -> str:
     """A script that leaves every row, with its words from the fast engine, in `segmented`."""
     table, segmented = _own_name("table", origin), _own_name("segmented", origin)
     device = None if options.device == "auto" else options.device
     named = {"draft": draft or None, "device": device, "userdict": _dictionary(options)}
     named["match"] = match if options.userdict and match != "forced" else None
     segmenting = call("seglab.segment", table, _column(origin, table), **named)
-    lines = [
-        "import seglab",
-        "",
-        f"{table} = {_source(replace(origin, rows=None))}",
-        f"{segmented} = {segmenting}",
-        f"print({segmented}.head())",
-    ]
-    return "\n".join(lines) + "\n"
+    reading = _table_lines(replace(origin, rows=None))
+    return "\n".join(["import seglab", "", *reading, f"{segmented} = {segmenting}"])
 
 
 def monpa_code(
-    origin: Origin, settings: Settings, options: RunOptions, reader: PandasCall | None = None
-) -> str | None:
-    """A script that leaves the words in `table["words"]`. None unless `cut_batch` does the work.
-
-    `reader` is how pandas reads the origin's file. Without it, seglab reads the file.
-    """
-    if origin.is_nested or not (script := settings.definition.script):
-        return None
+    origin: Origin, settings: Settings, options: RunOptions, texts: "pd.Series[Any]"
+) -> str:
+    """A script that leaves a list for each row in `words`, for a strategy that has a `script`."""
+    assert settings.definition.script
     table = _own_name("table", origin)
-    remarks, source = _without_seglab(origin, reader)
-    if options.userdict:
-        remarks.insert(0, "# No user dictionary is loaded, because cut_batch would ignore it.")
+    pieces = (re.findall(monpa_script.PIECE, text) for text in texts if isinstance(text, str))
+    sentences = Rows.of(texts).sentences
+    differs = tuple(each.strip() for row in pieces for each in row) != sentences
     lines = [
         "import re",
-        "from unicodedata import category",
-        "",
         "import monpa",
-        "import pandas as pd",
-        monpa_script.SPLITTING,
-        script(settings.batch_size or 1, settings.sort),
+        *["import pandas as pd"] * (origin.copies > 1),
+        *["import seglab  # only to read the table; any DataFrame will do"] * (not origin.variable),
         "",
         *_device_lines(options.device),
-        *remarks,
-        *_table_lines(origin, table, source),
-        f"{table} = {table}.assign(words=words_of({table}[{_column(origin, table)}]))",
-        f'print({table}["words"].head())',
+        *["# cut_batch would ignore your dictionary, so none is loaded."] * bool(options.userdict),
+        *_table_lines(origin),
+        f"texts = {table}[{_column(origin, table)}]",
+        "",
+        "# monpa drops whatever comes after 200 characters, so split long rows first.",
+        *["# seglab splits some of these rows another way, so words may differ."] * differs,
+        f'piece = re.compile(r"{monpa_script.PIECE}")',
+        "rows = [piece.findall(text) if isinstance(text, str) else [] for text in texts]",
+        "",
+        settings.definition.script(settings.batch_size or 1, settings.sort),
     ]
-    return "\n".join(lines) + "\n"
+    return "\n".join(lines)
 
 
 def command(origin: Origin, settings: Settings, options: RunOptions) -> str | None:
@@ -176,38 +159,19 @@ def _source(origin: Origin) -> str:
     return source + (f".head({origin.rows})" if origin.rows else "")
 
 
-def _without_seglab(origin: Origin, reader: PandasCall | None) -> tuple[list[str], str]:
-    """Any lines to put first, and an expression for the table that avoids seglab if it can."""
-    if origin.path is not None:
-        if reader:
-            head = f".head({origin.rows})" if origin.rows and "nrows" not in reader.options else ""
-            return [], call(f"pd.{reader.function}", literal(origin.path), **reader.options) + head
-        return [
-            "# Only the reading needs seglab: no plain pandas call is known to give the same rows.",
-            "import seglab",
-        ], _source(origin)
-    if origin.sample is not None:
-        path = files("seglab.text").joinpath("samples", f"{origin.sample}.csv")
-        remark = "# The lab's model-written sample, where it is on this machine. Any CSV will do."
-        reading = call("pd.read_csv", literal(str(path)), keep_default_na=False, nrows=origin.rows)
-        return [remark], reading
-    return [], _source(origin)  # a variable, which needs no reader
-
-
-def _table_lines(origin: Origin, table: str, source: str) -> list[str]:
-    lines = [f"{table} = {source}"]
+def _table_lines(origin: Origin) -> list[str]:
+    table = _own_name("table", origin)
+    lines = [f"{table} = {_source(origin)}"]
     if origin.copies > 1:
         lines.append(f"{table} = pd.concat([{table}] * {origin.copies}, ignore_index=True)")
     return lines
 
 
 def _device_lines(device: str) -> list[str]:
+    """monpa starts on the CPU, and has no switch for Apple's GPU."""
     kind, _, number = device.partition(":")
-    if kind == "cuda" and number.isdecimal() and int(number):
-        return ["import torch", f"torch.cuda.set_device({int(number)})", "monpa.use_gpu(True)"]
-    if kind in ("auto", "cuda"):
-        return ["monpa.use_gpu(True)  # without CUDA, monpa says so and stays on the CPU"]
-    return ["monpa.use_gpu(False)" + ("  # it has no switch for Apple's GPU" * (kind == "mps"))]
+    choosing = ["import torch", f"torch.cuda.set_device({number})"] * (number not in ("", "0"))
+    return [*choosing, "monpa.use_gpu(True)"] * (kind == "cuda")
 
 
 def _variable(origin: Origin) -> str:

@@ -69,6 +69,11 @@ def stack(*parts: object) -> Markup:
     return tag("div", *parts, cls="sl-stack")
 
 
+def folded(summary: object, *parts: object) -> Markup:
+    """Parts that a click on the summary opens, with no kernel."""
+    return tag("details", tag("summary", summary), *parts)
+
+
 def side_by_side(*parts: object) -> Markup:
     """Equal columns, which stack on a narrow screen."""
     return tag("div", *(tag("div", part) for part in parts), cls="sl-columns")

@@ -6,9 +6,9 @@ from seglab.progress import rough_duration
 from seglab.sizes import format_size
 from seglab.tuning import Sweep, Trial, Tuning
 from seglab.views.formatting import MISSING, ratio, seconds, text_table
-from seglab.views.html import join, muted, note, stack, table, tag, tile, tiles
+from seglab.views.html import folded, join, muted, note, stack, table, tag, tile, tiles
 from seglab.views.images import chart_row
-from seglab.views.tuning_charts import half_charts, how_known
+from seglab.views.tuning_charts import how_known, tuning_charts
 from seglab.wording import say
 
 _COLUMNS = ("axis", "characters_a_second", "range", "rounds", "times_cut", "peak", "worst_peak")
@@ -16,7 +16,7 @@ _COLUMNS = ("axis", "characters_a_second", "range", "rounds", "times_cut", "peak
 
 def sweep_view(sweep: Sweep, lang: str, *, chosen: Trial | None = None) -> Markup:
     """The curves so far."""
-    return chart_row(half_charts(sweep, chosen, lang))
+    return chart_row(tuning_charts(sweep, chosen, lang).values())
 
 
 def tuning_view(tuning: Tuning, lang: str) -> Markup:
@@ -30,12 +30,11 @@ def tuning_view(tuning: Tuning, lang: str) -> Markup:
             join([tag("b", advice), *details], " " if lang == "en" else ""),
             None if tuning.check.passed else "warn",
         ),
-        tag(
-            "details",
-            tag("summary", say("tune.every_size", lang), cls="sl-muted"),
+        folded(
+            tag("span", say("tune.every_size", lang), cls="sl-muted"),
             table(head, rows, numeric=range(1, len(head) - 1)),
+            muted(*_conditions(tuning, lang)),
         ),
-        muted(*_conditions(tuning, lang)),
     )
 
 

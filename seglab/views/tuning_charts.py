@@ -7,8 +7,8 @@ from matplotlib.figure import Figure
 
 from seglab.runs.strategies import CHUNKED
 from seglab.sizes import MIB, format_size
-from seglab.tuning import HEADROOM, Sweep, Trial, Tuning
-from seglab.views.charts import GREY, INK, ORANGE, caption, new_chart, plain_numbers, styled
+from seglab.tuning import HEADROOM, Sweep, Trial
+from seglab.views.charts import GREY, INK, ORANGE, new_chart, plain_numbers, styled
 from seglab.wording import Message, say
 
 _SIZES = {"height": 284, "left": 70, "right": 74, "top": 62, "bottom": 40}
@@ -18,18 +18,13 @@ _LIMIT_IN_VIEW = 4  # times the curve's top; a higher limit would flatten the cu
 
 
 @styled()
-def half_charts(sweep: Sweep, chosen: Trial | None, lang: str) -> list[Figure]:
+def tuning_charts(sweep: Sweep, chosen: Trial | None, lang: str) -> dict[str, Figure]:
     """Speed and memory apart, so that a narrow page can stack them."""
-    figures = []
-    for title, draw in (("tune.speed", _speed), ("tune.memory", _memory)):
-        figure, axes = new_chart(say(title, lang), **_SIZES)
+    figures = {}
+    for name, draw in (("speed", _speed), ("memory", _memory)):
+        figures[f"tuning-{name}"], axes = new_chart(say(f"tune.{name}", lang), **_SIZES)
         draw(axes, sweep, chosen, lang)
-        figures.append(figure)
     return figures
-
-
-def tuning_picture(tuning: Tuning, lang: str) -> list[Figure]:
-    return [*half_charts(tuning.sweep, tuning.chosen, lang), caption([tuning.sweep.machine.name])]
 
 
 def _speed(axes: Axes, sweep: Sweep, chosen: Trial | None, lang: str) -> None:

@@ -2,17 +2,30 @@
 
 Each TOML file here is one topic, with the two languages side by side. A key is `file.entry`.
 Templates use `str.format` fields, and `{rows:row|rows}` writes a count with its noun.
+An option is written as in Python, `encoding="big5"`. See `shown_in` for its other spellings.
 """
 
+import re
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 from string import Formatter
-from typing import Any
+from typing import Any, Literal
 
 LANGUAGES = ("en", "zh-TW")
+
+Interface = Literal["python", "command", "panel"]
+_interface: ContextVar[Interface] = ContextVar("interface", default="python")
+_OPTION = re.compile(
+    r"(seglab\.load_dictionary\(…, )?"
+    r"\b(format|encoding|separator|header|sheet|quotes|errors|column|device|skip_bad_lines"
+    r'|longest_first)=(?:"([\w{}]+)"|("[^"]*"|\{[^}]*\}|\w+))?(?(1)\))',
+    re.ASCII,
+)
 
 
 class Message:
@@ -28,7 +41,15 @@ class Message:
 
     def text(self, lang: str = "en") -> str:
         topic, entry = self.key.split(".")
-        return _Filler(lang).format(entries(topic)[entry][lang], **self.fields)
+        template = entries(topic)[entry][lang]
+        if _interface.get() != "python":  # in the template, so that a user's text is left alone
+            template = _OPTION.sub(lambda found: _option(found, lang), template)
+        return _Filler(lang).format(template, **self.fields)
+
+    @property
+    def names_an_option(self) -> bool:
+        topic, entry = self.key.split(".")
+        return bool(_OPTION.search(entries(topic)[entry]["en"]))
 
     def __str__(self) -> str:
         return self.text()
@@ -40,6 +61,31 @@ class Message:
 def say(key: str, lang: str, /, **fields: object) -> str:
     """The wording as plain text. Whoever puts it in a page escapes it."""
     return Message(key, **fields).text(lang)
+
+
+@contextmanager
+def shown_in(interface: Interface) -> Iterator[None]:
+    """Within it, messages name each option as that interface does."""
+    token = _interface.set(interface)
+    try:
+        yield
+    finally:
+        _interface.reset(token)
+
+
+def _option(found: re.Match[str], lang: str) -> str:
+    name, value = found[2], found[3] or found[4] or ""
+    if _interface.get() == "command":
+        value = {"True": "", "False": "none"}.get(value, value)
+        return f"--{name.replace('_', '-')} {value}".rstrip()
+    labels = {
+        "False": say("panel.no_header", lang),
+        '""': say("panel.one_column", lang),
+        "True": "",
+    }
+    value = labels.get(value, value.strip('"'))
+    control = say(f"options.{name}", lang)
+    return say("options.set_to" if value else "options.named", lang, control=control, value=value)
 
 
 def some_of(names: Sequence[str], most: int = 5) -> Message:

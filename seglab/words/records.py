@@ -95,6 +95,13 @@ class Score:
             self.examples.setdefault(split, Example(row, *context))
 
 
+class Scores(NamedTuple):
+    """By segmenter. Without gold words, they are of agreement with the first."""
+
+    by_name: Mapping[str, Score]
+    is_gold: bool
+
+
 def scores_frame(scores: Mapping[str, Score]) -> pd.DataFrame:
     figures = {name: [getattr(each, name) for each in scores.values()] for name in FIGURES}
     return pd.DataFrame(figures, pd.Index(scores, name="name"))

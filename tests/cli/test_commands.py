@@ -1,3 +1,4 @@
+import json
 import re
 from pathlib import Path
 
@@ -30,10 +31,25 @@ def test_compare_prints_every_strategy_and_the_rows_used(posts, capsys):
 
 def test_compare_simulates_the_gpu_that_is_named_or_none(posts, capsys):
     one = ["compare", posts, "--strategy", "chunked", "--device", "cpu", "--plot", "a.svg"]
-    for card, printed, drawn in ("l4", 1, "simulated L4"), ("none", 0, "measured on the CPU"):
-        assert main([*one, "--card", card]) == 0
-        assert capsys.readouterr().out.count("simulated L4") == printed
-        assert drawn in Path("a.svg").read_text(encoding="utf-8")
+    for card, shown, absent in ("l4", "simulated L4", "process"), ("none", "measured on", "simul"):
+        assert main([*one, "--card", card, "--report", "a.html"]) == 0
+        saved = (
+            Path(name).read_text("utf-8").rpartition("</style>")[2] for name in ("a.svg", "a.html")
+        )
+        assert all(
+            shown in each and absent not in each for each in (capsys.readouterr().out, *saved)
+        )
+        assert main([*one, "--card", card, "--json"]) == 0
+        summary = json.loads(capsys.readouterr().out)["runs"][0]["summary"]
+        assert summary["simulated_card"] == {"l4": "L4"}.get(card) and summary["peak_reserved"]
+
+
+def test_a_remedy_names_the_flag_and_leaves_the_users_text_alone(in_tmp, capsys):
+    Path("header=1.txt").write_text("今日はとても良い天気ですね", encoding="cp932")
+    assert main(["compare", "header=1.txt"]) == 2
+    assert re.search("of header=1.txt .* such as --encoding cp932,", capsys.readouterr().err)
+    with pytest.raises(seglab.SeglabError, match='encoding="cp932"'):
+        seglab.load("header=1.txt")
 
 
 def test_compares_json_opens_as_runs(posts, capsys):

@@ -14,7 +14,7 @@ def runs(df):
 def test_one_call_restores_a_view(open_lab, df, runs):
     panel = open_lab(df, runs=runs, strategy="chunked", batch_size=32, repeats=3, tab="code")
     assert panel.lab.runs == runs
-    assert "Run 2" in panel.text
+    assert "2 runs compared" in panel.text
     assert "batch_size=32" in panel.code and "repeats=3" in panel.code
 
 
@@ -89,3 +89,24 @@ def test_a_run_on_copies_of_another_column_opens_with_them(open_lab):
     first.click("Run")
     panel = open_lab(runs=first.lab.runs, tab="code")
     assert panel.code == open_lab(column="title", rows=2, copies=4, tab="code").code
+
+
+@pytest.mark.parametrize(
+    ("tab", "content"),
+    [
+        ("runs", "× cut"),
+        ("words", "陽明山"),
+        ("differences", "cut_batch ignored the dictionary"),
+        ("memory", "largest batches"),
+        ("simulation", "On a simulated T4 this fits"),
+        ("stages", "Time the stages"),
+        ("code", "seglab.run("),
+        ("export", "Segment all 3 rows to a file"),
+        ("save", "Runs as JSON"),
+    ],
+)
+def test_every_released_tab_opens_its_content(open_lab, df, tab, content):
+    run = seglab.run(df, device="cpu", userdict=["山賞"])
+    panel, other = (open_lab(df, runs=run, tab=name) for name in (tab, "code"))
+    assert content in panel or content in panel.text
+    assert tab == "code" or not (content in other or content in other.text)

@@ -9,9 +9,9 @@ import pytest
 from matplotlib.figure import Figure
 
 import seglab
+from seglab.views.images import THEMES
 
-TABS = "Runs", "Result", "Differences", "Memory", "Simulation", "Stages", "Code"
-TABS += "Export words", "Save and open"
+TABS = "Runs", "Result", "Memory", "Code", "Save and open"
 LONG = pd.DataFrame(
     {"text": [f"第{n}次，" + "臺灣位於東亞島弧的中段" * 16 + "。" for n in range(16)]}
 )
@@ -27,10 +27,12 @@ def test_a_run_gives_figures_a_table_and_words_and_leaves_the_data_alone(open_la
     assert list(table.strategy) == ["cut", "per_row", "all_at_once", "chunked", "fast"]
     assert (table.equal_rows == 3).all()
     assert "3 of 3 rows equal cut" in panel.text
-    assert "Memory of fast, simulated T4" in panel.text
-    assert "peak MiB, simulated T4" in panel.text
+    fastest = table.strategy[table.seconds.idxmin()].replace("_", " ")
+    assert f"fastest on the CPU {fastest}" in panel.text and "yes, in all 5 runs" in panel.text
+    assert "least GPU memory, simulated T4 cut · 2" in panel.text
+    assert "Memory of chunked 8, simulated T4" in panel.text and "process" not in panel.text
     panel.click("this CPU")
-    assert "Memory of fast, measured on the CPU" in panel.text
+    assert "Memory of chunked 8, measured on the CPU" in panel.text
     assert "simulated" not in panel.text
     result = panel.lab.result
     assert list(result.index) == ["a", "b", "b"]
@@ -48,7 +50,8 @@ def test_the_map_and_forecast_follow_the_controls_without_a_run(open_lab):
     panel.set("sort by length", True)
     assert padding() < unsorted
     panel.click("all at once")
-    assert "1 batch ·" in panel.text
+    assert "1 batch ·" in panel.text and "batch size" not in panel
+    panel.click("chunked")
     panel.set("batch size, typed", 1)
     assert padding() == 0
     panel.set("batch size, typed", 5000)
@@ -78,6 +81,15 @@ def test_the_cap_fails_all_at_once_and_lets_chunked_through(open_lab):
     assert list(panel.lab.table.failure.fillna("")) == ["over_limit", ""]
 
 
+def test_a_run_that_finished_is_never_drawn_as_failed(open_lab):
+    panel = open_lab(LONG, batch_size=16, memory_limit="128 MiB")
+    panel.click("Run")
+    assert "fits" in panel.text and "would not fit" not in panel.text, "the cap is the CPU's alone"
+    small = open_lab(LONG, runs=panel.lab.runs, card="96 MiB")
+    assert "would not fit on a simulated 96 MiB GPU" in small.text and "16 / 16" in small.text
+    assert not any(each in small.html for each in ("✕", "sl-bad", "#e5484d", "out of memory"))
+
+
 def test_on_a_gpu_the_figures_are_the_gpus_and_the_article_is_shown_wrong(gpu, open_lab, long_rows):
     panel = open_lab(long_rows, device="cuda")
     assert gpu.probe.name in panel.text
@@ -85,13 +97,13 @@ def test_on_a_gpu_the_figures_are_the_gpus_and_the_article_is_shown_wrong(gpu, o
     panel.set("batch size", 1)
     panel.click("Memory", "Measure as the article did")
     assert "measured on the GPU" in panel.text
-    figures = re.findall(r"([\d,.]+) / ([\d,.]+) MiB", panel.text)
+    figures = re.findall(r"([\d.]+) [MG]iB / ([\d.]+) MiB", panel.text.partition("Once a run")[0])
     *_, true_peaks, afterwards, published = [
         [float(each.replace(",", "")) for each in pair] for pair in figures
     ]
     assert afterwards[0] > true_peaks[0], "all-at-once's reserve is still there"
     assert afterwards[1] < true_peaks[1], "its tensors have gone"
-    assert published == [4754, 8.8]
+    assert published == [4.64, 8.8]
 
 
 def test_a_dictionary_fails_monpas_batches_and_the_difference_is_marked(open_lab, df, in_tmp):
@@ -99,7 +111,7 @@ def test_a_dictionary_fails_monpas_batches_and_the_difference_is_marked(open_lab
     panel = open_lab(df)
     panel.click("more")
     panel.set("user dictionary", "words.txt")
-    panel.click("Run", "Differences")
+    panel.click("Run", "Result")
     assert "ignores the user dictionary" in panel.text
     assert 'sl-marked">陽明山賞花<' in panel.html
     panel.click("fast", "Run", "Result")
@@ -115,10 +127,11 @@ def test_an_unchecked_run_can_be_checked_afterwards(open_lab, df):
     panel = open_lab(df)
     panel.click("more")
     panel.set("check", "nothing")
-    panel.click("Run", "Differences")
+    panel.click("Run", "Result")
     assert "not checked against cut" in panel.text
     panel.click("Check every row")
     assert panel.lab.runs[0].check.equal_rows == 3
+    assert "the speed of cut" in panel.text and "no timing of cut" not in panel.text
 
 
 def test_an_interrupt_keeps_earlier_runs_and_the_next_run_works(open_lab, df):
@@ -130,11 +143,37 @@ def test_an_interrupt_keeps_earlier_runs_and_the_next_run_works(open_lab, df):
     assert list(panel.lab.table.strategy) == ["cut", "per_row", "chunked"]
 
 
+@pytest.mark.parametrize(
+    ("stage", "passes"), [("all at once, pass 2", [2, 2, 1, 1, 1]), ("per row, pass 1", [1])]
+)
+def test_an_interrupt_keeps_the_passes_that_had_finished(open_lab, df, stage, passes):
+    panel = open_lab(df, repeats=3)
+    with panel.interrupting(lambda: stage in panel.text):
+        panel.click("Compare all")
+    assert [len(run.times) for run in panel.lab.runs] == passes and "Stopped" in panel.text
+
+
+def test_a_run_that_is_stopped_in_its_check_stays_and_can_be_checked(open_lab, df):
+    panel = open_lab(df, tab="words")
+    with panel.interrupting(lambda: "checking against" in panel.text):
+        panel.click("Run")
+    assert "not checked against cut" in panel.text
+    assert "3 of 3 rows equal cut" in panel.click("Check every row")
+
+
+def test_runs_side_by_side_share_one_cut(open_lab, df):
+    panel = open_lab(df)
+    panel.click("Run", "fast", "Run", "Compare all", "per row", "Run")
+    table = panel.lab.table
+    assert list(table.times_cut * table.seconds) == pytest.approx([table.seconds[3]] * 8)
+
+
 def test_saved_runs_open_in_another_lab_marked_as_recorded(open_lab, df, in_tmp):
     panel = open_lab(df)
-    panel.click("Run", "Stages", "Time the stages")
+    panel.click("Run", "where the time goes", "Time the stages")
     assert "Viterbi" in panel.text
-    panel.click("Save and open", "Runs as JSON", "Report as HTML", "Charts as PNG", "Charts as SVG")
+    panel.click("Charts as PNG", "Charts as SVG", "Save and open", "Runs as JSON", "Report as HTML")
+    panel.click("Charts as PNG", "Charts as SVG")
     charts = {
         f"{name}.{end}"
         for name in ("padding", "memory", "pool", "runs", "stages")
@@ -158,8 +197,9 @@ def test_switching_language_keeps_the_state_and_leaves_no_english(open_lab, df):
     assert panel.control("批次大小").value == 2
     assert "3 列中 3 列與 cut 相同" in panel.text
     names = {"seglab", "text", "cut", "monpa", "CPU", "cpu", "MiB", "GiB", "Viterbi", "JSON"}
-    names |= {"GPU", "CUDA", "torch", "cuBLAS", "empty", "cache"}
-    for tab in ("執行紀錄", "斷詞結果", "差異", "記憶體", "模擬", "各階段", "儲存與開啟"):
+    names |= {"GPU", "CUDA", "torch", "cuBLAS", "empty", "cache", "python", "pandas", "Linux"}
+    names |= set(re.findall("[A-Za-z]+", panel.lab.runs[0].machine.name))
+    for tab in ("執行紀錄", "時間花在哪裡", "斷詞結果", "記憶體", "上方的設定", "儲存與開啟"):
         panel.click(tab)
         assert set(re.findall("[A-Za-z]{3,}", panel.text)) <= names
 
@@ -232,7 +272,7 @@ def test_the_charts_of_an_opened_run_are_all_of_that_run(open_lab, df, in_tmp):
     seglab.save_runs(seglab.run(df, strategy="per_row"), "runs.json")
     panel = open_lab()
     panel.set("rows", 1)
-    panel.click("Stages", "Time the stages", "Save and open")
+    panel.click("where the time goes", "Time the stages", "Save and open")
     panel.set("open saved runs", "runs.json")
     panel.click("Charts as SVG")
     assert not (in_tmp / "seglab-files" / "stages.svg").exists()
@@ -241,14 +281,29 @@ def test_the_charts_of_an_opened_run_are_all_of_that_run(open_lab, df, in_tmp):
     assert "3 sentences, in the order" in padding
 
 
-def test_the_code_reads_a_file_with_pandas_and_follows_the_controls(open_lab, df, in_tmp):
+def test_an_outdated_chart_is_saved_with_its_label_and_may_be_dark(open_lab, df, in_tmp):
+    panel = open_lab(df, tab="stages")
+    panel.click("Time the stages")
+    panel.set("batch size", 2)
+    label = "Made from chunked 8 · df · column text · 3 rows · on cpu"
+    assert f"Outdated. {label}" in panel.text
+    panel.set("dark", True)
+    panel.click("Charts as SVG")
+    saved = (in_tmp / "seglab-files" / "stages.svg").read_text(encoding="utf-8")
+    assert label in saved and THEMES["dark"][1] in saved
+    panel.set("batch size", 8)
+    assert "Outdated" not in panel.text
+
+
+def test_the_code_follows_the_controls(open_lab, df, in_tmp):
     df.to_csv(in_tmp / "a.csv", index=False, encoding="cp950", sep=";")
     panel = open_lab("a.csv")
     panel.click("Code", "monpa only")
     panel.set("rows", 2)
     panel.set("batch size, typed", 5)
-    assert re.search(r'pd.read_csv\( "a.csv", sep=";", encoding="cp950", .* nrows=2', panel.text)
-    assert "batch_size=5" in panel.text
+    assert 'seglab.load("a.csv").head(2)' in panel.code and "at + 5" in panel.code
+    panel.click("fast")
+    assert "monpa only" not in panel and 'strategy="fast"' in panel.code
 
 
 def test_on_a_gpu_the_cap_verdict_is_the_gpus(gpu, open_lab):
@@ -267,10 +322,11 @@ def test_on_a_gpu_the_cap_verdict_is_the_gpus(gpu, open_lab):
 def test_the_articles_way_is_simulated_with_no_gpu_and_no_run(open_lab):
     panel = open_lab()
     panel.click("Memory", "Measure as the article did")
-    assert "simulated T4" in panel.text and "4,754 / 8.8 MiB" in panel.text
+    assert "simulated T4" in panel.text and "4.64 GiB / 8.8 MiB" in panel.text
     assert not panel.lab.runs
     panel.set("rows", 5)
-    assert "4,754 / 8.8 MiB" not in panel.text
+    assert "4.64 GiB / 8.8 MiB" in panel.text and "Outdated" in panel.text
+    assert "simulated" not in panel.click("this CPU")
 
 
 def test_what_arrives_during_a_job_waits_for_it_and_a_second_click_is_dropped(open_lab, df):
@@ -330,9 +386,14 @@ def test_a_run_names_its_file_sheet_column_and_dictionary_wherever_it_goes(open_
     panel.set("sheet", "二月")
     panel.click("fast", "Run", "Sample")
     names = "book.xlsx · sheet 二月 · column text · dictionary words.txt"
-    assert panel.text.count(names) == 2, "in the heading and the table"
+    assert names in panel.text
     assert names in panel.lab.report()._repr_html_()
-    assert list(panel.lab.table.loc[1, "table":]) == ["book.xlsx", "二月", "text", "words.txt"]
+    assert list(panel.lab.table.loc[1, "table":"userdict"]) == [
+        "book.xlsx",
+        "二月",
+        "text",
+        "words.txt",
+    ]
     seglab.save_runs(panel.lab.runs, "runs.json")
     assert names in open_lab("runs.json").text
 
@@ -340,13 +401,24 @@ def test_a_run_names_its_file_sheet_column_and_dictionary_wherever_it_goes(open_
 def test_runs_are_removed_cleared_and_brought_back(open_lab, df):
     panel = open_lab(df.tail(1))
     panel.click("fast", "Run", "per row", "Run", "chunked", "Run")
-    panel.set("showing", "2. per row")
-    panel.click("Remove run 2")
-    assert list(panel.lab.table.strategy) == ["fast", "chunked"]
+    panel.set("showing", "1. fast")
+    panel.click("Remove run 1")
+    assert list(panel.lab.table.strategy) == ["per_row", "chunked"]
+    assert panel["showing"].value == "1. per row"
     panel.click("Vocabulary", "Last run", "Batching", "Clear all", *TABS, "Vocabulary")
     assert not panel.lab.runs and "vocabulary size" not in panel.text
     panel.click("Batching", "Runs", "Undo")
     assert list(panel.lab.table.strategy) == ["fast", "per_row", "chunked"] and "Undo" not in panel
+    assert panel["showing"].value == "1. fast"
+
+
+def test_the_table_has_the_newest_run_and_reaches_the_others(open_lab, df):
+    run = seglab.run(df.tail(1), device="cpu")
+    panel = open_lab(df.tail(1), runs=[run] * 19)
+    panel.click("fast", "Run")
+    assert "runs 13 to 20 of 20" in panel.text and "<td>20</td>" in panel.html
+    panel.set("showing", "2. chunked 8")
+    assert "runs 2 to 9 of 20" in panel.text
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -373,11 +445,8 @@ def test_the_code_runs_on_a_repeated_column_name(open_lab, form):
     panel.click("Code", form)
     variables = {"df": df}
     exec(panel.code, variables)
-    words = (
-        variables["run"].words
-        if form == "Python"
-        else variables.get("segmented", variables["table"]).words
-    )
+    name = {"Python": "run", "every row": "segmented"}.get(form)
+    words = variables[name].words if name else variables["words"]
     assert list(words) == [["今天", "天氣", "很", "好"]]
 
 

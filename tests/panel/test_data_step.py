@@ -1,3 +1,4 @@
+import io
 import json
 
 import pandas as pd
@@ -46,8 +47,8 @@ def test_a_file_that_fails_keeps_the_data_and_reading_options_settle_it(open_lab
     (in_tmp / "lines.csv").write_text("text\n今天,下雨\n明天,放晴\n", encoding="utf-8")
     panel.set("path", "lines.csv")
     panel.click("reading options")
-    panel.set("separator", "none: one column")
-    panel.set("header", "none (False)")
+    panel.set("separator", "none (one column)")
+    panel.set("header", "none")
     assert "lines.csv" in panel.text
     assert "3 rows · 3 sentences · 14 characters" in panel.text
 
@@ -139,7 +140,7 @@ def test_reading_a_file_again_keeps_the_column_the_rows_and_the_options(open_lab
     assert "the first 7 of 20 rows" in panel.text
     assert panel.control("encoding").value == "utf-8"
 
-    panel.set("header", "none (False)")
+    panel.set("header", "none")
     assert in_use(panel) == ("column_2", 7)
     assert "“title” is no longer there, so “column_2” is in use" in panel.text
 
@@ -179,7 +180,8 @@ def book(df, in_tmp):
 def test_after_a_failed_load_the_sheet_picker_names_the_data_in_use(open_lab, book):
     panel = open_lab(book)
     panel.set("sheet", "空")
-    assert 'role="alert"' in panel.html
+    assert "Choose with “sheet” from" in panel.text
+    panel.click("reading options")  # which the error opened
     assert panel.control("sheet").value == "一月"
     panel.set("path", "absent.xlsx")
     assert "sheet" not in panel, "those are another file's sheets"
@@ -199,9 +201,9 @@ def test_a_header_belongs_to_its_sheet(open_lab, book):
 def test_a_reading_option_settles_a_file_that_did_not_load(open_lab, in_tmp):
     (in_tmp / "a.txt").write_text("今日はとても良い天気ですね", encoding="cp932")
     panel = open_lab()
-    panel.click("File", "reading options")
+    panel.click("File")
     panel.set("path", "a.txt")
-    assert "model-written sample" in panel.text
+    assert "model-written sample" in panel.text and "such as “encoding: cp932”" in panel.text
     panel.set("encoding", "cp932")
     assert "a.txt · plain text · CP932 · 1 row" in panel.text
     panel.set("encoding", "utf-8")
@@ -218,9 +220,9 @@ def test_a_file_with_only_a_header_gets_a_warning_and_no_tick(open_lab, in_tmp):
 def test_a_guess_is_told_until_its_option_is_set(open_lab, in_tmp):
     (in_tmp / "a.txt").write_text("貓可愛嗎\t超級可愛\n天氣如何\t非常炎熱\n", encoding="utf-8-sig")
     panel = open_lab("a.txt")
-    assert "may be data. header=False" in panel.text and "is a guess" in panel.text
+    assert "may be data. “header: none”" in panel.text and "is a guess" in panel.text
     panel.click("reading options")
-    panel.set("header", "none (False)")
+    panel.set("header", "none")
     panel.set("column", "column_2")
     assert "sl-note-warn" not in panel.html and "2 rows" in panel.text
 
@@ -229,7 +231,7 @@ def test_nested_text_is_a_column_to_pick_and_its_code_runs(open_lab, in_tmp):
     article = {"title": "茶", "posts": [{"text": "今天天氣很好"}, {"text": "謝謝你"}]}
     (in_tmp / "a.json").write_text(json.dumps([article]))
     panel = open_lab("a.json")
-    assert "column='posts.text'" in panel.text
+    assert "“column: 'posts.text'”" in panel.text
     panel.set("column", "posts.text")
     panel.click("Run", "Code")
     exec(panel.code, variables := {})
@@ -238,7 +240,7 @@ def test_nested_text_is_a_column_to_pick_and_its_code_runs(open_lab, in_tmp):
         == panel.lab.result.words[0]
         == [*["今天", "天氣", "很", "好", "謝謝", "你"]]
     )
-    assert "not nested" in panel.click("monpa only")
+    assert "monpa only" not in panel
 
 
 def test_a_polars_table_and_a_column_named_na_open_run_and_export(open_lab):
@@ -247,8 +249,8 @@ def test_a_polars_table_and_a_column_named_na_open_run_and_export(open_lab):
         panel = open_lab(df)
         panel.click("Run", "Code", "monpa only")
         exec(panel.code, variables := {"df": df})
-        assert variables["table"].iloc[0, -1] == ["謝謝", "你"]
-        assert "Saved" in panel.click("Export words", "Export the shown run")
+        assert variables["words"] == [["謝謝", "你"]]
+        assert "Saved" in panel.click("Result", "Export words", "Export the shown run")
 
 
 def test_the_dictionarys_options_settle_its_warnings_and_reach_the_code(open_lab, df, in_tmp):
@@ -274,9 +276,49 @@ def test_a_chat_log_with_only_nested_text_goes_through_every_page(open_lab, in_t
     panel = open_lab("a.jsonl")
     assert panel["column"].value == "messages.content"
     assert "is a guess" not in panel.click("keep this column")
-    panel.click("fast", "Run", "Export words", "Segment all 1 row to a file")
+    panel.click("fast", "Run", "Result", "Export words", "Segment all 1 row to a file")
     assert list(panel.lab.result) == ["id", "messages", "words"]
     assert list(seglab.load("seglab-files/a-words.xlsx")) == ["id", "messages", "words"]
     panel.click("Vocabulary", "Data above")
     panel.set("hold out", "50%")
     assert "4 words + 4 special tokens" in panel.text
+
+
+def test_enter_on_an_unchanged_path_reads_the_edited_file(open_lab, in_tmp):
+    (in_tmp / "a.txt").write_text("早安\n", encoding="utf-8")
+    (in_tmp / "w.txt").write_text("早安\n", encoding="utf-8-sig")
+    panel = open_lab("a.txt", userdict="w.txt")
+    (in_tmp / "a.txt").write_text("早安\n晚安\n", encoding="utf-8")
+    panel.enter("path")
+    assert "2 rows" in panel.text
+    (in_tmp / "w.txt").write_text("New York\n", encoding="utf-8-sig")
+    panel.click("more")
+    panel.enter("user dictionary")
+    assert "Line 1 of w.txt" in panel.text and "use “skip bad lines”." in panel.text
+
+
+@pytest.mark.parametrize("name", ["book.xlsx", "book (1).xlsx"])
+def test_a_corrected_upload_keeps_the_sheet_the_column_and_the_rows(open_lab, posts, name):
+    def upload(name, table):
+        with pd.ExcelWriter(buffer := io.BytesIO(), engine="openpyxl") as book:
+            posts.to_excel(book, sheet_name="一月", index=False)
+            table.to_excel(book, sheet_name="二月", index=False)
+        panel.set("path", str(notebook.keep_upload(name, buffer.getvalue())))
+
+    panel = open_lab()
+    panel.click("File")
+    upload("book.xlsx", posts.head(20))
+    for label, value in {"sheet": "二月", "column": "title", "rows": 7}.items():
+        panel.set(label, value)
+    upload(name, posts.head(21).assign(note="新"))
+    assert in_use(panel) == ("title", 7) and "the first 7 of 21 rows" in panel.text
+
+
+def test_a_remedy_that_names_a_json_key_can_be_followed(open_lab, in_tmp):
+    (in_tmp / "a.json").write_text(json.dumps({k: [{"text": k}] * 2 for k in ("早安", "晚安")}))
+    panel = open_lab()
+    panel.click("File")
+    panel.set("path", "a.json")
+    assert "Pick one with “sheet”." in panel.text
+    panel.set("sheet", "晚安")
+    assert "晚安" in panel.click("preview") and 'role="alert"' not in panel.html

@@ -28,7 +28,7 @@ def test_agreement_counts_cuts_words_and_leaves_out_blanks():
 
 def test_a_run_shows_its_agreement_and_differences_shows_the_rest(panel):
     assert "int8 and 7 of the model's 8 layers" in panel.text
-    panel.click("Run", "Differences")
+    panel.click("Run", "Result")
     [run] = panel.lab.runs
     words = sum(bool(word.strip()) for each in run.rows.sentences for word in monpa.cut(each))
     assert f"{run.check.agreeing_words:,} of {words:,} words agree with cut" in panel.text
@@ -48,7 +48,7 @@ def test_a_draft_with_cuts_very_words_is_still_not_called_equal():
 def test_checking_every_row_later_still_counts_words(panel):
     panel.click("more")
     panel.set("check", "nothing")
-    panel.click("Run", "Differences", "Check every row")
+    panel.click("Run", "Result", "Check every row")
     assert "words agree with cut" in panel.text
 
 
@@ -57,7 +57,7 @@ def test_the_code_and_both_exports_keep_the_mode(panel, in_tmp):
     assert drafted != seglab.segment(DF, device="cpu").words.tolist()
     panel.click("Run", "Code", "every row")
     assert "draft=True" in panel.code
-    panel.click("Export words")
+    panel.click("Result", "Export words")
     panel.set("format", "JSON Lines")
     panel.set("parts of speech", True)
     panel.click("Export the shown run")

@@ -5,12 +5,15 @@ import weakref
 
 import pandas as pd
 import pytest
+import traitlets
 from headless import HeadlessPanel
 
 import seglab
+import seglab.panel.lab
+from seglab.panel.batching_state import BatchingState
 from seglab.panel.data import Data
 from seglab.panel.host import WidgetHost
-from seglab.panel.state import LabState
+from seglab.panel.state import LabState, PageState
 from seglab.progress import finish
 from seglab.runs import check
 from seglab.runs.context import RunContext
@@ -22,10 +25,12 @@ def state(df):
 
 
 def test_it_runs_with_no_widgets(state, df):
-    state.rows, state.copies, state.batch_size = 2, 2, 3
-    [run] = finish(state.comparing(["chunked"]))
+    page = BatchingState(state)
+    state.rows, page.copies, page.batch_size = 2, 2, 3
+    finish(page.measuring(["chunked"]))
+    [run] = state.records
     assert (len(run.rows), run.settings.batch_size) == (4, 3)
-    assert list(state.shown_run.with_words().text) == list(df.text[:2]) * 2
+    assert list(page.shown_run.with_words().text) == list(df.text[:2]) * 2
 
 
 def test_unusable_data_changes_nothing(state):
@@ -35,30 +40,42 @@ def test_unusable_data_changes_nothing(state):
     assert state.selection is before
 
 
-def test_a_result_is_cleared_by_its_own_inputs_before_any_observer_runs(state):
-    seen = []
-    state.observe(lambda _: seen.append((state.speed, state.job_seconds)), ["rows", "column"])
-    state.speed, state.job_seconds = "on these rows", "for the whole column"
+def test_a_value_is_cleared_by_its_own_inputs_before_any_observer_runs(state):
+    page, seen = BatchingState(state), []
+    page.watch(lambda _: seen.append(page.job_seconds), ["rows", "column"])
+    page.job_seconds = 1.5  # for the whole column
     state.select(state.column, 1)
     state.select(0, 1)
-    assert seen == [(None, "for the whole column"), (None, None)]
+    assert seen == [1.5, None]
 
 
-def test_every_result_depends_on_traits_that_exist(state):
-    inputs = {
-        name for trait in state.traits().values() for name in trait.metadata.get("inputs", ())
-    }
-    assert {"data", "userdict"} <= inputs <= set(state.trait_names())
+def test_a_result_is_outdated_while_its_inputs_differ_and_only_a_repeat_replaces_it(state):
+    page = BatchingState(state)
+    page.keep("stage_times", "first")
+    page.keep("stage_times", "again")
+    state.select(state.column, 1)
+    assert page.current("stage_times") is None and page.stage_times.value == "again"
+    page.keep("stage_times", "on one row")
+    assert [each.value for each in state.results] == ["again", "on one row"]
+    assert page.stage_times.label("en").endswith("only the first 1 of 3 rows · on cpu")
+
+
+@pytest.mark.parametrize("kind", PageState.__subclasses__())
+def test_a_pages_traits_are_typed_and_depend_on_traits_that_exist(state, kind):
+    page = kind(state)
+    assert not set(page.trait_names()) & set(state.trait_names())
+    for name, trait in (page.traits() | state.traits()).items():
+        assert not isinstance(trait, traitlets.Any), name
+        page.watch(print, trait.metadata.get("inputs", ()))
 
 
 def test_a_follower_draws_once_for_a_change_and_only_in_view(state):
     host, drawn = WidgetHost(state), []
-    host.follow(
-        lambda: drawn.append(state.rows), ("rows", "sort"), lambda: state.page == "batching"
-    )
+    outdate = host.follow(lambda: drawn.append(state.rows), lambda: state.page == "batching")
+    state.watch(outdate, ["rows", "match"])
     state.rows = 1
     with host.one_change():
-        state.rows, state.sort = 2, True
+        state.rows, state.match = 2, "gentle"
     state.page, state.rows = "tune", 3
     assert drawn == [30, 1, 2]
     with host.one_change():
@@ -68,7 +85,7 @@ def test_a_follower_draws_once_for_a_change_and_only_in_view(state):
 
 def test_no_rows_of_a_closed_panel_stay_in_a_cache(df):
     panel = HeadlessPanel(seglab.Lab(df, device="cpu"))
-    panel.click("Run", "Simulation")
+    panel.click("Run", "Memory")
     rows = weakref.ref(panel.lab.runs[0].rows)
     panel.lab.close()
     del panel

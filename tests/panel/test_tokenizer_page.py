@@ -15,9 +15,9 @@ def page(open_lab, texts):
 def test_a_snapshot_fails_after_training_another_tokenizer(page):
     assert "IDs identical on 4 texts" in page.click("Snapshot", "Save a snapshot", "Verify")
     page["on"].index = 1
-    assert "IDs identical" not in page.click("Train")
+    assert "Outdated. Made from bpe-400 · ids_snapshot.json" in page.click("Train")
     assert "IDs differ" in page.click("Verify")
-    assert "✕" in page.click("History")
+    assert "✕" in page.click("Speed", "History")
 
 
 def test_each_tokenizer_adds_a_row_beside_monpa(page):
@@ -47,7 +47,7 @@ def test_the_sentence_comes_from_the_data_or_is_shortened(page, texts):
 
 
 def test_a_version_that_is_not_one(page):
-    page.click("Race versions")
+    page.click("Speed")
     page[f"{tokenizers.__version__} against"].value = "newest"
     assert "is not a version number" in page.click("Install and race")
 
@@ -74,7 +74,7 @@ def test_monpas_words_follow_the_labs_dictionary(open_lab, in_tmp):
     (in_tmp / "words.txt").write_text("今天天 100 NER\n", encoding="utf-8")
     page.click("Beside monpa")
     assert ">今天天<" in page.html
-    assert "Tokens per character" not in page.text, "that was over the old words"
+    assert "Outdated" in page.text, "that was over the old words"
 
 
 def test_a_new_emoji_is_drawn_and_invisible_characters_are_named(page):
@@ -84,12 +84,12 @@ def test_a_new_emoji_is_drawn_and_invisible_characters_are_named(page):
 
 
 @pytest.mark.parametrize("field", ["open a snapshot", "name or path"])
-def test_a_verdict_does_not_stand_under_a_later_error(page, field):
+def test_a_verdict_is_marked_outdated_under_a_later_error(page, field):
     assert "IDs identical" in page.click("Open", "Snapshot", "Save a snapshot", "Verify")
     page.set(field, "absent.json")
     if field == "name or path":
         page.click("Load")
-    assert "absent.json" in page.text and "IDs identical" not in page.text
+    assert "absent.json" in page.text and "Outdated. Made from bpe-400" in page.text
 
 
 def test_every_difference_is_listed_in_its_context(open_lab):
@@ -114,3 +114,9 @@ def test_results_from_the_first_rows_say_so(page):
         assert warning in page.click(clicks[1])
     page.set("on", "your data")
     assert warning in page.click("Four stages", "Train", "use all")
+
+
+def test_a_report_has_the_stages_once_the_page_has_been_open(page):
+    page.set("type here", "臺灣")
+    page.click("Batching")
+    assert "臺灣" in repr(page.lab.report(all_pages=True))

@@ -21,13 +21,13 @@ def test_a_result_is_for_the_whole_column_and_outlives_a_stop_and_a_change_of_da
     assert "Stopped" in panel.text and "Use batch size" in panel.text
 
     panel.click("use all")
-    assert "other data" not in panel.text
+    assert "Outdated" not in panel.text
     panel.click("Sample")
-    assert "other data" in panel.text
+    assert "Outdated. Made from df · column text · 2 rows" in panel.text
 
     size = int(re.search(r"Use batch size (\d+):", panel.text)[1])
     panel.click("Use it on the Batching page", "Code")
-    assert f'strategy="chunked", batch_size={size},' in panel.text
+    assert f'strategy="chunked", batch_size={size})' in panel.text
 
     panel.click("Tune", "中文")
     assert f"建議批次大小 {size}" in panel.text
@@ -40,3 +40,12 @@ def test_the_limit_travels_with_the_size_and_batching_does_not_send_you_back(ope
     panel.click("Find the batch size", "Use it on the Batching page", "Run")
     assert panel.lab.runs[0].settings.memory_limit == 300 * 2**20
     assert "the size that Tune chose" in panel.text and "let Tune" not in panel.text
+
+
+def test_using_it_sets_up_just_what_was_tuned(open_lab):
+    df = pd.DataFrame({"text": ["今天天氣很好"] * 40})
+    panel = open_lab(df, page="tune", memory_limit="64M", copies=2, sort=True)
+    panel.set("seconds", 2)
+    panel.click("Find the batch size", "Use it on the Batching page", "Run")
+    [run] = panel.lab.runs
+    assert (len(run.rows), run.settings.memory_limit, run.settings.sort) == (40, None, False)

@@ -20,18 +20,19 @@ def page(open_lab):
 def use_files(page, path):
     page["Parallel files"].click()
     page["source file"].value = f'"{path}.zh"'
-    assert "vocabulary size" not in page.text
+    assert "Outdated" in page.text, "those are the sample's words"
     page["target file"].value = f"{path}.en"
 
 
-def test_one_click_segments_and_new_data_clears_the_result(page):
-    assert page["Last run"].disabled
+def test_one_click_segments_and_new_data_outdates_the_result(page):
+    assert "Last run" not in page
     page["Build vocabulary"].click()
     assert "text, segmented by monpa · counts are of all 5 rows" in page.text
     page["rows"].value = 1
-    assert "vocabulary size" not in page.text
+    assert "Outdated. Made from df · column text · 6 rows" in page.text and "all 5" in page.text
     page["Build vocabulary"].click()
-    assert "vocabulary size" in page.text
+    assert "all 1 row" in page.text and "Outdated" not in page.text
+    assert repr(page.lab.report(all_pages=True)).count("A vocabulary of") == 2
     assert "unknown in held-out rows" not in page.text
 
 
@@ -95,13 +96,9 @@ def test_an_edited_parallel_file_is_read_again(page, pair):
 
     pair("甲 乙\n" * 20, "a b\n" * 20)
     page.set("min_freq", 3)
-    assert "vocabulary size" not in page.text, "no figure of the old contents stays"
+    assert "Outdated" in page.text and "all 10 rows" in page.text
     page.click("Build vocabulary")
     assert "all 20 rows" in page.text
-
-    pair("丙 丁\n" * 5, "a b\n" * 5)
-    page.click("Save vocabulary")
-    assert "Nothing was saved" in page.text and not Path("seglab-files").exists()
 
 
 def test_max_size_holds_on_both_sides_and_all_words_means_all(page, pair):

@@ -42,7 +42,7 @@ def test_side_by_side_on_the_data(panel):
     assert all(name in panel.text for name in ("monpa 100.0%", "jieba", "by character"))
     assert "1 颱風 造成大量損失。 颱 風 造成大量損失。 b" in panel.text
     panel.set("rows", 2)
-    assert "agreement (F1)" not in panel.text
+    assert "agreement (F1)" in panel.text and "Outdated. Made from df" in panel.text
 
 
 def test_a_missing_peer_says_how_to_install_it(panel, monkeypatch):
@@ -66,7 +66,7 @@ def test_scoring_a_column_and_a_file(panel):
     assert "小明 白天 在家。 小 明白 天 在家。 3" in panel.text
     Path("gold.txt").write_text("今天 天氣 很 好\n", encoding="utf-8")
     panel.set("gold words", "gold.txt")
-    assert "Accuracy against speed" not in panel.text
+    assert "Outdated. Made from df · column gold" in panel.text
     panel.click("Score them", "Charts as SVG")
     assert "monpa 100.0% 100.0% 100.0%" in panel.text and Path("seglab-files/scores.svg").exists()
 
@@ -85,8 +85,7 @@ def test_an_entry_is_tried_then_added_and_reaches_the_other_pages(panel):
     panel.click("Batching", "fast", "Run", "Code", "every row")
     assert "成大" in panel.lab.result.words["b"] and panel.lab.runs[0].check.passed
     assert 'match="gentle"' in panel.code and "dictionary.txt" in panel.code
-    assert "Same does not mean right" in panel.text
-    panel.click("Are these words right? →", "Remove it")
+    panel.click("Result", "Same as cut does not mean right. Are these words right? →", "Remove it")
     assert "No dictionary yet" in panel.text
 
 

@@ -28,7 +28,7 @@ def test_saved_runs(name):
     assert [run.memory.peak_allocated for run in runs] == expected["peak_allocated"]
     assert [run.failure is not None for run in runs] == expected["failed"]
     assert runs[0].words.tolist() == expected["first_words"]
-    assert seglab.report(runs)._repr_html_().count("<details>") == len(runs)
+    assert f"Run {len(runs)} " in seglab.report(runs)._repr_html_()
 
 
 @pytest.mark.parametrize("path", sorted(STORED.rglob("runs*.json")), ids=lambda path: path.name)
@@ -38,8 +38,10 @@ def test_runs_saved_again_lose_no_value(path, tmp_path):
         document(seglab.save_runs(seglab.load_runs(path), tmp_path / "a")),
     )
     for old, new in zip(before["runs"], again["runs"], strict=True):
-        if old["failure"]:  # its summary has a message, whose words may change
-            assert old.pop("summary").keys() <= new.pop("summary").keys()
+        summaries = old.pop("summary"), new.pop("summary")
+        assert summaries[0].keys() <= summaries[1].keys()
+        if not old["failure"]:  # whose message may change, and whose peaks were once 0
+            assert summaries[0].items() <= summaries[1].items()
     assert again == before
 
 

@@ -43,6 +43,10 @@ class HeadlessPanel:
     def set(self, label, value):
         self.control(label).value = value
 
+    def enter(self, label):
+        """Enter in a field whose text has not changed."""
+        self.control(label)._handle_custom_msg({"event": "submit"}, [])
+
     @contextmanager
     def interrupting(self, when):
         """Interrupts the kernel the first time that a progress bar moves while `when()` holds."""

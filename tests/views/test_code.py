@@ -2,9 +2,9 @@
 
 import io
 import os
+import re
 import shutil
 import subprocess
-import sys
 from dataclasses import replace
 
 import pandas as pd
@@ -15,8 +15,6 @@ from hypothesis import strategies as st
 import seglab
 from seglab.cli import main
 from seglab.files.origin import Origin
-from seglab.files.reading import open_table
-from seglab.files.reading.pandas_call import find_pandas_call
 from seglab.runs import monpa_script
 from seglab.runs.settings import Settings
 from seglab.sizes import MIB
@@ -56,17 +54,10 @@ def executed(code, **variables):
     return variables
 
 
-def reader_of(origin):
-    if origin.path is None:
-        return None
-    table = open_table(origin.path, **origin.reading)
-    return find_pandas_call(origin.path, table, Rows.of(table.read()[origin.column]), None)
-
-
-def by_monpa(origin, settings, **variables):
-    code = monpa_code(origin, settings, ON_CPU, reader_of(origin))
-    assert "import seglab" not in code
-    return executed(code, **variables)["table"]["words"].tolist()
+def by_monpa(origin, settings, texts, **variables):
+    code = monpa_code(origin, settings, ON_CPU, texts)
+    assert "another way" not in code and len(code.splitlines()) < 22
+    return executed(code, **variables)["words"]
 
 
 def write_titled_workbook(df, path):
@@ -96,9 +87,9 @@ def file(request, awkward_rows):
     return Origin(path=request.param, reading=reading, column=AWKWARD)
 
 
-def test_a_file_by_python_and_by_monpa_alone(file, words):
+def test_a_file_by_python_and_by_monpa_alone(file, words, awkward_rows):
     assert executed(python_code(file, CHUNKED, ON_CPU))["run"].words.tolist() == words
-    assert by_monpa(file, CHUNKED) == words
+    assert by_monpa(file, CHUNKED, awkward_rows) == words
 
 
 def test_a_file_by_command(file, words, by_command):
@@ -111,7 +102,7 @@ def test_a_file_by_command(file, words, by_command):
 def test_each_recipe_on_the_users_own_table(awkward_rows, words, settings):
     origin = Origin(variable="資料", column="內容", rows=5, copies=2)
     df = pd.Series(list(awkward_rows), index=[3] * len(awkward_rows)).to_frame("內容")
-    assert by_monpa(origin, settings, 資料=df) == words[:5] * 2
+    assert by_monpa(origin, settings, awkward_rows, 資料=df) == words[:5] * 2
     assert list(df.columns) == ["內容"]
 
 
@@ -120,9 +111,9 @@ def test_any_column_name_and_a_variable_that_the_script_would_overwrite(column):
     origin = Origin(variable="table", column=column)
     df = pd.DataFrame({"id": [1], column: ["謝謝你"]})
     ours = executed(python_code(origin, CHUNKED, ON_CPU), table=df)
-    theirs = executed(monpa_code(origin, CHUNKED, ON_CPU), table=df)
+    theirs = executed(monpa_code(origin, CHUNKED, ON_CPU, df[column]), table=df)
     assert ours["table"] is theirs["table"] is df
-    assert ours["run"].words[0] == theirs["table_2"]["words"][0] == ["謝謝", "你"]
+    assert ours["run"].words[0] == theirs["words"][0] == ["謝謝", "你"]
 
 
 @pytest.mark.parametrize(
@@ -156,40 +147,18 @@ def test_a_run_over_its_cap_prints_why_and_ends(capsys):
     assert "The lab stopped batch 1" in capsys.readouterr().out
 
 
-def test_the_monpa_script_runs_where_seglab_cannot_be_imported():
-    origin = Origin(sample="reviews", rows=2)
-    script = (
-        "import sys; sys.modules['seglab'] = None\n"
-        f"{monpa_code(origin, CHUNKED, RunOptions())}print(ascii(table['words'].tolist()))"
-    )
-    printed = subprocess.check_output([sys.executable, "-X", "utf8"], input=script.encode())
-    expected = seglab.run(seglab.sample("reviews").head(2), "text").words.tolist()
-    assert printed.decode().splitlines()[-1] == ascii(expected)
-
-
-def test_a_file_that_pandas_would_misread_is_read_by_seglab_and_says_so(tmp_path):
-    (tmp_path / "a.txt").write_text("謝謝\t你\n早安\n再見\n", encoding="utf-8")
-    origin = Origin(path="a.txt", reading={"format": "text"})
-    code = monpa_code(origin, CHUNKED, ON_CPU, reader_of(origin))
-    assert "Only the reading needs seglab" in code
-    assert "謝謝" in executed(code)["table"]["words"][0]
+def test_for_a_dataframe_the_monpa_script_needs_no_seglab_and_owns_up_to_other_splits():
+    for cell in "teapot " * 99, ["甲", "乙"]:
+        code = monpa_code(Origin(variable="df"), CHUNKED, ON_CPU, pd.Series([cell]))
+        assert "import seglab" not in code and "another way" in code
 
 
 def test_what_cannot_be_written_is_not_offered():
-    assert monpa_code(Origin(sample="reviews"), Settings("fast"), ON_CPU) is None
     assert command(Origin(variable="df"), CHUNKED, ON_CPU) is None
     assert command(replace(Origin(path="a.csv"), column="a\0b"), CHUNKED, ON_CPU) is None
 
 
-PIECES = st.sampled_from(
-    [*"字。！，；.1a \n\u200b\ufffd\u3000-", "字" * 70, "\u200b" * 70, " " * 70]
-)
-CELLS = st.lists(PIECES, max_size=25).map("".join) | st.sampled_from([None, 2.0, 7, ["甲", None]])
-
-
 @settings(derandomize=True, max_examples=300, deadline=None)
-@given(CELLS)
-def test_the_script_splits_as_seglab_does(cell):
-    imports = "import re\nfrom unicodedata import category"
-    sentences_of = executed(imports + monpa_script.SPLITTING, pd=pd)["sentences_of"]
-    assert tuple(sentences_of(cell)) == Rows.of(pd.Series([cell], dtype=object)).sentences
+@given(st.lists(st.sampled_from([*"字。！？，1a", "字" * 70]), max_size=25).map("".join))
+def test_the_script_splits_ordinary_text_as_seglab_does(text):
+    assert tuple(re.findall(monpa_script.PIECE, text)) == Rows.of(pd.Series([text])).sentences

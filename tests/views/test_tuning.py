@@ -12,7 +12,7 @@ from seglab.sizes import MIB
 from seglab.tuning.stored import tuning_json
 from seglab.views.images import save_figures
 from seglab.views.tuning import sweep_view, tuning_text
-from seglab.views.tuning_charts import tuning_picture
+from seglab.views.tuning_charts import tuning_charts
 from seglab.wording import LANGUAGES, say
 
 SPEEDS = {1: [900, 1000, 1100], 8: [1900, 2000, 2200], 16: "no_headroom"}
@@ -23,8 +23,12 @@ def tuning(made_up):
     return made_up(SPEEDS, fast=6000, limit=100 * MIB)
 
 
+def tuning_picture(tuning, lang):
+    return list(tuning_charts(tuning.sweep, tuning.chosen, lang).values())
+
+
 def test_the_figure_has_the_curve_its_spread_the_references_and_the_limit(tuning):
-    [speed], [memory], _ = (each.axes for each in tuning_picture(tuning, "en"))
+    [speed], [memory] = (each.axes for each in tuning_picture(tuning, "en"))
     assert [1000, 2000] in [list(line.get_ydata()) for line in speed.lines]
     assert [list(bar[:, 1]) for bar in speed.collections[0].get_segments()] == [
         [900, 1100],
@@ -39,7 +43,7 @@ def test_the_figure_has_the_curve_its_spread_the_references_and_the_limit(tuning
 @pytest.mark.filterwarnings("ignore:Glyph")
 @pytest.mark.parametrize("lang", LANGUAGES)
 def test_no_line_can_cross_a_label(tuning, lang):
-    for figure in tuning_picture(tuning, lang)[:2]:
+    for figure in tuning_picture(tuning, lang):
         [axes], renderer = figure.axes, FigureCanvasAgg(figure).get_renderer()
         boxes = [axes.bbox, *(text.get_window_extent(renderer) for text in axes.texts)]
         assert not any(one.overlaps(other) for one, other in combinations(boxes, 2))

@@ -3,7 +3,7 @@
 In reading order: `table` has `packed` unpack a file, asks `formats` what it is, and hands it to
 one of `delimited`, `json_tables`, `workbook`, `parquet` and `corpora`, each of which returns
 `contents`. They find the layout with `separator` and `header`. `parallel` reads a pair of
-line-aligned files, and `pandas_call` finds how pandas alone would read a table.
+line-aligned files.
 """
 
 from seglab.files.reading.table import CHOICES, Table, load, open_table

@@ -53,8 +53,6 @@ class Contents:
     detected: list[Message]
     warnings: list[Message] = field(default_factory=list)  # of what was left out or guessed
     unpacked_bytes: int = 0
-    encoding: str | None = None
-    separator: str | None = None
     header: int | None = None  # the line or row of the column names, from 1
     sheets: list[str] = field(default_factory=list)
     sheet: str | None = None

@@ -53,7 +53,7 @@ def read_delimited(
 
         return "text", replace(contents, every_line=every_line)
     contents = _read_grid(lines, fields, header, [describe_separator(separator or "")])
-    return "tsv" if separator == "\t" else "csv", replace(contents, separator=separator)
+    return "tsv" if separator == "\t" else "csv", contents
 
 
 def _read_grid(

@@ -38,9 +38,6 @@ class Table:
         self.name = source.name
         self.format = format  # or "folder"
         self.columns = list(contents.dtypes)
-        self.encoding = contents.encoding
-        self.separator = contents.separator
-        self.header = contents.header
         self.sheets = contents.sheets
         self.sheet = contents.sheet
         self.files = contents.files
@@ -212,7 +209,7 @@ def open_table(
         format, contents = read_delimited(lines, format, separator, header, quotes)
     detected = [Message("reading.name", name=label(lines.encoding)), *contents.detected]
     warnings = contents.warnings + replaced_bytes(lines)
-    contents = replace(contents, detected=detected, warnings=warnings, encoding=lines.encoding)
+    contents = replace(contents, detected=detected, warnings=warnings)
     return Table(file, format, contents)
 
 

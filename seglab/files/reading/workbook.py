@@ -108,7 +108,7 @@ def read_workbook(
     columns = {name: dtypes.get(i, object) for name, i in zip(names, positions, strict=True)}
     left_out = Message("reading.sheets_left_out", sheet=title, others=some_of(others))
     told = [*[left_out] * bool(others and sheet is None), *guesses]
-    return Contents(columns, rows, detected, told, header=start or None, sheets=sheets, sheet=title)
+    return Contents(columns, rows, detected, told, sheets=sheets, sheet=title)
 
 
 _Sheets = tuple[dict[str, _Sheet], Callable[[str], Iterable[list[Any]]]]  # and how to read one

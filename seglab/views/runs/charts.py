@@ -5,25 +5,15 @@ from collections.abc import Mapping
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from seglab.memory_usage.trace import FIGURES, NOTHING
 from seglab.runs.records import Run
 from seglab.runs.stages import STAGES, StageTimes
 from seglab.runs.strategies import FAST
 from seglab.sizes import MIB
-from seglab.views.charts import (
-    FULL_WIDTH,
-    GREY,
-    HALF_WIDTH,
-    INK,
-    add_axes,
-    legend,
-    new_chart,
-    styled,
-    swatch,
-    text_width,
-)
+from seglab.views import charts
+from seglab.views.charts import GREY, HALF_WIDTH, INK, legend, new_chart, styled, swatch, text_width
 from seglab.views.formatting import seconds
-from seglab.views.runs.figures import peak_text
-from seglab.views.runs.labels import memory_name, settings_name
+from seglab.views.runs.labels import memory_name, origins, peak_text, settings_name, time_name
 from seglab.wording import say
 
 _FEWEST_SLOTS = 3  # so that a single run is a bar and not a wall
@@ -36,30 +26,29 @@ def comparison_chart(runs: Mapping[int, Run], lang: str, shown: int | None = Non
     """`runs` is by run number."""
     labels = _labels(runs, lang)
     left = round(max(map(text_width, labels))) + 10
-    middle = (left + HALF_WIDTH) // 2 - 14
+    middle = (left + HALF_WIDTH) // 2 - 8
     figure, time_axes = new_chart(
         say("batching.comparison_chart", lang),
-        height=max(220, 72 + 20 * len(runs)),
+        height=max(charts.HEIGHT, 72 + 19 * len(runs)),
         left=left,
         right=HALF_WIDTH - middle,
     )
-    memory_axes = add_axes(figure, middle + 14, HALF_WIDTH - 6, top=32, bottom=40)
+    memory_axes = charts.add_axes(figure, middle + 14, HALF_WIDTH - 6, top=32, bottom=40)
     largest = 1.0
     for slot, run in enumerate(runs.values()):
         _draw_time(run, slot, time_axes, lang)
         largest = max(largest, _draw_memory(run, slot, memory_axes, lang))
 
-    traces = [run.shown_memory for run in runs.values()]
-    place = " / ".join(sorted({run.memory.device.place for run in runs.values()}))
-    names = [
-        " / ".join(dict.fromkeys(memory_name(name, each, lang) for each in traces))
-        for name in ("allocated", "reserved")
-    ]
-    key = "simulation.mixed_axis" if len(_origins(runs)) > 1 else "simulation.peak_axis"
-    across = say("simulation.time_axis", lang, place=place), say(key, lang, origin=traces[0].origin)
+    listed, traces = list(runs.values()), [run.shown_memory for run in runs.values()]
+    names = [memory_name(name, lang, *traces) for name in FIGURES]
+    origin, *others = origins(listed, lang)
+    across = (
+        say("simulation.time_axis", lang, time=time_name(listed, lang)),
+        say("simulation.mixed_axis" if others else "simulation.peak_axis", lang, origin=origin),
+    )
     longest = max((max(run.times) for run in runs.values() if not run.failure), default=1)
-    time_axes.set(xlim=(0, longest * 1.32), xlabel=across[0])
-    memory_axes.set(xlim=(0, largest * 1.7), xlabel=across[1])
+    time_axes.set(xlim=(0, longest * 1.45), xlabel=across[0])
+    memory_axes.set(xlim=(0, largest * 1.45), xlabel=across[1])
     spare = max(0, _FEWEST_SLOTS - len(runs)) / 2
     for axes in (time_axes, memory_axes):
         axes.set(ylim=(len(runs) - 0.4 + spare, -0.6 - spare), yticks=[])
@@ -67,18 +56,14 @@ def comparison_chart(runs: Mapping[int, Run], lang: str, shown: int | None = Non
     time_axes.set_yticks(range(len(runs)), labels)
     for number, label in zip(runs, time_axes.get_yticklabels(), strict=True):
         label.set_fontweight("bold" if number == shown else "normal")
-    legend(figure, list(zip(names, (swatch(GREY), swatch(GREY, _RESERVED_ALPHA)), strict=True)))
+    legend(figure, list(zip(names, (swatch(GREY, _RESERVED_ALPHA), swatch(GREY)), strict=True)))
     return figure
-
-
-def _origins(runs: Mapping[int, Run]) -> set[str]:
-    return {str(run.shown_memory.origin) for run in runs.values()}
 
 
 def _labels(runs: Mapping[int, Run], lang: str) -> list[str]:
     """Each bar's label, with whatever would make the bars unfair to compare."""
     mixed_texts = len({run.rows.sentences for run in runs.values()}) > 1
-    mixed_origins = len(_origins(runs)) > 1
+    mixed_origins = len(origins(list(runs.values()), lang)) > 1
     mixed_ages = len({run.recorded for run in runs.values()}) > 1
     labels = []
     for number, run in runs.items():
@@ -97,20 +82,16 @@ def _draw_time(run: Run, slot: int, axes: Axes, lang: str) -> None:
     axes.barh(slot, run.seconds, _BAR, color=run.settings.definition.colour)
     if len(run.times) > 1:
         axes.hlines(slot, min(run.times), max(run.times), color=INK, linewidth=1.3)
-    _label_bar(axes, max(run.times), slot, f"{run.seconds:,.{2 if run.seconds < 10 else 1}f}")
+    _label_bar(axes, max(run.times), slot, seconds(run.seconds, lang))
 
 
 def _draw_memory(run: Run, slot: int, axes: Axes, lang: str) -> float:
     """Returns the bar's length."""
-    if not (peaks := run.shown_memory.peaks):
-        text = peak_text(run.shown_memory, "reserved", lang)
-        _label_bar(axes, 0, slot, text if run.shown_memory.is_measured else f"△ {text}")
-        return 0
-    reserved, allocated = peaks.reserved / MIB, peaks.allocated / MIB
+    reserved, allocated = (size / MIB for size in run.shown_memory.peaks or NOTHING)
     colour, end = run.settings.definition.colour, max(reserved, allocated)
     axes.barh(slot, reserved, _BAR, color=colour, alpha=_RESERVED_ALPHA)
     axes.barh(slot, allocated, _BAR, color=colour)
-    _label_bar(axes, end, slot, f"{allocated:,.0f} / {reserved:,.0f}")
+    _label_bar(axes, end, slot, peak_text(run.shown_memory, lang, "reserved"))
     return end
 
 
@@ -119,7 +100,7 @@ def _label_bar(axes: Axes, end: float, slot: int, text: str) -> None:
 
 
 @styled()
-def stages_chart(times: StageTimes, lang: str, width: int = FULL_WIDTH) -> Figure:
+def stages_chart(times: StageTimes, lang: str, width: int = charts.FULL_WIDTH) -> Figure:
     title = say("batching.stages_chart", lang, rows=times.rows, characters=times.characters)
     figure, axes = new_chart(title, width=width, height=266, left=124, top=48)
     sides = (

@@ -1,85 +1,98 @@
-"""The large figures of one run."""
+"""Three large figures, for one run or several: how long, how much memory, and the same words?"""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from markupsafe import Markup
 
-from seglab.memory_usage.trace import MemoryTrace
+from seglab.memory_usage.trace import FIGURES
 from seglab.runs.records import Run
-from seglab.sizes import format_size
-from seglab.views.formatting import MISSING, percent, ratio, seconds, shorten
+from seglab.views.formatting import MISSING, percent, ratio, seconds, too_close
 from seglab.views.html import join, signed, tag, tile, tiles
-from seglab.views.runs.labels import check_tone, memory_name
+from seglab.views.runs.labels import (
+    check_tone,
+    dotted_name,
+    memory_name,
+    peak_text,
+    settings_name,
+    time_name,
+)
 from seglab.wording import say
 
 
 def run_figures(run: Run, lang: str) -> Markup:
-    return tiles(_time(run, lang), _speed(run, lang), *_memory(run, lang), _verdict(run, lang))
-
-
-def spread(run: Run, lang: str) -> str:
-    low, high = (seconds(pick(run.times), lang) for pick in (min, max))
-    return say("batching.spread", lang, passes=len(run.times), low=low, high=high)
-
-
-def _time(run: Run, lang: str) -> Markup:
-    label = say("batching.time", lang)
-    if run.failure:
-        return tile(label, MISSING, say("batching.did_not_finish", lang))
-    cpu, cold = seconds(run.cpu_seconds, lang), seconds(run.cold_seconds, lang)
-    details = [
-        spread(run, lang) if len(run.times) > 1 else None,
-        say("batching.cpu_time", lang, time=cpu),
-        say("batching.cold_start", lang, time=cold),
-    ]
-    return tile(label, seconds(run.seconds, lang), _lines(details))
-
-
-def _speed(run: Run, lang: str) -> Markup:
-    speeds = ("own_speed", run.characters_per_second), ("cut_speed", run.cut_speed)
-    details = [say(f"batching.{key}", lang, speed=speed) for key, speed in speeds if speed]
-    return tile(say("batching.against_cut", lang), ratio(run.times_cut), _lines(details))
-
-
-def _memory(run: Run, lang: str) -> list[Markup]:
     memory = run.shown_memory
-
-    def figure(name: str) -> Markup:
-        label = say("batching.peak_of", lang, figure=memory_name(name, memory, lang))
-        text = peak_text(memory, name, lang)
-        value = text if memory.peaks or memory.is_measured else tag("small", signed(text, "warn"))
-        return tile(label, value, memory.origin.text(lang))
-
-    return [figure("reserved"), figure("allocated")]
-
-
-def peak_text(memory: MemoryTrace, figure: str, lang: str) -> str:
-    """The peak of "reserved" or "allocated" memory, or what stands in its place."""
-    if memory.peaks:
-        return format_size(getattr(memory.peaks, figure))
-    return MISSING if memory.is_measured else say("simulation.would_not_fit", lang)
+    time = [outcome(run, lang)] if run.failure else [seconds(run.seconds, lang), _speed(run, lang)]
+    peaks = join(_peak(run, name, lang) for name in FIGURES)
+    if not memory.peaks:
+        peaks = tag("span", peak_text(memory, lang), cls=None if memory.is_measured else "sl-warn")
+    return tiles(
+        tile(time_name([run], lang), *time),
+        tile(say("batching.peak_memory", lang, origin=memory.origin), peaks),
+        tile(say("batching.check", lang), check_figure(run), *_verdicts(run, lang)),
+    )
 
 
-def row_label(run: Run, position: int) -> str:
-    return shorten(run.rows.index[position : position + 1].tolist()[0], 24)
+def comparison_figures(runs: Sequence[Run], lang: str) -> Markup:
+    """Of comparable runs, at least two of which finished."""
+    finished = [run for run in runs if not run.failure]
+    fastest, second, *_ = sorted(finished, key=lambda run: run.seconds)
+    close = say("batching.close_to", lang, name=settings_name(second.settings))
+    time = tile(
+        say("batching.fastest", lang, place=fastest.memory.device.place),
+        _named(fastest, seconds(fastest.seconds, lang), lang),
+        close if too_close(fastest.times, second.times) else _speed(fastest, lang),
+    )
+
+    least = min(finished, key=lambda run: (not run.shown_memory.fits, run.shown_memory.demand))
+    trace, figure = least.shown_memory, least.shown_memory.device.capped_figure
+    peak = peak_text(trace, lang, figure)
+    memory = tile(
+        say("batching.least_memory", lang, origin=trace.origin, place=trace.device.place),
+        _named(least, peak, lang) if trace.fits else tag("span", peak, cls="sl-warn"),
+        say("batching.peak_of", lang, figure=memory_name(figure, lang, trace)),
+    )
+
+    tones = list(map(check_tone, finished))
+    worst = next((each for each in ("bad", "near", "warn") if each in tones), "good")
+    named = [run for run in finished if check_tone(run) == worst]
+    words = tile(
+        say("batching.check", lang),
+        signed(say(f"batching.words_{worst}", lang, runs=len(named), total=len(finished)), worst),
+        *(
+            _verdicts(min(named, key=lambda run: run.check.checked_rows), lang)
+            if worst == "good"
+            else dict.fromkeys(settings_name(run.settings).text(lang) for run in named)
+        ),
+    )
+    return tiles(time, memory, words)
+
+
+def outcome(run: Run, lang: str) -> Markup:
+    assert run.failure
+    return signed(say(f"batching.failed_{run.failure.kind}", lang), "bad")
 
 
 def check_figure(run: Run) -> Markup:
     """The rows that equal `cut`'s or, for a draft, the share of the words that agree."""
     check = run.check
-    value = f"{check.equal_rows:,} / {check.checked_rows:,}" if check.checked_rows else MISSING
+    if not check.checked_rows:
+        return tag("span", MISSING)
+    value = f"{check.equal_rows:,} / {check.checked_rows:,}"
     return signed(value if check.agreement is None else percent(check.agreement), check_tone(run))
 
 
-def _verdict(run: Run, lang: str) -> Markup:
-    label, check = say("batching.check", lang), run.check
-    if run.failure:
-        outcome = say(f"batching.failed_{run.failure.kind}", lang)
-        return tile(say("batching.outcome", lang), tag("small", signed(outcome, "bad")))
-    details = [message.text(lang) for message in check.messages()]
-    details += [say("batching.not_right", lang)] * (check_tone(run) == "good")
-    return tile(label, check_figure(run), _lines(details))
+def _named(run: Run, figure: str, lang: str) -> Markup:
+    return join([dotted_name(run.settings, lang), tag("span", f"· {figure}", cls="sl-light")], " ")
 
 
-def _lines(lines: Iterable[str | None]) -> Markup:
-    return join(tag("div", line) for line in lines if line)
+def _peak(run: Run, figure: str, lang: str) -> Markup:
+    name = tag("span", memory_name(figure, lang, run.shown_memory), cls="sl-muted")
+    return tag("span", peak_text(run.shown_memory, lang, figure), " ", name, " ", cls="sl-figure")
+
+
+def _speed(run: Run, lang: str) -> str | None:
+    return say("batching.times_cut", lang, times=ratio(run.times_cut)) if run.times_cut else None
+
+
+def _verdicts(run: Run, lang: str) -> list[str]:
+    return [message.text(lang) for message in run.check.messages()]

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from seglab.runs.records import Run
 from seglab.runs.strategies import BASELINE
-from seglab.sizes import format_size
 from seglab.views.formatting import ONE_PASS_NOISE, percent, ratio, too_close
 from seglab.views.runs.labels import settings_name
 from seglab.wording import Message
 
 _WORTH_SORTING = 0.08  # of all positions
+_WORTH_NAMING = 0.95  # of the other run's memory
 
 
 class Insight(NamedTuple):
@@ -21,19 +21,22 @@ class Insight(NamedTuple):
 
 def insight(run: Run, runs: Sequence[Run] = (), tuned_size: int | None = None) -> Insight:
     """What to say of a run, given others to compare it with and any size that Tune chose."""
+    name = settings_name(run.settings)
     if run.failure:
-        return Insight(run.failure.message, "bad")
+        return Insight(Message("insight.about", name=name, text=run.failure.message), "bad")
     if run.has_wrong_words:
         causes = {each.cause for each in run.check.differences if each.verdict == "differs"}
         key = "insight.dictionary" if causes == {"dictionary"} else "insight.differs"
         return Insight(Message(key, rows=run.check.rows_with("differs")), "bad")
     if not run.shown_memory.fits:
-        return Insight(run.shown_memory.message, "warn")
+        return Insight(Message("insight.about", name=name, text=run.shown_memory.message), "warn")
     rival = min(_rivals(run, runs), key=lambda each: each.seconds, default=None)
-    name = settings_name(run.settings)
     if rival and too_close(run.times, rival.times):
-        key = "insight.too_close" if len(run.times) > 1 else "insight.too_close_once"
-        return Insight(Message(key, name=name, rival=settings_name(rival.settings)))
+        smaller, larger = sorted([run, rival], key=lambda each: each.shown_memory.demand)
+        saves = smaller.shown_memory.demand < _WORTH_NAMING * larger.shown_memory.demand
+        key = "too_close_once" if len(run.times) == 1 else "too_close" + "_but" * saves
+        names = {"rival": settings_name(rival.settings), "smaller": settings_name(smaller.settings)}
+        return Insight(Message(f"insight.{key}", name=name, **names))
     finding, advice = _finding(run, rival), _advice(run, tuned_size)
     return Insight(Message("insight.sentence", name=name, finding=finding, advice=advice))
 
@@ -46,28 +49,28 @@ def _rivals(run: Run, runs: Sequence[Run]) -> list[Run]:
         if not each.failure
         and not (each.settings.definition is BASELINE or each.settings.model.chooses_batches)
         and replace(each.settings, memory_limit=run.settings.memory_limit) != run.settings
-        and (each.machine, each.userdict) == (run.machine, run.userdict)
-        and each.rows.sentences == run.rows.sentences
+        and each.shown_memory.fits
+        and each.is_comparable_to(run)
     ]
 
 
 def _finding(run: Run, rival: Run | None) -> Message:
-    peak, times = format_size(run.shown_memory.peak_allocated), run.times_cut
+    times = run.times_cut
     if run.settings.definition is BASELINE:
-        return Message("insight.baseline", peak=peak)
+        return Message("insight.baseline")
     if times is None:
-        return Message("insight.unchecked", peak=peak)
+        return Message("insight.unchecked")
     if run.check.agreement is not None:
         return Message("insight.draft", times=ratio(times), share=percent(run.check.agreement))
     if run.settings.model.chooses_batches:
         if rival is None:
-            return Message("insight.fast", times=ratio(times), peak=peak)
+            return Message("insight.fast", times=ratio(times))
         lead, name = ratio(rival.seconds / run.seconds), settings_name(rival.settings)
         return Message("insight.fast_against", times=ratio(times), lead=lead, rival=name)
     share = run.settings.padding(run.rows).share
     level = abs(times - 1) <= 2 * ONE_PASS_NOISE
     key = "insight.level" if level else "insight.faster" if times > 1 else "insight.slower"
-    return Message(key, times=ratio(times), peak=peak, share=share)
+    return Message(key, times=ratio(times), share=share)
 
 
 def _advice(run: Run, tuned_size: int | None) -> Message:

@@ -1,14 +1,16 @@
 """What runs, machines and kinds of memory are called."""
 
+from collections.abc import Sequence
+
 from markupsafe import Markup
 
 from seglab.device_kinds import DeviceKind
 from seglab.memory_usage.trace import MemoryTrace
-from seglab.runs.records import Machine, Run
+from seglab.runs.records import Machine, Run, TableName
 from seglab.runs.settings import Settings
 from seglab.sizes import format_size
 from seglab.views.data import counts
-from seglab.views.formatting import shorten
+from seglab.views.formatting import MISSING, shorten
 from seglab.views.html import tag
 from seglab.wording import Message, say
 
@@ -27,9 +29,10 @@ def dotted_name(settings: Settings, lang: str) -> Markup:
     return tag("span", dot, settings_name(settings).text(lang), cls="sl-nowrap")
 
 
-def memory_name(figure: str, memory: MemoryTrace, lang: str) -> str:
+def memory_name(figure: str, lang: str, *traces: MemoryTrace) -> str:
     """The name of "reserved" or "allocated" memory. A CPU has other names for them."""
-    return say(f"batching.{figure}_{memory.device.place.lower()}", lang)
+    places = dict.fromkeys(each.device.place.lower() for each in traces)
+    return " / ".join(say(f"batching.{figure}_{place}", lang) for place in places)
 
 
 def machine_line(machine: Machine, kind: DeviceKind, total: int, lang: str) -> str:
@@ -37,34 +40,45 @@ def machine_line(machine: Machine, kind: DeviceKind, total: int, lang: str) -> s
     return say(f"batching.{kind.place.lower()}_machine", lang, **fields)
 
 
-def memory_origin(run: Run, lang: str) -> str:
-    return say("batching.memory_from", lang, origin=run.shown_memory.origin)
+def time_name(runs: Sequence[Run], lang: str) -> str:
+    """Such as "time on the CPU"."""
+    places = sorted({run.memory.device.place for run in runs})
+    return say("batching.time_on", lang, place=" / ".join(places))
+
+
+def origins(runs: Sequence[Run], lang: str) -> list[str]:
+    """Where their memory figures come from."""
+    return list(dict.fromkeys(run.shown_memory.origin.text(lang) for run in runs))
+
+
+def peak_text(memory: MemoryTrace, lang: str, *figures: str) -> str:
+    """The peaks of "reserved" and "allocated" memory, or what stands in their place."""
+    if memory.peaks:
+        return " / ".join(format_size(getattr(memory.peaks, each)) for each in figures)
+    return MISSING if memory.is_measured else "△ " + say("simulation.would_not_fit", lang)
+
+
+def row_label(run: Run, position: int) -> str:
+    return shorten(run.rows.index[position : position + 1].tolist()[0], 24)
 
 
 def data_names(run: Run, lang: str) -> list[str]:
     """What a run ran on: its table, sheet, column and dictionary, as far as it has them."""
-    table = run.table
-    names = {
-        "sheet_named": table and table.sheet,
-        "column_named": run.rows.column,
-        "with_dictionary": run.userdict,
-    }
+    return [each.text(lang) for each in source_names(run.table, run.rows.column, run.userdict)]
+
+
+def source_names(table: TableName | None, column: object, userdict: str | None) -> list[Message]:
+    names = {"sheet_named": table and table.sheet, "column_named": column}
     if table:
         names = {"sample_named" if table.kind == "sample" else "named": table.name, **names}
+    named = {**names, "with_dictionary": userdict}.items()
     return [
-        say(f"batching.{key}", lang, name=shorten(name, 40))
-        for key, name in names.items()
-        if name is not None
+        Message(f"batching.{k}", name=shorten(name, 40)) for k, name in named if name is not None
     ]
 
 
 def data_line(run: Run, lang: str) -> list[str]:
     return [*data_names(run, lang), counts(run.rows, len(run.rows), lang)]
-
-
-def conditions(run: Run, lang: str) -> list[str]:
-    """What sets a run apart, besides its strategy and its data."""
-    return capped(run, lang) + recorded(run, lang)
 
 
 def capped(run: Run, lang: str) -> list[str]:
@@ -73,9 +87,8 @@ def capped(run: Run, lang: str) -> list[str]:
 
 
 def recorded(run: Run, lang: str) -> list[str]:
-    return [
-        say("batching.recorded", lang, name=run.machine.name, date=run.date[:10])
-    ] * run.recorded
+    fields = {"name": run.machine.name, "date": run.date[:10]}
+    return [say("batching.recorded", lang, **fields)] * run.recorded
 
 
 def check_tone(run: Run) -> str:

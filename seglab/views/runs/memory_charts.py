@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
 from seglab.memory_usage.allocator import Pools, Use, bytes_in
-from seglab.memory_usage.trace import MemoryTrace
+from seglab.memory_usage.trace import FIGURES, MemoryTrace
 from seglab.runs.settings import Settings
 from seglab.sizes import MIB, format_size
 from seglab.views.charts import GREY, HALF_WIDTH, INK, add_axes, legend, new_chart, styled, swatch
@@ -52,14 +52,14 @@ def memory_chart(memory: MemoryTrace, settings: Settings, lang: str) -> Figure:
     title = say("batching.memory_chart", lang, origin=memory.origin, name=settings_name(settings))
     # Python and torch would dwarf the tensors, so a process and its tensors get a scale each.
     apart, failure = not memory.device.has_pool, memory.failure
-    figure, axes = new_chart(title, top=100 if apart else 44)
-    upper = add_axes(figure, 58, HALF_WIDTH - 14, top=44, bottom=132) if apart else axes
+    figure, axes = new_chart(title, top=96 if apart else 44)
+    upper = add_axes(figure, 58, HALF_WIDTH - 14, top=44, bottom=120) if apart else axes
     points = trace_points(memory) / [1, MIB, MIB]
     start, end = float(points[0, 0]), float(points[-1, 0])
     if failure and memory.batches and not memory.is_measured:
         points = points[:-1]  # it never reaches the end of that batch
     looks = _draw_curves(upper, axes, points, settings)
-    names = [memory_name(name, memory, lang) for name in ("reserved", "allocated")]
+    names = [memory_name(name, lang, memory) for name in FIGURES]
     if memory.peaks:
         names = [f"{a} {format_size(b)}" for a, b in zip(names, memory.peaks, strict=True)]
     legend(figure, list(zip(names, looks, strict=True)), top=30)
@@ -138,6 +138,13 @@ def pool_chart(pools: Pools, memory: MemoryTrace, settings: Settings, lang: str)
     marks = [(say(f"simulation.use_{use}", lang), swatch(*look)) for use, look in looks.items()]
     legend(figure, marks, top=30)
     return figure
+
+
+def simulation_charts(
+    memory: MemoryTrace, pools: Pools, settings: Settings, lang: str
+) -> dict[str, Figure]:
+    drawn = memory_chart(memory, settings, lang), pool_chart(pools, memory, settings, lang)
+    return dict(zip(("memory-simulated", "pool-simulated"), drawn, strict=True))
 
 
 def _draw_curves(

@@ -5,49 +5,43 @@ from heapq import nlargest
 
 from markupsafe import Markup
 
-from seglab.memory_usage.trace import Reading
+from seglab.memory_usage.trace import FIGURES, Reading
 from seglab.runs.article import PUBLISHED, PUBLISHED_CARD, Contrast
 from seglab.runs.records import Run
 from seglab.sizes import MIB, format_size
-from seglab.views.formatting import seconds
-from seglab.views.html import join, muted, side_by_side, stack, table, tag
-from seglab.views.runs.figures import row_label
-from seglab.views.runs.labels import dotted_name, memory_name
+from seglab.views.formatting import MISSING, seconds
+from seglab.views.html import join, muted, stack, table, tag
+from seglab.views.runs.labels import dotted_name, memory_name, peak_text, row_label
 from seglab.wording import say
 
 _LARGEST_BATCHES = 5
 
 
-def memory_tables(run: Run, lang: str) -> Markup:
+def batches_table(run: Run, lang: str) -> Markup:
+    """Its largest batches, and the memory that is left after them all."""
     memory = run.shown_memory
     if not memory.peaks:
         return muted(memory.message.text(lang))
-    names = [memory_name(name, memory, lang) for name in ("reserved", "allocated")]
     numbered = zip(memory.positions, memory.batches, strict=True)
     largest = nlargest(_LARGEST_BATCHES, numbered, key=lambda each: each[1].peak.allocated)
-    moments = {"before": memory.before, "at_peak": memory.peaks, "after": memory.after}
-    rows = [[say(f"batching.{name}", lang), *_sizes(reading)] for name, reading in moments.items()]
-    batch_rows = [
-        [
-            position + 1,
-            batch.sentences,
-            row_label(run, batch.longest_row),
-            batch.longest,
-            *_sizes(batch.peak),
-        ]
-        for position, batch in largest
+    rows = [
+        [at + 1, each.sentences, row_label(run, each.longest_row), each.longest, *_sizes(each.peak)]
+        for at, each in largest
+    ]
+    rows += [
+        [say(f"batching.{moment}", lang), "", "", "", *_sizes(getattr(memory, moment))]
+        for moment in ("before", "after")
     ]
     keys = "largest_batches", "sentences", "longest_row", "length"
-    batch_head = [*(say(f"batching.head_{key}", lang) for key in keys), *names]
-    return side_by_side(
-        table([memory.origin.text(lang), *names], rows, numeric=(1, 2)),
-        table(batch_head, batch_rows, numeric=range(1, 6)),
+    head = [say(f"batching.head_{key}", lang) for key in keys]
+    return table(
+        [*head, *(memory_name(name, lang, memory) for name in FIGURES)], rows, numeric=range(1, 6)
     )
 
 
 def article_table(contrasts: Sequence[Contrast], lang: str) -> Markup:
     first = contrasts[0].memory
-    pair = " / ".join(memory_name(name, first, lang) for name in ("reserved", "allocated"))
+    pair = " / ".join(memory_name(name, lang, first) for name in FIGURES)
 
     def heading(key: str, *below: str) -> Markup:
         return join([say(f"batching.{key}", lang, place=first.origin), muted(*below)])
@@ -58,15 +52,16 @@ def article_table(contrasts: Sequence[Contrast], lang: str) -> Markup:
         heading("head_as_article", pair),
         heading("head_published", pair, say("batching.head_time", lang)),
     ]
-    rows, failed = [], say("batching.failed_out_of_memory", lang)
+    rows = []
     for settings, memory, afterwards in contrasts:
         time, published = PUBLISHED[settings.strategy]
+        failed = say("batching.failed_out_of_memory", lang) if first.is_measured else MISSING
         rows.append(
             [
                 dotted_name(settings, lang),
-                tag("b", _in_mib(memory.peaks)) if memory.peaks and memory.fits else failed,
-                _in_mib(afterwards) if afterwards else failed,
-                f"{_in_mib(published)} · {seconds(time, lang)}",
+                tag("b", peak_text(memory, lang, *FIGURES)),
+                " / ".join(_sizes(afterwards)) if afterwards else failed,
+                f"{' / '.join(_sizes(published))} · {seconds(time, lang)}",
             ]
         )
     return stack(
@@ -78,8 +73,3 @@ def article_table(contrasts: Sequence[Contrast], lang: str) -> Markup:
 
 def _sizes(reading: Reading) -> list[str]:
     return [format_size(size) for size in reading]
-
-
-def _in_mib(reading: Reading) -> str:
-    reserved, allocated = (size / MIB for size in reading)
-    return f"{reserved:,.0f} / {allocated:,.{1 if allocated < 100 else 0}f} MiB"

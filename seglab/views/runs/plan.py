@@ -40,7 +40,7 @@ def forecast_line(shown: MemoryTrace, real: MemoryTrace, lang: str, *, copies: i
 
 
 def _forecast(memory: MemoryTrace, failing_tone: str, lang: str) -> Markup:
-    figure, size = memory_name(memory.device.capped_figure, memory, lang), None
+    figure, size = memory_name(memory.device.capped_figure, lang, memory), None
     if failure := memory.failure:
         need = "needs" if failure.needed else "needs_more"
         sizes = {"needed": format_size(failure.needed), "room": format_size(failure.room)}

@@ -8,8 +8,7 @@ from seglab.runs.records import Difference, Run
 from seglab.text.characters import content
 from seglab.views.boundaries import differing, excerpt, named_line
 from seglab.views.html import chip, chips, join, muted, note, signed, stack, table
-from seglab.views.runs.figures import row_label
-from seglab.views.runs.labels import check_tone
+from seglab.views.runs.labels import check_tone, row_label
 from seglab.views.words.sentence import tagged_chip
 from seglab.wording import say
 

@@ -6,9 +6,9 @@ and charts, and `traces`, which draws a text with its tokens.
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TypeGuard
 
 from markupsafe import Markup
-from matplotlib.figure import Figure
 
 from seglab.tokens.pipeline import Stages
 from seglab.tokens.racing import Race
@@ -29,6 +29,11 @@ from seglab.wording import say
 Result = Stages | Alignment | Coverage | list[Coverage] | Speed | IdCheck | Race | History
 
 
+def is_result(value: object) -> TypeGuard[Result]:
+    first = value[0] if isinstance(value, list) else value
+    return isinstance(first, Stages | Alignment | Coverage | Speed | IdCheck | Race | History)
+
+
 def as_text(result: Result, lang: str) -> str:
     return _findings(result, lang).text()
 
@@ -45,17 +50,14 @@ def as_html(result: Result, lang: str) -> Markup:
         case Speed():
             parts = [speeds.speed_tiles(result, lang), findings.html(speeds.wait_bar(result, lang))]
         case Race() | History():
-            parts = [findings.html(speeds.versions_view(_versions(result), lang))]
+            parts = [findings.html(speeds.versions_view(versions(result), lang))]
         case _:
             parts = [findings.html()]
     return stack(*parts)
 
 
-def as_charts(result: Result, lang: str) -> list[Figure]:
-    return speeds.versions_charts(_versions(result), lang)
-
-
-def _versions(result: Result) -> Sequence[Speed]:
+def versions(result: Result) -> Sequence[Speed]:
+    """The speeds that its charts set side by side."""
     if isinstance(result, Race):
         return result.installed, result.other
     return result.speeds if isinstance(result, History) else ()

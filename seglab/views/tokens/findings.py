@@ -17,14 +17,7 @@ Verdict = tuple[str, str | None]  # a sentence and its tone
 
 _MOST_DIFFERENCES = 1000
 _CONTEXT = 16  # characters on each side of a difference
-_ROUND_TRIPS = {
-    "equal": ("token_views.trip_equal", "good"),
-    "spacing": ("token_views.trip_spacing", "warn"),
-    "cut": ("token_views.trip_cut", "warn"),
-    "added": ("token_views.trip_added", "warn"),
-    "unknown": ("token_views.trip_unknown", "bad"),
-    "differs": ("token_views.trip_differs", "bad"),
-}
+_TRIP_TONES = {"equal": "good", "unknown": "bad", "differs": "bad"}  # any other is a warning
 
 
 @dataclass(frozen=True)
@@ -53,20 +46,16 @@ class Findings:
         return "\n".join([*grid, *map(printable, sentences)])
 
 
+def names(lang: str, *keys: str) -> list[str]:
+    return [say(f"token_views.{key}", lang) for key in keys]
+
+
 def stage_names(lang: str) -> list[str]:
-    keys = (
-        "token_views.text",
-        "token_views.normalized",
-        "token_views.pre_tokens",
-        "token_views.tokens",
-        "token_views.processed",
-        "token_views.decoded",
-    )
-    return [say(key, lang) for key in keys]
+    return names(lang, "text", "normalized", "pre_tokens", "tokens", "processed", "decoded")
 
 
 def stages_findings(stages: Stages, lang: str) -> Findings:
-    key, tone = _ROUND_TRIPS[stages.round_trip]
+    key, tone = f"token_views.trip_{stages.round_trip}", _TRIP_TONES.get(stages.round_trip, "warn")
     cells = [
         stages.text,
         stages.normalized,
@@ -104,14 +93,7 @@ def alignment_findings(alignment: Alignment, lang: str) -> Findings:
 
 
 def coverage_findings(coverages: Sequence[Coverage], lang: str) -> Findings:
-    head = (
-        "token_views.tokenizer",
-        "token_views.per_character",
-        "token_views.unknown",
-        "token_views.in_bytes",
-        "token_views.whole_words",
-        "token_views.crossing",
-    )
+    head = "tokenizer", "per_character", "unknown", "in_bytes", "whole_words", "crossing"
     rows = [
         (
             each.name,
@@ -132,7 +114,7 @@ def coverage_findings(coverages: Sequence[Coverage], lang: str) -> Findings:
         )
         for each in coverages
     )
-    return Findings([], [say(key, lang) for key in head], rows, range(1, 6), list(scopes))
+    return Findings([], names(lang, *head), rows, range(1, 6), list(scopes))
 
 
 def check_findings(check: IdCheck, lang: str) -> Findings:
@@ -147,7 +129,7 @@ def check_findings(check: IdCheck, lang: str) -> Findings:
             return say("token_views.ended", lang)
         return f"ID {id}" if token is None else f"{token.replace(' ', '␣')} (ID {id})"
 
-    head = ("token_views.place", "token_views.position", "token_views.before", "token_views.after")
+    head = "place", "position", "before", "after"
     rows = [
         (
             _in_context(each.text, each.offset),
@@ -160,7 +142,7 @@ def check_findings(check: IdCheck, lang: str) -> Findings:
     more = len(check.differences) > len(rows)
     return Findings(
         [(words("token_views.different", lang), "bad")],
-        [say(key, lang) for key in head],
+        names(lang, *head),
         rows,
         range(1, 4),
         [say("token_views.first_only", lang, count=len(rows))] * more,

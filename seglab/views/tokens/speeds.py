@@ -11,7 +11,7 @@ from seglab.views import charts
 from seglab.views.formatting import MISSING, percent, ratio, seconds, too_close
 from seglab.views.html import signed, tag, tile, tiles
 from seglab.views.images import inline
-from seglab.views.tokens.findings import Findings, Verdict, check_findings
+from seglab.views.tokens.findings import Findings, Verdict, check_findings, names
 from seglab.wording import say
 
 _WAITING_SHARE = 0.1
@@ -19,13 +19,7 @@ _BRIEF_SECONDS = 0.001
 
 
 def speed_findings(speed: Speed, lang: str) -> Findings:
-    head = (
-        "token_views.operation",
-        "token_views.fresh_mb",
-        "token_views.token_rate",
-        "token_views.repeated_mb",
-        "token_views.token_rate",
-    )
+    head = names(lang, "operation", "fresh_mb", "token_rate", "repeated_mb", "token_rate")
     rows = [
         (operation_name(op, [speed], lang), *_rates(speed, op, False), *_rates(speed, op, True))
         for op in OPERATIONS
@@ -36,7 +30,7 @@ def speed_findings(speed: Speed, lang: str) -> Findings:
     batch = say("token_views.batch_gain", lang, gain=gain)
     agreed = [say("token_views.agrees", lang)] * speed.batch_agrees
     remarks = [batch, *agreed, *_conditions([speed], lang)]
-    return Findings(verdicts, [say(key, lang) for key in head], rows, range(1, 5), remarks)
+    return Findings(verdicts, head, rows, range(1, 5), remarks)
 
 
 def race_findings(race: Race, lang: str) -> Findings:
@@ -85,13 +79,8 @@ def history_findings(history: History, lang: str) -> Findings:
         sign = "✓" if verification.equal_texts == verification.checked_texts else "✕"
         return f"{sign} {verification.equal_texts:,} / {verification.checked_texts:,}"
 
-    head = [
-        "tokenizers",
-        *(f"{op} MB/s" for op in OPERATIONS),
-        say("token_views.ids", lang),
-        say("token_views.snapshot", lang),
-        say("token_views.date", lang),
-    ]
+    head = ["tokenizers", *(f"{op} MB/s" for op in OPERATIONS)]
+    head += names(lang, "ids", "snapshot", "date")
     rows = [
         (
             each.version,
@@ -227,16 +216,16 @@ def versions_view(speeds: Sequence[Speed], lang: str) -> Markup | None:
     if not speeds:
         return None
     heading = tag("div", say("token_views.chart", lang), cls="sl-heading")
-    drawn = map(inline, versions_charts(speeds, lang))
+    drawn = map(inline, versions_charts(speeds, lang).values())
     return tag("div", heading, tag("div", *drawn, cls="sl-version-charts"))
 
 
-def versions_charts(speeds: Sequence[Speed], lang: str) -> list[Figure]:
-    return [versions_chart(operation, speeds, lang) for operation in OPERATIONS if speeds]
+def versions_charts(speeds: Sequence[Speed], lang: str) -> dict[str, Figure]:
+    return {name: _versions_chart(name, speeds, lang) for name in OPERATIONS if speeds}
 
 
 @charts.styled()
-def versions_chart(operation: str, speeds: Sequence[Speed], lang: str) -> Figure:
+def _versions_chart(operation: str, speeds: Sequence[Speed], lang: str) -> Figure:
     figure, axes = charts.new_chart(
         operation_name(operation, speeds, lang), width=300, height=64 + 24 * len(speeds), top=24
     )

@@ -4,7 +4,7 @@ from markupsafe import Markup
 from matplotlib.figure import Figure
 
 from seglab.views.formatting import legible, percent
-from seglab.views.html import join, table, tag, tile, tiles
+from seglab.views.html import join, stack, table, tag, tile, tiles
 from seglab.views.images import chart_row, inline
 from seglab.views.vocab.charts import coverage_chart, padding_maps, rank_chart, top_words_chart
 from seglab.views.vocab.grids import batch_grids
@@ -66,24 +66,28 @@ def held_out_rows(rows: list[list[str]], lang: str) -> Markup:
     return table([say(key, lang, shown=len(shown), rows=len(rows))], shown)
 
 
-def vocabulary_charts(coverage: WordCoverage, vocab: Vocab, lang: str) -> list[Figure]:
+def vocabulary_charts(coverage: WordCoverage, vocab: Vocab, lang: str) -> dict[str, Figure]:
     kept = coverage.kept_by(vocab)
-    by_rank = (chart(coverage, kept, lang) for chart in (rank_chart, coverage_chart))
-    return [top_words_chart(coverage, lang), *by_rank]
+    return {
+        "top-words": top_words_chart(coverage, lang),
+        "rank-frequency": rank_chart(coverage, kept, lang),
+        "coverage": coverage_chart(coverage, kept, lang),
+    }
 
 
 def vocabulary_overview(coverage: WordCoverage, vocab: Vocab, lang: str) -> Markup:
-    charts = map(inline, vocabulary_charts(coverage, vocab, lang))
-    return join(
-        [vocabulary_tiles(coverage, vocab, lang), tag("div", *charts, cls="sl-vocab-charts")]
+    charts = map(inline, vocabulary_charts(coverage, vocab, lang).values())
+    return stack(
+        vocabulary_tiles(coverage, vocab, lang), tag("div", *charts, cls="sl-vocab-charts")
     )
 
 
-def batches_charts(batches: BucketIterator, lang: str) -> list[Figure]:
+def batches_charts(batches: BucketIterator, lang: str) -> dict[str, Figure]:
     """The padding of all the batches, for each field of words."""
     names = (name for name, field in batches.dataset.fields.items() if field.sequential)
     lengths = (lengths_of(getattr(batches.dataset, name)) for name in names)
-    return [chart for each in lengths for chart in padding_maps(each, batches.batch_size, lang)]
+    maps = (chart for each in lengths for chart in padding_maps(each, batches.batch_size, lang))
+    return {f"padding-{number}": chart for number, chart in enumerate(maps, 1)}
 
 
 def batches_overview(batches: BucketIterator, lang: str) -> Markup:
@@ -94,4 +98,4 @@ def batches_overview(batches: BucketIterator, lang: str) -> Markup:
         for name, field in batches.dataset.fields.items()
         if field.sequential
     )
-    return join([*grids, chart_row(batches_charts(batches, lang))])
+    return join([*grids, chart_row(batches_charts(batches, lang).values())])

@@ -1,6 +1,6 @@
 """Segmenters' scores as a table and a chart, and the stretches that they split differently."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 from markupsafe import Markup
@@ -45,8 +45,9 @@ def scores_text(scores: pd.DataFrame, lang: str) -> str:
     return text_table(*_cells(scores, lang, True), numeric=range(1, 5))
 
 
-def counted(score: Score, lang: str) -> str:
-    return say("words.counted", lang, sentences=score.sentences, words=score.expected)
+def counted(scores: Mapping[str, Score], lang: str) -> str:
+    first = next(iter(scores.values()))
+    return say("words.counted", lang, sentences=first.sentences, words=first.expected)
 
 
 @styled()

@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from seglab.text.characters import content_spans
 from seglab.views.boundaries import aligned_rows, differing
-from seglab.views.html import chip, chips, muted, stack, table, tag
+from seglab.views.html import chip, chips, folded, muted, stack, table, tag
 from seglab.wording import entries, say
 from seglab.words.records import Word
 
@@ -44,8 +44,8 @@ def tags_table(words: Sequence[Word], lang: str) -> Markup:
     )
     head = [say(f"words.head_{key}", lang) for key in ("tag", "meaning", "here")]
     every = (tag("div", tag("b", name), " ", meaning(name, lang)) for name in entries("tags"))
-    folded = tag("summary", say("words.every_tag", lang)), tag("div", *every, cls="sl-tag-list")
-    return stack(table(head, rows) if words else None, tag("details", *folded))
+    others = folded(say("words.every_tag", lang), tag("div", *every, cls="sl-tag-list"))
+    return stack(table(head, rows) if words else None, others)
 
 
 def side_by_side_view(found: Mapping[str, Sequence[str]]) -> Markup:

@@ -19,7 +19,7 @@ def open_tab(open_lab):
             panel.click("fast", "more")
             panel.set("data", f"×{copies}")
             panel.click("Run")
-        panel.click("Export words")
+        panel.click("Result", "Export words")
         panel.set("format", "JSON Lines")
         return panel
 
@@ -54,7 +54,7 @@ def test_counts_by_tag_segment_the_runs_rows_again(open_tab):
 
 def test_the_whole_job_needs_no_run_and_overwrites_nothing(open_tab):
     panel = open_tab(pd.DataFrame([["1", "甲"], ["2", None]], columns=[0, 0]))
-    assert panel["Export the shown run"].disabled
+    assert "Export the shown run" not in panel
     assert "Forecast: about" in panel.text
     assert not Path("seglab-files").exists()
     panel.click(*["Segment all 2 rows to a file"] * 2)
@@ -100,18 +100,18 @@ def test_the_whole_job_reads_an_edited_dictionary_or_stops_at_a_broken_one(open_
     assert "Line 1 of words.txt" in panel.text
     assert len(list(Path("seglab-files").iterdir())) == 1
     words.write_text("天氣 100 NER\n", encoding="utf-8")
-    panel.click("Runs", "Export words")
+    panel.click("Runs", "Result")
     assert "Line 1 of words.txt" not in panel.text
 
 
 def test_the_buttons_keep_their_names_through_a_change_of_language(open_tab):
     panel = open_tab(pd.DataFrame({"text": ["甲", "乙"]}))
-    panel.click("Runs", "fast", "Run", "中文", "EN", "Export words")
+    panel.click("Runs", "fast", "Run", "中文", "EN", "Result")
     assert "Segment all 2 rows to a file" in panel
 
 
 def test_opened_during_a_run_it_forecasts_afterwards(open_lab):
-    panel = open_lab(pd.DataFrame({"text": ["甲"]}))
+    panel = open_lab(pd.DataFrame({"text": ["甲"]}), tab="words")
     tab = panel["Export words"]
     with panel.interrupting(lambda: "warming up" in panel.text and tab.click()):
         panel.click("Run")

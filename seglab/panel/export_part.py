@@ -1,4 +1,4 @@
-"""The tab that writes words or word counts to a file: the shown run's, or those of every row."""
+"""Writes words or word counts to a file: the shown run's, or those of every row."""
 
 import re
 from collections.abc import Callable, Hashable
@@ -14,11 +14,12 @@ from seglab.files.writing.writer import distinct_names
 from seglab.job.cells import AddedColumns, CellSegmenter, TaggedWords, cells_in
 from seglab.job.frames import forecast_seconds
 from seglab.job.to_file import can_resume, chunks_of, segment_to_file
+from seglab.panel.batching_state import SHOWN_RUN, BatchingState
 from seglab.panel.data import Selection
 from seglab.panel.host import Label, show, verbatim
 from seglab.panel.notebook import FOLDER, new_file
 from seglab.panel.section import Section
-from seglab.panel.state import COLUMN, MONPA, SHOWN_RUN
+from seglab.panel.state import COLUMN, MONPA
 from seglab.progress import Progress, Steps, rough_duration
 from seglab.runs.context import RunContext
 from seglab.runs.records import Run
@@ -35,7 +36,7 @@ _FORMAT_NAMES: dict[str, Label] = {
 }
 
 
-class ExportTab(Section):
+class ExportPart(Section[BatchingState]):
     def build(self) -> Any:
         kinds = {kind: f"export.{kind}" for kind in ("words", "filtered", "counts")}
         self._kind = self.choice(kinds, self._draw)
@@ -52,7 +53,7 @@ class ExportTab(Section):
         self._draft = self.checkbox("export.draft", "job_is_draft")
         self._run_line, self._all_line = self.view(self._about_run), self.view(self._about_all)
         self.follow(self._draw, "lang", "data", "job_seconds", *SHOWN_RUN)
-        self.follow_when_idle(self._forecast, *COLUMN, *MONPA, "batching_tab", "job_is_draft")
+        self.follow_when_idle(self._forecast, *COLUMN, *MONPA, "shows_export", "job_is_draft")
         self.clear_notice_on(*COLUMN, *MONPA, "job_is_draft")
         return self.column(
             self.row(self._kind, self._format, self._pos, self._clean, self._wrapped),
@@ -97,7 +98,7 @@ class ExportTab(Section):
 
     @property
     def _for_all(self) -> CellSegmenter:
-        return self._segmenter(self.state.context, self.state.job_is_draft, self.state.match)
+        return self._segmenter(self.lab.context, self.state.job_is_draft, self.lab.match)
 
     def _output(self, selection: Selection) -> Output:
         """A stopped job leaves its name free, so the same button finds its checkpoint."""
@@ -109,15 +110,15 @@ class ExportTab(Section):
 
     def _draw(self, _: object = None) -> None:
         show(self._filters, self._filter)
-        self.host.enable(self._run_button, self.state.shown_with_words is not None)
-        rows = self.state.selection.total
-        self._all_button.description = say("export.all", self.state.lang, rows=rows)
+        show(self._run_button, self.state.shown_with_words)
+        rows = self.lab.selection.total
+        self._all_button.description = say("export.all", self.lab.lang, rows=rows)
         self._run_line.refresh()
         self._all_line.refresh()
 
     def _about_run(self, lang: str) -> object:
         if not (shown := self.state.shown_with_words):
-            return muted(say("export.no_run", lang))
+            return None
         selection, is_opened = shown.rows_to_export, not shown.selection
         keys = ["opened" if is_opened else "part" if selection.is_partial else "whole"]
         if self._needs_engine:
@@ -126,37 +127,34 @@ class ExportTab(Section):
         return muted(*(say(f"export.{key}", lang, **counts) for key in keys))
 
     def _about_all(self, lang: str) -> object:
-        if FOLDER.is_dir() and can_resume(self._output(self.state.selection.whole).destination):
+        if FOLDER.is_dir() and can_resume(self._output(self.lab.selection.whole).destination):
             return muted(say("export.stopped", lang))
         if (seconds := self.state.job_seconds) is None:
             return None
         return muted(say("export.forecast", lang, time=rough_duration(seconds)))
 
     def _forecast(self) -> None:
-        state = self.state
-        if state.job_seconds is None:
-            cells = cells_in(state.selection.whole.texts)
+        if self.state.job_seconds is None:
+            cells = cells_in(self.lab.selection.whole.texts)
             self.compute("job_seconds", forecast_seconds(cells, self._for_all))
 
     def _export_run(self) -> None:
         if not (shown := self.state.shown_with_words):
             return
-        run, context, selection = (
-            shown.run,
-            shown.context or self.state.device,
-            shown.rows_to_export,
-        )
+        run, selection = shown.run, shown.rows_to_export
         output = self._output(selection)
         part = Message("export.only_part", rows=selection.count, total=selection.total)
         if self._needs_engine:
-            segmenter = self._segmenter(context, not run.settings.model.is_exact)
+            segmenter = self._segmenter(
+                shown.context or self.lab.device, not run.settings.model.is_exact
+            )
             steps = _segmenting(selection, segmenter, output, self.tell)
         else:
             steps = _saving(run, selection, output)
         self._write(steps, output, [part] if selection.is_partial else [])
 
     def _segment_all(self) -> None:
-        whole, segmenter = self.state.selection.whole, self._for_all
+        whole, segmenter = self.lab.selection.whole, self._for_all
         output = self._output(whole)
         remarks = [Message("export.all_done", rows=whole.total)]
 

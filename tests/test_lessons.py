@@ -1,4 +1,5 @@
 import json
+import re
 import runpy
 from pathlib import Path
 
@@ -9,8 +10,11 @@ from nbclient import NotebookClient
 NOTEBOOKS = Path(__file__).parents[1] / "notebooks"
 ENGLISH = sorted(NOTEBOOKS.glob("*.ipynb"))
 ALL = [*ENGLISH, *(NOTEBOOKS / "zh-TW" / path.name for path in ENGLISH)]
-# The Chinese lessons have the same code, so only the first two run by default.
-TO_RUN = [pytest.param(path, marks=[pytest.mark.slow] * (path in ALL[-4:])) for path in ALL]
+# test_lesson_steps.py runs every lesson's cells, so by default only two use a kernel.
+TO_RUN = [
+    pytest.param(path, marks=[pytest.mark.slow] * (path not in (ENGLISH[0], ALL[-2])))
+    for path in ALL
+]
 WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
@@ -61,3 +65,6 @@ def test_the_class_notebook_is_four_lessons_that_install_once(language):
     assert first.startswith('SOURCE = "git+https://a/b"')
     lessons = (nbformat.read(NOTEBOOKS / language / path.name, 4) for path in ENGLISH[1:5])
     assert others == [cell.source for lesson in lessons for cell in code_cells(lesson)[1:]]
+    made = re.findall(r"(\w+) = seglab.Lab", "\n".join(others))
+    assert len(set(made)) == 4  # or a lesson's last cell would report a later lesson's panel
+    assert re.findall(r"(\w+).report\(all_pages", "\n".join(others)) == made

@@ -16,7 +16,7 @@ def test_a_first_visit(open_panel):
     stop_a_long_run(panel)
 
     panel.click("中文")
-    panel.shows("CPU 實測")
+    panel.shows("這台的 CPU")
     expect(panel.field("輸入批次大小")).to_have_value("2")
     expect(other).to_contain_text("the first 30 of 100 rows")
     expect(other).to_contain_text("Press Run")
@@ -26,7 +26,7 @@ def test_a_simulated_card_runs_out_with_no_gpu_and_no_run(open_panel):
     panel = open_panel("import seglab\nseglab.Lab(device='cpu')")
     plot = expect(panel.root.get_by_role("img", name=re.compile("Memory of .*simulated T4")))
     pool = expect(panel.root.get_by_role("img", name="the pool, simulated T4"))
-    panel.click("Simulation")
+    panel.click("Memory")
     for name in ("reserved", "allocated"):
         plot.to_contain_text(name)
     for name in ("at the peak", "after the run", "after empty_cache", "weights", "workspace"):
@@ -49,7 +49,7 @@ def test_on_cuda_compare_all_runs_out_under_a_cap_and_recovers(gpu, open_panel):
     panel = open_panel("import seglab\nseglab.Lab(rows=7, batch_size=2, memory_limit='96 MiB')")
     panel.shows(gpu.probe.name)
     panel.click("Compare all")
-    panel.shows("Run 5")
+    panel.shows("5 runs compared")
     panel.wait_until_idle()
     table = panel.root.locator(".sl-table:visible")
     expect(table.get_by_text("7 / 7")).to_have_count(4)
@@ -69,7 +69,7 @@ def test_on_cuda_compare_all_runs_out_under_a_cap_and_recovers(gpu, open_panel):
 def test_a_double_click_starts_one_job(open_panel):
     panel = open_panel("import seglab\nseglab.Lab(device='cpu', rows=2)")
     panel.button("Compare all").dblclick(delay=0)
-    panel.shows("Run 5")
+    panel.shows("5 runs compared")
     panel.wait_until_idle()
     panel.click("per row")  # the kernel takes clicks in order, so this comes after any second job
     panel.shows("2 batches")
@@ -144,7 +144,7 @@ def overflow_a_cap_and_recover(panel):
     panel.shows("The lab stopped batch 1")
     panel.wait_until_idle()
     panel.click("chunked")
-    panel.shows("✓\u00a0fits")
+    expect(panel.root.locator(".sl-unwrapped:visible").last).not_to_contain_text("over the cap")
     panel.click("Run")
     panel.shows("14 of 14 rows equal cut")
     panel.wait_until_idle()

@@ -15,6 +15,7 @@ def test_a_run_and_then_every_row_reach_a_file(open_panel):
     panel.click("Run")
     panel.shows("Run 1")
     panel.wait_until_idle()
+    panel.click("Result")
     panel.click("Export words")
     panel.shows("Forecast: about")
     panel.wait_until_idle()

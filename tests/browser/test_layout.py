@@ -1,4 +1,4 @@
-"""Text that is clipped, runs out of its box or is too small to read, wherever it is drawn."""
+"""Text that is clipped, collides or is too small to read, wherever it is drawn."""
 
 import json
 from contextlib import nullcontext
@@ -28,6 +28,16 @@ FAULTS = """root => {
       if (holds && (text.left < edge.left - 1 || text.right > edge.right + 1)) fault('cut off');
     }
   }
+  for (const chart of root.querySelectorAll('.sl-chart svg')) {
+    const labels = [...chart.querySelectorAll('text')].filter(each => each.checkVisibility())
+      .map(each => [each.textContent, each.getBoundingClientRect()]);
+    labels.forEach(([one, a], at) => labels.slice(at + 1).forEach(([other, b]) => {
+      const wide = Math.min(a.right, b.right) - Math.max(a.left, b.left);
+      const high = Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top);
+      // A line's box is taller than its letters.
+      if (wide > 1 && high > Math.min(a.height, b.height) / 3) faults.push(`collide: ${one}, ${other}`);
+    }));
+  }
   return faults;
 }"""
 OUTSIDE_SVG = """() => [...document.querySelectorAll('text')].filter(text => {
@@ -37,15 +47,19 @@ OUTSIDE_SVG = """() => [...document.querySelectorAll('text')].filter(text => {
   return a.left < left + 4 || a.right > left + width.baseVal.value - 4
     || a.top < top + 4 || a.bottom > top + height.baseVal.value - 4;
 }).map(text => text.textContent)"""
+WIDTHS = 800, 1030, 1280  # JupyterLab's file browser takes 250 pixels of the last
 CELL = """import seglab
 from seglab import tokens
 from seglab.runs.stages import time_stages
 from seglab.progress import finish
 lab = seglab.Lab(runs={runs!r}, rows=8, device="cpu")
-state = lab._state
-state.tuning = seglab.tune(seglab.sample("reviews"), seconds=2, device="cpu")
-state.stage_times = finish(time_stages(state.selection.rows, state.settings, state.context))
-state.speed = tokens.speed(state.tokenizer, seglab.sample("reviews")["text"], repeats=1)
+state, batching, page = lab._state, lab._batching, lab._tokenizer
+reviews = seglab.sample("reviews")
+batching.keep("tuning", seglab.tune(reviews, seconds=2, device="cpu"))
+stages = time_stages(state.selection.rows, batching.settings, state.context)
+batching.keep("stage_times", finish(stages))
+page.keep("speed", tokens.speed(page.tokenizer, reviews["text"], repeats=1))
+batching.shows_stages = page.shows_history = True
 open("gold.txt", "w", encoding="utf-8").write("小明 白天 在 家 寫 作業")
 lab"""
 
@@ -85,7 +99,7 @@ def open_tab(panel, button):
 
 @pytest.mark.parametrize("is_whole", [False, pytest.param(True, marks=pytest.mark.slow)])
 def test_no_text_is_clipped_on_any_page_or_tab(open_panel, runs, is_whole):
-    """The sample opens each tab once, at both widths, with the pages in alternate languages."""
+    """The sample opens each tab once, at each width, with the pages in alternate languages."""
     panel = open_panel(CELL.format(runs=runs))
     fill_the_pages(panel)
     faults, seen = {}, set()
@@ -95,14 +109,23 @@ def test_no_text_is_clipped_on_any_page_or_tab(open_panel, runs, is_whole):
             open_tab(panel, page)
             for tab in buttons(panel, ".sl-tab-row") or [page]:
                 open_tab(panel, tab)
-                for width in (800, 1280):
+                for width in WIDTHS:
                     panel.page.set_viewport_size({"width": width, "height": 1700})
                     panel.page.wait_for_timeout(150)
                     seen.add(place := (page.inner_text(), tab.inner_text(), width))
                     if found := panel.root.evaluate(FAULTS):
                         faults[place] = found
     assert not faults, "\n".join(map(str, faults.items()))
-    assert len(seen) == 21 * 2 * (1 + is_whole)
+    assert len(seen) == 15 * len(WIDTHS) * (1 + is_whole)
+
+
+def test_a_comparison_fits_colabs_frame(open_panel, runs):
+    five = f"seglab.load_runs({runs!r})[:5]"
+    panel = open_panel(f"import seglab\nseglab.Lab(runs={five}, device='cpu')")
+    panel.shows("5 runs compared")
+    for language in "中文", "EN":
+        open_tab(panel, panel.button(language))
+        assert panel.root.evaluate("root => root.offsetHeight") < 1000
 
 
 def test_the_runs_of_a_comparison_are_all_in_sight_in_a_narrow_window(open_panel, runs):
@@ -125,8 +148,9 @@ def test_saved_charts_are_whole_and_the_page_follows_a_dark_browser(browser, run
             expect(page.locator(".seglab")).to_have_css("background-color", paper)
         assert page.locator(".seglab").evaluate(FAULTS) == []
         page.add_style_tag(content=".sl-table { width: 200px } .sl-chart { width: 200px }")
+        page.add_style_tag(content="svg text { letter-spacing: 2em }")
         found = {each.split(":")[0] for each in page.locator(".seglab").evaluate(FAULTS)}
-        assert found == {"cut off", "too small"}  # so the search does find faults
+        assert found == {"cut off", "too small", "collide"}  # so the search does find faults
 
 
 @pytest.mark.skipif(CLASSIC, reason="drives JupyterLab")

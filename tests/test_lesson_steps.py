@@ -91,7 +91,7 @@ def test_lesson_1_shows_the_peaks_that_its_answers_give():
 
     def padding_and_peak():
         text = lesson.panel.text
-        return re.search(r"填充 (\d+)%", text)[1], re.findall(r"配置 (\d+) MiB", text)[-1]
+        return re.search(r"填充占 (\d+)%", text)[1], re.findall(r"配置 (\d+) MiB", text)[-1]
 
     lesson.read_to("練習 3")
     lesson.click("分批")
@@ -148,7 +148,7 @@ def test_lesson_2_runs_out_where_it_says():
 def test_lesson_3_keeps_the_stages_from_another_page():
     lesson = Lesson("zh-TW/3-tokenizers-and-upgrades")
     lesson.read_to("lab3 =")
-    lesson.panel.set("在這裡輸入", "台北ＭＲＴ Map")
+    lesson.panel.set("請輸入", "台北ＭＲＴ Map")
     lesson.read_to("練習 3")  # its race needs the network, and has tests of its own
     lesson.panel.click("批次")
     assert "台 北 m r t" in lesson.finish()

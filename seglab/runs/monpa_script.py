@@ -1,7 +1,7 @@
 """The parts of the generated script that needs only monpa. Each turns `rows` into `words`."""
 
 # seglab.text's rule for ordinary text: up to the last of the best marks that fits.
-PIECE = r"(?s)\S(?:.{0,199}\Z|.{0,198}。|.{0,198}！|.{0,198}？|.{0,198}，|.{0,199})"
+PIECE = r"(?s)(?=\S)(?:.{,200}\Z|.{,199}。|.{,199}！|.{,199}？|.{,199}，|.{,200})"
 
 PER_ROW = """\
 words = [sum(monpa.cut_batch(row), []) if row else [] for row in rows]"""

@@ -35,7 +35,8 @@ FAULTS = """root => {
       const wide = Math.min(a.right, b.right) - Math.max(a.left, b.left);
       const high = Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top);
       // A line's box is taller than its letters.
-      if (wide > 1 && high > Math.min(a.height, b.height) / 3) faults.push(`collide: ${one}, ${other}`);
+      const slack = Math.min(a.height, b.height) / 3;
+      if (wide > 1 && high > slack) faults.push(`collide: ${one}, ${other}`);
     }));
   }
   return faults;

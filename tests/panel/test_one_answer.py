@@ -13,6 +13,7 @@ import pytest
 import seglab
 from seglab.sizes import format_size
 from seglab.views.formatting import ratio, seconds
+from seglab.wording import say
 
 ROWS = pd.DataFrame({"text": ["臺灣位於東亞島弧的中段" * 18, "珍珠奶茶"] * 6})
 FIGURES = ("reserved", "allocated")
@@ -66,14 +67,18 @@ def check_the_views(panel):
     in_table = f"{time} {times_cut} {sizes[0]} {sizes[1]}"
     in_tiles = f"{sizes[0]} {names[0]} {sizes[1]} {names[1]}" if "iB" in sizes[0] else sizes[0]
     in_chart = f"{names[1]} {sizes[1]} {names[0]} {sizes[0]}"
-    page, whole = panel.text, text_of(report._page())
+    page, whole = (
+        panel.text.replace(say("batching.cap_on_allocated", "en"), ""),
+        text_of(report._page()),
+    )
     assert in_table in page and (len(table) == 1 or in_table in whole)
     assert f"{times_cut} {sizes[0]} {sizes[1]}" in " ".join(repr(report).split())
     assert in_tiles in whole and (in_tiles in page or "runs compared" in page)
     assert "iB" not in sizes[0] or (in_chart in page and in_chart in whole)
     for view in page, whole, repr(report):
         assert ("simulated" in view, "process memory" in view) == (simulates, not simulates)
-        assert "✕" not in view or table.failure.notna().any()
+        results = view.split("3 Measure")[-1]  # above them is a forecast
+        assert "✕" not in results or table.failure.notna().any()
 
     settings = panel.lab.runs[number - 1].settings
     if simulates:

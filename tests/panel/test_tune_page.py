@@ -27,7 +27,7 @@ def test_a_result_is_for_the_whole_column_and_outlives_a_stop_and_a_change_of_da
 
     size = int(re.search(r"Use batch size (\d+):", panel.text)[1])
     panel.click("Use it on the Batching page", "Code")
-    assert f'strategy="chunked", batch_size={size})' in panel.text
+    assert f'strategy="chunked", batch_size={size},' in panel.text
 
     panel.click("Tune", "中文")
     assert f"建議批次大小 {size}" in panel.text

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import groupby
 
 import pandas as pd
@@ -101,6 +102,12 @@ def test_too_short_a_budget_still_gives_an_answer_marked_as_rough(tune_by_clock)
     tuning = tune_by_clock(lambda size: 30)
     assert tuning.batch_size == 1
     assert {"tune.rough", "tune.held_by_time"} <= set(keys(tuning))
+
+
+def test_a_sweep_that_ends_early_says_why(tune_by_clock):
+    tuning = tune_by_clock(lambda size: 1, texts=["早安"])
+    assert "after 1 of its 2 s, since every other size had dropped out" in repr(tuning)
+    assert "It stopped after" not in repr(replace(tuning, seconds=1.9))
 
 
 def test_one_sentence_among_empty_rows_on_the_real_clock():

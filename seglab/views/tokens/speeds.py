@@ -12,7 +12,7 @@ from seglab.views.formatting import MISSING, percent, ratio, seconds, too_close
 from seglab.views.html import signed, tag, tile, tiles
 from seglab.views.images import inline
 from seglab.views.tokens.findings import Findings, Verdict, check_findings, names
-from seglab.wording import say
+from seglab.wording import Message, say
 
 _WAITING_SHARE = 0.1
 _BRIEF_SECONDS = 0.001
@@ -53,9 +53,9 @@ def race_findings(race: Race, lang: str) -> Findings:
         for op in OPERATIONS
     ]
     verdicts = [*check.verdicts]
-    verdicts += [
-        (say("token_views.first_difference", lang, cells=cells), None) for cells in check.rows[:1]
-    ]
+    for text, place, before, after in check.rows[:1]:
+        fields = {"text": text, "place": place, "before": before, "after": after}
+        verdicts.append((Message("token_views.first_difference", **fields).text(lang), None))
     verdicts += [_disagreement(speed, lang) for speed in pair if not speed.batch_agrees]
     return Findings(verdicts, head, rows, range(1, 5), _conditions(pair, lang))
 

@@ -19,9 +19,9 @@ ASSETS = Path(__file__).parents[1] / "assets"
 RUNS = ASSETS / "runs.json"
 SEGLAB = sys.executable, "-m", "seglab"
 STILLS = {
-    "batching": "RUNS --shown 4",
-    "batching-chinese": "RUNS --shown 4 --lang zh-TW --tab words",
-    "batching-dark": "RUNS --theme dark --tab memory",
+    "batching": "RUNS --strategy chunked",
+    "batching-chinese": "RUNS --strategy chunked --lang zh-TW",
+    "batching-dark": "RUNS --shown 4 --theme dark --tab memory",
     "simulation": "--rows 100 --strategy all_at_once --card 1GiB --tab simulation",
     "words": "--page words --press 'Side by side' --press 'Compare on the data'",
     "tune": "--page tune --press 'Find the batch size'",

@@ -1,0 +1,35 @@
+"""Kernel launches and waits for the GPU, for one batch of the sample. It needs the stub.
+
+    tools/stub_cuda/run .venv-cuda/bin/python benchmarks/launches.py
+"""
+
+from arithmetic import counts
+
+import seglab
+from seglab.engine.devices import resolve_device
+from seglab.engine.monpa_adapter import real_monpa
+from seglab.text.rows import Rows
+
+
+def monpa_cut_batch(texts):
+    with real_monpa(resolve_device("cuda")) as monpa:
+        return monpa.cut_batch(texts)
+
+
+def counted(cut_batch, texts):
+    cut_batch(texts)  # loads the model
+    before = counts()
+    cut_batch(texts)
+    return " | ".join(f"{counts()[name] - before[name]:,}" for name in ("launches", "waits"))
+
+
+if __name__ == "__main__":
+    sentences = list(Rows.of(seglab.sample()["text"]).sentences)
+    ways = {
+        "`monpa.cut_batch`": monpa_cut_batch,
+        "Exact": seglab.Segmenter(device="cuda").cut_batch,
+        "Draft": seglab.Segmenter(device="cuda", draft=True).cut_batch,
+    }
+    print("| | Launches, 4 sentences | Waits | Launches, 32 sentences | Waits |")
+    for name, way in ways.items():
+        print(f"| {name} | {counted(way, sentences[:4])} | {counted(way, sentences[:32])} |")

@@ -1,9 +1,9 @@
 """Kernel launches and waits for the GPU, for one batch of the sample. It needs the stub.
 
-    tools/stub_cuda/run .venv-cuda/bin/python benchmarks/launches.py
+tools/stub_cuda/run .venv-cuda/bin/python benchmarks/launches.py
 """
 
-from arithmetic import counts
+from importlib import import_module
 
 import seglab
 from seglab.engine.devices import resolve_device
@@ -17,6 +17,7 @@ def monpa_cut_batch(texts):
 
 
 def counted(cut_batch, texts):
+    counts = import_module("arithmetic").counts  # the stub loads it after torch
     cut_batch(texts)  # loads the model
     before = counts()
     cut_batch(texts)

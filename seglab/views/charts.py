@@ -25,7 +25,7 @@ INK = "#1f2328"  # in a page, becomes the theme's text colour
 GREY = "#8a8f98"
 BLUE, ORANGE = "#3b8fd0", "#d55e00"  # after Okabe and Ito
 HALF_WIDTH, FULL_WIDTH, HEIGHT = 510, 1040, 204
-FONT_SIZE = 12
+FONT_SIZE = 11.5  # 9 pixels where a chart is at its narrowest
 
 _STYLE = {
     "figure.dpi": 72,
@@ -46,10 +46,8 @@ _STYLE = {
     "grid.alpha": 0.22,
     "xtick.color": GREY,
     "xtick.labelcolor": INK,
-    "xtick.labelsize": 11,
     "ytick.color": GREY,
     "ytick.labelcolor": INK,
-    "ytick.labelsize": 11,
     "ytick.major.size": 0,
     "lines.linewidth": 2,
 }
@@ -90,7 +88,7 @@ def caption(lines: Sequence[str]) -> list[Figure]:
     if not lines:
         return []
     figure = Figure((FULL_WIDTH / 72, 15 * len(lines) / 72))
-    figure.text(0, 1, "\n".join(lines), size=11, va="top", alpha=0.7, linespacing=1.4)
+    figure.text(0, 1, "\n".join(lines), va="top", alpha=0.7, linespacing=1.4)
     return [figure]
 
 
@@ -115,7 +113,7 @@ def legend(figure: Figure, entries: Sequence[tuple[str, dict[str, Any]]], top: i
     x, y = width - 4, 1 - top / height
     for label, options in reversed(entries):
         x -= text_width(label)
-        figure.text(x / width, y, label, size=11, va="center")
+        figure.text(x / width, y, label, va="center")
         ends = [(x - 21) / width, (x - 13) / width, (x - 5) / width]
         figure.add_artist(Line2D(ends, [y] * 3, markevery=[1], **options))
         x -= 34
@@ -163,9 +161,9 @@ def padding_map(
 
     longest = int(padding.lengths.max(initial=1))
     axes.set(xlim=(0, max(1, count)), ylim=(0, longest), xticks=[], yticks=[0, longest])
-    axes.set_ylabel(unit, size=11, labelpad=3)
+    axes.set_ylabel(unit, labelpad=3)
     key = "panel.map_axis" if count <= _MOST_COLUMNS else "panel.map_axis_averaged"
-    axes.set_xlabel(axis or say(key, lang, count=count), size=11, labelpad=4, alpha=0.75)
+    axes.set_xlabel(axis or say(key, lang, count=count), labelpad=4, alpha=0.75)
     marks = ("panel.map_text", swatch(colour)), ("panel.map_padding", swatch(GREY, _PADDING_ALPHA))
     legend(figure, [(say(key, lang), mark) for key, mark in marks], top=8)
     return figure

@@ -116,9 +116,9 @@ def _levels(axes: Axes, levels: list[tuple[float, str, dict[str, Any]]]) -> None
     for value, name, look in sorted(levels, key=lambda level: level[0]):
         axes.axhline(value, linewidth=1.5, zorder=1, **look)
         last = max(value, last + apart)
-        axes.text(1.015, last, name, transform=axes.get_yaxis_transform(), size=11, va="center")
+        axes.text(1.015, last, name, transform=axes.get_yaxis_transform(), va="center")
 
 
 def _subtitle(axes: Axes, text: str) -> None:
     place: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points"}
-    axes.annotate(text, (0, 1), (-_SIZES["left"], _SIZES["top"] - 30), size=11, alpha=0.75, **place)
+    axes.annotate(text, (0, 1), (-_SIZES["left"], _SIZES["top"] - 30), alpha=0.75, **place)

@@ -10,6 +10,7 @@ def test_a_first_visit(open_panel):
     panel = open_panel("import seglab\nseglab.Lab(device='cpu')", "seglab.Lab(device='cpu')")
     other = panel.page.locator(".seglab").nth(1)
     expect(other).to_contain_text("Press Run")
+    run_out_on_a_simulated_gpu_with_no_run(panel)
     upload_a_big5_file(panel)
     run_each_strategy(panel)
     overflow_a_cap_and_recover(panel)
@@ -20,29 +21,6 @@ def test_a_first_visit(open_panel):
     expect(panel.field("輸入批次大小")).to_have_value("2")
     expect(other).to_contain_text("the first 30 of 100 rows")
     expect(other).to_contain_text("Press Run")
-
-
-def test_a_simulated_card_runs_out_with_no_gpu_and_no_run(open_panel):
-    panel = open_panel("import seglab\nseglab.Lab(device='cpu')")
-    plot = expect(panel.root.get_by_role("img", name=re.compile("Memory of .*simulated T4")))
-    pool = expect(panel.root.get_by_role("img", name="the pool, simulated T4"))
-    panel.click("Memory")
-    for name in ("reserved", "allocated"):
-        plot.to_contain_text(name)
-    for name in ("at the peak", "after the run", "after empty_cache", "weights", "workspace"):
-        pool.to_contain_text(name)
-
-    panel.click("use all")
-    panel.shows("sample · 100 rows")
-    panel.click("more")
-    panel.pick("data", "×16")
-    panel.click("all at once")
-    plot.to_contain_text("batch 1 needs")
-    panel.shows("not fit on a simulated T4. In batch 1, 3,376 sentences")
-    panel.click("chunked")
-    panel.shows("On a simulated T4 this fits")
-    plot.not_to_contain_text("needs")
-    panel.shows("Press Run")
 
 
 def test_on_cuda_compare_all_runs_out_under_a_cap_and_recovers(gpu, open_panel):
@@ -89,6 +67,31 @@ def test_an_upload_works_after_one_that_was_too_large(open_panel, tmp_path):
     panel.shows("The button works again")
     panel.upload("Choose a file", tmp_path / "small.txt")
     panel.shows("small.txt ·")
+
+
+def run_out_on_a_simulated_gpu_with_no_run(panel):
+    plot = expect(panel.root.get_by_role("img", name=re.compile("Memory of .*simulated T4")))
+    pool = expect(panel.root.get_by_role("img", name="the pool, simulated T4"))
+    panel.click("Memory")
+    for name in ("reserved", "allocated"):
+        plot.to_contain_text(name)
+    for name in ("at the peak", "after the run", "after empty_cache", "weights", "workspace"):
+        pool.to_contain_text(name)
+
+    panel.click("use all")
+    panel.shows("sample · 100 rows")
+    panel.click("more")
+    panel.pick("data", "×16")
+    panel.click("all at once")
+    plot.to_contain_text("batch 1 needs")
+    panel.shows("not fit on a simulated T4. In batch 1, 3,376 sentences")
+    panel.click("chunked")
+    panel.shows("On a simulated T4 this fits")
+    plot.not_to_contain_text("needs")
+    panel.shows("Press Run")
+    panel.pick("data", "×1")
+    panel.click("more")
+    panel.click("Runs")
 
 
 def upload_a_big5_file(panel):

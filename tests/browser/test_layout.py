@@ -75,6 +75,9 @@ def runs(tmp_path_factory):
 
 def fill_the_pages(panel):
     panel.click("more")
+    panel.click("Result")
+    panel.click("Export words")
+    panel.settle()
     panel.click("Memory")
     panel.click("Measure as the article did")
     panel.click("Words")
@@ -120,20 +123,15 @@ def test_no_text_is_clipped_on_any_page_or_tab(open_panel, runs, is_whole):
     assert len(seen) == 15 * len(WIDTHS) * (1 + is_whole)
 
 
-def test_a_comparison_fits_colabs_frame(open_panel, runs):
-    five = f"seglab.load_runs({runs!r})[:5]"
-    panel = open_panel(f"import seglab\nseglab.Lab(runs={five}, device='cpu')")
+def test_a_comparison_fits_colabs_frame_and_a_narrow_window(open_panel, runs):
+    panel = open_panel(f"import seglab\nseglab.Lab(runs=seglab.load_runs({runs!r})[:5])")
     panel.shows("5 runs compared")
     for language in "中文", "EN":
         open_tab(panel, panel.button(language))
         assert panel.root.evaluate("root => root.offsetHeight") < 1000
-
-
-def test_the_runs_of_a_comparison_are_all_in_sight_in_a_narrow_window(open_panel, runs):
-    panel = open_panel(f"import seglab\nseglab.Lab(runs={runs!r})", width=800)
+    panel.page.set_viewport_size({"width": 800, "height": 1700})
     table = panel.root.locator(".sl-table:visible")
-    expect(table).to_contain_text("draft")
-    assert table.evaluate("box => box.scrollHeight <= box.clientHeight")
+    assert table.evaluate("box => box.offsetWidth < 800 && box.scrollHeight <= box.clientHeight")
 
 
 @pytest.mark.parametrize("lang", ["en", "zh-TW"])

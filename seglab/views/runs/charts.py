@@ -96,7 +96,7 @@ def _draw_memory(run: Run, slot: int, axes: Axes, lang: str) -> float:
 
 
 def _label_bar(axes: Axes, end: float, slot: int, text: str) -> None:
-    axes.annotate(text, (end, slot), (4, 0), textcoords="offset points", va="center", size=11)
+    axes.annotate(text, (end, slot), (4, 0), textcoords="offset points", va="center")
 
 
 @styled()
@@ -118,7 +118,7 @@ def stages_chart(times: StageTimes, lang: str, width: int = charts.FULL_WIDTH) -
         bars = axes.barh([at + shift for at in range(len(STAGES))], values, 0.37, color=colour)
         side = name.partition(":")[0]
         labels = [f"{side} {seconds(value, lang)} · {value / total:.0%}" for value in values]
-        axes.bar_label(bars, labels, padding=5, size=11)
+        axes.bar_label(bars, labels, padding=5)
         marks.append((f"{name} · {seconds(total, lang)}", swatch(colour)))
     axes.set_yticks(range(len(STAGES)), [say(f"stages.{stage}", lang) for stage in STAGES])
     longest = max(*times.monpa.values(), *times.fast.values())

@@ -126,13 +126,13 @@ def pool_chart(pools: Pools, memory: MemoryTrace, settings: Settings, lang: str)
         for use, (colour, alpha) in looks.items():
             axes.broken_barh(spans[use], bar, color=colour, alpha=alpha, linewidth=0)
         axes.broken_barh(outlines, bar, facecolor="none", edgecolor=INK, lw=0.6, clip_on=False)
-        axes.text(0, row + 0.34, say(f"simulation.pool_{name}", lang), size=11)
+        axes.text(0, row + 0.34, say(f"simulation.pool_{name}", lang))
         reserved, free = bytes_in(pool), bytes_in(pool, "free")
         sizes = {"reserved": format_size(reserved), "allocated": format_size(reserved - free)}
         if name == "enlarged":
             sizes = {use: format_size(bytes_in(pool, use)) for use in ("weights", "workspace")}
         key = "simulation.pool_held" if name == "enlarged" else "simulation.pool_sizes"
-        axes.text(1, row + 0.34, say(key, lang, **sizes), size=11, ha="right")
+        axes.text(1, row + 0.34, say(key, lang, **sizes), ha="right")
     axes.set(xlim=(0, 1), ylim=(len(moments), 0))
     axes.set_axis_off()
     marks = [(say(f"simulation.use_{use}", lang), swatch(*look)) for use, look in looks.items()]
@@ -177,4 +177,4 @@ def _annotate(
     axes: Axes, text: str, at: tuple[float, float], offset: tuple[int, int], colour: str
 ) -> None:
     side = "left" if offset[0] > 0 else "right"
-    axes.annotate(text, at, offset, textcoords="offset points", ha=side, size=11, color=colour)
+    axes.annotate(text, at, offset, textcoords="offset points", ha=side, color=colour)

@@ -28,10 +28,10 @@ def top_words_chart(coverage: WordCoverage, lang: str) -> Figure:
     title = say("vocab_page.top_words", lang)
     figure, axes = new_chart(title, width=_WIDTH, height=_HEIGHT, left=left, top=24, bottom=20)
     bars = axes.barh(range(len(words)), counts, height=0.7, color=BLUE)
-    axes.bar_label(bars, [f"{count:,}" for count in counts], padding=4, size=11)
+    axes.bar_label(bars, [f"{count:,}" for count in counts], padding=4)
     axes.set_yticks(range(len(words)), words, size=12)
     axes.set(xlim=(0, counts[0] * 1.25), ylim=(_TOP_WORDS - 0.5, -0.5), xticks=[])
-    axes.set_xlabel(say("vocab_page.times_seen", lang), size=11)
+    axes.set_xlabel(say("vocab_page.times_seen", lang))
     axes.spines["bottom"].set_visible(False)
     return figure
 
@@ -103,8 +103,8 @@ def _finish(axes: Axes, kept: int, across: str, up: str) -> None:
     charts.plain_numbers(axes)
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_minor_locator(NullLocator())  # minor ticks would double the time to draw
-    axes.set_xlabel(across, size=11, labelpad=2)
-    axes.set_ylabel(up, size=11, labelpad=2)
+    axes.set_xlabel(across, labelpad=2)
+    axes.set_ylabel(up, labelpad=2)
     axes.grid(axis="y")
 
 

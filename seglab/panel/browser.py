@@ -21,6 +21,7 @@ from seglab.errors import SeglabError
 PATIENCE = 180_000  # milliseconds: a limit for a stuck page, not a target
 
 _CHROMIUM = "chromium", "chromium-browser", "google-chrome"
+_KERNEL = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel"
 _SETTINGS: dict[str, dict[str, object]] = {
     "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
     "notebook-extension/tracker": {"windowingMode": "none"},
@@ -149,8 +150,7 @@ class Notebook:
         self.page.goto(
             f"{url}doc/workspaces/{name}/tree/{name}/lab.ipynb?token={self.server.token}"
         )
-        kernel = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel"
-        self.page.wait_for_function(f"{kernel}?.status == 'idle'")
+        self.page.wait_for_function(f"{_KERNEL}?.status == 'idle'")
         self.page.evaluate("jupyterapp.shell.collapseLeft()")
         self.page.evaluate("void jupyterapp.commands.execute('notebook:run-all-cells')")
 
@@ -168,6 +168,7 @@ class Notebook:
         while before != (now := self.root.inner_html()):
             before = now
             self.page.wait_for_timeout(1500)
+            self.page.wait_for_function(f"{_KERNEL}?.status != 'busy'")  # such as loading a model
             self.wait_until_idle()
 
     def screenshot(self) -> bytes:

@@ -6,6 +6,7 @@ from markupsafe import Markup
 
 from seglab.memory_usage.trace import FIGURES
 from seglab.runs.records import Run
+from seglab.runs.strategies import BASELINE
 from seglab.views.formatting import MISSING, percent, ratio, seconds, too_close
 from seglab.views.html import join, signed, tag, tile, tiles
 from seglab.views.runs.labels import (
@@ -50,6 +51,7 @@ def comparison_figures(runs: Sequence[Run], lang: str) -> Markup:
         say("batching.least_memory", lang, origin=trace.origin, place=trace.device.place),
         _named(least, peak, lang) if trace.fits else tag("span", peak, cls="sl-warn"),
         say("batching.peak_of", lang, figure=memory_name(figure, lang, trace)),
+        say("batching.about_cut", lang) if least.settings.definition is BASELINE else None,
     )
 
     tones = list(map(check_tone, finished))

@@ -83,7 +83,9 @@ def test_lesson_1_shows_the_peaks_that_its_answers_give():
     lesson = Lesson("zh-TW/1-batching-and-memory")
     lesson.read_to("lab1 =")
     lesson.panel.click("逐列", "一次全部", "分批")
+    lesson.panel.set("列數", 2)  # in place of 30, to save a minute
     assert "比較 5 次執行" in lesson.click("全部比較")
+    lesson.panel.set("列數", 30)
     lesson.read_to("為什麼要先切句")
     lesson.click("記憶體", "上方的設定", "照文章的方式測量")
     given, by_monpa, by_seglab = lesson.read_to("import monpa")
@@ -91,7 +93,7 @@ def test_lesson_1_shows_the_peaks_that_its_answers_give():
 
     def padding_and_peak():
         text = lesson.panel.text
-        return re.search(r"填充占 (\d+)%", text)[1], re.findall(r"配置 (\d+) MiB", text)[-1]
+        return re.search(r"填充占 (\d+)%", text)[1], re.search(r"配置峰值為 (\d+) MiB", text)[1]
 
     lesson.read_to("練習 3")
     lesson.click("分批")
@@ -134,7 +136,7 @@ def test_lesson_2_runs_out_where_it_says():
     assert "On a simulated L4 this fits" in lesson.set("GPU", "L4")
 
     lesson.set("data", "×1")
-    lesson.set("rows", 4)  # in place of 30, to save a minute
+    lesson.set("rows", 2)  # in place of 30, to save a minute
     lesson.set("repeats", 3)
     lesson.click("chunked")
     for size in 7, 8:

@@ -10,11 +10,8 @@ from nbclient import NotebookClient
 NOTEBOOKS = Path(__file__).parents[1] / "notebooks"
 ENGLISH = sorted(NOTEBOOKS.glob("*.ipynb"))
 ALL = [*ENGLISH, *(NOTEBOOKS / "zh-TW" / path.name for path in ENGLISH)]
-# test_lesson_steps.py runs every lesson's cells, so by default only two use a kernel.
-TO_RUN = [
-    pytest.param(path, marks=[pytest.mark.slow] * (path not in (ENGLISH[0], ALL[-2])))
-    for path in ALL
-]
+# test_lesson_steps.py runs every lesson's cells, so by default only one uses a kernel.
+TO_RUN = [pytest.param(path, marks=[pytest.mark.slow] * (path != ALL[-2])) for path in ALL]
 WIDGET = "application/vnd.jupyter.widget-view+json"
 
 

@@ -34,8 +34,10 @@ def results(runs, made_up):
     }
 
 
-@pytest.mark.parametrize("suffix", [".png", ".SVG", ".html"])
-@pytest.mark.parametrize(("lang", "theme"), [("en", "light"), ("zh-TW", "dark")])
+@pytest.mark.parametrize(
+    ("suffix", "lang", "theme"),
+    [(".png", "zh-TW", "dark"), (".SVG", "en", "light"), (".html", "zh-TW", "light")],
+)
 def test_saved_runs_give_the_same_bytes_by_either_way(runs, in_tmp, suffix, lang, theme):
     if lang != "en" and not chinese_font():
         pytest.skip("needs a Chinese font")

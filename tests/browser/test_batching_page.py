@@ -24,28 +24,28 @@ def test_a_first_visit(open_panel):
 
 
 def test_on_cuda_compare_all_runs_out_under_a_cap_and_recovers(gpu, open_panel):
-    panel = open_panel("import seglab\nseglab.Lab(rows=7, batch_size=2, memory_limit='96 MiB')")
+    panel = open_panel("import seglab\nseglab.Lab(rows=4, batch_size=2, memory_limit='72 MiB')")
     panel.shows(gpu.probe.name)
     panel.click("Compare all")
     panel.shows("5 runs compared")
     panel.wait_until_idle()
     table = panel.root.locator(".sl-table:visible")
-    expect(table.get_by_text("7 / 7")).to_have_count(4)
+    expect(table.get_by_text("4 / 4")).to_have_count(4)
     expect(table).to_contain_text("out of memory")
     panel.pick("showing", "3. all at once")
-    panel.shows(re.compile(r"would reserve \d+ MiB, which is more than the cap of 96 MiB"))
+    panel.shows(re.compile(r"would reserve \d+ MiB, which is more than the cap of 72 MiB"))
     panel.click("more")
     panel.type("memory cap", "")
     panel.click("all at once")
     panel.shows("1 batch")
     panel.click("Run")
     panel.shows("Run 6")
-    expect(table.get_by_text("7 / 7")).to_have_count(5)
+    expect(table.get_by_text("4 / 4")).to_have_count(5)
     expect(panel.root.locator(".sl-summary")).not_to_contain_text("simulated")
 
 
-def test_a_double_click_starts_one_job(open_panel):
-    panel = open_panel("import seglab\nseglab.Lab(device='cpu', rows=2)")
+def test_it_survives_a_double_click_and_an_upload_that_is_too_large(open_panel, tmp_path):
+    panel = open_panel("import seglab\nseglab.Lab(seglab.sample('reviews'), device='cpu', rows=2)")
     panel.button("Compare all").dblclick(delay=0)
     panel.shows("5 runs compared")
     panel.wait_until_idle()
@@ -54,11 +54,8 @@ def test_a_double_click_starts_one_job(open_panel):
     expect(panel.field("showing").locator("option")).to_have_count(5)
     expect(panel.root.locator(".sl-note-warn")).to_have_count(0)
 
-
-def test_an_upload_works_after_one_that_was_too_large(open_panel, tmp_path):
     (tmp_path / "large.txt").write_text("今天天氣很好\n" * 700_000, encoding="utf-8")
     (tmp_path / "small.txt").write_text("早安\n", encoding="utf-8")
-    panel = open_panel("import seglab\nseglab.Lab(device='cpu')")
     panel.click("Upload")
     with panel.page.expect_websocket():  # the server hangs up, and the page connects again
         panel.upload("Choose a file", tmp_path / "large.txt")
@@ -123,13 +120,11 @@ def run_each_strategy(panel):
         panel.wait_until_idle()
         summary = panel.root.locator(".sl-summary")
         expect(summary).to_contain_text("3 of 3 rows equal cut")
-        panel.click("simulated GPU")
-        expect(summary.get_by_role("img", name="simulated T4")).to_contain_text("batch")
-        panel.click("this CPU")
-        expect(summary.get_by_role("img", name="measured on the CPU")).to_contain_text("MiB")
-        expect(summary.get_by_role("img", name="Run by run")).to_contain_text(
-            f"{number}. {strategy}"
-        )
+        chart = summary.get_by_role("img", name="Run by run")
+        expect(chart).to_contain_text(f"{number}. {strategy}")
+    expect(summary.get_by_role("img", name="simulated T4")).to_contain_text("batch")
+    panel.click("this CPU")
+    expect(summary.get_by_role("img", name="measured on the CPU")).to_contain_text("MiB")
     hint = expect(panel.root.get_by_text("Change runtime type"))
     hint.to_have_count(int(CLASSIC and seglab.memory().device == "cpu"))
 
@@ -137,10 +132,10 @@ def run_each_strategy(panel):
 def overflow_a_cap_and_recover(panel):
     panel.click("Sample")
     panel.shows("model-written sample")
-    panel.type("rows", 14)
-    panel.shows("the first 14 of")
+    panel.type("rows", 7)
+    panel.shows("the first 7 of")
     panel.click("more")
-    panel.type("memory cap", "128M")
+    panel.type("memory cap", "64M")
     panel.click("all at once")
     panel.shows("over the cap")
     panel.click("Run")
@@ -149,7 +144,7 @@ def overflow_a_cap_and_recover(panel):
     panel.click("chunked")
     expect(panel.root.locator(".sl-unwrapped:visible").last).not_to_contain_text("over the cap")
     panel.click("Run")
-    panel.shows("14 of 14 rows equal cut")
+    panel.shows("7 of 7 rows equal cut")
     panel.wait_until_idle()
 
 

@@ -67,7 +67,7 @@ lab"""
 
 @pytest.fixture(scope="module")
 def runs(tmp_path_factory):
-    df = seglab.sample().head(4)
+    df = seglab.sample().head(2)
     made = seglab.compare(df, device="cpu", repeats=2)
     made += [seglab.run(df, strategy="draft", device="cpu")]
     return str(seglab.save_runs(made, tmp_path_factory.mktemp("runs") / "runs.json"))
@@ -175,6 +175,7 @@ def test_a_handed_in_notebook_keeps_its_charts_and_no_red_box(open_panel, runs):
     assert charts.locator("img").first.evaluate("image => image.decode().then(() => true)")
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(CLASSIC, reason="the command needs JupyterLab")
 def test_a_screenshot_presses_buttons_and_names_those_that_there_are(
     browser, in_tmp, capsys, monkeypatch

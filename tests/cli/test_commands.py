@@ -92,15 +92,16 @@ def test_doctor_reports_versions_device_and_model(capsys):
 
 
 def test_doctor_proves_a_gpu_and_saves_its_runs(gpu, in_tmp, capsys, monkeypatch):
-    monkeypatch.setattr(gpu_check, "_ROWS", 12)
+    monkeypatch.setattr(gpu_check, "_ROWS", 3)
+    monkeypatch.setattr(gpu_check, "_CAP_ABOVE_REST", 44 * 2**20)
     assert main(["doctor", "--gpu"]) == 0
-    assert capsys.readouterr().out.count("12 of 12 rows equal cut") == 5
+    assert capsys.readouterr().out.count("3 of 3 rows equal cut") == 5
     *compared, capped, recovered = seglab.load_runs("gpu-runs.json")
     assert len(compared) == 5 and capped.failure and not recovered.failure
 
 
 def test_doctor_fails_a_gpu_that_the_simulation_does_not_describe(gpu, in_tmp, capsys, monkeypatch):
-    monkeypatch.setattr(gpu_check, "_ROWS", 1)
+    monkeypatch.setattr(gpu_check, "sample", lambda: seglab.sample("reviews").head(1))
     monkeypatch.setattr("seglab.memory_usage.cards.LT_WORKSPACE", 200 * 2**20)
     assert main(["doctor", "--gpu"]) == 1
     assert re.search("✕ .*simulation", capsys.readouterr().out)

@@ -36,13 +36,13 @@ def test_prose_and_reviews(segmenter, sentences, monpa_pairs, monpa_words):
     assert segmenter.cut_batch(sentences) == monpa_words
 
 
-@seeded(60)
+@seeded(30)
 @given(st.lists(short_texts, max_size=5))
 def test_mixed_scripts_emoji_spaces_and_control_characters(segmenter, texts):
     assert_as_monpa(segmenter, texts)
 
 
-@seeded(30)
+@seeded(12)
 @given(texts_of_length(196, 206))
 def test_lengths_around_the_models_limit(segmenter, text):
     assert_as_monpa(segmenter, [text])

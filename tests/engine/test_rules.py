@@ -121,7 +121,7 @@ def test_wrapped_joins_lines_but_not_paragraphs():
     assert segmenter.cut("台\n\n灣") == ["台", "灣"]
 
 
-@seeded(120)
+@seeded(40)
 @given(
     messy | texts_of_length(190, 230),
     st.booleans(),

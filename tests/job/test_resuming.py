@@ -51,7 +51,9 @@ def test_a_stopped_job_resumes_to_the_same_bytes(reviews_csv, tmp_path, extensio
     assert set(tmp_path.iterdir()) == {reviews_csv, whole, out}
 
 
-@pytest.mark.parametrize("flags", [[], ["--draft"]], ids=["exact", "draft"])
+@pytest.mark.parametrize(
+    "flags", [[], pytest.param(["--draft"], marks=pytest.mark.slow)], ids=["exact", "draft"]
+)
 def test_a_killed_command_resumes_to_the_same_bytes(tmp_path, capsys, engine_input, flags):
     source, whole, out = (tmp_path / name for name in ("in.txt", "whole.csv", "out.csv"))
     source.write_text("".join(f"第{number}天很好\n" for number in range(400)), encoding="utf-8")

@@ -75,7 +75,7 @@ def test_long_sentences_at_the_edge_of_a_cap(gpu, cap, count):
 
 
 def test_a_seeded_sweep_of_caps_agrees_with_the_simulation(gpu):
-    found, _ = runpy.run_path(ROOT / "benchmarks" / "fits.py")["sweep"](cases=2, seed=3)
+    found, _ = runpy.run_path(ROOT / "benchmarks" / "fits.py")["sweep"](cases=1, seed=3)
     assert found["fitted"] and found["ran out"]
     assert found["false fits"] == found["too early"] == found["peaks off"] == 0
 

@@ -91,22 +91,21 @@ def test_a_run_on_copies_of_another_column_opens_with_them(open_lab):
     assert panel.code == open_lab(column="title", rows=2, copies=4, tab="code").code
 
 
-@pytest.mark.parametrize(
-    ("tab", "content"),
-    [
-        ("runs", "× cut"),
-        ("words", "陽明山"),
-        ("differences", "cut_batch ignored the dictionary"),
-        ("memory", "largest batches"),
-        ("simulation", "On a simulated T4 this fits"),
-        ("stages", "Time the stages"),
-        ("code", "seglab.run("),
-        ("export", "Segment all 3 rows to a file"),
-        ("save", "Runs as JSON"),
-    ],
-)
-def test_every_released_tab_opens_its_content(open_lab, df, tab, content):
+def test_every_released_tab_opens_its_content(open_lab, df):
+    contents = {
+        "code": "seglab.run(",
+        "runs": "× cut",
+        "words": "陽明山",
+        "differences": "cut_batch ignored the dictionary",
+        "memory": "largest batches",
+        "simulation": "On a simulated T4 this fits",
+        "stages": "Time the stages",
+        "export": "Segment all 3 rows to a file",
+        "save": "Runs as JSON",
+    }
     run = seglab.run(df, device="cpu", userdict=["山賞"])
-    panel, other = (open_lab(df, runs=run, tab=name) for name in (tab, "code"))
-    assert content in panel or content in panel.text
-    assert tab == "code" or not (content in other or content in other.text)
+    panels = {tab: open_lab(df, runs=run, tab=tab) for tab in contents}
+    for tab, content in contents.items():
+        panel, other = panels[tab], panels["runs" if tab == "code" else "code"]
+        assert content in panel or content in panel.text, tab
+        assert not (content in other or content in other.text), tab

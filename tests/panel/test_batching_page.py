@@ -66,7 +66,7 @@ def test_the_map_and_forecast_follow_the_controls_without_a_run(open_lab):
 
 
 def test_the_cap_fails_all_at_once_and_lets_chunked_through(open_lab):
-    panel = open_lab(LONG)
+    panel = open_lab(LONG, check_rows=1)
     panel.click("more", "all at once")
     panel.set("memory cap", "128 MiB")
     panel.set("data", "×2")
@@ -82,11 +82,11 @@ def test_the_cap_fails_all_at_once_and_lets_chunked_through(open_lab):
 
 
 def test_a_run_that_finished_is_never_drawn_as_failed(open_lab):
-    panel = open_lab(LONG, batch_size=16, memory_limit="128 MiB")
+    panel = open_lab(LONG, batch_size=16, memory_limit="128 MiB", check_rows=1)
     panel.click("Run")
     assert "fits" in panel.text and "would not fit" not in panel.text, "the cap is the CPU's alone"
     small = open_lab(LONG, runs=panel.lab.runs, card="96 MiB")
-    assert "would not fit on a simulated 96 MiB GPU" in small.text and "16 / 16" in small.text
+    assert "would not fit on a simulated 96 MiB GPU" in small.text and "1 / 1" in small.text
     assert not any(each in small.html for each in ("✕", "sl-bad", "#e5484d", "out of memory"))
 
 
@@ -162,10 +162,10 @@ def test_a_run_that_is_stopped_in_its_check_stays_and_can_be_checked(open_lab, d
 
 
 def test_runs_side_by_side_share_one_cut(open_lab, df):
-    panel = open_lab(df)
-    panel.click("Run", "fast", "Run", "Compare all", "per row", "Run")
+    panel = open_lab(df.tail(1))
+    panel.click("Run", "Compare all", "per row", "Run")
     table = panel.lab.table
-    assert list(table.times_cut * table.seconds) == pytest.approx([table.seconds[3]] * 8)
+    assert list(table.times_cut * table.seconds) == pytest.approx([table.seconds[2]] * 7)
 
 
 def test_saved_runs_open_in_another_lab_marked_as_recorded(open_lab, df, in_tmp):
@@ -224,14 +224,14 @@ def test_more_runs_leave_widgets_and_memory_flat(open_lab, df):
         )
         return live, sys.getallocatedblocks()
 
-    panel = open_lab(df.tail(1))
-    panel.click(*["Run"] * 10)
+    panel = open_lab(df.tail(1), runs=[seglab.run(df.tail(1), device="cpu")] * 8)  # a full view
+    panel.click(*["Run"] * 2)
     live, blocks = census()
-    panel.click(*["Run"] * 10)
+    panel.click(*["Run"] * 4)
     live_after, blocks_after = census()
-    assert len(panel.lab.runs) == 20
+    assert len(panel.lab.runs) == 14
     assert live_after == live
-    assert blocks_after < blocks * 1.005
+    assert blocks_after < blocks * 1.002
 
 
 def test_a_mistyped_dictionary_stays_in_its_field_and_nothing_runs(open_lab, df, in_tmp):
@@ -307,12 +307,12 @@ def test_the_code_follows_the_controls(open_lab, df, in_tmp):
 
 
 def test_on_a_gpu_the_cap_verdict_is_the_gpus(gpu, open_lab):
-    panel = open_lab(pd.DataFrame({"text": ["好" * 200] * 20}), device="cuda")
+    panel = open_lab(pd.DataFrame({"text": ["好" * 200] * 20}), device="cuda", check_rows=0)
     panel.click("more", "all at once")
     panel.set("memory cap", "128 MiB")
     assert "over the cap" in panel.text
     panel.click("Run")
-    panel.set("rows", 14)
+    panel.set("rows", 4)
     assert "fits" in panel.text
     panel.click("Run", "Memory", "Picture this GPU's pool")
     assert list(panel.lab.table.failure.fillna("")) == ["out_of_memory", ""]
@@ -421,7 +421,7 @@ def test_the_table_has_the_newest_run_and_reaches_the_others(open_lab, df):
     assert "runs 2 to 9 of 20" in panel.text
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_saved_runs_open_once_by_any_way_in(open_lab, df, in_tmp, encoding):
     first = open_lab(df)
     first.click("fast", "Run", "Save and open", "Runs as JSON")

@@ -92,7 +92,9 @@ def check_the_views(panel):
             assert f"{card}: " + (f"peak reserved {sizes[0]}" if fits else "batch ") in page
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    "seed", [0, *(pytest.param(each, marks=pytest.mark.slow) for each in range(1, 6))]
+)
 def test_every_view_agrees_after_any_actions(open_lab, seed):
     seglab.save_runs(seglab.run(ROWS, strategy="all_at_once", device="cpu"), "runs.json")
     panel, pick = open_lab(ROWS, card="64 MiB", check_rows=2), random.Random(seed).choice

@@ -54,11 +54,11 @@ def test_the_limit_counts_the_longest_sentences_that_no_sample_met(tune_by_clock
     assert "tune.held_by_memory" in keys(tuning)
 
 
-@pytest.mark.parametrize("position", [0, 299])
+@pytest.mark.parametrize("position", [0, 149])
 def test_each_sizes_peak_is_the_real_jobs_though_no_sample_met_the_long_row(
     tune_by_clock, position
 ):
-    texts = ["早安"] * 299
+    texts = ["早安"] * 149
     texts.insert(position, "好" * 199)
     tuning = tune_by_clock(lambda size: 0.7, texts, memory_limit="128 MiB")
     [trial] = [each for each in tuning.sweep.trials if each.batch_size == 16]

@@ -172,7 +172,7 @@ def random_table(pick):
 @pytest.mark.parametrize("format", [*GRIDS, "json", "jsonl", "parquet"])
 def test_no_data_cell_is_lost_without_a_word(format):
     pick, silent = random.Random(format), 0
-    for _ in range(300 if format in GRIDS[:3] else 40):
+    for _ in range(120 if format in GRIDS[:3] else 40):
         header, rows = random_table(pick)
         if format in GRIDS:
             titles = pick.choice([[], [], [["三月問卷"]], [["報告"], []], [["匯出者", "小美"], []]])

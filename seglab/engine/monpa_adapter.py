@@ -6,12 +6,13 @@ import io
 import logging
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import torch
 
@@ -48,8 +49,7 @@ def real_monpa(device: torch.device, dictionary: Dictionary | None = None) -> It
 def copy_model() -> MonpaModel:
     with _LOCK:
         monpa, _ = _import_quietly()
-        path = Path(monpa.path_model)
-        if hashlib.sha256(path.read_bytes()).hexdigest() != _KNOWN_WEIGHTS:
+        if not _is_known(path := Path(monpa.path_model)):
             raise SeglabError("engine.unknown_weights", path=path)
         return MonpaModel(
             network=copy.deepcopy(monpa._model).to("cpu", torch.float32).requires_grad_(False),
@@ -81,6 +81,7 @@ def _import_quietly() -> tuple[Any, float]:
             redirect_stdout(io.StringIO()),
             torch.random.fork_rng(devices=[]),
             torch.inference_mode(False),
+            patch.object(torch, "load", partial(_load, torch.load)),
         ):
             import monpa
     except Exception as error:  # a damaged weights file fails in many ways inside torch.load
@@ -88,3 +89,14 @@ def _import_quietly() -> tuple[Any, float]:
     finally:
         logging.root.removeHandler(placeholder)
     return monpa, time.perf_counter() - started
+
+
+def _load(load: Callable[..., Any], file: Any, *arguments: Any, **options: Any) -> Any:
+    """torch 2.16 reads the old format of monpa's weights only from a file that is trusted."""
+    if isinstance(file, str) and _is_known(Path(file)):
+        options["weights_only"] = False
+    return load(file, *arguments, **options)
+
+
+def _is_known(weights: Path) -> bool:
+    return hashlib.sha256(weights.read_bytes()).hexdigest() == _KNOWN_WEIGHTS

@@ -99,13 +99,13 @@ def test_lesson_1_shows_the_peaks_that_its_answers_give():
     lesson.click("分批")
     assert padding_and_peak() == ("29", "63")
     lesson.set("依長度排序", True)
-    assert padding_and_peak() == ("5", "63")
+    assert padding_and_peak() == ("5", "62")
     lesson.set("依長度排序", False)
     lesson.panel.set("輸入批次大小", 16)
-    assert "配置 108 MiB" in lesson.click("執行")
-    assert "從 63 MiB 變成 108 MiB" in lesson.text
+    assert "配置 109 MiB" in lesson.click("執行")
+    assert "從 63 MiB 變成 109 MiB" in lesson.text
     kept = lesson.finish()
-    for found in "一次全部", "分批 8", "分批 16", "108 MiB", "文章":
+    for found in "一次全部", "分批 8", "分批 16", "109 MiB", "文章":
         assert found in kept
 
 

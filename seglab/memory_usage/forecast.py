@@ -19,6 +19,7 @@ from seglab.text.batches import Integers, Padding
 _MOST_SHAPES = 420  # of batch. Past this, only the largest of each group is replayed
 _GROUPS = 300
 _SURELY_FITS = 0.5  # of the limit. Above it, addresses or the batches left out could decide
+_AMPLE = 16  # times the allocated peak: a limit that no fragmentation comes near
 
 
 class Workload(NamedTuple):
@@ -92,7 +93,8 @@ def _by_replay(work: Workload, card: Card, picture_at: int = 0) -> tuple[MemoryT
             within = np.searchsorted(summary.padding.starts, firsts, side="right") - 1
             return replace(trace, chosen=tuple(largest[at] for at in within)), allocator
     rising = _replay(work, card, picture_at)
-    if is_sure(rising[0]) or not rising[0].fits:
+    trace = rising[0]
+    if is_sure(trace) or not trace.fits or trace.peak_allocated * _AMPLE < trace.limit:
         return rising
     falling = _replay(work, card._replace(falling=True), picture_at)
     return rising if falling[0].fits else falling

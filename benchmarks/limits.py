@@ -12,6 +12,7 @@ import json
 import subprocess
 import sys
 import tempfile
+import zipfile
 from pathlib import Path
 
 import openpyxl
@@ -46,6 +47,27 @@ def formatted_to_the_edge(path):
     book.save(path)
 
 
+def far_cell(path):
+    cell = '<table:table-cell office:value-type="string"><text:p>好</text:p></table:table-cell>'
+    rows = f"""<table:table-row>{cell}</table:table-row><table:table-row>{cell}</table:table-row>
+        <table:table-row table:number-rows-repeated="1048573"><table:table-cell/></table:table-row>
+        <table:table-row><table:table-cell table:number-columns-repeated="89"/>{cell}
+        </table:table-row>"""
+    names = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+        for name in ("office", "table", "text")
+    )
+    sheet = (
+        f'<office:spreadsheet><table:table table:name="a">{rows}</table:table></office:spreadsheet>'
+    )
+    with zipfile.ZipFile(path, "w") as package:
+        package.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        package.writestr("META-INF/manifest.xml", "<manifest/>")
+        package.writestr(
+            "content.xml", f"<office:document-content {names}>{sheet}</office:document-content>"
+        )
+
+
 def text(make):
     return lambda path: path.write_text(make(), encoding="utf-8")
 
@@ -78,6 +100,7 @@ FILES = {
         text(lambda: json.dumps(dict.fromkeys(distinct(20_000)))[:-1] + ', "name19999": 1}'),
     ),
     "xlsx: 2,000 rows with formatting in column XFD": ("xlsx", formatted_to_the_edge),
+    "ods: two rows, and a cell at row 1,048,576, column 90": ("ods", far_cell),
     "1,250 columns": ("csv", columns(distinct(1250))),
     "5,000 columns": ("csv", columns(distinct(5000))),
     "1,250 columns of one name": ("csv", columns(["text"] * 1250)),

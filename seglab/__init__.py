@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from seglab.engine.segmenter import Segmenter
     from seglab.engine.userdict import load_dictionary
     from seglab.files.reading import load
-    from seglab.job import segment
+    from seglab.job.frames import counts, segment
     from seglab.panel.lab import Lab
     from seglab.reports import report
     from seglab.runs.comparing import compare, run
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from seglab.runs.simulation import simulate
     from seglab.text.sample import sample
     from seglab.tuning import tune
+    from seglab.words.entries import suggest
     from seglab.words.scoring import score
 
 __all__ = [
@@ -26,6 +27,7 @@ __all__ = [
     "SeglabWarning",
     "Segmenter",
     "compare",
+    "counts",
     "load",
     "load_dictionary",
     "load_runs",
@@ -37,6 +39,7 @@ __all__ = [
     "score",
     "segment",
     "simulate",
+    "suggest",
     "tune",
 ]
 
@@ -45,6 +48,7 @@ _HOMES = {
     "Lab": "seglab.panel.lab",
     "Segmenter": "seglab.engine.segmenter",
     "compare": "seglab.runs.comparing",
+    "counts": "seglab.job.frames",
     "load": "seglab.files.reading",
     "load_dictionary": "seglab.engine.userdict",
     "load_runs": "seglab.runs.saved_runs",
@@ -56,6 +60,7 @@ _HOMES = {
     "score": "seglab.words.scoring",
     "segment": "seglab.job",
     "simulate": "seglab.runs.simulation",
+    "suggest": "seglab.words.entries",
     "tune": "seglab.tuning",
 }
 

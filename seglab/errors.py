@@ -1,4 +1,4 @@
-"""Errors that a user can mend, warnings of a guess, and the shared checks on arguments."""
+"""Errors that a user can fix, warnings of a guess, and the shared checks on arguments."""
 
 import sys
 import warnings

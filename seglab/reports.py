@@ -44,8 +44,8 @@ from seglab.views.words import scores
 from seglab.views.words.entries import suggestions_table
 from seglab.vocab import BucketIterator, Field, Vocab
 from seglab.vocab.corpus import WordCoverage
-from seglab.wording import LANGUAGES, Message, say
-from seglab.words.records import FIGURES, Scores, Suggestion, scores_frame
+from seglab.wording import LANGUAGES, Message, in_a_row, say
+from seglab.words.records import FIGURES, Scores, Suggestion, score_sources, scores_frame
 
 T = TypeVar("T")
 
@@ -63,8 +63,7 @@ class Result(Generic[T]):
     inputs: object = None  # equal for two results that were made from the same things
 
     def label(self, lang: str) -> str:
-        sources = " · ".join(each.text(lang) for each in self.made_from)
-        return say("report.made_from", lang, sources=sources)
+        return say("report.made_from", lang, sources=in_a_row(*self.made_from))
 
 
 class Part(NamedTuple):
@@ -184,7 +183,10 @@ def present(given: Any, lang: str) -> Part:
             remarks = scores.counted(by_name, lang), *[say("words.conventions", lang)] * is_gold
             return _scores(scores_frame(by_name), lang, is_gold, *remarks)
         case pd.DataFrame() if set(FIGURES) <= set(result.columns) and len(result):
-            return _scores(result, lang, True)
+            part, sources = _scores(result, lang, True), score_sources(result)
+            return present(Result(part, sources), lang) if sources else part
+        case Part():
+            return result
         case [] | [Suggestion(), *_]:
             return Part(suggestions_table(given, lang))
         case Message():

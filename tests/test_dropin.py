@@ -135,3 +135,9 @@ def test_asking_for_an_absent_gpu_warns_and_carries_on(monkeypatch):
     with pytest.warns(UserWarning, match="stays on the CPU"):
         dropin.use_gpu(True)
     assert dropin.cut(SENTENCE) == real.cut(SENTENCE)
+
+
+def test_the_version_and_the_utils_module_are_there():
+    from seglab.dropin.utils import short_sentence
+
+    assert dropin.__version__ == real.__version__ and short_sentence("好。") == ["好。"]

@@ -15,6 +15,7 @@ PUBLIC = [
     "SeglabWarning",
     "Segmenter",
     "compare",
+    "counts",
     "load",
     "load_dictionary",
     "load_runs",
@@ -26,6 +27,7 @@ PUBLIC = [
     "score",
     "segment",
     "simulate",
+    "suggest",
     "tune",
 ]
 

@@ -1,6 +1,7 @@
 from xml.etree import ElementTree
 
 import numpy as np
+import pandas as pd
 import pytest
 from PIL import Image
 
@@ -89,3 +90,9 @@ def test_the_commands_refuse_before_they_work(runs, in_tmp, capsys):
         out, error = capsys.readouterr()
         assert remedy in error and not out
     assert [path.read_bytes() for path in in_tmp.iterdir()] == [saved]
+
+
+def test_an_svg_is_well_formed_whatever_a_column_is_named(tmp_path):
+    run = seglab.run(pd.DataFrame({"a\x0b\x00<b": ["好"]}), device="cpu")
+    drawing = ElementTree.parse(seglab.report(run).save(tmp_path / "a.svg"))
+    assert "<b" in "".join(drawing.getroot().itertext())

@@ -12,6 +12,7 @@ from functools import partial
 from importlib import import_module
 from importlib.metadata import version
 
+from seglab.cli.paths import check_outputs
 from seglab.errors import SeglabError, SeglabWarning
 from seglab.progress import bar_language
 from seglab.wording import LANGUAGES, say, shown_in
@@ -39,6 +40,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         with warnings.catch_warnings():
             warnings.simplefilter("always", SeglabWarning)
             warnings.showwarning = partial(_show_warning, args.lang)
+            check_outputs(args)
             status: int = args.main(args)
         sys.stdout.flush()
         if args.command in _SEGMENTING:

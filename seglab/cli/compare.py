@@ -2,7 +2,6 @@
 
 import argparse
 from dataclasses import replace
-from pathlib import Path
 
 from seglab.cli.options import (
     add_card_option,
@@ -14,6 +13,7 @@ from seglab.cli.options import (
     read_data,
     read_userdict,
 )
+from seglab.cli.paths import OutputPath
 from seglab.device_kinds import KINDS
 from seglab.files.origin import Origin
 from seglab.runs.strategies import STRATEGIES
@@ -36,8 +36,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_userdict_option(parser)
     add_card_option(parser)
     add("--json", action="store_true", help="print the runs as JSON, which seglab.load_runs opens")
-    add("--plot", type=Path, metavar="FILE", help="save the charts as PNG or SVG")
-    add("--report", type=Path, metavar="FILE", help="save a report as HTML")
+    add("--plot", type=OutputPath, metavar="FILE", help="save the charts as PNG or SVG")
+    add("--report", type=OutputPath, metavar="FILE", help="save a report as HTML")
 
 
 def main(args: argparse.Namespace) -> int:
@@ -48,14 +48,14 @@ def main(args: argparse.Namespace) -> int:
     from seglab.runs.records import TableName
     from seglab.runs.saved_runs import runs_to_json
     from seglab.runs.simulation import shown_on
-    from seglab.text.columns import text_column
+    from seglab.text.columns import find_column
     from seglab.text.rows import first_rows
     from seglab.views.runs.summary import comparison_text
 
     check_pictures(args.plot, args.report)
     card = None if args.card is None else find_card(args.card)
     default_rows = KINDS[resolve_device(args.device).type].rows
-    column = text_column(read_data(args, writing=[args.plot, args.report]), args.column)
+    column = find_column(read_data(args), args.column)
     used = len(column) if args.rows == "all" else min(args.rows or default_rows, len(column))
     runs = compare(
         first_rows(column.to_frame(), used, args.copies),

@@ -13,6 +13,7 @@ from seglab.cli.options import (
     read_userdict,
     reading_options,
 )
+from seglab.cli.paths import STREAM, InputPath, OutputPath
 from seglab.errors import SeglabError, warn
 from seglab.progress import finish_with_bar
 from seglab.sizes import parse_memory_limit
@@ -26,13 +27,12 @@ if TYPE_CHECKING:
 HELP = "Segment every row of a file of any size. Run it again to resume after a stop."
 
 _FORMATS = ("csv", "tsv", "xlsx", "jsonl", "parquet", "text")
-_STREAM = "-"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("file", metavar="FILE", help="a table, text or folder, or - for standard input")
-    add("-o", "--output", metavar="OUT", default=_STREAM, help="default: standard output")
+    add("file", type=InputPath, metavar="FILE", help="a table, text or folder; - is standard input")
+    add("-o", "--output", type=OutputPath, metavar="OUT", default=STREAM, help="default: stdout")
     add("--to", choices=_FORMATS, help="the output's format (default: by OUT's extension)")
     add("--pos", action="store_true", help="add each word's part of speech")
     add("--clean", action="store_true", help="no blank words; each emoji, URL and date whole")
@@ -47,9 +47,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "word counts and filters (a filter implies --counts, unless --keep-rows)"
     ).add_argument
     add("--counts", action="store_true", help="write how often each word occurs, not the rows")
-    add("--stop-words", metavar="FILE", help="leave out these words, one a line")
+    add("--stop-words", type=InputPath, metavar="FILE", help="leave out these words, one a line")
     add("--no-punctuation", action="store_true", help="leave out punctuation")
-    add("--tags", metavar="TAGS", help="keep only these parts of speech, such as 'N*,VH'")
+    add("--tags", metavar="TAGS", help="only these tags. Nouns: Na,Nb,Nc,PER,LOC,ORG,NER")
     add("--keep-rows", action="store_true", help="filter each row's words, and write no counts")
 
 
@@ -63,22 +63,20 @@ def main(args: argparse.Namespace) -> int:
     def tell(*messages: Message) -> None:
         tqdm.write(" · ".join(message.text(args.lang) for message in messages), file=sys.stderr)
 
-    if args.file == _STREAM and (sys.stdin is None or sys.stdin.closed):
+    if args.file == STREAM and (sys.stdin is None or sys.stdin.closed):
         raise SeglabError("job.no_input")
-    source = sys.stdin.buffer if args.file == _STREAM else _path(args.file)
+    source = sys.stdin.buffer if args.file == STREAM else args.file
     table = open_table(source, **reading_options(args))
     segmenter, output = _segmenter(args), _output(args, table.format)
     if output.format == "text":  # so that line n out is line n in
         table = table.with_blank_lines()
     warn(known := table.warnings)  # before any time is spent
-    named = *(args.userdict or ()), args.stop_words
-    inputs = [source, *table.files, *(_path(name) for name in named if name)]
     with ExitStack() as stack:
         cluster = stack.enter_context(connect(args.scheduler)) if args.scheduler else None
         if cluster and not cluster.has_workers():
             tell(Message("job.no_workers"))
         steps = segment_to_file(
-            table.chunks, args.column, segmenter, output, inputs=inputs, cluster=cluster, tell=tell
+            table.chunks, args.column, segmenter, output, cluster=cluster, tell=tell
         )
         try:
             report = finish_with_bar(steps)
@@ -112,8 +110,8 @@ def _output(args: argparse.Namespace, input_format: str) -> "Output":
     from seglab.files.writing import Output, format_of
 
     counts = _filter(args) if _wants_counts(args) else None
-    if args.output != _STREAM:
-        path = _path(args.output)
+    if args.output != STREAM:
+        path = Path(args.output)
         return Output(path, args.to or format_of(path), counts)
     format = args.to or (input_format if input_format in ("csv", "tsv", "text") else "jsonl")
     if format in ("xlsx", "parquet") and sys.stdout.isatty():
@@ -130,13 +128,10 @@ def _wants_counts(args: argparse.Namespace) -> bool:
 
 
 def _filter(args: argparse.Namespace) -> "WordFilter":
-    from seglab.files.reading import load
+    from seglab.files.lines import plain_lines
+    from seglab.files.reading.packed import unpack
+    from seglab.files.source import find_source
     from seglab.text.filters import WordFilter
 
-    stop_words = list(load(args.stop_words, format="text")["text"]) if args.stop_words else []
+    stop_words = list(plain_lines(unpack(find_source(args.stop_words)))) if args.stop_words else []
     return WordFilter.of(stop_words, args.tags, punctuation=not args.no_punctuation)
-
-
-def _path(name: str) -> Path:
-    """Expands a ~, which the shell leaves alone in `--output=~/words.csv`."""
-    return Path(name).expanduser() if name.startswith("~/") else Path(name)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from packaging.requirements import Requirement
 
+from seglab.cli.paths import expanded
 from seglab.errors import SeglabError
 from seglab.files.destination import check_writable, reporting_failure
 from seglab.progress import finish_with_bar
@@ -17,7 +18,7 @@ from seglab.runs.strategies import FAST
 from seglab.views.formatting import text_table
 from seglab.wording import Message, say
 
-HELP = "show versions, device and fonts, and how to mend any problem"
+HELP = "show versions, device and fonts, and how to fix any problem"
 
 _GOOD, _WARNING, _BAD = "✓", "△", "✕"
 _SENTENCE = "今天天氣很好，我們去陽明山賞花。"
@@ -25,12 +26,12 @@ _Line = tuple[str, str | Message, str | Message]  # a sign, a subject and what w
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--gpu", action="store_true", help="prove a CUDA card, in about a minute")
+    parser.add_argument("--gpu", action="store_true", help="prove a CUDA GPU, in about a minute")
     parser.add_argument(
         "-o",
         "--output",
-        type=Path,
-        default=Path("gpu-runs.json"),
+        type=expanded,
+        default="gpu-runs.json",
         help="where --gpu saves its runs (default: gpu-runs.json)",
     )
 

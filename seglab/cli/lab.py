@@ -9,6 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from seglab.cli.options import positive_integer
+from seglab.cli.paths import expanded
 from seglab.errors import SeglabError
 from seglab.files.limits import MAX_UPLOAD_BYTES
 from seglab.files.notebooks import copy_notebooks
@@ -23,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "folder",
         nargs="?",
-        type=Path,
+        type=expanded,
         default=Path("seglab-notebooks"),
         metavar="FOLDER",
         help="where to copy the notebooks; yours are never replaced (default: seglab-notebooks)",

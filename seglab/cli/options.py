@@ -1,9 +1,10 @@
 """Flags that several commands share, so that one thing has one name."""
 
 import argparse
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from seglab.cli.paths import InputPath
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -13,39 +14,27 @@ if TYPE_CHECKING:
 
 def add_data_options(parser: argparse.ArgumentParser) -> None:
     source = parser.add_mutually_exclusive_group()
-    source.add_argument("file", nargs="?", metavar="FILE", help="the data (default: the sample)")
+    about = "the data (default: the sample)"
+    source.add_argument("file", nargs="?", type=InputPath, metavar="FILE", help=about)
     source.add_argument("--sample", default="encyclopaedia", help="encyclopaedia or reviews")
     add_reading_options(parser)
 
 
-def read_data(args: argparse.Namespace, *, writing: Sequence[Path | None]) -> "pd.DataFrame":
+def read_data(args: argparse.Namespace) -> "pd.DataFrame":
     from seglab import load, sample
 
-    check_outputs(args.file, writing)
     return sample(args.sample) if args.file is None else load(args.file, **reading_options(args))
 
 
-def check_outputs(file: str | None, writing: Sequence[Path | None]) -> None:
-    """Makes sure that each can be written and is not the input, before any time is spent."""
-    from seglab import SeglabError
-    from seglab.files.destination import check_writable, reporting_failure, same_file
-
-    for path in filter(None, writing):
-        with reporting_failure(path):
-            if file and same_file(path, [Path(file)]):
-                raise SeglabError("writing.over_input", path=str(path))
-            check_writable(path)
-
-
-def check_pictures(plot: Path | None, report: Path | None = None) -> None:
+def check_pictures(plot: str | None, report: str | None = None) -> None:
     """Makes sure that their names end in a format that can be saved, before any time is spent."""
     from seglab.reports import is_image
     from seglab.views.images import image_format
 
     if plot:
-        image_format(plot)
+        image_format(Path(plot))
     if report:
-        is_image(report)
+        is_image(Path(report))
 
 
 def add_reading_options(parser: argparse.ArgumentParser) -> None:
@@ -83,9 +72,8 @@ def add_card_option(parser: argparse.ArgumentParser) -> None:
 
 def add_userdict_option(parser: argparse.ArgumentParser, *, match: bool = False) -> None:
     add = parser.add_argument_group("a user dictionary").add_argument
-    add(
-        "--userdict", action="append", metavar="FILE", help="`word frequency tag` lines; repeatable"
-    )
+    about = "`word frequency tag` lines; repeatable"
+    add("--userdict", action="append", type=InputPath, metavar="FILE", help=about)
     add("--skip-bad-lines", action="store_true", help="leave out lines that cannot be read")
     add("--longest-first", action="store_true", help="let a word win over any part of it")
     if match:

@@ -1,18 +1,17 @@
 """`seglab score`: segmenters against gold words."""
 
 import argparse
-from pathlib import Path
 
 from seglab.cli.options import (
     add_device_option,
     add_reading_options,
     add_userdict_option,
-    check_outputs,
     check_pictures,
     positive_integer,
     read_userdict,
     reading_options,
 )
+from seglab.cli.paths import InputPath, OutputPath
 from seglab.progress import finish_with_bar
 
 HELP = "score monpa, its draft and jieba against gold words"
@@ -20,7 +19,7 @@ HELP = "score monpa, its draft and jieba against gold words"
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("file", metavar="GOLD", help="CoNLL-U, lines with spaces, or a table with word lists")
+    add("file", type=InputPath, metavar="GOLD", help="CoNLL-U, lines with spaces, or word lists")
     add(
         "--segmenter",
         action="append",
@@ -29,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--differences", type=positive_integer, metavar="N", help="list the N commonest of each")
     add("--json", action="store_true", help="print JSON instead of the table")
-    add("--plot", type=Path, metavar="FILE", help="save accuracy against speed as PNG or SVG")
+    add("--plot", type=OutputPath, metavar="FILE", help="save accuracy against speed as PNG or SVG")
     add_device_option(parser)
     add_userdict_option(parser, match=True)
     add_reading_options(parser)
@@ -38,25 +37,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     from seglab import report
     from seglab.views.words import scores as views
-    from seglab.words.gold import read_gold
+    from seglab.words.gold import gold_name, read_gold
     from seglab.words.records import scores_frame
     from seglab.words.scoring import scoring
     from seglab.words.segmenters import find_segmenters, missing
 
     check_pictures(args.plot)
-    check_outputs(args.file, [args.plot])
     gold = read_gold(args.file, args.column, **reading_options(args))
     chosen = args.segmenter and {name: name for name in args.segmenter}
-    segmenters = find_segmenters(
-        chosen, args.device, userdict=read_userdict(args), match=args.match
-    )
+    dictionary = read_userdict(args)
+    segmenters = find_segmenters(chosen, args.device, userdict=dictionary, match=args.match)
     scores = finish_with_bar(scoring(segmenters, *gold))
-    frame = scores_frame(scores)
-    parts = [views.counted(scores, args.lang), views.scores_text(frame, args.lang)]
+    sources = {"gold": gold_name(args.file), "userdict": dictionary.name, "match": args.match}
+    frame = scores_frame(scores, **sources)
+    parts = [views.counted(scores, args.lang), repr(report(frame, lang=args.lang))]
     for name, score in scores.items() if args.differences else ():
         parts.append(views.disagreements_text(name, score, args.differences, args.lang))
     parts += [] if chosen else [each.text(args.lang) for each in missing(args.device).values()]
-    print(frame.to_json(orient="index", indent=2) if args.json else "\n\n".join(parts))
+    as_json = frame.assign(**sources).to_json(orient="index", indent=2)
+    print(as_json if args.json else "\n\n".join(parts))
     if args.plot:
         report(frame, lang=args.lang).save(args.plot)
     return 0

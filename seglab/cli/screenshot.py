@@ -5,7 +5,8 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
-from seglab.cli.options import add_card_option, check_outputs, positive_integer
+from seglab.cli.options import add_card_option, positive_integer
+from seglab.cli.paths import InputPath, OutputPath
 from seglab.errors import SeglabError
 
 HELP = "take a picture of the panel, showing saved runs, in a headless browser"
@@ -22,15 +23,15 @@ _WAY_TO |= {"版本競速": ["速度"], "歷史紀錄": ["速度", "歷史紀錄
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("runs", nargs="?", metavar="RUNS", help="from compare --json, save_runs or the panel")
-    add("-o", "--output", type=Path, required=True, metavar="FILE", help="the .png to write")
+    add("runs", nargs="?", type=InputPath, metavar="RUNS", help="from compare --json or the panel")
+    add("-o", "--output", type=OutputPath, required=True, metavar="FILE", help="the .png to write")
     add("--page", default="batching", help="batching, tune, words, tokenizer or vocabulary")
     add("--tab", default="runs", help="the Batching page's tab, such as memory or simulation")
     add("--shown", type=positive_integer, metavar="N", help="the run to show (default: the last)")
     add("--strategy", metavar="NAME", help="default: the shown run's")
     add("--batch-size", type=positive_integer, metavar="N", help="default: the shown run's")
     add_card_option(parser)
-    add("--data", dest="df", metavar="FILE", help="the panel's data (default: the sample)")
+    add("--data", dest="df", type=InputPath, metavar="FILE", help="default: the sample")
     add("--column", help="its text column")
     add("--rows", type=positive_integer, metavar="N", help="how many of its rows to use")
     add("--press", action="append", default=[], metavar="LABEL", help="a button; may be repeated")
@@ -40,16 +41,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    if args.output.suffix.lower() != ".png":
-        raise SeglabError("setup.not_a_png", path=str(args.output))
+    if not args.output.lower().endswith(".png"):
+        raise SeglabError("setup.not_a_png", path=args.output)
     if not (find_spec("playwright") and find_spec("jupyterlab")):
         raise SeglabError("setup.no_screenshot_extra", python=sys.executable)
     from seglab import Lab
     from seglab.files.destination import write_whole
     from seglab.panel.browser import screenshot
 
-    for file in args.runs, args.df:
-        check_outputs(file, [args.output])
     arguments = {name: getattr(args, name) for name in _FOR_LAB.split()}
     arguments["tab"] = [args.tab, *filter(None, map(_TAB_OF.get, args.press))][-1]
     labels = [label for label in args.press if label not in _TAB_OF]

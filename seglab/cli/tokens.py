@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +14,7 @@ from seglab.cli.options import (
     read_data,
     read_userdict,
 )
+from seglab.cli.paths import InputPath, OutputPath
 from seglab.errors import SeglabError
 from seglab.wording import LANGUAGES, say
 
@@ -38,13 +40,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         )
         return command
 
-    monpa = add_device_option, add_userdict_option
+    monpa = add_device_option, partial(add_userdict_option, match=True)
     timed = _add_tokenizer, _add_file, _add_repeats
     action(
         "stages", "follow a text through the four stages (the default)", _add_tokenizer, _add_text
     )
     train = action("train", "train a byte-level BPE", add_reading_options, *monpa)
-    train.add_argument("file", nargs="?", help="the corpus (default: a few English sentences)")
+    train.add_argument("file", nargs="?", type=InputPath, help="default: a few English sentences")
     train.add_argument("--vocab-size", type=positive_integer, default=400, help="default: 400")
     train.add_argument("--on-words", action="store_true", help="segment with monpa first")
     _add_output(train, "tokenizer.json")
@@ -59,7 +61,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     verify = action(
         "verify", "check the IDs against a snapshot; exit 1 if any differ", _add_tokenizer
     )
-    verify.add_argument("snapshot", nargs="?", default="ids_snapshot.json")
+    verify.add_argument("snapshot", nargs="?", type=InputPath, default="ids_snapshot.json")
     race = action("race", "race another version of tokenizers; exit 1 if IDs differ", *timed)
     race.add_argument("--version", required=True, help="pip installs it into seglab's cache folder")
     action("history", "show the results kept for each version", _add_tokenizer)
@@ -90,11 +92,7 @@ def _write(args: argparse.Namespace) -> str:
         return say("tokens.snapshot_saved", args.lang, texts=len(saved.ids), path=str(path))
     texts = None if args.file is None else _texts(args)
     trained = tokens.train(
-        texts,
-        vocab_size=args.vocab_size,
-        on_words=args.on_words,
-        device=args.device,
-        userdict=read_userdict(args),
+        texts, vocab_size=args.vocab_size, on_words=args.on_words, **_monpa(args)
     )
     return say("tokens.trained", args.lang, name=trained.name, path=str(trained.save(args.output)))
 
@@ -109,11 +107,9 @@ def _measure(args: argparse.Namespace) -> "Result":
         case "stages":
             return tokens.stages(tokenizer, text)
         case "align":
-            return tokens.align(tokenizer, text, device=args.device, userdict=read_userdict(args))
+            return tokens.align(tokenizer, text, **_monpa(args))
         case "coverage":
-            return tokens.coverage(
-                tokenizer, _texts(args), device=args.device, userdict=read_userdict(args)
-            )
+            return tokens.coverage(tokenizer, _texts(args), **_monpa(args))
         case "speed":
             options = {"repeats": args.repeats, "model": not args.no_model, "device": args.device}
             return tokens.speed(tokenizer, _texts(args), **options)
@@ -125,16 +121,19 @@ def _measure(args: argparse.Namespace) -> "Result":
             return tokens.history(tokenizer)
 
 
+def _monpa(args: argparse.Namespace) -> dict[str, Any]:
+    return {"device": args.device, "userdict": read_userdict(args), "match": args.match}
+
+
 def _texts(args: argparse.Namespace) -> Any:
     from seglab.text.columns import text_column
 
-    return text_column(read_data(args, writing=[]), args.column)
+    return text_column(read_data(args), args.column)
 
 
 def _add_tokenizer(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--tokenizer", help="a tokenizer.json or a Hugging Face name (default: a small English BPE)"
-    )
+    about = "a tokenizer.json or a Hugging Face name (default: a small English BPE)"
+    parser.add_argument("--tokenizer", type=InputPath, help=about)
 
 
 def _add_text(parser: argparse.ArgumentParser) -> None:
@@ -142,7 +141,7 @@ def _add_text(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_file(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", nargs="?", help="the texts (default: the built-in sample)")
+    parser.add_argument("file", nargs="?", type=InputPath, help="the texts (default: the sample)")
     add_reading_options(parser)
 
 
@@ -151,5 +150,7 @@ def _add_repeats(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_output(parser: argparse.ArgumentParser, default: str) -> None:
-    parser.add_argument("-o", "--output", default=default, help=f"default: {default}")
+    parser.add_argument(
+        "-o", "--output", type=OutputPath, default=default, help=f"default: {default}"
+    )
     parser.add_argument("--overwrite", action="store_true", help="replace the file if it exists")

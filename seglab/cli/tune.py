@@ -1,9 +1,9 @@
 """`seglab tune`: the batch size for a file."""
 
 import argparse
-from pathlib import Path
 
 from seglab.cli.options import add_data_options, add_device_option, check_pictures, read_data
+from seglab.cli.paths import OutputPath
 
 HELP = "find the batch size for monpa.cut_batch on your text and this machine"
 
@@ -14,7 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--memory-limit", metavar="SIZE", help="such as 512MiB or 2GiB")
     add_device_option(parser)
     parser.add_argument("--json", action="store_true", help="print JSON instead of the table")
-    parser.add_argument("--plot", type=Path, metavar="FILE", help="save the curves as PNG or SVG")
+    parser.add_argument("--plot", type=OutputPath, metavar="FILE", help="the curves, as PNG or SVG")
 
 
 def main(args: argparse.Namespace) -> int:
@@ -24,7 +24,7 @@ def main(args: argparse.Namespace) -> int:
     from seglab.views.tuning import tuning_text
 
     check_pictures(args.plot)
-    df = read_data(args, writing=[args.plot])
+    df = read_data(args)
     tuning = tune(
         df, args.column, seconds=args.seconds, memory_limit=args.memory_limit, device=args.device
     )

@@ -64,14 +64,15 @@ class Dictionary:
     def without(self, word: str) -> "Dictionary":
         return Dictionary(each for each in self.entries if each.word != word)
 
-    def with_word(self, word: str, tag: str = DEFAULT_TAG) -> "Dictionary":
-        """With a new word, placed just after the last entry that contains it, or else first."""
-        if word in self.tags:
-            return self
+    def with_word(self, word: str, tag: str = "") -> "Dictionary":
+        """A new word goes just after the last entry that contains it, or else first."""
         entries = self.entries
+        if word in self.tags:
+            return Dictionary(e._replace(tag=tag) if tag and e.word == word else e for e in entries)
         place = max((at + 1 for at, each in enumerate(entries) if word in each.word), default=0)
         frequency = entries[max(0, place - 1)].frequency if entries else _USUAL_FREQUENCY
-        return Dictionary([*entries[:place], Entry(word, frequency, tag), *entries[place:]])
+        new = Entry(word, frequency, tag or DEFAULT_TAG)
+        return Dictionary([*entries[:place], new, *entries[place:]])
 
     def as_text(self) -> str:
         """One `word frequency tag` a line, as monpa reads it."""
@@ -135,3 +136,13 @@ def _first_come(
 
 def _precedence(entry: Entry) -> tuple[float, int]:
     return (0, -len(entry.word)) if entry.frequency is None else (-entry.frequency, 0)
+
+
+def dictionary_label(name: str | None, match: str = "forced") -> Message:
+    """How a result names the dictionary that it was made with."""
+    mode = Message(f"words.{match}")
+    return (
+        Message("words.dictionary", name=name, mode=mode)
+        if name
+        else Message("panel.no_dictionary")
+    )

@@ -13,7 +13,7 @@ import pandas as pd
 from seglab.engine.dictionary import DEFAULT_TAG, Dictionary, Entry
 from seglab.engine.rules import MATCHES
 from seglab.errors import SeglabError, one_of, warn
-from seglab.files.lines import Lines
+from seglab.files.lines import plain_lines
 from seglab.files.reading.formats import binary_format
 from seglab.files.source import PathOrFile, find_source
 from seglab.text.sentences import MAX_SENTENCE
@@ -62,6 +62,8 @@ _NOT_ONE_WORD = re.compile(
     r"""[^\x00-\x7f]{2}["']? ?[,;|、；] ?["']?[^\x00-\x7f]{2}"""
     r"|[^\x00-\x7f][,;|/、，；].+[,;|/、，；]|[^\x00-\x7f][:：]\d+$"
 )
+# monpa takes `頭痛 100 1` for a word, a frequency and a tag, but `小米 14 100` has no tag.
+_TWO_NUMBERS = re.compile(r"\S*[^\x00-\x7f\s] +\d+ +\d+")
 _FILE_NAME = re.compile(r"(?i)\.(txt|csv|tsv|dict?)$")
 _HIDDEN = "engine.hidden_words"
 
@@ -105,7 +107,8 @@ def read_dictionary(
         source = find_source(item)
         if found := binary_format(source, strict=False):
             raise SeglabError("engine.not_a_text_file", name=source.name, found=found)
-        found_entries, bad = _read_lines(Lines.of(source, encoding))
+        found_entries, bad, unsure = _read_lines(plain_lines(source, encoding))
+        told += [Message("engine.number_tag", name=source.name, **each) for each in unsure[:1]]
         if bad:
             line, text = next(iter(bad.items()))
             about = {"name": source.name, "count": len(bad), "lines": some_of(list(map(str, bad)))}
@@ -127,11 +130,19 @@ def read_dictionary(
     return dictionary
 
 
-def writable_entry(word: str, tag: str) -> tuple[str, str]:
-    """A typed word and tag, once it is sure that a line of a file can hold them."""
-    tag = tag.strip() or DEFAULT_TAG
-    if _read_line(f"{word} 1 {tag}") != (word, 1, tag):
-        raise SeglabError("words.bad_entry", word=word[:60], tag=tag)
+def typed_entry(text: str, tag: str = "") -> tuple[str, str]:
+    """The word and tag of a typed word or dictionary line, if a line of a file can hold them.
+
+    >>> typed_entry("肥宅 100 Na"), typed_entry("iPhone 15", "Nb")
+    (('肥宅', 'Na'), ('iPhone 15', 'Nb'))
+    """
+    word, tag = text, tag.strip()
+    if not text.isascii() or text.startswith('"') or re.search(rf" {_FREQUENCY} [A-Z]\w*$", text):
+        if not (entry := _read_line(text)):
+            raise SeglabError("words.not_one_word", word=text[:60])
+        word, tag = entry.word, tag if entry.tag == DEFAULT_TAG else entry.tag
+    if _read_line(f"{word} 1 {tag or DEFAULT_TAG}") != (word, 1, tag or DEFAULT_TAG):
+        raise SeglabError("words.bad_entry", word=word[:60], tag=tag or DEFAULT_TAG)
     return word, tag
 
 
@@ -172,17 +183,19 @@ def _given_entry(item: Any) -> Entry:
     return Entry(word.strip(), next(iter(frequencies), None), next(iter(tags), DEFAULT_TAG))
 
 
-def _read_lines(lines: Lines) -> tuple[list[Entry], dict[int, str]]:
-    """The entries, and the lines that are not entries, by number."""
-    entries, bad = [], {}
+def _read_lines(lines: Iterable[str]) -> tuple[list[Entry], dict[int, str], list[dict[str, Any]]]:
+    """The entries, the lines that are not entries by number, and those with two readings."""
+    entries, bad, unsure = [], {}, []
     for number, line in enumerate(map(str.strip, lines), 1):
         if not line.strip(",;"):  # blank, or a spreadsheet's empty row
             continue
         if entry := _read_line(line):
             entries.append(entry)
+            if entry.word != line.split()[0] and _TWO_NUMBERS.fullmatch(line):
+                unsure.append({"line": number, "word": entry.word})
         else:
             bad[number] = line[:60]
-    return entries, bad
+    return entries, bad, unsure
 
 
 def _read_line(line: str) -> Entry | None:

@@ -2,21 +2,30 @@
 
 import codecs
 import io
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice, zip_longest
 
-from charset_normalizer import from_bytes
+from chardetng_py import detect
 
 from seglab.errors import SeglabError
 from seglab.files import limits
 from seglab.files.source import Source
 
-_READ = ["utf_8", "utf_16", "utf_32", "cp950", "big5hkscs", "gb18030"]
-# Japanese and Korean bytes also decode as Chinese, so they are detected in order to be refused.
-_REFUSED = ["cp932", "euc_jp", "cp949"]
+# UTF-32's first, since one of them begins with UTF-16's.
+_MARKS = {
+    "utf-32": (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE),
+    "utf-16": (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE),
+    "utf-8": (codecs.BOM_UTF8,),
+}
+# By chardetng's names. ISO-2022-JP is ASCII with escapes, and so also valid UTF-8.
+_READ = {"UTF-8": "utf-8", "ISO-2022-JP": "utf-8", "Big5": "cp950", "gb18030": "gb18030"}
+_BIG5 = "cp950", "big5hkscs"
+_TO_SUGGEST = {"Shift_JIS": "cp932", "EUC-JP": "euc_jp", "EUC-KR": "cp949"}
+_USER_DEFINED = re.compile(rb"[\x81-\xa0\xc8\xfa-\xfe][\x40-\x7e\xa1-\xfe]")  # in Big5
 _SAMPLE_BYTES = 2**22
 _LABELS = {"cp950": "Big5", "big5hkscs": "Big5-HKSCS"}
 # What people mean by these names is the superset that Windows writes.
@@ -39,25 +48,40 @@ def named_encoding(name: str) -> str:
 
 
 def detect_encoding(source: Source) -> str:
-    """charset-normalizer's verdict on the start of the file. docs/reading.md has its limits."""
-    matches = from_bytes(_whole_characters(source), cp_isolation=_READ + _REFUSED, threshold=1.0)
-    best = matches.best()
-    if not (best and best.bom) and b"\0" in source.head(64):  # binary, or UTF-16 with no mark
-        raise SeglabError("reading.not_text", name=source.name)
-    if best is None or best.encoding in _REFUSED:
-        example = best.encoding if best else "big5"
-        raise SeglabError("reading.unknown_encoding", name=source.name, example=example)
-    # It calls all Big5 HKSCS, whose table has other code points for ～ and ‧ than Windows writes.
-    if best.encoding == "big5hkscs" and any("cp950" in m.could_be_from_charset for m in matches):
-        return "cp950"
-    return named_encoding(best.encoding)
-
-
-def _whole_characters(source: Source) -> bytes:
-    """The start of the file, up to a byte that is never part of a longer character."""
+    """By its byte-order mark, or else by chardetng. docs/reading.md has the limits."""
     sample = source.head(_SAMPLE_BYTES)
-    end = max(map(sample.rfind, b'\n\r ",')) if source.exceeds(len(sample)) else -1
-    return sample[: end + end % 2] if end > 0 else sample  # an even length suits UTF-16 too
+    for encoding, marks in _MARKS.items():
+        if sample.startswith(marks):
+            return encoding
+    if b"\0" in sample[:64]:  # binary, or UTF-16 with no mark
+        raise SeglabError("reading.not_text", name=source.name)
+    if source.exceeds(len(sample)):  # a character that is cut in two would rule its encoding out
+        sample = sample.rstrip(bytes(range(0x30, 0x100))) or sample
+    found = detect(sample, allow_utf8=True)
+    if found not in _READ or (
+        found == "Big5" and _is_traditional(sample.decode("gb18030", "replace"))
+    ):
+        example = _TO_SUGGEST.get(found, "big5")
+        raise SeglabError("reading.unknown_encoding", name=source.name, example=example)
+    if found == "Big5":  # Python has two codecs for it. Only Windows' has the usual ～ and ‧
+        return min(_BIG5, key=lambda codec: sample.decode(codec, "replace").count("\ufffd"))
+    return _READ[found]
+
+
+def _is_traditional(text: str) -> bool:
+    """A few bytes can be such text in GB18030 and in Big5, and then neither is taken."""
+    return text.encode("cp950", "ignore").decode("cp950") == text
+
+
+def plain_lines(source: Source, encoding: str | None = None) -> Iterator[str]:
+    """The lines of a file that has no reading options, so that errors name none."""
+    try:
+        yield from Lines.of(source, encoding)
+    except SeglabError as error:
+        if not error.message.names_an_option or error.message.key == "reading.bad_encoding":
+            raise
+        key = "reading.fix_the_line" if "line" in error.message.fields else "reading.save_as_utf8"
+        raise SeglabError(key, **error.message.fields) from None
 
 
 @dataclass(frozen=True)
@@ -112,9 +136,11 @@ class Lines:
         try:
             for line in self._decode(self.errors, line_length):
                 yield line.removeprefix("\ufeff")  # files joined end to end have a mark each
-        except UnicodeError:
+        except UnicodeError as error:
+            is_big5 = self.encoding in _BIG5 and isinstance(error, UnicodeDecodeError)
+            is_own = is_big5 and _USER_DEFINED.match(*error.args[1:3])
             raise SeglabError(
-                "reading.bad_byte",
+                "reading.user_defined" if is_own else "reading.bad_byte",
                 name=self.source.name,
                 line=next(self.bad_lines(), 1),
                 encoding=label(self.encoding),

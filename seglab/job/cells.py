@@ -26,6 +26,11 @@ class TaggedWords(NamedTuple):
     words: list[str]
     tags: list[str]  # empty without `pos`
 
+    def tags_for(self, words: list[str]) -> list[str]:
+        """For another segmentation of the same text. A word that this one lacks gets UNK."""
+        by_word = dict(zip(self.words, self.tags, strict=True))
+        return self.tags if words == self.words else [by_word.get(each, "UNK") for each in words]
+
 
 class BatchResult(NamedTuple):
     finished: dict[Cell, TaggedWords]
@@ -51,7 +56,11 @@ class CellSegmenter:
     device: str = "auto"
     memory_limit: int | None = None
 
-    def fingerprints(self) -> list[str]:
+    @property
+    def needs_tags(self) -> bool:
+        return self.pos or bool(self.keep and self.keep.tags)
+
+    def fingerprints(self, has_wide_digits: bool = False) -> list[str]:
         """Hashes of what decides the words. The device is left out, so a job can move."""
         rules, keep = self.rules, self.keep
         # Each is absent unless it is set, as in the checkpoints from before it existed.
@@ -60,6 +69,7 @@ class CellSegmenter:
         later += [sorted(keep.stop_words), keep.punctuation, keep.tags] if keep else []
         if rules.clean and not later:  # 0.1.0 had two cleanings, and wrote one hash for both
             later = ["second cleaning"]
+        later += ["wide digits"] * (rules.clean and has_wide_digits)  # which 0.1.0 split
         orders = rules.dictionary.equivalent_orders()
         settings = ([_WORDS_SINCE, self.pos, rules.clean, words, *later] for words in orders)
         return [hashlib.sha256(json.dumps(each).encode()).hexdigest() for each in settings]
@@ -71,13 +81,15 @@ class CellSegmenter:
         from seglab.engine.tagger import tagger_for
 
         tagger = tagger_for(resolve_device(self.device), draft=self.draft)
-        pos = self.pos or bool(self.keep and self.keep.tags)
-        limit = self.memory_limit or DEFAULT_MEMORY_LIMIT
+        pos, limit = self.needs_tags, self.memory_limit or DEFAULT_MEMORY_LIMIT
         cuts = [TaggedWords([], []) for _ in cells]
         done = 0
         for parts in segment_in_batches(cells, tagger, self.rules, pos=pos, memory_limit=limit):
             for part in parts:
-                self._extend(cuts[part.cell], part.words, part.tags)
+                for whole, more in zip(
+                    cuts[part.cell], self.kept(part.words, part.tags), strict=True
+                ):
+                    whole.extend(more)
             last = parts[-1].cell  # which may go on in the next batch
             characters = sum(len(word) for part in parts for word in part.words)
             yield BatchResult(dict(zip(cells[done:last], cuts[done:last], strict=True)), characters)
@@ -87,14 +99,12 @@ class CellSegmenter:
     def cut(self, cells: Sequence[Cell]) -> dict[Cell, TaggedWords]:
         return {cell: cut for batch in self.batches(cells) for cell, cut in batch.finished.items()}
 
-    def _extend(self, cut: TaggedWords, words: list[str], tags: list[str]) -> None:
+    def kept(self, words: list[str], tags: list[str]) -> TaggedWords:
         if keep := self.keep:
             pairs = zip(map(str.strip, words), tags, strict=True)
             kept = [pair for pair in pairs if keep.keeps(*pair)]
             words, tags = [word for word, _ in kept], [tag for _, tag in kept]
-        cut.words.extend(words)
-        if self.pos:
-            cut.tags.extend(tags)
+        return TaggedWords(words, tags if self.pos else [])
 
 
 @dataclass(frozen=True)

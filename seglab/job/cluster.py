@@ -22,7 +22,7 @@ from seglab.job.cells import (
     characters_in,
 )
 from seglab.text.batches import filled
-from seglab.text.columns import column_of, text_column
+from seglab.text.columns import column_of, find_column
 
 _TASK_CHARACTERS = 20_000
 _CONNECT_SECONDS = 10
@@ -41,7 +41,7 @@ def segment_lazily(
             name for name, dtype in empty.dtypes.items() if pd.api.types.is_string_dtype(dtype)
         ]
         column = texts[0] if len(texts) == 1 else None
-    name = text_column(empty, column).name
+    name = find_column(empty, column).name
     meta = added.add_to(empty, [], _WORDS_DTYPE)
     return df.map_partitions(_segment_partition, name, segmenter, added, meta=meta)
 

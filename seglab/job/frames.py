@@ -1,19 +1,23 @@
-"""A DataFrame with its words added, and a forecast of how long that takes."""
+"""A DataFrame's words, their counts, and a forecast of how long that takes."""
 
 import random
 import sys
 import time
 import warnings
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Any, TypeVar, cast
 
+import pandas as pd
+
 from seglab.engine.rules import Rules
 from seglab.engine.userdict import UserDict, load_dictionary
+from seglab.errors import warn
 from seglab.job.cells import AddedColumns, Cell, CellSegmenter, TaggedWords, cells_in, characters_in
 from seglab.progress import Progress, Steps, finish_with_bar
 from seglab.sizes import parse_memory_limit
 from seglab.text.columns import as_table, text_column
-from seglab.text.filters import WordFilter
+from seglab.text.filters import NOTHING_KEPT, WordFilter
 from seglab.wording import Message
 
 Frame = TypeVar("Frame")
@@ -42,7 +46,6 @@ def segment(
 
     A polars or Arrow table comes back as pandas.
 
-    >>> import pandas as pd
     >>> segment(pd.DataFrame({"text": ["今天天氣很好。", None]}))["words"].tolist()
     [['今天', '天氣', '很', '好', '。'], []]
 
@@ -53,7 +56,7 @@ def segment(
         clean, wrapped, draft, userdict, match: As for `Segmenter`.
         stop_words: Words to leave out.
         punctuation: False leaves out the words made only of it.
-        tags: Keep only these parts of speech, such as "N*, VH".
+        tags: Keep only these tags, such as "V*", or "Na Nb Nc PER LOC ORG NER" for nouns.
         device: "auto", "cpu", "cuda", "cuda:1" or "mps".
         memory_limit: The most memory for the engine to work in, such as "512 MiB".
     """
@@ -76,8 +79,30 @@ def segment(
         from seglab.job.cluster import segment_lazily
 
         return cast(Frame, segment_lazily(df, column, segmenter, added))
-    cells = cells_in(text_column(table, column))
-    return cast(Frame, added.add_to(table, finish_with_bar(cut_each_once(cells, segmenter))))
+    cuts = finish_with_bar(cut_each_once(cells_in(text_column(table, column)), segmenter))
+    warn([NOTHING_KEPT] * bool(segmenter.keep and cuts and not any(cut.words for cut in cuts)))
+    return cast(Frame, added.add_to(table, cuts))
+
+
+def counts(df: Any, column: Hashable | None = None, **options: Any) -> pd.DataFrame:
+    """Each `word`, its `count` and how many `rows` have it, commonest first.
+
+    It takes the options of `segment`. With `pos`, a word is counted apart for each tag.
+
+    >>> counts(pd.DataFrame({"text": ["好，好", "好"]}), punctuation=False).values.tolist()
+    [['好', 3, 2]]
+    """
+    names = ["word", "pos"][: 1 + bool(options.get("pos"))]
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The table already has")  # no column is added here
+        added = segment(df, column, **options).iloc[:, -len(names) :]
+    times, rows = Counter[tuple[str, ...]](), Counter[tuple[str, ...]]()
+    for words, *tags in added.itertuples(index=False):
+        found = [key for key in zip(map(str.strip, words), *tags, strict=True) if key[0]]
+        times.update(found)
+        rows.update(set(found))
+    table = [(*key, count, rows[key]) for key, count in times.most_common()]
+    return pd.DataFrame(table, columns=[*names, "count", "rows"])
 
 
 def cut_each_once(cells: list[Cell], segmenter: CellSegmenter) -> Steps[list[TaggedWords]]:

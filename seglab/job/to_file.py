@@ -7,23 +7,20 @@ top, with the saved words, so every format resumes to the bytes of a job that wa
 
 import hashlib
 import time
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
-from itertools import compress
+from itertools import chain, compress
 
 import pandas as pd
 
 from seglab.errors import SeglabError
 from seglab.files.destination import (
-    PARTIAL,
     Destination,
     beside,
     check_writable,
-    name_of,
     opened,
     reporting_failure,
-    same_file,
 )
 from seglab.files.writing import Output
 from seglab.files.writing.writer import Write, Writer
@@ -32,7 +29,9 @@ from seglab.job.checkpoint import SUFFIX, Checkpoint, digest, open_checkpoint
 from seglab.job.cluster import DaskCluster
 from seglab.progress import Progress, Steps
 from seglab.text.characters import content
-from seglab.text.columns import choose_column, column_of, no_such_column, positions_of
+from seglab.text.cleaning import WIDE_DIGIT
+from seglab.text.columns import choose_column, column_of, no_such_column, not_text, positions_of
+from seglab.text.filters import NOTHING_KEPT
 from seglab.wording import Message
 
 Chunks = Callable[[int], Iterable[pd.DataFrame]]  # a table from its start, so many rows at a time
@@ -58,6 +57,8 @@ class _Survey:
     rows: int = 0
     empty_rows: int = 0
     characters: int = 0
+    doubts: dict[str, Message] = field(default_factory=dict)  # the first of each kind
+    has_wide_digits: bool = False
     texts: "hashlib._Hash" = field(default_factory=hashlib.sha256)
     # Without missing cells, as when a text file's blank lines are skipped.
     present_texts: "hashlib._Hash" = field(default_factory=hashlib.sha256)
@@ -81,23 +82,24 @@ def segment_to_file(
     segmenter: CellSegmenter,
     output: Output,
     *,
-    inputs: Sequence[Destination] = (),
     cluster: DaskCluster | None = None,
     tell: Callable[[Message], object] = lambda message: None,
 ) -> Steps[JobSummary]:
-    """Segment a table into `output`, but never over `inputs`. `tell` hears of any resuming."""
+    """Segment a table into `output`. `tell` hears of doubtful text and of any resuming."""
     destination = output.destination
     writer = output.writer(1 + segmenter.pos)
     with reporting_failure(destination):
-        _refuse_to_overwrite(inputs, destination)
         check_writable(destination)
         survey = yield from _survey(chunks, column, segmenter, writer)
+        for doubt in survey.doubts.values():
+            tell(doubt)
         if cluster is None:
             yield Progress(Message("job.loading"))
             segmenter.cut([])  # a wrong device is refused here, and loading skews no forecast
         with open_checkpoint(beside(destination, SUFFIX)) as checkpoint:
             texts = survey.texts.hexdigest(), survey.present_texts.hexdigest()
-            if reason := checkpoint.begin(texts=texts, settings=segmenter.fingerprints()):
+            settings = segmenter.fingerprints(survey.has_wide_digits)
+            if reason := checkpoint.begin(texts=texts, settings=settings):
                 tell(reason)
             elif checkpoint.rows_done:
                 tell(Message("job.resuming", done=checkpoint.rows_done, total=survey.rows))
@@ -105,15 +107,10 @@ def segment_to_file(
             with opened(destination) as file, writer.writing(file) as write:
                 yield from job.run(chunks, write)
     notes = survey.added.notes() if output.has_columns else []
+    notes += [NOTHING_KEPT] * bool(segmenter.keep and not job.has_words)
     return JobSummary(
         survey.column, job.rows, survey.empty_rows, job.segmented, notes + writer.notes()
     )
-
-
-def _refuse_to_overwrite(inputs: Sequence[Destination], destination: Destination) -> None:
-    written = [destination, beside(destination, PARTIAL), beside(destination, SUFFIX)]
-    if any(file is not None and same_file(file, inputs) for file in written):
-        raise SeglabError("writing.over_input", path=name_of(destination))
 
 
 def _survey(
@@ -125,7 +122,9 @@ def _survey(
         column = choose_column(chunks(_SURVEY_ROWS))
     survey = _Survey(column, AddedColumns.beside(first.columns, pos=segmenter.pos))
     for chunk in chunks(_SURVEY_ROWS):
-        cells = cells_in(column_of(chunk, column))
+        cells = cells_in(texts := column_of(chunk, column))
+        survey.doubts = {each.key: each for each in not_text([texts])} | survey.doubts
+        survey.has_wide_digits |= any(map(WIDE_DIGIT.search, chain.from_iterable(cells)))
         survey.rows += len(cells)
         survey.empty_rows += sum(not any(map(content, cell)) for cell in cells)
         survey.characters += characters_in(cells)
@@ -150,6 +149,7 @@ class _SecondPass:
     rows: int = 0  # written so far
     characters: int = 0  # of those rows
     segmented: int = 0
+    has_words: bool = False
     began: tuple[float, float] | None = None  # characters done, and the time, when segmenting began
 
     def run(self, chunks: Chunks, write: Write) -> Steps[None]:
@@ -162,6 +162,7 @@ class _SecondPass:
             texts.update(b"".join(map(digest, cells)))
             cuts = yield from self._cut(cells)
             write(survey.added.add_to(chunk, [cuts[cell] for cell in cells]))
+            self.has_words |= any(cut.words for cut in cuts.values())
             self.rows += len(cells)
             self.characters += characters_in(cells)
             yield self._progress(self.rows, self.characters)

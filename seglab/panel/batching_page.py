@@ -12,6 +12,7 @@ from seglab.panel.controls import Menu
 from seglab.panel.host import Label, show, verbatim
 from seglab.panel.section import Section
 from seglab.panel.state import COLUMN, DICTIONARY, ROWS
+from seglab.runs.comparing import ignoring_dictionary
 from seglab.runs.settings import Settings
 from seglab.runs.strategies import STRATEGIES, strategy_choices
 from seglab.views.html import join, muted, note, tag
@@ -131,7 +132,7 @@ class StrategyStep(Section[BatchingState]):
             self.row(forecast, more_button, cls="sl-unwrapped"),
             more,
             self.view(self._about_draft, "strategy", "device"),
-            self.view(self._about_dictionary, *DICTIONARY),
+            self.view(self._about_dictionary, "strategy", *DICTIONARY),
             self.notice,
         )
 
@@ -162,7 +163,9 @@ class StrategyStep(Section[BatchingState]):
 
     def _about_dictionary(self, lang: str) -> object:
         """Its warnings or, since reading it can fail, its error."""
-        return join(note(each.text(lang), "warn") for each in self.lab.dictionary.warnings)
+        ignored = ignoring_dictionary([self.state.strategy], self.lab.context)
+        told = *self.lab.dictionary.warnings, *ignored
+        return join(note(each.text(lang), "warn") for each in told)
 
     def _map(self, lang: str) -> object:
         state = self.state

@@ -113,10 +113,9 @@ class WordsTab(Section[BatchingState]):
             return muted(say("batching.no_words", lang))
         positions = range(len(shown.run.rows))[(self._page.value - 1) * _PAGE_ROWS :][:_PAGE_ROWS]
         pseg = None
-        if self._tags.value:  # with the run's own dictionary, which a saved run does not carry
-            userdict = shown.context.dictionary if shown.context else None
+        if self._tags.value:
             device, draft = self.lab.device_name, not shown.run.settings.model.is_exact
-            pseg = Segmenter(device=device, userdict=userdict, draft=draft).pseg_batch
+            pseg = Segmenter(device=device, userdict=shown.dictionary, draft=draft).pseg_batch
         return words_table(shown.run, positions, lang, pseg)
 
     def _check_all(self) -> None:

@@ -11,6 +11,7 @@ import pandas as pd
 from seglab.files.origin import Origin
 from seglab.files.reading import Table, open_table
 from seglab.panel import notebook
+from seglab.panel.traits import FileVersion
 from seglab.runs.records import TableName
 from seglab.text.columns import Guess, as_table, positions_of, with_nested_columns
 from seglab.text.rows import Rows, first_rows
@@ -26,6 +27,7 @@ class Data:
     origin: Origin
     file: Table | None = None
     nested_columns: int = 0  # the last so many, which were added for the text inside others
+    version: FileVersion | None = None  # of its file. A folder has none
 
     @classmethod
     def of_sample(cls, name: str) -> "Data":
@@ -40,8 +42,9 @@ class Data:
     @classmethod
     def of_file(cls, path: str, reading: Mapping[str, Any]) -> "Data":
         given = {name: value for name, value in reading.items() if value is not None}
-        file = open_table(path, **given)
-        return cls._with_nested(as_table(file.read()), Origin(path=path, reading=given), file)
+        version, file = FileVersion.of(path), open_table(path, **given)
+        data = cls._with_nested(as_table(file.read()), Origin(path=path, reading=given), file)
+        return data if file.format == "folder" else replace(data, version=version)
 
     @classmethod
     def _with_nested(cls, df: pd.DataFrame, origin: Origin, file: Table | None = None) -> "Data":

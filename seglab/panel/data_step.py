@@ -83,6 +83,7 @@ class DataStep(Section[LabState]):
         preview_button, preview_box = self.fold("panel.preview", first_rows)
         counts = self.view(self._counts, *ROWS, grow=True)
         self.follow(self._draw, *ROWS)
+        state.watch(lambda _: self._reporting(self._read_if_edited), ["data_file"])
         keep = self.button("panel.keep_column", partial(setattr, state, "is_column_guessed", False))
         guess = "data", "is_column_guessed"
         self.only_if(keep, lambda: state.is_column_guessed and state.data.guess.warnings, *guess)
@@ -94,7 +95,7 @@ class DataStep(Section[LabState]):
             self.row(self._source, *pickers, self._column, self.row(self._rows, self._all)),
             self._upload_hint,
             self.row(counts, self._options_button, preview_button, cls="sl-unwrapped"),
-            self.view(self._warnings, *guess),
+            self.view(self._warnings, *guess, "column"),
             keep,
             self._options_box,
             preview_box,
@@ -145,9 +146,19 @@ class DataStep(Section[LabState]):
         for known in self._file, self.state.data.origin:
             if known.path == path:
                 return self._read(path, **known.reading)
-            if known.path and notebook.are_versions(known.path, path):  # it may have been re-saved
+            if notebook.first_version(known.path or "") == notebook.first_version(path):
+                # It may have been saved again.
                 return self._read(path, **{**known.reading, "encoding": None})
         return self._read(path)
+
+    def _read_if_edited(self) -> None:
+        data, now = self.state.data, self.state.data_file
+        if now and now != data.version:
+            self.tell(Message("panel.read_again", name=now.path))
+            try:
+                self._load(Data.of_file(now.path, data.origin.reading))
+            except SeglabError as error:
+                raise SeglabError("panel.stale", name=now.path, cause=error.message) from None
 
     def _set_option(self, name: str, value: object) -> None:
         if self._file.path:

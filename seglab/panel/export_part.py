@@ -2,28 +2,29 @@
 
 import re
 from collections.abc import Callable, Hashable
+from dataclasses import replace
 from functools import reduce
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from seglab.engine.dictionary import Dictionary, dictionary_label
 from seglab.engine.rules import Rules
 from seglab.files.writing import FORMATS, Output, save
 from seglab.files.writing.writer import distinct_names
 from seglab.job.cells import AddedColumns, CellSegmenter, TaggedWords, cells_in
-from seglab.job.frames import forecast_seconds
+from seglab.job.frames import cut_each_once, forecast_seconds
 from seglab.job.to_file import can_resume, chunks_of, segment_to_file
 from seglab.panel.batching_state import SHOWN_RUN, BatchingState
 from seglab.panel.data import Selection
 from seglab.panel.host import Label, show, verbatim
 from seglab.panel.notebook import FOLDER, new_file
 from seglab.panel.section import Section
-from seglab.panel.state import COLUMN, MONPA
+from seglab.panel.state import COLUMN, RULES
 from seglab.progress import Progress, Steps, rough_duration
-from seglab.runs.context import RunContext
 from seglab.runs.records import Run
-from seglab.text.filters import WordFilter
+from seglab.text.filters import NOTHING_KEPT, WordFilter
 from seglab.views.html import muted
 from seglab.wording import Message, say
 
@@ -52,9 +53,9 @@ class ExportPart(Section[BatchingState]):
         self._all_button = self.button("export.run", self._segment_all, primary=True)
         self._draft = self.checkbox("export.draft", "job_is_draft")
         self._run_line, self._all_line = self.view(self._about_run), self.view(self._about_all)
-        self.follow(self._draw, "lang", "data", "job_seconds", *SHOWN_RUN)
-        self.follow_when_idle(self._forecast, *COLUMN, *MONPA, "shows_export", "job_is_draft")
-        self.clear_notice_on(*COLUMN, *MONPA, "job_is_draft")
+        self.follow(self._draw, "lang", "data", "job_seconds", *SHOWN_RUN, *RULES)
+        self.follow_when_idle(self._forecast, *COLUMN, *RULES, "shows_export", "job_is_draft")
+        self.clear_notice_on(*COLUMN, *RULES, "job_is_draft")
         return self.column(
             self.row(self._kind, self._format, self._pos, self._clean, self._wrapped),
             self._filters,
@@ -68,7 +69,8 @@ class ExportPart(Section[BatchingState]):
     def _filter(self) -> WordFilter | None:
         if self._kind.value == "words":
             return None
-        stop_words = re.split(r"[\s,，、]+", self._stop_words.value)
+        # Commas separate words, unless they stand alone.
+        stop_words = re.findall(r"(?<!\S)[,，、](?!\S)|[^\s,，、]+", self._stop_words.value)
         return WordFilter.of(
             stop_words, self._tags.value, punctuation=not self._no_punctuation.value
         )
@@ -78,27 +80,21 @@ class ExportPart(Section[BatchingState]):
         return self._filter if self._kind.value == "counts" else None
 
     @property
-    def _needs_tags(self) -> bool:
-        return bool(self._pos.value or (self._counts and self._counts.tags))
+    def _changes_words(self) -> bool:
+        return bool(self._clean.value or self._wrapped.value)
 
-    @property
-    def _needs_engine(self) -> bool:
-        """Whether the rows must be segmented again, as a run keeps only raw words."""
-        is_changed = self._clean.value or self._wrapped.value or self._kind.value == "filtered"
-        return self._needs_tags or bool(is_changed)
-
-    def _segmenter(self, context: RunContext, draft: bool, match: str = "forced") -> CellSegmenter:
+    def _segmenter(self, dictionary: Dictionary, draft: bool, match: str) -> CellSegmenter:
         return CellSegmenter(
-            pos=self._needs_tags,
+            pos=bool(self._pos.value or (self._counts and self._counts.tags)),
             draft=draft,
-            rules=Rules(context.dictionary, match, self._clean.value, self._wrapped.value),
+            rules=Rules(dictionary, match, self._clean.value, self._wrapped.value),
             keep=None if self._counts else self._filter,
-            device=str(context.device),
+            device=self.lab.device_name,
         )
 
     @property
     def _for_all(self) -> CellSegmenter:
-        return self._segmenter(self.lab.context, self.state.job_is_draft, self.lab.match)
+        return self._segmenter(self.lab.dictionary, self.state.job_is_draft, self.lab.match)
 
     def _output(self, selection: Selection) -> Output:
         """A stopped job leaves its name free, so the same button finds its checkpoint."""
@@ -119,19 +115,24 @@ class ExportPart(Section[BatchingState]):
     def _about_run(self, lang: str) -> object:
         if not (shown := self.state.shown_with_words):
             return None
-        selection, is_opened = shown.rows_to_export, not shown.selection
+        selection, is_opened, label = (
+            shown.rows_to_export,
+            not shown.selection,
+            shown.dictionary_label,
+        )
         keys = ["opened" if is_opened else "part" if selection.is_partial else "whole"]
-        if self._needs_engine:
-            keys += ["again", "no_dictionary"] if is_opened and shown.run.userdict else ["again"]
+        if self._changes_words:
+            keys, label = [*keys, "again"], dictionary_label(shown.dictionary.name)
         counts = {"rows": selection.count, "total": selection.total}
-        return muted(*(say(f"export.{key}", lang, **counts) for key in keys))
+        return muted(*(say(f"export.{key}", lang, **counts) for key in keys), label.text(lang))
 
     def _about_all(self, lang: str) -> object:
-        if FOLDER.is_dir() and can_resume(self._output(self.lab.selection.whole).destination):
-            return muted(say("export.stopped", lang))
-        if (seconds := self.state.job_seconds) is None:
-            return None
-        return muted(say("export.forecast", lang, time=rough_duration(seconds)))
+        lab, told = self.lab, None
+        if FOLDER.is_dir() and can_resume(self._output(lab.selection.whole).destination):
+            told = say("export.stopped", lang)
+        elif (seconds := self.state.job_seconds) is not None:
+            told = say("export.forecast", lang, time=rough_duration(seconds))
+        return muted(dictionary_label(lab.dictionary.name, lab.match).text(lang), told)
 
     def _forecast(self) -> None:
         if self.state.job_seconds is None:
@@ -144,13 +145,11 @@ class ExportPart(Section[BatchingState]):
         run, selection = shown.run, shown.rows_to_export
         output = self._output(selection)
         part = Message("export.only_part", rows=selection.count, total=selection.total)
-        if self._needs_engine:
-            segmenter = self._segmenter(
-                shown.context or self.lab.device, not run.settings.model.is_exact
-            )
+        segmenter = self._segmenter(shown.dictionary, not run.settings.model.is_exact, "forced")
+        if self._changes_words:
             steps = _segmenting(selection, segmenter, output, self.tell)
         else:
-            steps = _saving(run, selection, output)
+            steps = _saving(run, selection, segmenter, output)
         self._write(steps, output, [part] if selection.is_partial else [])
 
     def _segment_all(self) -> None:
@@ -205,11 +204,21 @@ def _segmenting(
     return summary.notes
 
 
-def _saving(run: Run, selection: Selection, output: Output) -> Steps[list[Message]]:
+def _saving(
+    run: Run, selection: Selection, segmenter: CellSegmenter, output: Output
+) -> Steps[list[Message]]:
     """Writes the run's own words, once, however many copies of the rows it ran."""
     yield Progress(Message("export.writing"))
     table, _ = _table(selection)
-    added = AddedColumns.beside(table.columns, pos=False)
-    words = [TaggedWords(each, []) for each in run.words.iloc[: selection.count]]
-    notes = save(added.add_to(table, words), output)
+    found = [TaggedWords([], [])] * selection.count
+    if segmenter.needs_tags:
+        cells = cells_in(selection.texts.iloc[: selection.count])
+        found = yield from cut_each_once(cells, replace(segmenter, pos=True, keep=None))
+    cuts = [
+        segmenter.kept(words, each.tags_for(words))
+        for words, each in zip(run.words, found, strict=False)
+    ]
+    added = AddedColumns.beside(table.columns, pos=segmenter.pos)
+    notes = save(added.add_to(table, cuts), output, word_columns=len(added.names))
+    notes += [NOTHING_KEPT] * bool(segmenter.keep and not any(cut.words for cut in cuts))
     return added.notes() + notes if output.has_columns else notes

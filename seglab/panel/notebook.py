@@ -94,10 +94,10 @@ def keep_upload(name: str, content: bytes) -> Path:
     return write_whole(new_file(name), content)
 
 
-def are_versions(*paths: str) -> bool:
-    """Whether the paths are uploads of one file, which `new_file` or a browser has numbered."""
-    names = {re.sub(r"(-\d+| \(\d+\))*(?=\.\w+$)", "", path) for path in paths}
-    return len(names) == 1 and Path(*names).parent == FOLDER
+def first_version(path: str) -> str:
+    """Equal for the uploads of one file, which `new_file` or a browser has numbered."""
+    is_upload = Path(path).parent == FOLDER
+    return re.sub(r"(-\d+| \(\d+\))*(?=\.\w+$)", "", path) if is_upload else path
 
 
 def typed_path(typed: str) -> str:

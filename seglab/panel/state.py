@@ -8,7 +8,7 @@ from typing import Any, cast
 import pandas as pd
 from traitlets import Bool, Instance, Int, Tuple, Unicode
 
-from seglab.engine.dictionary import Dictionary
+from seglab.engine.dictionary import Dictionary, dictionary_label
 from seglab.engine.userdict import read_dictionary
 from seglab.files.destination import write_whole
 from seglab.files.origin import Origin
@@ -21,7 +21,7 @@ from seglab.reports import Result
 from seglab.runs.context import RunContext
 from seglab.runs.records import Run, share_cut
 from seglab.runs.saved_runs import load_runs
-from seglab.text.columns import no_such_column, positions_of, text_column
+from seglab.text.columns import find_column, no_such_column, not_text, positions_of
 from seglab.views.runs.labels import source_names
 from seglab.wording import Message
 
@@ -29,8 +29,7 @@ from seglab.wording import Message
 COLUMN = ("data", "column")
 ROWS = (*COLUMN, "rows")
 DICTIONARY = ("userdict", "skip_bad_lines", "longest_first")
-MONPA = ("device", *DICTIONARY)
-RULES = (*MONPA, "match")
+RULES = ("device", *DICTIONARY, "match")
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +51,18 @@ class LabRun:
         df = pd.DataFrame({"sentences": sentences}, rows.index).head(len(rows) // copies)
         return Selection(Data(df, Origin(variable="opened-run")), 0, len(df))
 
+    @property
+    def dictionary(self) -> Dictionary:
+        """The one that its words follow. A saved run does not carry it."""
+        is_used = self.run.settings.model.uses_dictionary
+        return self.context.dictionary if self.context and is_used else Dictionary()
+
+    @property
+    def dictionary_label(self) -> Message:
+        if self.run.userdict and not self.run.settings.model.uses_dictionary:
+            return Message("export.ignored", name=self.run.userdict)
+        return dictionary_label(self.run.userdict)
+
     def with_words(self) -> pd.DataFrame:
         """A copy of the rows. A "words" column of their own keeps its place and its name."""
         words = self.run.words
@@ -70,6 +81,7 @@ class LabState(State):
 
     # `load` and `select` change these, so that unusable data changes nothing.
     data = Instance(Data, read_only=True)
+    data_file = optional(FileVersion, file=True)  # as it is now, and `data.version` as it was read
     column = Int(read_only=True)  # its position
     is_column_guessed = Bool()
     rows = optional(int)  # the first so many, or None for all
@@ -116,11 +128,12 @@ class LabState(State):
 
     @property
     def warnings(self) -> list[Message]:
-        """What was left out or guessed in reading the data and in choosing its column."""
+        """What was left out or guessed in reading the data, and what is amiss in its column."""
         data = self.data
         return [
             *(data.file.warnings if data.file else ()),
             *data.guess.warnings * self.is_column_guessed,
+            *not_text([self.selection.whole.texts]),
         ]
 
     @property
@@ -137,8 +150,7 @@ class LabState(State):
 
     def read_dictionary(self, longest_first: bool = False) -> Dictionary:
         path = self.userdict.path if self.userdict else None
-        encoding = "utf-8" if self._has_own_dictionary else None  # too short to detect for sure
-        return read_dictionary(path, encoding, self.skip_bad_lines, longest_first)
+        return read_dictionary(path, None, self.skip_bad_lines, longest_first)
 
     @property
     def _has_own_dictionary(self) -> bool:
@@ -147,6 +159,8 @@ class LabState(State):
     def use_entries(self, dictionary: Dictionary) -> None:
         """Write a dictionary to the panel's own file, and use that. The user's is never changed."""
         if not dictionary.tags:
+            if self._has_own_dictionary and self.own_dictionary:  # or it would be offered again
+                self.own_dictionary.unlink(missing_ok=True)
             self.userdict = None
             return
         if not self._has_own_dictionary:
@@ -158,6 +172,11 @@ class LabState(State):
     @property
     def context(self) -> RunContext:
         return replace(self.device, dictionary=self.dictionary)
+
+    @property
+    def monpa(self) -> dict[str, Any]:
+        """The options for a `Segmenter` that gives every page the same words."""
+        return {"device": self.device_name, "userdict": self.dictionary, "match": self.match}
 
     @property
     def device_name(self) -> str:
@@ -197,16 +216,13 @@ class LabState(State):
             key = "export.part" if "rows" in inputs and selection.is_partial else "common.rows"
             count = selection.count if "rows" in inputs else selection.total
             found.append(Message(key, rows=count, total=selection.total))
-        if "userdict" in inputs and (entries := len(self.dictionary.tags)):
-            found.append(Message("words.entries", name=self.dictionary.name, entries=entries))
-            found += [Message(f"words.{self.match}")] * ("match" in inputs)
-        elif "userdict" in inputs:
-            found.append(Message("panel.no_dictionary"))
+        if "userdict" in inputs:
+            found.append(dictionary_label(self.dictionary.name, self.match))
         return found + [Message("panel.on_device", device=self.device_name)] * ("device" in inputs)
 
     def _use_new(self, data: Data, rows: int | None, column: Hashable | None = None) -> None:
         if column is not None:
-            name = text_column(data.df, column).name
+            name = find_column(data.df, column).name
             if not (positions := positions_of(data.df, name)):  # a dotted name that holds no text
                 raise no_such_column(data.df, column)
         self._use(data, data.likeliest_column if column is None else positions[0], rows)
@@ -215,10 +231,12 @@ class LabState(State):
     def _use(self, data: Data, column: int, rows: int | None) -> None:
         selection = _select(data, column, rows)
         selection.rows  # noqa: B018  a column that is not text fails here, before it is taken on
+        is_new = not self.trait_has_value("data") or data is not self.data
         with self.hold_trait_notifications():
             self.set_trait("data", data)
             self.set_trait("column", column)
             self.rows = rows
+            self.data_file = data.version if is_new else self.data_file
         self._selection = selection
 
 

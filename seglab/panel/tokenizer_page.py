@@ -8,12 +8,13 @@ from matplotlib.figure import Figure
 from traitlets import Bool, Instance, Unicode, default
 
 from seglab.errors import SeglabError
+from seglab.files.writing.writer import distinct_names
 from seglab.panel.host import show, verbatim
 from seglab.panel.notebook import new_file, typed_path
 from seglab.panel.section import Section
 from seglab.panel.sentence_field import SentenceField
-from seglab.panel.state import DICTIONARY, MONPA, ROWS, PageState, result
-from seglab.panel.traits import optional
+from seglab.panel.state import DICTIONARY, ROWS, RULES, PageState, result
+from seglab.panel.traits import FileVersion, optional
 from seglab.reports import Result, present
 from seglab.tokens.pipeline import EXAMPLE, stages
 from seglab.tokens.racing import DEFAULT_OTHER_VERSION, Race, racing
@@ -36,14 +37,14 @@ class TokenizerState(PageState):
     training_scope = optional(Message, cleared_by=["tokenizer"])  # if it saw part of the data
     sentence = Unicode(EXAMPLE)
     tab = Unicode("stages")
-    coverages: Result[list[Coverage]] | None = result(*ROWS, *DICTIONARY)
+    coverages: Result[list[Coverage]] | None = result(*ROWS, *DICTIONARY, "match")
     speed: Result[Speed] | None = result(*ROWS, "tokenizer", "device")
     race: Result[Race] | None = result(*ROWS, "tokenizer", "other_version")
     other_version = Unicode(DEFAULT_OTHER_VERSION)
     shows_history = Bool(False)
-    snapshot_path = optional(Path)
-    snapshot = optional(Snapshot)
-    id_check: Result[IdCheck] | None = result("tokenizer", "snapshot")
+    tokenizer_file = optional(FileVersion, file=True)  # if it was opened from one
+    snapshot_file = optional(FileVersion, file=True)
+    id_check: Result[IdCheck] | None = result("tokenizer", "snapshot_file")
 
     @default("tokenizer")
     def _starter(self) -> Tokenizer:
@@ -79,7 +80,10 @@ class TokenizerStep(Section[TokenizerState]):
         self._way = self.choice(ways, self._arrange)
         corpora = {False: "token_page.english", True: "token_page.data"}
         self._on_data = self.menu("token_page.corpus", corpora, self._arrange)
-        self._size = self.slider("token_page.vocab_size", lambda _: None, 300, 8000, step=100)
+        # Any size can be typed, since training explains a wrong one and the box would not.
+        self._size = self.slider(
+            "token_page.vocab_size", lambda _: None, 0, 10**9, reach=8000, step=100
+        )
         self._size.set(DEFAULT_VOCAB_SIZE)
         self._on_words = self.checkbox("token_page.on_words")
         self._name = self.text(
@@ -93,6 +97,9 @@ class TokenizerStep(Section[TokenizerState]):
             self.upload("token_page.upload", self._upload),
         ]
         self._arrange()
+        self._read: FileVersion | None = None
+        self._names = {self.state.tokenizer: self.state.tokenizer.name}
+        self.state.watch(lambda _: self._reporting(self._read_if_edited), ["tokenizer_file"])
         save = self.link("token_page.save", self._save)
         return self.step(
             2,
@@ -118,25 +125,41 @@ class TokenizerStep(Section[TokenizerState]):
         state, size, on_data = self.state, self._size.value, self._on_data.value
 
         def trained(tokenizer: Tokenizer) -> None:
-            state.tokenizer = tokenizer
+            self._use(tokenizer)
             state.training_scope = self.lab.selection.scope if on_data else None
             if tokenizer.vocab_size < size:
                 self.tell(Message("token_page.ran_out", size=tokenizer.vocab_size))
 
         texts = self.lab.selection.texts if on_data else None
         on_words = on_data and self._on_words.value
-        userdict = self.lab.dictionary if on_words else None
-        self.start(training(texts, size, on_words, self.lab.device_name, userdict), trained)
+        self.start(training(texts, size, on_words, **self.lab.monpa if on_words else {}), trained)
 
     def _load(self) -> None:
         if not (name := typed_path(self._name.value)):
             raise SeglabError("token_page.no_name")
         self.state.doubt_the_check()
-        self.compute("tokenizer", loading(name))
+        self.start(loading(name), lambda tokenizer: self._use(tokenizer, name))
 
     def _upload(self, path: str) -> None:
         self.state.doubt_the_check()
-        self.state.tokenizer = load(Path(path))
+        self._use(load(Path(path)), path)
+
+    def _use(self, tokenizer: Tokenizer, path: str | None = None) -> None:
+        """It gets a number if another has had its name."""
+        if tokenizer not in self._names:
+            self._names[tokenizer] = distinct_names([*self._names.values(), tokenizer.name])[-1]
+        self.state.tokenizer = replace(tokenizer, name=self._names[tokenizer])
+        inside = FileVersion.of(path and f"{path}/tokenizer.json")
+        files = (each for each in (inside, FileVersion.of(path)) if each and each.stamp)
+        self._read = self.state.tokenizer_file = next(files, None)
+
+    def _read_if_edited(self) -> None:
+        if (now := self.state.tokenizer_file) and now != self._read:
+            try:
+                self._upload(now.path)
+            except SeglabError as error:
+                raise SeglabError("panel.stale", name=now.path, cause=error.message) from None
+            self.tell(Message("panel.read_again", name=now.path))
 
     def _save(self) -> None:
         self.offer(self.state.tokenizer.save(new_file("tokenizer.json")))
@@ -153,18 +176,17 @@ class PipelineTab(Section[TokenizerState]):
 class BesideMonpaTab(Section[TokenizerState]):
     def build(self) -> Any:
         self._by_tokenizer: dict[str, Coverage] = {}
-        self.clear_notice_on("tokenizer", *ROWS, *MONPA)
+        self.clear_notice_on("tokenizer", *ROWS, *RULES)
         cover = self.button("token_page.cover", self._cover)
         return self.column(
-            self.view(self._alignment, "tokenizer", "sentence", *MONPA),
+            self.view(self._alignment, "tokenizer", "sentence", *RULES),
             self.row(cover, self.hint("token_page.about_cover"), self.progress),
             self.notice,
             self.result("coverages"),
         )
 
     def _alignment(self, lang: str) -> object:
-        given = self.state.tokenizer, self.state.sentence
-        aligned = align(*given, device=self.lab.device_name, userdict=self.lab.dictionary)
+        aligned = align(self.state.tokenizer, self.state.sentence, **self.lab.monpa)
         return present(aligned, lang).html
 
     def _cover(self) -> None:
@@ -176,7 +198,7 @@ class BesideMonpaTab(Section[TokenizerState]):
             state.keep("coverages", list(self._by_tokenizer.values()))
 
         texts = lab.selection.texts
-        self.start(covering(state.tokenizer, texts, lab.device_name, lab.dictionary), covered)
+        self.start(covering(state.tokenizer, texts, **lab.monpa), covered)
 
 
 class SpeedTab(Section[TokenizerState]):
@@ -230,36 +252,35 @@ class SnapshotTab(Section[TokenizerState]):
     def build(self) -> Any:
         self.clear_notice_on("tokenizer", *ROWS)
         verify = self.button("token_page.verify", self._verify)
-        self.only_if(verify, lambda: self.state.snapshot, "snapshot")
+        self.only_if(verify, lambda: self.state.snapshot_file, "snapshot_file")
         path = self.path("token_page.open_snapshot", self._open, "token_page.snapshot_hint")
         upload = self.upload("token_page.upload_snapshot", self._open)
         take = self.button("token_page.take", self._take, primary=True)
-        about = self.view(self._about, "snapshot", "snapshot_path")
+        about = self.view(self._about, "snapshot_file")
         controls = self.row(take, verify, about, self.progress)
         return self.column(controls, self.row(path, upload), self.notice, self.result("id_check"))
 
     def _about(self, lang: str) -> object:
-        path, snapshot = self.state.snapshot_path, self.state.snapshot
-        if not (path and snapshot):
+        if not (file := self.state.snapshot_file):
             return muted(say("token_page.about_snapshot", lang))
-        return muted(say("token_page.held", lang, name=path.name, texts=len(snapshot.ids)))
+        return muted(say("token_page.held", lang, name=Path(file.path).name))
 
     def _take(self) -> None:
         def taken(snapshot: Snapshot) -> None:
             path = snapshot.save(new_file("ids_snapshot.json"))
-            self.state.snapshot, self.state.snapshot_path = snapshot, path
+            self.state.snapshot_file = FileVersion.of(str(path))
             self.offer(path, remark=self.lab.selection.scope)
 
         self.start(snapshotting(self.state.tokenizer, self.lab.selection.texts), taken)
 
     def _open(self, path: str) -> None:
         if path:
-            self.state.doubt_the_check()
-            self.state.snapshot, self.state.snapshot_path = load_snapshot(path), Path(path)
+            self.state.snapshot_file = FileVersion.of(path)
             self._verify()
 
     def _verify(self) -> None:
-        state = self.state
-        assert state.snapshot and state.snapshot_path
-        sources = map(verbatim, (state.tokenizer.name, state.snapshot_path.name))
-        self.measure("id_check", verifying(state.tokenizer, state.snapshot), *sources)
+        """Against the file as it is now."""
+        tokenizer, file = self.state.tokenizer, self.state.snapshot_file
+        assert file
+        sources = map(verbatim, (tokenizer.name, Path(file.path).name))
+        self.measure("id_check", verifying(tokenizer, load_snapshot(file.path)), *sources)

@@ -9,15 +9,16 @@ from traitlets import Int
 from seglab.engine.segmenter import Segmenter
 from seglab.errors import SeglabError
 from seglab.panel.host import Label, show, verbatim
-from seglab.panel.notebook import new_file
+from seglab.panel.notebook import first_version, new_file
 from seglab.panel.section import Section
-from seglab.panel.state import COLUMN, DICTIONARY, ROWS, PageState, result
+from seglab.panel.state import COLUMN, DICTIONARY, ROWS, LabState, PageState, result
 from seglab.panel.traits import FileVersion, optional
 from seglab.reports import Result
 from seglab.text.columns import texts_of
 from seglab.views.data import first_rows_warning
 from seglab.views.html import muted, note
 from seglab.views.images import chart_row
+from seglab.views.runs.labels import source_names
 from seglab.views.vocab.charts import padding_maps
 from seglab.views.vocab.grids import batch_grids
 from seglab.views.vocab.summary import (
@@ -42,10 +43,11 @@ from seglab.vocab.corpus import (
     segmented,
 )
 from seglab.vocab.field import without_blanks
-from seglab.wording import Message, say
+from seglab.wording import Message, in_a_row, say
 
 CORPUS = ("words", "held_out")
 VOCAB = (*CORPUS, "min_freq", "max_size")
+_RULES = (*DICTIONARY, "match")
 _FILES = ("source_file", "target_file")
 _SIDES = ("source", "target")
 _WAYS = ("data_by_monpa", "source_by_monpa", "target_by_monpa")
@@ -61,9 +63,9 @@ class VocabularyState(PageState):
     source_file = optional(FileVersion, file=True)
     target_file = optional(FileVersion, file=True)
     side = Int(0)
-    data_by_monpa = optional(bool, cleared_by=COLUMN)  # None leaves it to a guess
-    source_by_monpa = optional(bool, cleared_by=["source_file"])
-    target_by_monpa = optional(bool, cleared_by=["target_file"])
+    data_by_monpa = optional(bool)  # None leaves it to a guess
+    source_by_monpa = optional(bool)
+    target_by_monpa = optional(bool)
     held_out = optional(float)  # None, here and in `min_freq`, suits the number of rows
     min_freq = optional(int)
     max_size = optional(int)
@@ -71,11 +73,29 @@ class VocabularyState(PageState):
 
     # The words of each source, and those of them that are in view.
     run_words = optional(WordRows, cleared_by=["runs"])
-    data_words: Result[list[WordRows]] | None = result(*ROWS, *DICTIONARY, "data_by_monpa")
-    files_words: Result[list[WordRows]] | None = result(*_FILES, *DICTIONARY, *_WAYS[1:])
+    data_words: Result[list[WordRows]] | None = result(*ROWS, *_RULES, "data_by_monpa")
+    files_words: Result[list[WordRows]] | None = result(*_FILES, *_RULES, *_WAYS[1:])
     words = optional(WordRows)
     vocabulary: Result[tuple[WordCoverage, Vocab]] | None = result("words")
     _vocab = optional(Vocab, cleared_by=VOCAB)
+
+    def __init__(self, lab: LabState) -> None:
+        super().__init__(lab)
+        self._whose = self._sources()
+        self.watch(self._forget_ways, (*COLUMN, *_FILES))
+
+    def _sources(self) -> list[object]:
+        """What each of `_WAYS` is chosen for. A file stays the same when it is read again."""
+        lab, files = self.lab, (self.source_file, self.target_file)
+        names = [first_version(str(each)) for each in lab.data.identity]
+        column = (*names, str(lab.data.df.columns[lab.column]))
+        return [column, *(file and first_version(file.path) for file in files)]
+
+    def _forget_ways(self, _: object) -> None:
+        before, self._whose = self._whose, self._sources()
+        for way, one, other in zip(_WAYS, before, self._whose, strict=True):
+            if one != other:
+                self.set(way, None)
 
     @property
     def held_out_share(self) -> float:
@@ -125,7 +145,7 @@ class VocabularyPage(Section[VocabularyState]):
         self._splitting = self.row(self.hint("vocab_page.split_by"), self._way, guess)
         self._labels = {name: self.made_from(f"{name}_words") for name in ("data", "files")}
         inputs = "words_from", "side", "runs", "run_words", "data_words", "files_words"
-        self.follow(self._choose_words, *inputs, *ROWS, *DICTIONARY, *_FILES, *_WAYS)
+        self.follow(self._choose_words, *inputs, *ROWS, *_RULES, *_FILES, *_WAYS)
         self._limits = self.part(LimitsStep, lambda: state.words)
         intro = self.view(
             lambda lang: None if state.words else note(say("vocab_page.intro", lang)), "words"
@@ -149,7 +169,10 @@ class VocabularyPage(Section[VocabularyState]):
             return state.words_from
         if not (last and last.selection):
             return "run" if last else "data"
-        return "run" if last.selection.same_rows(self.lab.selection) and self._data_way else "data"
+        entries = self.lab.dictionary.tags
+        same_rules = last.dictionary.tags == entries and (self.lab.match == "forced" or not entries)
+        same_rows = last.selection.same_rows(self.lab.selection)
+        return "run" if same_rules and same_rows and self._data_way else "data"
 
     @property
     def _data_way(self) -> bool:
@@ -182,7 +205,10 @@ class VocabularyPage(Section[VocabularyState]):
         if source == "run" and (last := self.lab.last_finished) and not state.run_words:
             # Copies of the rows would leave nothing unknown when held out.
             rows = last.run.words.iloc[: last.rows_to_export.count]
-            origin = Message("vocab_page.of_the_run")
+            number = self.lab.runs.index(last) + 1
+            names = source_names(last.run.table, last.run.rows.column, None)
+            whose = Message("vocab_page.of_the_run", number=number)
+            origin = in_a_row(whose, *names, last.dictionary_label)
             state.run_words = WordRows.of(map(without_blanks, rows), origin, by_monpa=True)
         if source == "data" and not (state.current("data_words") or self._data_way):
             state.hold("data_words", [as_given(self._cells, str(self.lab.selection.column))])
@@ -236,7 +262,7 @@ class VocabularyPage(Section[VocabularyState]):
         state, source = self.state, self._source
 
         def segmenter() -> Segmenter:
-            return Segmenter(device=self.lab.device_name, userdict=self.lab.dictionary)
+            return Segmenter(**self.lab.monpa)
 
         if source == "files":
             if len(self._paths) == 1:

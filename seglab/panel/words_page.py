@@ -1,19 +1,22 @@
 """The Words page: a sentence and its tags, other segmenters, gold words and the dictionary."""
 
+import os
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from traitlets import Dict, Unicode
 
 from seglab.engine.dictionary import Dictionary
 from seglab.engine.rules import MATCHES, Rules
-from seglab.engine.userdict import writable_entry
+from seglab.engine.userdict import typed_entry
 from seglab.errors import SeglabError
 from seglab.files.destination import write_whole
 from seglab.panel.controls import Menu
 from seglab.panel.data import Selection
 from seglab.panel.host import Label, show, verbatim
-from seglab.panel.notebook import new_file
+from seglab.panel.notebook import FOLDER, new_file
 from seglab.panel.section import Section
 from seglab.panel.sentence_field import SentenceField
 from seglab.panel.state import DICTIONARY, ROWS, RULES, PageState, result
@@ -25,11 +28,11 @@ from seglab.text.characters import visible
 from seglab.text.rows import Rows
 from seglab.views.data import first_rows_warning
 from seglab.views.formatting import shorten
-from seglab.views.html import chip, chips, join, muted, tag
+from seglab.views.html import chip, chips, join, muted, note, tag
 from seglab.views.runs.labels import source_names
 from seglab.views.words import entries, scores, sentence
 from seglab.wording import Message, say
-from seglab.words.entries import places, suggesting
+from seglab.words.entries import places, rivals, suggesting, why_no_match
 from seglab.words.gold import read_gold
 from seglab.words.records import Place, Score, Scores, Suggestion, Word
 from seglab.words.scoring import scoring
@@ -56,9 +59,8 @@ class WordsState(PageState):
         return explain(self.sentence, Rules(lab.dictionary, lab.match), lab.device_name)
 
     def all_segmenters(self) -> dict[str, CutBatch]:
-        lab, device = self.lab, self.lab.device_name
-        chosen = {name: name for name in available(device)} | self.segmenters
-        return find_segmenters(chosen, device, userdict=lab.dictionary, match=lab.match)
+        chosen = {name: name for name in available(self.lab.device_name)} | self.segmenters
+        return find_segmenters(chosen, **self.lab.monpa)
 
 
 class WordsPage(Section[WordsState]):
@@ -231,14 +233,20 @@ class ScoreTab(_ScoresTab):
 
 class DictionaryTab(_PagedTab):
     def build(self) -> Any:
+        self._shown_tag: str | None = None
         self._typed = self.text(
-            "words.entry", self._draw, hint="words.entry_hint", on_enter=self._look_up
+            "words.entry", self._show_tag, hint="words.entry_hint", on_enter=self._look_up
         )
         find = self.button("words.find", self._look_up)
-        self._tag = self.text("words.tag", hint=verbatim("NER"), live=True).add_class("sl-short")
+        self._tag = self.text("words.tag", self._draw, hint=verbatim("NER"), live=True)
+        self._tag.add_class("sl-short")
         self._toggle = self.button("words.add", self._add_or_remove, primary=True)
         match = self.choice({name: f"words.{name}" for name in MATCHES}, "match")
         self._suggested: Menu[str] = self.menu("words.suggestions", {}, self._try)
+        self._earlier = self.link(verbatim(""), self._use_earlier)
+        file = self.file_field(
+            "userdict", "batching.userdict", "batching.upload_userdict", "batching.userdict_hint"
+        )
         self._save = self.link("words.save", self._offer)
         suggest = self.button("words.suggest", self._suggest)
         self.follow(self._draw, "lang", "entry", "suggestions", *DICTIONARY)
@@ -251,7 +259,8 @@ class DictionaryTab(_PagedTab):
                 self._typed, find, self._tag, self._toggle, suggest, self._suggested, self.progress
             ),
             self.row(match, about),
-            self.row(self.view(self._entries, *DICTIONARY), self._save),
+            self.row(*file),
+            self.row(self.view(self._entries, *DICTIONARY), self._earlier, self._save),
             self.notice,
             self.pager("places"),
             self._paged,
@@ -261,8 +270,32 @@ class DictionaryTab(_PagedTab):
         )
 
     @property
-    def _word(self) -> str:
-        return visible(self._typed.value).strip()
+    def _entry(self) -> tuple[str, str]:
+        """The word and tag as typed. Raises if they can be no entry."""
+        text = visible(self._typed.value).strip()
+        if not text or text in self.lab.dictionary.tags:  # however a line would be read
+            return text, typed_entry("詞", self._tag.value)[1]
+        return typed_entry(text, self._tag.value)
+
+    @property
+    def _action(self) -> str:
+        with suppress(SeglabError):  # it may be half typed
+            word, new = self._entry
+            if old := self.lab.dictionary.tags.get(word):
+                return "remove" if new in ("", old) else "retag"
+        return "add"
+
+    def _show_tag(self, typed: str) -> None:
+        """An entry shows its own tag, which does not stay for the next word."""
+        own = self.lab.dictionary.tags.get(typed.strip())
+        if own or self._tag.value == self._shown_tag:
+            self.set(self._tag, value=own or "")
+        self._shown_tag = own
+        self._draw()
+
+    def _use_earlier(self) -> None:
+        self.lab.own_dictionary = earlier = _earlier_dictionary()
+        self.lab.userdict = FileVersion.of(str(earlier or ""))
 
     def _draw(self, _: object = None) -> None:
         state = self.state
@@ -271,16 +304,18 @@ class DictionaryTab(_PagedTab):
         self._suggested.set(state.entry, {"": "words.every_suggestion", **found})
         show(self._suggested.widget, found)
         show(self._save, self.lab.userdict)
-        key = "words.remove" if self._word in self.lab.dictionary.tags else "words.add"
-        self._toggle.description = say(key, self.lab.lang)
+        show(self._earlier, earlier := not self.lab.userdict and _earlier_dictionary())
+        self._earlier.description = say("words.use_earlier", self.lab.lang, name=earlier)
+        self._toggle.description = say(f"words.{self._action}", self.lab.lang)
 
     def _entries(self, lang: str) -> object:
         words = list((dictionary := self.lab.dictionary).tags)
         if not words:
             return muted(say("words.no_entries", lang))
         name = muted(say("words.entries", lang, name=dictionary.name, entries=len(words)))
-        shown = [chip(shorten(word, 12)) for word in words[:_SHOWN_ENTRIES]]
-        return chips([name, *shown, *[tag("span", "…")] * (len(words) > _SHOWN_ENTRIES)])
+        shown = [chip(shorten(word, 12), dictionary.tags[word]) for word in words[:_SHOWN_ENTRIES]]
+        listed = chips([name, *shown, *[tag("span", "…")] * (len(words) > _SHOWN_ENTRIES)])
+        return join([listed, *(note(each.text(lang), "warn") for each in dictionary.warnings)])
 
     def page(self, lang: str) -> object:
         state = self.state
@@ -291,10 +326,15 @@ class DictionaryTab(_PagedTab):
         found = entries.places_view(
             state.entry, state.places, selection.rows.index, is_entry, page, lang
         )
-        return join([muted(first_rows_warning(selection.scope, lang)), found])
+        if state.places:
+            why = rivals(state.entry, state.places, self.lab.dictionary)
+        else:
+            why = why_no_match(state.entry, selection.rows, selection.whole.texts)
+        notes = (note(each.text(lang), "warn") for each in why)
+        return join([muted(first_rows_warning(selection.scope, lang)), *notes, found])
 
     def _look_up(self) -> None:
-        self.state.entry = self._word
+        self.state.entry, _ = self._entry
         self._find()
 
     def _find(self) -> None:
@@ -311,17 +351,22 @@ class DictionaryTab(_PagedTab):
 
     def _try(self, word: str) -> None:
         self.set(self._typed, value=word)
+        self._show_tag(word)
         self._look_up()
 
     def _add_or_remove(self) -> None:
-        word, dictionary = self._word, self.lab.read_dictionary()  # with its own frequencies
-        if word in dictionary.tags:
-            self.lab.use_entries(dictionary.without(word))
-        elif word:
-            self.lab.use_entries(dictionary.with_word(*writable_entry(word, self._tag.value)))
-        else:
+        (word, own_tag), entries = self._entry, self.lab.read_dictionary()  # with its frequencies
+        if not word:
             raise SeglabError("words.no_word")
+        removes = self._action == "remove"
+        self.lab.use_entries(entries.without(word) if removes else entries.with_word(word, own_tag))
+        self._shown_tag = self._tag.value
         self._look_up()
 
     def _offer(self) -> None:
         self.offer(write_whole(new_file("userdict.txt"), self.lab.dictionary.as_text().encode()))
+
+
+def _earlier_dictionary() -> Path | None:
+    """The last that a panel wrote, before a restart."""
+    return max(FOLDER.glob("dictionary*.txt"), key=os.path.getmtime, default=None)

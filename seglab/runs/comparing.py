@@ -8,7 +8,7 @@ from statistics import median
 import pandas as pd
 
 from seglab.engine.userdict import UserDict
-from seglab.errors import whole_number
+from seglab.errors import warn, whole_number
 from seglab.progress import Progress, Steps, finish_with_bar
 from seglab.runs.check import check_words, remember
 from seglab.runs.context import RunContext, in_turn
@@ -82,10 +82,13 @@ def compare(
     Takes the options of `run`. `strategies` picks some of them. A strategy that does not fit in
     memory gives a run with a `failure`, and the others go on.
     """
+    rows, context = Rows.of(text_column(df, column)), RunContext.on(device, userdict)
+    names = _names([strategies] if isinstance(strategies, str) else strategies)
+    warn(ignoring_dictionary(names, context))
     steps = comparing(
-        Rows.of(text_column(df, column)),
-        RunContext.on(device, userdict),
-        [strategies] if isinstance(strategies, str) else strategies,
+        rows,
+        context,
+        names,
         batch_size=batch_size,
         sort=sort,
         repeats=repeats,
@@ -93,6 +96,18 @@ def compare(
         check_rows=check_rows,
     )
     return finish_with_bar(in_turn(steps))
+
+
+def ignoring_dictionary(strategies: Iterable[str], context: RunContext) -> list[Message]:
+    """What to say before a run, if there is a dictionary that any of these would not use."""
+    chosen = (Settings.of(name, 1, False, None) for name in strategies)
+    is_ignored = context.dictionary.tags and not all(s.model.uses_dictionary for s in chosen)
+    return [Message("run.ignores_dictionary")] if is_ignored else []
+
+
+def _names(strategies: Iterable[str] | None) -> list[str]:
+    usual = (name for name, each in STRATEGIES.items() if each.in_compare_all)
+    return list(usual if strategies is None else strategies)
 
 
 def comparing(
@@ -111,11 +126,9 @@ def comparing(
 
     If it is stopped, `on_run` still gets a run of the passes that had finished, with no check.
     """
-    if strategies is None:
-        strategies = [name for name, each in STRATEGIES.items() if each.in_compare_all]
     size = context.kind.batch_size if batch_size is None else batch_size
     passes: dict[Settings, list[Pass]] = {
-        Settings.of(name, size, sort, memory_limit): [] for name in strategies
+        Settings.of(name, size, sort, memory_limit): [] for name in _names(strategies)
     }
     repeats, check_rows = whole_number("repeats", repeats), checked_rows_option(check_rows)
     require_text(rows)

@@ -38,6 +38,7 @@ class Model(NamedTuple):
     segment: Callable[[Sequence[str], Conditions], Iterator[Segmented]]
     footprint: Footprint
     is_exact: bool = True
+    uses_dictionary: bool = True
 
     @property
     def chooses_batches(self) -> bool:
@@ -64,6 +65,6 @@ def _engine(texts: Sequence[str], given: Conditions, *, draft: bool) -> Iterator
 
 
 MONPA_CUT = Model(partial(_monpa, batched=False), footprints.MONPA)
-MONPA = Model(partial(_monpa, batched=True), footprints.MONPA)
+MONPA = Model(partial(_monpa, batched=True), footprints.MONPA, uses_dictionary=False)
 ENGINE = Model(partial(_engine, draft=False), footprints.ENGINE)
 ENGINE_DRAFT = Model(partial(_engine, draft=True), footprints.DRAFT, is_exact=False)

@@ -39,7 +39,11 @@ _ONE_WORD = re.compile(
     re.ASCII | re.IGNORECASE,
 )
 
-_GRAPHEME = regex.compile(r"\X")
+WIDE_DIGIT = re.compile("[０-９]")
+_WIDE_NUMBER = re.compile(r"[０-９]+(?:[．／－][０-９]+)*％?")
+
+# Flags come first, since \X looks back along a whole run of them.
+_GRAPHEME = regex.compile(rf"{_FLAG}\p{{M}}*|\X")
 _LATIN_WORD = regex.compile(r"(?:\p{Latin}\p{M}*)+")
 _NAME = regex.compile(r"(?:(?=\S*[\p{Lu}\d])[\w.'&-]+(?<![\p{Ll}\d]\.)(?: |$))+")
 _IN_ENGLISH = regex.compile(r'[!?;()\[\]"]+|(?<!\d),|,(?!\d)|(?<!\b\p{Lu})[.:]+(?![\w/])')
@@ -70,11 +74,16 @@ def split_for_cleaning(text: str) -> Iterator[tuple[str, str | None]]:
     [('難吃', None), ('😡', 'EMOJI'), ('14:30', 'Nd'), ('New York', None)]
     """
     done = 0
-    for found in _ONE_WORD.finditer(text):
+    for found in _ONE_WORD.finditer(_narrow(text)):
         yield from _split_at_emoji(text[done : found.start()])
-        yield found[0], found.lastgroup
+        yield text[found.start() : found.end()], found.lastgroup
         done = found.end()
     yield from _split_at_emoji(text[done:])
+
+
+def _narrow(text: str) -> str:
+    """With full-width numbers in half width. Every character keeps its place."""
+    return _WIDE_NUMBER.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
 
 
 def _split_at_emoji(text: str) -> Iterator[tuple[str, str | None]]:
@@ -90,7 +99,7 @@ def simplify(sentence: str) -> tuple[str, list[int]]:
     """One ordinary character for each grapheme, and the places where those start and end."""
     graphemes = _GRAPHEME.findall(sentence)
     plain = "".join(unicodedata.normalize("NFC", each)[0] for each in graphemes)
-    return plain.translate(_RADICALS), list(accumulate(map(len, graphemes), initial=0))
+    return _narrow(plain).translate(_RADICALS), list(accumulate(map(len, graphemes), initial=0))
 
 
 def unbreakable(text: str) -> set[int]:
@@ -98,7 +107,7 @@ def unbreakable(text: str) -> set[int]:
     return {
         place
         for pattern in (_GRAPHEME, _LATIN_WORD, _ONE_WORD)
-        for found in pattern.finditer(text)
+        for found in pattern.finditer(_narrow(text))
         for place in range(found.start() + 1, found.end())
     }
 

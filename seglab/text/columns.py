@@ -1,10 +1,11 @@
 """Reading the texts in a cell, and finding the column that holds a table's text."""
 
-from collections import Counter
+import re
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,15 @@ _ROWS_TO_JUDGE = 400  # at most
 _MOST_NAMED = 20
 _MOST_NESTED = 200  # paths into one column
 _PLAIN_LEAD = 2  # times the runner-up's weight
+_HAN = re.compile("[\u3400-\u9fff]")
+_LONGEST_NAME = 4  # Chinese characters. A column whose cells average more can be prose
+_NOT_TEXT = {
+    # Each Chinese character has become three, as Latin-1 or Windows-1252 shows its bytes.
+    "data.latin_1": re.compile("(?:[\xe3-\xe9\xef][\x80-\xbfŒ-˜–-™]{2}){2}"),
+    "data.html": re.compile(r"(?i)</[a-z]\w*>|<(br|img|p)\b[^<>]*>|&(amp|quot|nbsp|[lg]t|#\d+);"),
+    "data.json": re.compile(r"""\A\s*(\[\s*)?\{\s*["'][^"'\n]*["']\s*:"""),
+    "data.lists": re.compile(r"""(?s)\A\s*\[[\s\[(]*["'].*["'][\s\])]*\]\s*\Z"""),
+}
 
 
 def texts_of(cell: Any) -> list[str]:
@@ -71,12 +81,27 @@ def _as_pandas(value: Any) -> Any:
 
 
 def text_column(df: Any, column: Hashable | None) -> "pd.Series[Any]":
+    """Like `find_column`, with a warning if its cells are not plain text."""
+    cells = find_column(df, column)
+    warn(not_text([cells]))
+    return cells
+
+
+def find_column(df: Any, column: Hashable | None) -> "pd.Series[Any]":
     """The named column or, with no name, the one that is plainly the text."""
     table = as_table(df)
     cells = column_of(table, choose_column([table]) if column is None else column)
     if len(table) and not positions_of(table, cells.name) and not any(map(len, cells)):
         raise no_such_column(table, column)
     return cells
+
+
+def not_text(chunks: Iterable["pd.Series[Any]"]) -> list[Message]:
+    """What a sample of a column holds that would give false words, such as HTML."""
+    sample = _sample(chunk.to_frame() for chunk in chunks).iloc[:, 0]
+    texts = [text for cell in sample for text in _texts(cell)]
+    found = {key: next(filter(form.search, texts), None) for key, form in _NOT_TEXT.items()}
+    return [Message(key, text=text[:30]) for key, text in found.items() if text]
 
 
 def column_of(df: pd.DataFrame, column: Hashable) -> "pd.Series[Any]":
@@ -130,20 +155,31 @@ class Guess:
     names: list[Hashable]
     weights: list[int]
     nested: dict[str, int]  # by dotted name
+    passed_over: list[Hashable]  # the longest column, if it lost to one of prose
 
     @classmethod
     def of(cls, chunks: Iterable[pd.DataFrame]) -> "Guess":
         """Judges the same rows of a table, however it is cut into chunks."""
         sample = _sample(chunks)
-        nested = Counter[str]()
+        names, own = list(sample), set(map(str, sample.columns))
+        nested = defaultdict[str, list[Any]](list)
         for name, column in sample.items():
             leaves = (leaf for cell in column for leaf in _leaves(cell, str(name)))
             for path, value in leaves if column.dtype == object else ():
-                if path != str(name) and (path in nested or len(nested) < _MOST_NESTED):
-                    nested[path] += _weight(value)
-        weights = [sum(map(_weight, column)) for _, column in sample.items()]
-        own = set(map(str, sample.columns))
-        return cls(list(sample), weights, {k: v for k, v in nested.items() if k not in own})
+                if path not in own and (path in nested or len(nested) < _MOST_NESTED):
+                    nested[path].append(value)
+        columns = [*(list(column) for _, column in sample.items()), *nested.values()]
+        raw, kinds = [sum(map(_weight, each)) for each in columns], list(map(_kind, columns))
+        weights = [
+            0 if kind in ("no Chinese", "choices") and "prose" in kinds else weight
+            for weight, kind in zip(raw, kinds, strict=True)
+        ]
+        count = len(names)
+        longest = int(np.argmax(raw[:count]))
+        passed_over = [names[longest]] * (weights[longest] < raw[longest])
+        return cls(
+            names, weights[:count], dict(zip(nested, weights[count:], strict=True)), passed_over
+        )
 
     @property
     def position(self) -> int:
@@ -170,7 +206,7 @@ class Guess:
         rival = max(self.nested, key=self.nested.__getitem__, default=None)
         if rival and weight < _PLAIN_LEAD * self.nested[rival]:
             return [Message("data.nested_text", column=name, rival=rival)]
-        return []
+        return [Message("data.passed_over", column=name, rival=each) for each in self.passed_over]
 
 
 def _sample(chunks: Iterable[pd.DataFrame]) -> pd.DataFrame:
@@ -199,12 +235,28 @@ def _leaves(cell: Any, path: str) -> Iterator[tuple[str, Any]]:
         yield path, cell
 
 
+def _texts(cell: Any) -> list[str]:
+    try:
+        return texts_of(cell)
+    except SeglabError:  # it is reported if that column is used
+        return []
+
+
+def _kind(cells: list[Any]) -> Literal["no Chinese", "choices", "names", "prose"]:
+    """Choices are a form's tick boxes: a few phrases that recur."""
+    texts = [text for cell in cells if (text := "".join(_texts(cell))[:2000])]
+    characters = len(_HAN.findall(whole := "".join(texts)))
+    pieces = [piece for text in texts for piece in re.split(";|, ", text)]
+    if not characters:
+        return "no Chinese"
+    if 2 * len(set(pieces)) <= len(pieces) and "。" not in whole:
+        return "choices"
+    return "prose" if characters > _LONGEST_NAME * len(texts) else "names"
+
+
 def _weight(cell: Any) -> int:
     """Count a cell's letters, Chinese ones twenty times, so that a URL loses to a short review."""
-    try:
-        text = "".join(texts_of(cell))[:2000]
-    except SeglabError:
-        return 0
+    text = "".join(_texts(cell))[:2000]
     weight = sum(20 if character >= "\u3400" else 1 for character in text if character.isalpha())
     # Lists beside a column of whole texts are usually its sentences or its words.
     return weight if isinstance(cell, str) else weight // (_PLAIN_LEAD + 1)

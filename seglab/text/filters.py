@@ -4,14 +4,16 @@ import io
 import os
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any
 
-from seglab.errors import SeglabError
-from seglab.text.columns import cells_of, text_column, texts_of
+from seglab.errors import SeglabError, warn
+from seglab.text.columns import cells_of, find_column, texts_of
+from seglab.wording import Message
 
+NOTHING_KEPT = Message("job.nothing_kept")
 _USED_AS_PUNCTUATION = "$+<=>^`|~＄＋＜＝＞＾｀｜～⋯"  # to Unicode these are symbols
 
 
@@ -21,7 +23,7 @@ class WordFilter:
 
     stop_words: frozenset[str] = frozenset()
     punctuation: bool = True
-    tags: tuple[str, ...] = ()  # patterns such as `N*`; none means every tag
+    tags: tuple[str, ...] = ()  # patterns such as `V*`; none means every tag
 
     @classmethod
     def of(cls, stop_words: Any, tags: object, *, punctuation: bool) -> "WordFilter":
@@ -48,10 +50,15 @@ def _is_punctuation(character: str) -> bool:
 def stop_word_set(words: Any) -> frozenset[str]:
     """From a list, a table of one column or an open file, which has a word on each line."""
     if hasattr(words, "columns"):
-        return frozenset(word for cell in text_column(words, None) for word in texts_of(cell))
+        return frozenset(word for cell in find_column(words, None) for word in texts_of(cell))
     if isinstance(words, str | bytes | os.PathLike) or not isinstance(words, Iterable):
         raise SeglabError("vocab.not_a_word_list", name="stop_words")
     if isinstance(words, io.IOBase):
-        words = [text for line in words for text in texts_of(line)]
+        lines = list(words)
+        if not lines and words.seekable():  # an earlier use has read it to its end
+            words.seek(0)
+        words = texts_of([*lines, *words])
+    elif isinstance(words, Iterator) and not (words := list(words)):
+        warn([Message("vocab.used_up")])
     # As `readlines` leaves them. A line end can be no word's, but a space can be a word.
     return frozenset(w.strip("\ufeff\r\n") if isinstance(w, str) else w for w in words)

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import tokenizers
 
 from seglab.tokens.texts import one_text
-from seglab.tokens.tokenizer import Tokenizer, library_errors, require_0x
+from seglab.tokens.tokenizer import Tokenizer, as_tokenizer, library_errors, require_0x
 
 Span = tuple[int, int]
 Kind = Literal["text", "bytes", "unknown", "added"]
@@ -122,9 +122,10 @@ class Stages:
     @property
     def round_trip(self) -> Literal["equal", "spacing", "unknown", "added", "cut", "differs"]:
         """How the decoded text compares with the normalised one. Normalising is lossy by design."""
-        if self.decoded == self.normalized:
+        if self.decoded in (self.normalized, self.text):
             return "equal"
-        if "".join(self.decoded.split()) == "".join(self.normalized.split()):
+        # SentencePiece's normalisers write a space as ▁.
+        if len({re.sub(r"[\s▁]", "", each) for each in (self.decoded, self.normalized)}) == 1:
             return "spacing"
         if not set(self.tokens) <= set(self.processed) and self.tokenizer.library.truncation:
             return "cut"
@@ -135,7 +136,7 @@ class Stages:
 def stages(tokenizer: Tokenizer, text: str) -> Stages:
     """Normalised text, pre-tokens, tokens, post-processed tokens and the decoded text."""
     require_0x("tokens.stages")
-    text, library = one_text(text), tokenizer.library
+    text, library = one_text(text), (tokenizer := as_tokenizer(tokenizer)).library
     each_character = tokenizers.pre_tokenizers.Split(tokenizers.Regex(r"[\s\S]"), "isolated")
     with library_errors(tokenizer.name):
         processed = library.encode(text)

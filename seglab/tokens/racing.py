@@ -23,7 +23,7 @@ from seglab.tokens.snapshots import IdCheck, compare, snapshot_of
 from seglab.tokens.stopwatch import Round
 from seglab.tokens.texts import Texts
 from seglab.tokens.timing import DEFAULT_REPEATS, round_by_round, timed_texts
-from seglab.tokens.tokenizer import IS_0X, LIBRARY_VERSION, Tokenizer
+from seglab.tokens.tokenizer import IS_0X, LIBRARY_VERSION, Tokenizer, as_tokenizer
 from seglab.wording import Message
 
 DEFAULT_OTHER_VERSION = "1.0.0" if IS_0X else "0.23.3"
@@ -54,7 +54,7 @@ def race(
     The first race against a version downloads it with pip into seglab's cache folder. The
     environment stays as it is.
     """
-    return finish_with_bar(racing(tokenizer, texts, version, repeats))
+    return finish_with_bar(racing(as_tokenizer(tokenizer), texts, version, repeats))
 
 
 def racing(tokenizer: Tokenizer, texts: Texts, version: str, repeats: int) -> Steps[Race]:

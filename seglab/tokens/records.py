@@ -22,7 +22,7 @@ from seglab.files.destination import reporting_failure
 from seglab.files.source import find_source
 from seglab.files.stored import StoredFormat, validate
 from seglab.tokens.stopwatch import Round
-from seglab.tokens.tokenizer import Tokenizer, fingerprint
+from seglab.tokens.tokenizer import Tokenizer, as_tokenizer, fingerprint
 
 OPERATIONS = ("encode", "encode_batch", "decode_batch")
 T = TypeVar("T")
@@ -140,6 +140,7 @@ class History:
 
 def history(tokenizer: Tokenizer) -> History:
     """What `speed`, `race` and `verify` found for this tokenizer, by version of the library."""
+    tokenizer = as_tokenizer(tokenizer)
     timed = sorted(_kept(tokenizer, "speed", Speed), key=lambda speed: speed.date)
     speeds = {
         speed.version: speed

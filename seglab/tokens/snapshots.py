@@ -17,7 +17,7 @@ from seglab.text.characters import encodable
 from seglab.tokens.pipeline import label_of
 from seglab.tokens.records import Verification, keep_verification
 from seglab.tokens.texts import Texts, distinct, in_steps
-from seglab.tokens.tokenizer import IS_0X, LIBRARY_VERSION, Tokenizer, library_errors
+from seglab.tokens.tokenizer import IS_0X, LIBRARY_VERSION, Tokenizer, as_tokenizer, library_errors
 
 _FORMAT = StoredFormat(version=1, version_key="seglab_snapshot")
 
@@ -75,7 +75,7 @@ class IdCheck:
 
 def snapshot(tokenizer: Tokenizer, texts: Texts) -> Snapshot:
     """The IDs of each distinct text, exactly as a model would get them."""
-    return finish_with_bar(snapshotting(tokenizer, texts))
+    return finish_with_bar(snapshotting(as_tokenizer(tokenizer), texts))
 
 
 def snapshotting(tokenizer: Tokenizer, texts: Texts) -> Steps[Snapshot]:
@@ -105,7 +105,7 @@ def load_snapshot(source: PathOrFile) -> Snapshot:
 def verify(tokenizer: Tokenizer, snapshot: Snapshot | PathOrFile) -> IdCheck:
     """Encode the snapshot's texts again, compare, and keep the verdict in the history."""
     saved = snapshot if isinstance(snapshot, Snapshot) else load_snapshot(snapshot)
-    return finish_with_bar(verifying(tokenizer, saved))
+    return finish_with_bar(verifying(as_tokenizer(tokenizer), saved))
 
 
 def verifying(tokenizer: Tokenizer, saved: Snapshot) -> Steps[IdCheck]:

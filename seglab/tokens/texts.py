@@ -33,13 +33,14 @@ def distinct(texts: Texts) -> list[str]:
 
 
 def head(texts: Sequence[str], characters: int) -> list[str]:
-    """The first texts that fit in so many characters, or else the start of the first.
+    """The first texts that fit in so many characters. If they fill under half, part of the next.
 
-    >>> head(["ab", "cd", "ef"], 5), head(["abcdef"], 5)
-    (['ab', 'cd'], ['abcde'])
+    >>> head(["ab", "cd", "ef"], 5), head(["a", "bcdefg"], 5)
+    (['ab', 'cd'], ['a', 'bcde'])
     """
-    totals = takewhile(lambda total: total <= characters, accumulate(map(len, texts)))
-    return list(texts[: len(list(totals))]) or [texts[0][:characters]]
+    totals = [0, *takewhile(lambda total: total <= characters, accumulate(map(len, texts)))]
+    whole, left = len(totals) - 1, characters - totals[-1]
+    return [*texts[:whole], *(text[:left] for text in texts[whole:][: left > characters / 2])]
 
 
 def in_steps(

@@ -5,12 +5,12 @@ from dataclasses import replace
 from statistics import median
 
 from seglab.device_kinds import KINDS
-from seglab.errors import whole_number
+from seglab.errors import SeglabError, whole_number
 from seglab.progress import Progress, Steps, finish_with_bar
 from seglab.tokens.records import Speed, Wait, keep_speed, speed_of
 from seglab.tokens.stopwatch import time_round
 from seglab.tokens.texts import Texts, distinct, head
-from seglab.tokens.tokenizer import Tokenizer, library_errors
+from seglab.tokens.tokenizer import Tokenizer, as_tokenizer, library_errors
 from seglab.wording import Message
 
 DEFAULT_REPEATS = 5
@@ -33,7 +33,10 @@ def speed(
         model: Whether to time monpa's model on the same text too, for `wait`.
         device: Where the model runs.
     """
-    return finish_with_bar(timing(tokenizer, texts, repeats, device if model else None))
+    if model not in (True, False, None):
+        raise SeglabError("tokens.model_is_a_flag", value=model)
+    where = device if model else None
+    return finish_with_bar(timing(as_tokenizer(tokenizer), texts, repeats, where))
 
 
 def timing(tokenizer: Tokenizer, texts: Texts, repeats: int, device: str | None) -> Steps[Speed]:

@@ -159,6 +159,15 @@ def load(source: PathOrFile | None = None) -> Tokenizer:
     return _read(source, None)
 
 
+def as_tokenizer(given: Any) -> Tokenizer:
+    """Also takes the library's own object, or a fast tokenizer of transformers."""
+    if isinstance(given, Tokenizer):
+        return given
+    if not hasattr(library := getattr(given, "backend_tokenizer", given), "to_str"):
+        raise SeglabError("tokens.load_it", kind=type(given).__name__)
+    return Tokenizer(getattr(given, "name_or_path", None) or "tokenizer", library.to_str())
+
+
 def loading(source: PathOrFile) -> Steps[Tokenizer]:
     """`load` on a thread, so that waiting for a Hub that does not answer can be cancelled."""
     pool = ThreadPoolExecutor(1)

@@ -3,6 +3,7 @@
 from importlib.resources import files
 from itertools import pairwise
 from numbers import Integral
+from typing import Any
 
 import tokenizers
 
@@ -27,6 +28,7 @@ def train(
     on_words: bool = False,
     device: str = "auto",
     userdict: UserDict = None,
+    match: str = "forced",
 ) -> Tokenizer:
     """A byte-level BPE with NFKC, lower case and `[CLS] … [SEP]`.
 
@@ -34,14 +36,14 @@ def train(
         texts: A column or a list. By default, a few model-written English sentences.
         vocab_size: The most tokens to have. A small corpus runs out of pairs sooner.
         on_words: Segment with monpa first, so that no merge is learned across two words.
-        device: Where monpa runs.
-        userdict: monpa's user dictionary.
+        device, userdict, match: For monpa, as for `Segmenter`.
     """
-    return finish_with_bar(training(texts, vocab_size, on_words, device, userdict))
+    steps = training(texts, vocab_size, on_words, device=device, userdict=userdict, match=match)
+    return finish_with_bar(steps)
 
 
 def training(
-    texts: Texts | None, vocab_size: int, on_words: bool, device: str, userdict: UserDict
+    texts: Texts | None, vocab_size: int, on_words: bool, **monpa: Any
 ) -> Steps[Tokenizer]:
     require_0x("tokens.training")
     if not (
@@ -52,7 +54,7 @@ def training(
         )
     corpus = _english_sample() if texts is None else gather(texts)
     if on_words:
-        spans = yield from word_spans(corpus, device, userdict)
+        spans = yield from word_spans(corpus, **monpa)
         # Cutting after each word leaves a space with the word that follows, where BPE expects it.
         corpus = [
             text[start:end]

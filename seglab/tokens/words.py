@@ -1,15 +1,17 @@
 """Tokens beside monpa's words: for one sentence, and over the data."""
 
+import random
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from seglab.engine.userdict import UserDict
 from seglab.progress import Progress, Steps, finish, finish_with_bar
 from seglab.text.characters import locate
 from seglab.tokens.pipeline import Span, Token, describe, groups_of, model_tokens
 from seglab.tokens.texts import Texts, gather, head, in_steps, one_text
-from seglab.tokens.tokenizer import Tokenizer, library_errors, require_0x
+from seglab.tokens.tokenizer import Tokenizer, as_tokenizer, library_errors, require_0x
 from seglab.wording import Message
 
 _SEGMENTED_CHARACTERS = 20_000  # monpa is far slower than any tokenizer
@@ -42,6 +44,14 @@ class Alignment:
         }
         return len(lone & set(self.words))
 
+    @property
+    def lost(self) -> list[bool]:
+        """For each character of a word, whether no known token holds it."""
+        kept = {at for token in self.tokens if token.kind != "unknown" for at in range(*token.span)}
+        return [
+            at not in kept for word in self.words for at in range(*word) if self.text[at] != " "
+        ]
+
     def _trimmed(self, span: Span) -> Span:
         piece = self.text[slice(*span)]
         return span[1] - len(piece.lstrip()), span[0] + len(piece.rstrip())
@@ -49,16 +59,17 @@ class Alignment:
 
 @dataclass(frozen=True)
 class Coverage:
-    """How a tokenizer fits some texts. Word shares are of the first `segmented_characters`."""
+    """How a tokenizer fits some texts. The last three shares are of a random sample."""
 
     name: str
     characters: int
     tokens: int
     unknown_share: float  # from 0 to 1, like the other shares
     byte_share: float  # of the tokens that hold part of a character
-    segmented_characters: int
+    segmented_characters: int  # in that sample
     whole_word_share: float
     crossing_share: float
+    lost_share: float = 0  # of the characters, spaces aside: those that no known token holds
 
     @property
     def tokens_per_character(self) -> float:
@@ -66,25 +77,34 @@ class Coverage:
 
 
 def align(
-    tokenizer: Tokenizer, text: str, *, device: str = "auto", userdict: UserDict = None
+    tokenizer: Tokenizer,
+    text: str,
+    *,
+    device: str = "auto",
+    userdict: UserDict = None,
+    match: str = "forced",
 ) -> Alignment:
     """One text as monpa's words and as tokens, both as spans of its characters."""
     require_0x("tokens.aligning")
     text = one_text(text)
-    [words] = finish(word_spans([text], device, userdict))
-    return Alignment(text, words, model_tokens(tokenizer, text))
+    [words] = finish(word_spans([text], device=device, userdict=userdict, match=match))
+    return Alignment(text, words, model_tokens(as_tokenizer(tokenizer), text))
 
 
 def coverage(
-    tokenizer: Tokenizer, texts: Texts, *, device: str = "auto", userdict: UserDict = None
+    tokenizer: Tokenizer,
+    texts: Texts,
+    *,
+    device: str = "auto",
+    userdict: UserDict = None,
+    match: str = "forced",
 ) -> Coverage:
     """Tokens per character, the share unknown, and how well the tokens keep to monpa's words."""
-    return finish_with_bar(covering(tokenizer, texts, device, userdict))
+    steps = covering(as_tokenizer(tokenizer), texts, device=device, userdict=userdict, match=match)
+    return finish_with_bar(steps)
 
 
-def covering(
-    tokenizer: Tokenizer, texts: Texts, device: str, userdict: UserDict
-) -> Steps[Coverage]:
+def covering(tokenizer: Tokenizer, texts: Texts, **monpa: Any) -> Steps[Coverage]:
     require_0x("tokens.aligning")
     corpus = gather(texts)
     library = tokenizer.unpadded.library
@@ -98,12 +118,13 @@ def covering(
     for id, count in uses.items():
         kinds[describe(tokenizer, id, library.id_to_token(id))[1]] += count
 
-    sample = head(corpus, _SEGMENTED_CHARACTERS)
-    spans = yield from word_spans(sample, device, userdict)
+    sample = head(random.Random(0).sample(corpus, len(corpus)), _SEGMENTED_CHARACTERS)
+    spans = yield from word_spans(sample, **monpa)
     aligned = [
         Alignment(text, words, model_tokens(tokenizer, text))
         for text, words in zip(sample, spans, strict=True)
     ]
+    lost = [is_lost for each in aligned for is_lost in each.lost]
     return Coverage(
         name=tokenizer.name,
         characters=sum(map(len, corpus)),
@@ -115,17 +136,16 @@ def covering(
         crossing_share=_share(
             sum(len(each.crossing) for each in aligned), sum(len(each.tokens) for each in aligned)
         ),
+        lost_share=_share(sum(lost), len(lost)),
     )
 
 
-def word_spans(
-    texts: Sequence[str], device: str, userdict: UserDict
-) -> Steps[list[tuple[Span, ...]]]:
-    """Where each of monpa's words lies in its text."""
+def word_spans(texts: Sequence[str], **monpa: Any) -> Steps[list[tuple[Span, ...]]]:
+    """Where each of monpa's words lies in its text. The options are `Segmenter`'s."""
     yield Progress(Message("tokens.segmenting"))
     from seglab.engine.segmenter import Segmenter  # only this needs torch
 
-    segmenter = Segmenter(device=device, userdict=userdict)
+    segmenter = Segmenter(**monpa)
     spans: list[tuple[Span, ...]] = []
     for progress, part in in_steps(texts, "tokens.segmenting", _SEGMENTING_STEP):
         yield progress

@@ -28,6 +28,7 @@ THEMES = {"light": (INK, "#ffffff"), "dark": ("#e8eaed", "#282a2c")}  # text, ba
 _MARGIN = 18  # pixels around each figure, in case the viewer's font is wider than ours
 _PNG_SCALE = 3
 _BROWSER_FONTS = "system-ui, 'Noto Sans TC', 'Noto Sans CJK TC', 'Microsoft JhengHei', sans-serif"
+_NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _ELEMENT = re.compile(r"<[^>]+>")
 
 
@@ -136,7 +137,7 @@ def _recolour(figure: Figure, ink: str) -> None:
 
 def _make_encodable(figure: Figure) -> None:
     for text in figure.findobj(Text):
-        text.set_text(encodable(text.get_text()))
+        text.set_text(_NOT_IN_XML.sub("\ufffd", encodable(text.get_text())))
 
 
 def _svg(figure: Figure, box: Bbox | None = None) -> str:

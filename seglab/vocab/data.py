@@ -1,5 +1,7 @@
 """What `torchtext.legacy.data` held, so that old lessons change only their import line."""
 
+import dis
+import sys
 from typing import NoReturn
 
 from seglab.vocab.datasets import Dataset
@@ -19,4 +21,8 @@ _IN_PLACE_OF = {
 
 def __getattr__(name: str) -> NoReturn:
     remedy = _IN_PLACE_OF.get(name, "one of " + ", ".join(__all__))
-    raise AttributeError(say("vocab.in_its_place", "en", name=name, remedy=remedy))
+    # `from … import` would replace an AttributeError's message, and `hasattr` needs that error.
+    caller = sys._getframe(1)
+    is_import = dis.opname[caller.f_code.co_code[caller.f_lasti]] == "IMPORT_FROM"
+    error = ImportError if is_import and name in _IN_PLACE_OF else AttributeError
+    raise error(say("vocab.in_its_place", "en", name=name, remedy=remedy))

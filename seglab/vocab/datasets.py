@@ -17,10 +17,11 @@ from seglab.files.source import find_source
 from seglab.text.columns import as_table, text_column
 from seglab.vocab.buckets import random_split
 from seglab.vocab.field import Device, Field
+from seglab.vocab.legacy import ANY, torchtext_options
 
 __all__ = ["Dataset", "TranslationDataset"]
 
-NamedFields = Mapping[str, Field] | Iterable[tuple[str, Field]]
+NamedFields = Mapping[str, Field | None] | Iterable[tuple[str, Field | None]]  # None skips it
 Filter = Callable[["Example"], object] | None
 
 
@@ -42,7 +43,7 @@ class Dataset(torch.utils.data.Dataset[Example]):
         self, examples: Iterable[Example], fields: NamedFields, *, filter_pred: Filter = None
     ) -> None:
         self.examples = list(filter(filter_pred, examples) if filter_pred else examples)
-        self.fields: dict[str, Field] = dict(fields)
+        self.fields = _in_use(fields)
 
     @staticmethod
     def from_dataframe(
@@ -52,7 +53,7 @@ class Dataset(torch.utils.data.Dataset[Example]):
 
         A cell is a text or a list of words. A missing one has no words.
         """
-        named = dict(fields)
+        named = _in_use(fields)
         table = as_table(df)
         columns = [text_column(table, name) for name in named]
         return Dataset(_examples(named, columns), named, filter_pred=filter_pred)
@@ -90,6 +91,7 @@ class Dataset(torch.utils.data.Dataset[Example]):
         fields = self.fields.items()
         return [len(getattr(example, name)) for name, field in fields if field.sequential]
 
+    @torchtext_options(random_state=None, stratified=False, strata_field=ANY)
     def split(self, split_ratio: float = 0.7, *, seed: int = 0) -> tuple[Self, Self]:
         """A random `split_ratio` of the examples, and the rest, each in its original order."""
         if not isinstance(split_ratio, Real) or not 0 < split_ratio < 1:
@@ -107,7 +109,7 @@ class Dataset(torch.utils.data.Dataset[Example]):
 
     def _subset(self, positions: list[int]) -> Self:
         subset = copy.copy(self)
-        subset.examples = [self.examples[at] for at in positions]
+        subset.examples, subset.fields = [self.examples[at] for at in positions], dict(self.fields)
         return subset
 
 
@@ -160,6 +162,10 @@ class TranslationDataset(Dataset):
         source, target = (len(getattr(example, name)) for name in self.fields)
         # Reading binary digits in base 4 leaves a free bit beside each.
         return 2 * int(f"{source:b}", 4) + int(f"{target:b}", 4)
+
+
+def _in_use(fields: NamedFields) -> dict[str, Field]:
+    return {name: field for name, field in dict(fields).items() if field is not None}
 
 
 def _examples(fields: Mapping[str, Field], columns: Sequence[Iterable[Any]]) -> list[Example]:

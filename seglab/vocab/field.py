@@ -16,6 +16,7 @@ from seglab.progress import Progress, Steps, finish_with_bar
 from seglab.text.batches import Integers
 from seglab.text.columns import cells_of, texts_of
 from seglab.text.filters import stop_word_set
+from seglab.vocab.legacy import ANY, torchtext_options
 from seglab.vocab.vocabulary import Vocab, ranked, words_kept
 from seglab.wording import Message
 
@@ -40,6 +41,7 @@ class Field:
     Args:
         tokenize: "monpa", a `Segmenter`, or a function from text to words. By default `str.split`.
         sequential: False for a label: one token an example, neither split nor padded.
+        use_vocab: False where the values are whole numbers already, such as labels.
         fix_length: The length of every row, counting `init_token` and `eos_token`.
         truncate_first: Whether a row over `fix_length` loses its start, not its end.
         include_lengths: Whether rows and tensors come with their lengths before padding.
@@ -48,6 +50,7 @@ class Field:
 
     tokenize: Literal["monpa"] | Segmenter | Callable[[str], Iterable[str]] | None = None
     sequential: bool = True
+    use_vocab: bool = True
     lower: bool = False
     stop_words: Iterable[str] | None = None
     init_token: str | None = None
@@ -84,10 +87,7 @@ class Field:
 
     @vocab.setter
     def vocab(self, vocab: Vocab) -> None:
-        for token in self.specials:
-            if token not in vocab:
-                raise SeglabError("vocab.special_missing", token=token)
-        self._vocab = vocab
+        self._vocab = self._with_specials(vocab)
 
     def preprocess(self, x: Any) -> Any:
         """Split, lower-case, drop stop words. A list counts as already split."""
@@ -107,6 +107,7 @@ class Field:
             rows = [[word for word in row if word not in stop_words] for row in rows]
         return rows
 
+    @torchtext_options(vectors=None, unk_init=ANY)
     def build_vocab(
         self,
         *sources: Iterable[Any],
@@ -208,9 +209,17 @@ class Field:
         segmenter = tokenize if isinstance(tokenize, Segmenter) else Segmenter()
         return finish_with_bar(segment_texts(texts, segmenter))
 
+    def _with_specials(self, vocab: Vocab) -> Vocab:
+        for token in self.specials:
+            if token not in vocab:
+                raise SeglabError("vocab.special_missing", token=token)
+        return vocab
+
     def _ids(self, words: Iterable[str]) -> Integers:
-        stoi = self.vocab.stoi
-        if stoi.unknown is not None:
+        if not self.use_vocab:
+            return np.fromiter(map(_number, words), np.int64)
+        stoi = self._with_specials(self.vocab).stoi  # one may have been set since it was built
+        if stoi.unknown is not None and self.sequential:
             return np.fromiter(map(stoi.get, words, repeat(stoi.unknown)), np.int64)
         try:
             return np.fromiter(map(stoi.__getitem__, words), np.int64)
@@ -229,6 +238,18 @@ class Field:
         marks = (self.pad_token, self.init_token)
         body = takewhile(lambda word: word != self.eos_token, dropwhile(marks.__contains__, words))
         return [word for word in body if word not in marks]
+
+
+Field.__init__ = torchtext_options(  # type: ignore[method-assign]
+    dtype=torch.long, preprocessing=None, postprocessing=None, is_target=ANY, tokenizer_language=ANY
+)(Field.__init__)
+
+
+def _number(word: str) -> int:
+    try:
+        return int(_text_of(word))
+    except ValueError:
+        raise SeglabError("vocab.not_a_number", word=word) from None
 
 
 def _present(*tokens: str | None) -> list[str]:

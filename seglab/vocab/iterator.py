@@ -5,11 +5,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from seglab.errors import SeglabError, whole_number
+from seglab.errors import SeglabError, warn, whole_number
 from seglab.text.batches import Integers, Plan
 from seglab.vocab.buckets import for_training, in_pools, in_turn, ranks_of
 from seglab.vocab.datasets import Batch, Dataset, Example
 from seglab.vocab.field import Device
+from seglab.vocab.legacy import torchtext_options
+from seglab.wording import Message
 
 
 class BucketIterator:
@@ -27,6 +29,7 @@ class BucketIterator:
         epoch: How many passes have begun. Set it to resume training.
     """
 
+    @torchtext_options(repeat=False, batch_size_fn=None)
     def __init__(
         self,
         dataset: Dataset,
@@ -51,6 +54,7 @@ class BucketIterator:
         self._sort = not train if sort is None else sort
         self._sort_within_batch = self._sort if sort_within_batch is None else sort_within_batch
         self._seed = whole_number("seed", seed, least=0)
+        self._vocabs = self._vocabs_now()
 
     @classmethod
     def splits(
@@ -77,6 +81,9 @@ class BucketIterator:
         return -(-len(self.dataset) // self.batch_size)
 
     def __iter__(self) -> Iterator[Batch]:
+        before, self._vocabs = getattr(self, "_vocabs", {}), self._vocabs_now()  # or an old pickle
+        changed = (name for name, itos in self._vocabs.items() if before.get(name, itos) != itos)
+        warn(Message("vocab.rebuilt", name=name) for name in changed)
         batches = self.examples_by_batch()
         self.epoch += 1
         return (self.dataset.collate(examples, self._device) for examples in batches)
@@ -87,6 +94,9 @@ class BucketIterator:
         ranks = ranks_of([self._sort_key(example) for example in examples])
         batches = (self._arranged(batch, ranks) for batch in self._plan(ranks))
         return ([examples[at] for at in batch.tolist()] for batch in batches)
+
+    def _vocabs_now(self) -> dict[str, list[str]]:
+        return {name: each._vocab.itos for name, each in self.dataset.fields.items() if each._vocab}
 
     def _arranged(self, batch: Integers, ranks: Integers) -> Integers:
         if not self._sort_within_batch:

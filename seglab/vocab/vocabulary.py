@@ -5,10 +5,12 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Real
 
 from seglab.errors import whole_number
 from seglab.files.source import PathOrFile, find_source
 from seglab.files.stored import StoredFormat, damaged
+from seglab.text.columns import texts_of
 
 _FORMAT = StoredFormat(name="seglab-vocab", version=1, other_file="vocab.not_a_vocabulary")
 
@@ -25,7 +27,9 @@ class _Ids(dict[str, int]):
 
     unknown: int | None = None
 
-    def __missing__(self, word: str) -> int:
+    def __missing__(self, word: object) -> int:
+        if isinstance(word, Real) and (label := "".join(texts_of(word))) in self:
+            return self[label]  # a dataset holds its labels as text
         if self.unknown is None:
             raise KeyError(word)
         return self.unknown
@@ -68,8 +72,8 @@ class Vocab:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write versioned JSON."""
-        freqs = dict(self.freqs.most_common())
-        _FORMAT.save(path, {"unk_token": self.unk_token, "itos": self.itos, "freqs": freqs})
+        itos, freqs = texts_of(self.itos), {texts_of(w)[0]: n for w, n in self.freqs.most_common()}
+        _FORMAT.save(path, {"unk_token": self.unk_token, "itos": itos, "freqs": freqs})
 
     @classmethod
     def load(cls, source: PathOrFile) -> "Vocab":

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, reduce
 from importlib.resources import files
 from string import Formatter
 from typing import Any, Literal
@@ -95,6 +95,14 @@ def some_of(names: Sequence[str], most: int = 5) -> Message:
     """
     key = "common.and_more" if len(names) > most else "common.listed"
     return Message(key, names=", ".join(names[:most]), more=len(names) - most)
+
+
+def in_a_row(*messages: Message) -> Message:
+    """
+    >>> str(in_a_row(some_of("a"), some_of("b")))
+    'a · b'
+    """
+    return reduce(lambda first, second: Message("common.two", first=first, second=second), messages)
 
 
 @cache

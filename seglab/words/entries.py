@@ -2,14 +2,19 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from itertools import accumulate
+from typing import Any
+
+import pandas as pd
 
 from seglab.engine.dictionary import Dictionary
 from seglab.engine.segmenter import Segmenter
-from seglab.progress import Progress, Steps
+from seglab.engine.userdict import UserDict, load_dictionary
+from seglab.progress import Progress, Steps, finish_with_bar
+from seglab.text.columns import text_column, texts_of
 from seglab.text.rows import Rows
-from seglab.wording import Message
+from seglab.wording import Message, some_of
 from seglab.words.records import Place, Suggestion, Words
 from seglab.words.scoring import in_turns
 
@@ -29,6 +34,49 @@ def places(
             (yield from _cut(sentences, Segmenter(device=device, userdict=entries, match=match)))
         )
     return [Place(rows.row_of_sentence[n], *each) for n, *each in zip(numbers, *both, strict=True)]
+
+
+def suggest(
+    df: Any,
+    column: Hashable | None = None,
+    *,
+    userdict: UserDict = None,
+    match: str = "forced",
+    device: str = "auto",
+) -> pd.DataFrame:
+    """Up to 30 likely dictionary entries: sequences that recur, and are split in several ways.
+
+    Each `word` has its `count`, and its `splits` with a count each. Options are as for `segment`.
+    """
+    rows, dictionary = Rows.of(text_column(df, column)), load_dictionary(userdict, match=match)
+    table = [
+        (word, sum(count for _, count in splits), {"/".join(way): count for way, count in splits})
+        for word, splits in finish_with_bar(suggesting(rows, dictionary, match, device))
+    ]
+    return pd.DataFrame(table, columns=["word", "count", "splits"])
+
+
+def why_no_match(word: str, rows: Rows, whole: "pd.Series[Any]") -> list[Message]:
+    """For a word that is in none of the `rows`: other spellings, and the rest of the column."""
+    pattern = re.compile(re.sub("[台臺]", "[台臺]", re.escape(word)), re.IGNORECASE)
+    others = dict.fromkeys(found for each in rows.sentences for found in pattern.findall(each))
+    later = sum(any(word in text for text in texts_of(cell)) for cell in whole.iloc[len(rows) :])
+    spelled = Message("words.spelled", words=some_of(list(others)))
+    return [spelled] * bool(others) + [Message("words.in_later_rows", rows=later)] * bool(later)
+
+
+def rivals(word: str, found: Sequence[Place], dictionary: Dictionary) -> list[Message]:
+    """The other entries that take the word's characters."""
+    taking: dict[str, None] = {}
+    for place in found:
+        spans = [each.span() for each in re.finditer(re.escape(word), "".join(place.with_entry))]
+        for other, end in zip(
+            place.with_entry, accumulate(map(len, place.with_entry)), strict=True
+        ):
+            overlaps = any(start < end and end - len(other) < stop for start, stop in spans)
+            if overlaps and other != word and other in dictionary.tags:
+                taking[other] = None
+    return [Message("words.rivals", words=some_of(list(taking)))] * bool(taking)
 
 
 def suggesting(

@@ -5,19 +5,24 @@ import os
 import re
 from collections.abc import Hashable
 from contextlib import suppress
+from pathlib import PurePath
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from seglab.errors import SeglabError, warn
 from seglab.files.reading import open_table
+from seglab.files.reading.formats import is_conllu
 from seglab.text.characters import content
-from seglab.text.columns import as_table, cells_of, text_column, texts_of
+from seglab.text.columns import as_table, cells_of, find_column, texts_of
 
-_TABLE_NAME = re.compile(r"(?i)\.(conllu|csv|tsv|tab|jsonl?|ndjson|xlsx?|ods|parquet)(\.\w+)?$")
+_TABLE_NAME = re.compile(r"(?i)\.(conllup?|csv|tsv|tab|jsonl?|ndjson|xlsx?|ods|parquet)(\.\w+)?$")
 _USUAL_COLUMNS = ("gold", "tokens", "words")
 _ESCAPED = re.compile(r"\\([\\␣])|␣")  # as `seglab cut` writes plain text
 _TAGGED = re.compile(r".+([/_][A-Za-z][\w-]*|\([A-Za-z]\w*\))", re.ASCII)
+_CHINESE = re.compile("[\u3400-\u9fff]")
+_MARK = re.compile(r"[!-~]+|[／｜│]|\S{1,3}詞")  # a tag, or what separates words
+_FEW_WORDS = 4  # as in 我 愛 iPhone, which shows no pattern
 
 
 class Gold(NamedTuple):
@@ -29,10 +34,12 @@ class Gold(NamedTuple):
 def read_gold(gold: Any, column: Hashable | None = None, **reading: Any) -> Gold:
     """From a file, a table, or a list of sentences. `reading` has the options of `load`."""
     table = _as_table(gold, reading)
-    cells = text_column(table, _word_column(table) if column is None else column)
+    cells = find_column(table, _word_column(table) if column is None else column)
     by_row = ([word for word in _words_in(cell) if content(word)] for cell in cells)
     found = {number: words for number, words in enumerate(by_row, 1) if words}
     every = [word for words in found.values() for word in words]
+    if example := _marked(list(found.values())):
+        raise SeglabError("words.tagged", word=" ".join(example)[:40])
     if len(every) < 1.5 * len(found) or not every:
         raise SeglabError("words.not_segmented")
     tagged = [word for word in every if _TAGGED.fullmatch(word) or word == "_"]
@@ -42,19 +49,51 @@ def read_gold(gold: Any, column: Hashable | None = None, **reading: Any) -> Gold
     return Gold(["".join(words) for words in found.values()], list(found.values()), list(found))
 
 
+def gold_name(gold: Any) -> str:
+    """A file's name, or else the kind of thing that holds the words."""
+    name = gold if isinstance(gold, str | os.PathLike) else getattr(gold, "name", None)
+    return (
+        PurePath(name).name if isinstance(name, str | os.PathLike) else f"({type(gold).__name__})"
+    )
+
+
+def _marked(sentences: list[list[str]]) -> list[str] | None:
+    """An example, if tags or separators stand between the words, or beside one word a line."""
+    chinese = [words for words in sentences if _CHINESE.search("".join(words))]
+
+    def has_marks(words: list[str]) -> bool:
+        marks = [word for word in words if _MARK.fullmatch(word)]
+        distinct = {word for word in words if _CHINESE.search(word)} - {*marks}
+        return bool(marks) and (len(distinct) <= 1 or all(map(_MARK.fullmatch, words[1::2])))
+
+    marked = list(filter(has_marks, chinese))
+    is_usual = 2 * len(marked) > len(chinese) and sum(map(len, marked)) > _FEW_WORDS
+    return marked[0] if is_usual else None
+
+
 def _as_table(gold: Any, reading: dict[str, Any]) -> pd.DataFrame:
     if isinstance(gold, str | os.PathLike) or hasattr(gold, "read"):
-        is_told = any(reading.get(option) is not None for option in ("format", "separator"))
-        # In a line of words, commas and quotes are words too.
-        if not (is_told or _TABLE_NAME.search(str(getattr(gold, "name", gold)))):
-            reading = {**reading, "format": "text"}
-        file = open_table(gold, **reading).with_blank_lines()  # so that row n is line n
-        table = file.read()
-        warn(file.warnings)
-        return table
+        try:
+            return _read(gold, reading)
+        except SeglabError as error:
+            if reading or not error.message.names_an_option:
+                raise
+            raise SeglabError("words.load_first", cause=error.message) from None
     if hasattr(gold, "columns"):
         return as_table(gold)
     return pd.DataFrame({"gold": pd.Series(cells_of(gold), dtype=object)})
+
+
+def _read(gold: Any, reading: dict[str, Any]) -> pd.DataFrame:
+    is_told = any(reading.get(option) is not None for option in ("format", "separator"))
+    if not (is_told or _TABLE_NAME.search(str(getattr(gold, "name", gold)))):
+        reading = {**reading, "format": "text"}  # in a line of words, commas and quotes are words
+        if is_conllu(open_table(gold, **reading).read(20).iloc[:, -1].tolist()):
+            reading["format"] = "conllu"
+    file = open_table(gold, **reading).with_blank_lines()  # so that row n is line n
+    table = file.read()
+    warn(file.warnings)
+    return table
 
 
 def _word_column(table: pd.DataFrame) -> Hashable | None:
@@ -69,7 +108,7 @@ def _word_column(table: pd.DataFrame) -> Hashable | None:
 
 def _as_list(cell: Any) -> Any:
     """A list, even one that a CSV holds as JSON or as Python writes it. Otherwise None."""
-    if isinstance(cell, str) and cell.lstrip().startswith(('["', "['", "[]")):
+    if isinstance(cell, str) and cell.lstrip().startswith(('["', "['", "[]", "[[", "[(")):
         with suppress(ValueError, SyntaxError, TypeError, MemoryError):
             cell = ast.literal_eval(" ".join(cell.split()))  # a spreadsheet may add odd spaces
     return list(cell) if pd.api.types.is_list_like(cell) else None

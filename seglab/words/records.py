@@ -7,8 +7,11 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import pandas as pd
+from markupsafe import escape
 
+from seglab.engine.dictionary import dictionary_label
 from seglab.text.characters import content, content_spans
+from seglab.wording import Message, in_a_row
 
 Words = list[str]
 
@@ -102,6 +105,26 @@ class Scores(NamedTuple):
     is_gold: bool
 
 
-def scores_frame(scores: Mapping[str, Score]) -> pd.DataFrame:
+class ScoreTable(pd.DataFrame):
+    """Shows what it was made from above its figures."""
+
+    def __repr__(self) -> str:
+        return f"{in_a_row(*score_sources(self))}\n{super().__repr__()}"
+
+    def _repr_html_(self) -> str:
+        return f"<p>{escape(in_a_row(*score_sources(self)))}</p>{self.to_html()}"
+
+
+def scores_frame(scores: Mapping[str, Score], **sources: str | None) -> pd.DataFrame:
+    """The `sources`, which go in `attrs`, are `gold`, `userdict` and `match`."""
     figures = {name: [getattr(each, name) for each in scores.values()] for name in FIGURES}
-    return pd.DataFrame(figures, pd.Index(scores, name="name"))
+    frame = (ScoreTable if sources else pd.DataFrame)(figures, pd.Index(scores, name="name"))
+    frame.attrs.update(sources.items())
+    return frame
+
+
+def score_sources(frame: pd.DataFrame) -> list[Message]:
+    if not (about := frame.attrs).keys() >= {"gold", "userdict", "match"}:
+        return []
+    gold = Message("words.gold_named", name=about["gold"])
+    return [gold, dictionary_label(about["userdict"], about["match"])]

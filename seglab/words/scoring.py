@@ -10,7 +10,7 @@ from seglab.engine.userdict import UserDict, load_dictionary
 from seglab.progress import Progress, Steps, finish_with_bar
 from seglab.text.batches import filled
 from seglab.wording import Message
-from seglab.words.gold import read_gold
+from seglab.words.gold import gold_name, read_gold
 from seglab.words.records import Score, Words, scores_frame
 from seglab.words.segmenters import CutBatch, find_segmenters, require_same_text
 
@@ -42,7 +42,8 @@ def score(
     sentences = read_gold(gold, column)
     dictionary = load_dictionary(userdict, match=match)
     found = find_segmenters(segmenters, device, userdict=dictionary, match=match)
-    return scores_frame(finish_with_bar(scoring(found, *sentences)))
+    scores = finish_with_bar(scoring(found, *sentences))
+    return scores_frame(scores, gold=gold_name(gold), userdict=dictionary.name, match=match)
 
 
 def scoring(

@@ -45,7 +45,9 @@ def test_compare_simulates_the_gpu_that_is_named_or_none(posts, capsys):
 
 
 def test_a_remedy_names_the_flag_and_leaves_the_users_text_alone(in_tmp, capsys):
-    Path("header=1.txt").write_text("今日はとても良い天気ですね", encoding="cp932")
+    Path("header=1.txt").write_text(
+        "今日はとても良い天気ですね。明日も晴れるでしょうか。", encoding="cp932"
+    )
     assert main(["compare", "header=1.txt"]) == 2
     assert re.search("of header=1.txt .* such as --encoding cp932,", capsys.readouterr().err)
     with pytest.raises(seglab.SeglabError, match='encoding="cp932"'):

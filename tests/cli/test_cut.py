@@ -2,6 +2,7 @@ import io
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from folders import SHARED
@@ -189,3 +190,10 @@ def test_filters_make_counts_unless_the_rows_are_kept(tmp_path, capsys):
     command = ["cut", str(tmp_path / "in.txt"), "--tags", "N*,LOC"]
     assert main(command) == 0 and "天氣\tNa\t1" in capsys.readouterr().out
     assert main([*command, "--keep-rows"]) == 0 and capsys.readouterr().out == "台北 天氣\n"
+
+
+def test_markup_and_a_filter_that_leaves_nothing_are_told_of(in_tmp, capsys):
+    Path("a.txt").write_text("好笑<br>再來\n", encoding="utf-8")
+    assert main(["cut", "a.txt", "--tags", "noun", "--keep-rows"]) == 0
+    said = capsys.readouterr().err
+    assert "has HTML" in said and "The filters left no words" in said

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from seglab import SeglabError, Segmenter
 from seglab.engine.dictionary import Dictionary, Entry
-from seglab.engine.userdict import load_dictionary, writable_entry
+from seglab.engine.userdict import load_dictionary, typed_entry
 from seglab.text.characters import content, visible
 
 EXTRA = ("\x1b[1;33m", "https://a.tw/1 ", "14:30", "\U000e01e1", "⽅", "台\n灣")
@@ -166,12 +166,10 @@ def test_a_new_entry_wins_over_all_but_those_that_hold_it_and_survives_a_file(tm
     assert load_dictionary(tmp_path / "d.txt").entries == dictionary.entries
 
 
-@pytest.mark.parametrize(
-    ("word", "tag"), [("好", "1"), ("好", "N a"), ('"好"', ""), ("好" * 201, "")]
-)
+@pytest.mark.parametrize(("word", "tag"), [("好", "1"), ("好", "N a"), ("a" * 201, "")])
 def test_an_entry_that_no_line_can_hold_is_refused(word, tag):
     with pytest.raises(SeglabError, match="cannot be written"):
-        writable_entry(word, tag)
+        typed_entry(word, tag)
 
 
 def test_a_word_that_a_shorter_entry_hides_is_warned_of_only_where_it_is_hidden(recwarn):
@@ -180,3 +178,20 @@ def test_a_word_that_a_shorter_entry_hides_is_warned_of_only_where_it_is_hidden(
     assert not recwarn
     assert cut("大學城很大", userdict=userdict)[0] == "大學"
     assert "can never match" in str(recwarn.pop().message)
+
+
+@pytest.mark.parametrize(
+    "text", ["體溫37.5度，會議訂在2024/03/05下午14:30", "成長12.5%，到2024-1-2為止共3,000人"]
+)
+def test_cleaning_splits_full_width_numbers_as_it_does_half_width(text):
+    wide = {ord(each): ord(each) + 0xFEE0 for each in "0123456789./:%-"}
+    words = [word.translate(wide) for word in cut(text, clean=True)]
+    assert cut(text.translate(wide), clean=True) == words
+
+
+def test_a_number_that_may_be_a_tag_is_told_of(tmp_path, recwarn):
+    (path := tmp_path / "d.txt").write_text('"小米 14" 100\n頭痛 100 Na\n', encoding="utf-8")
+    assert list(load_dictionary(path).tags) == ["小米 14", "頭痛"] and not recwarn
+    path.write_text("發燒 100 Na\n頭痛 100 1\n", encoding="utf-8")
+    load_dictionary(path)
+    assert "Line 2 of d.txt was read as the word “頭痛 100”" in str(recwarn.pop().message)

@@ -1,7 +1,16 @@
-import pytest
+import io
 
+import pytest
+from awkward_text import seeded
+from hypothesis import given
+from hypothesis import strategies as st
+
+import seglab
+from seglab.cli import main
 from seglab.files import lines
 from seglab.files.reading import load, open_table
+from seglab.files.source import find_source
+from seglab.vocab import Field, TranslationDataset
 
 TEXTS = ["許先生說這家的功夫麵好吃", "蓋飯太鹹"]  # in Big5, 許, 功 and 蓋 end in a backslash
 TABLE = f"id,text\r\n01,{TEXTS[0]}\r\n02,{TEXTS[1]}\r\n"
@@ -42,6 +51,11 @@ def test_a_few_characters_tell_the_encoding(save, before, text, encoding):
     assert load(save(f"{before}2,{text}\n", encoding=encoding))["text"].iloc[-1] == text
 
 
+@pytest.mark.parametrize("words", ["大約", "條款\n無需"])
+def test_bytes_that_are_chinese_in_two_encodings_are_refused(save, refusal, words):
+    refusal("unknown_encoding", save(words, "a.txt", "gb18030"))
+
+
 def test_the_only_hong_kong_character_may_come_last(save):
     path = save("今天天氣很好\n" * 9000 + "好攰呀佢哋\n", "a.txt", "big5hkscs")
     assert load(path)["text"].iloc[-1] == "好攰呀佢哋"
@@ -50,7 +64,7 @@ def test_the_only_hong_kong_character_may_come_last(save):
 @pytest.mark.parametrize(
     ("text", "encoding"),
     [
-        ("今日はとても良い天気ですね", "cp932"),
+        ("今日はとても良い天気ですね。明日も晴れるでしょうか。", "cp932"),
         ("오늘은 날씨가 정말 좋습니다", "cp949"),
     ],
 )
@@ -105,7 +119,7 @@ def test_a_bad_byte_is_refused_and_once_the_encoding_is_known_has_its_line(
     save, refusal, monkeypatch, encoding, good_lines
 ):
     path = save(("今天天氣很好\n" * good_lines).encode(encoding) + b"a\xff\nb\n", "a.txt")
-    refusal("unknown_encoding", path)
+    refusal("unknown_encoding" if encoding == "utf-8" else "bad_byte", path)
     assert refusal("bad_byte", path, encoding=encoding)["line"] == good_lines + 1
     monkeypatch.setattr(lines, "_SAMPLE_BYTES", path.stat().st_size - 5)
     assert refusal("bad_byte", path)["line"] == good_lines + 1
@@ -116,3 +130,47 @@ def test_a_wrong_or_unknown_encoding_is_refused(save, refusal):
     assert refusal("bad_byte", path, encoding="utf-8")["line"] == 2
     refusal("bad_encoding", path, encoding="klingon")
     refusal("bad_encoding", path, encoding="base64")
+
+
+@seeded(200)
+@given(st.text(st.characters(codec="utf-8", exclude_characters="\0\ufeff"), max_size=8))
+def test_valid_utf8_is_never_refused_or_misread(text):
+    assert lines.Lines.of(find_source(io.BytesIO(text.encode()))).whole() == text
+
+
+@pytest.mark.parametrize(
+    ("words", "encoding"),
+    [
+        (["選票"], "utf-8"),
+        (["ＯＫ"], "utf-8"),
+        (["曼谷好熱🥵🇹🇭", "\x1b$Bab"], "utf-8"),
+        (["許功蓋", "臺北捷運"], "cp950"),
+        (["选票", "罗马尼亚", "图书馆"], "gb18030"),
+    ],
+)
+def test_a_short_word_list_is_read(save, words, encoding):
+    assert {*seglab.load_dictionary(save("\r\n".join(words), "a.txt", encoding)).tags} == {*words}
+
+
+@pytest.mark.parametrize("content", ["今日は晴れですね。".encode("cp932"), b"\xef\xbb\xbfa\xff"])
+def test_a_reader_with_no_options_asks_for_none(save, in_tmp, capsys, content):
+    for name in "a.txt", "a.zh", "a.en":
+        save(content, name)
+    save("好", "in.txt")
+    for flag in "--userdict", "--stop-words":
+        assert main(["cut", "in.txt", flag, "a.txt"]) == 2
+        said = capsys.readouterr().err
+        assert "as UTF-8" in said and "--encoding" not in said and "--errors" not in said
+    with pytest.raises(seglab.SeglabError, match=r"^[^=]*as UTF-8\.$"):
+        TranslationDataset("a", (".zh", ".en"), (Field(), Field()))
+    with pytest.raises(seglab.SeglabError, match="load the file as data"):
+        seglab.score("a.txt")
+
+
+@pytest.mark.parametrize("encoding", ["big5", "big5hkscs"])
+def test_a_user_defined_character_is_named_with_its_line(save, refusal, encoding):
+    before, after = (
+        each.encode("cp950") for each in ("今天天氣很好\n這家店的名字叫做", "明小吃店\n")
+    )
+    path = save(before + b"\x81\xb5" + after, "a.txt")
+    assert refusal("user_defined", path, encoding=encoding)["line"] == 2

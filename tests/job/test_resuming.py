@@ -228,3 +228,9 @@ def test_a_change_of_match_starts_over(reviews_csv, tmp_path):
     stepped_halfway(job(reviews_csv, tmp_path / "out.csv", rules=Rules(dictionary))).close()
     finish(job(reviews_csv, tmp_path / "out.csv", told, rules=Rules(dictionary, "gentle")))
     assert told == ["job.settings_changed"]
+
+
+def test_a_cleaned_job_with_full_width_digits_never_resumes_older_words():
+    clean, plain = CellSegmenter(rules=Rules(clean=True)), CellSegmenter()
+    assert clean.fingerprints(True) != clean.fingerprints(False)
+    assert plain.fingerprints(True) == plain.fingerprints(False)

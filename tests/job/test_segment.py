@@ -192,3 +192,14 @@ def test_filters_apply_to_rows(options, words):
 def test_one_string_of_stop_words_is_refused():
     with pytest.raises(seglab.SeglabError, match=r"seglab\.load\(path\)"):
         seglab.segment(pd.DataFrame({"text": ["好"]}), stop_words="stop.txt")
+
+
+def test_counts_has_each_word_its_count_and_its_rows():
+    df = pd.DataFrame({"text": ["日本 很好，很好", None, "他們 很喜歡蔡英文"], "words": 0})
+    found = seglab.counts(df, "text", punctuation=False)
+    assert found.columns.tolist() == ["word", "count", "rows"] and " " not in found.word.tolist()
+    assert found.values.tolist()[:2] == [["很", 3, 2], ["好", 2, 1]]
+    nouns = seglab.counts(df, "text", tags="Na Nb Nc PER LOC ORG NER", pos=True)
+    assert nouns.values.tolist() == [["日本", "LOC", 1, 1], ["蔡英文", "PER", 1, 1]]
+    with pytest.warns(seglab.SeglabWarning, match="left no words"):
+        assert seglab.counts(df, "text", tags="noun").empty

@@ -199,7 +199,9 @@ def test_a_header_belongs_to_its_sheet(open_lab, book):
 
 
 def test_a_reading_option_settles_a_file_that_did_not_load(open_lab, in_tmp):
-    (in_tmp / "a.txt").write_text("今日はとても良い天気ですね", encoding="cp932")
+    (in_tmp / "a.txt").write_text(
+        "今日はとても良い天気ですね。明日も晴れるでしょうか。", encoding="cp932"
+    )
     panel = open_lab()
     panel.click("File")
     panel.set("path", "a.txt")

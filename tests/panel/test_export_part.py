@@ -42,12 +42,11 @@ def test_part_of_the_data_says_so_and_keeps_its_index_and_columns(open_tab):
     assert list(df.columns) == ["text", "words"]
 
 
-def test_counts_by_tag_segment_the_runs_rows_again(open_tab):
+def test_counts_by_tag_are_of_the_runs_rows(open_tab):
     panel = open_tab(pd.DataFrame({"text": ["今天天氣很好。", "天氣很好。", "天氣"]}), rows=2)
     panel.click("Word counts")
     panel.set("stop words", "今天、的")
     panel.set("only tags", "N*")
-    assert "segmented again" in panel.text
     panel.click("Export the shown run")
     assert rows_in("df-counts-first-2-rows.jsonl") == [{"word": "天氣", "pos": "Na", "count": 2}]
 
@@ -142,3 +141,14 @@ def test_filtered_rows(open_tab):
     panel.set("stop words", "很")
     panel.click("Segment all 1 row to a file")
     assert rows_in("df-filtered.jsonl") == [{"text": "天氣很好。", "words": ["天氣", "好"]}]
+
+
+def test_a_comma_can_be_a_stop_word_and_an_empty_result_is_told_of(open_tab):
+    panel = open_tab(pd.DataFrame({"text": ["今天很好，天氣很好。"]}), rows=1)
+    panel.click("Rows, filtered")
+    panel.set("leave out punctuation", False)
+    panel.set("stop words", "很、好 ，")
+    panel.click("Export the shown run")
+    assert rows_in("df-filtered.jsonl")[0]["words"] == ["今天", "天氣", "。"]
+    panel.set("only tags", "noun")
+    assert "The filters left no words" in panel.click("Export the shown run")

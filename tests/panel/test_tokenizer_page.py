@@ -120,3 +120,24 @@ def test_a_report_has_the_stages_once_the_page_has_been_open(page):
     page.set("type here", "臺灣")
     page.click("Batching")
     assert "臺灣" in repr(page.lab.report(all_pages=True))
+
+
+def test_edited_files_are_read_again_before_the_next_action(page, in_tmp, texts):
+    path, other = tokens.load().save("mine.json"), tokens.train(texts)
+    page.click("Open")
+    page.set("name or path", "mine.json")
+    assert "IDs identical" in page.click("Load", "Snapshot", "Save a snapshot", "Verify")
+    tokens.snapshot(other, texts).save("seglab-files/ids_snapshot.json")
+    assert "IDs differ" in page.click("Verify")
+    other.save(path)
+    shown = page.click("Verify")
+    assert "IDs identical" in shown and "read again" in shown and "<b>mine.json_2</b>" in shown
+    path.write_text("{")
+    assert "earlier contents are still in use" in page.click("Verify")
+
+
+def test_a_typed_vocabulary_size_is_the_one_that_is_used(page):
+    page.set("vocabulary, typed", 30_000)
+    assert page["vocabulary, typed"].value == 30_000 and "ran out of pairs" in page.click("Train")
+    page.set("vocabulary, typed", 100)
+    assert "258" in page.click("Train")

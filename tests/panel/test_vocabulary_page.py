@@ -43,7 +43,10 @@ def test_a_run_shows_at_once_without_its_copies(page):
     page["Run"].click()
     page["Vocabulary"].click()
     assert len(page.lab.runs[0].rows) == 12
-    assert "The words of the last run · counts are of all 5 rows" in page.text
+    assert (
+        "The words of run 1 · df · column text · no dictionary · counts are of all 5 rows"
+        in page.text
+    )
 
 
 def test_controls_follow_each_other_and_files_are_saved(page, pair):
@@ -167,3 +170,16 @@ def test_the_first_rows_are_owned_up_to_and_all_rows_give_the_lessons_figures(op
     field = Field(tokenize="monpa", init_token="<sos>", eos_token="<eos>")
     field.build_vocab(Dataset.from_dataframe(df, {"text": field}).split(0.8)[0], min_freq=2)
     assert Vocab.load("seglab-files/vocabulary.json") == field.vocab
+
+
+def test_an_edited_file_is_read_again_and_keeps_the_choice_of_spaces(open_lab):
+    Path("a.txt").write_text("今天天氣很好\n", encoding="utf-8")
+    page = open_lab("a.txt", page="vocabulary")
+    assert "all 1 row" in page.click("at spaces")
+    Path("a.txt").write_text("今天天氣很好\n好笑<br>再來\n", encoding="utf-8")
+    page.click("bucketed")
+    assert "a.txt has changed, so it was read again" in page.text and "has HTML" in page.text
+    assert "split at spaces · counts are of all 2 rows" in page.text and "a guess" not in page.text
+    Path("a.txt").write_text("")
+    assert "earlier contents are still in use" in page.click("plain")
+    assert "a guess" in page.click("Sample")

@@ -86,7 +86,7 @@ def test_an_entry_is_tried_then_added_and_reaches_the_other_pages(panel):
     assert "成大" in panel.lab.result.words["b"] and panel.lab.runs[0].check.passed
     assert 'match="gentle"' in panel.code and "dictionary.txt" in panel.code
     panel.click("Result", "Same as cut does not mean right. Are these words right? →", "Remove it")
-    assert "No dictionary yet" in panel.text
+    assert "No dictionary is in use" in panel.text
 
 
 def test_the_users_own_dictionary_is_copied_and_never_changed(open_lab):
@@ -119,7 +119,7 @@ def add(panel, *words):
         panel.click("Add it")
 
 
-def test_the_pages_own_dictionary_needs_no_detection(open_lab, df):
+def test_a_dictionary_of_two_words_is_read_back(open_lab, df):
     panel = open_lab(df, page="words")
     panel.click("Dictionary")
     add(panel, "樂團", "奶香")  # bytes that also pass for Japanese
@@ -135,3 +135,57 @@ def test_an_edit_keeps_frequencies_that_longest_first_ignores(open_lab, df, in_t
     add(panel, "天氣")
     saved = (in_tmp / "seglab-files" / "dictionary.txt").read_text(encoding="utf-8")
     assert saved.splitlines()[1:] == ["台北 500 Nc", "高雄市 7 Nc"]
+
+
+def entries():
+    return Path("seglab-files/dictionary.txt").read_text("utf-8")
+
+
+def test_a_typed_line_is_parsed_and_its_tag_can_be_changed(panel):
+    panel.click("Dictionary")
+    add(panel, "受邀、客服")
+    assert "looks like several words" in panel.text and not Path("seglab-files").exists()
+    add(panel, "肥宅 100 Na")
+    add(panel, "iPhone 15")
+    assert entries() == "iPhone 15 100 NER\n肥宅 100 Na\n" and "肥宅 Na" in panel.text
+    panel.set("word", "肥宅")
+    assert panel["tag"].value == "Na" and "Remove it" in panel
+    panel.set("tag", "VH")
+    panel.click("Change its tag")
+    add(panel, '"小米 14"')
+    assert entries() == "小米 14 100 NER\niPhone 15 100 NER\n肥宅 100 VH\n"
+
+
+def test_a_dictionary_is_opened_here_and_offered_after_a_restart(panel, open_lab):
+    Path("mine.txt").write_text("颱風 7 Na\n", encoding="utf-8")
+    panel.click("Dictionary")
+    panel.set("user dictionary", "mine.txt")
+    add(panel, "成大")
+    again = open_lab(DF, "text", page="words")
+    again.click("Dictionary", f"Use the earlier {Path('seglab-files/dictionary.txt')}")
+    add(again, "小明")
+    assert entries() == "小明 7 NER\n成大 7 NER\n颱風 7 Na\n"
+    assert len([*Path("seglab-files").iterdir()]) == 1
+
+
+def test_an_entry_that_matches_nothing_says_why(open_lab):
+    df = pd.DataFrame({"text": ["在臺北用iPhone", "成功大學城很大", "最後一列"]})
+    panel = open_lab(df, page="words", rows=2)
+    panel.click("Dictionary")
+    for word, why in {
+        "iphone": "The data spells it iPhone.",
+        "台北": "The data spells it 臺北.",
+        "最後": "It is in 1 row that is not in use.",
+        "大學城": "Its entry changes",
+        "成功大學": "Its entry changes",
+    }.items():
+        add(panel, word)
+        assert why in panel.text and "that entry wins" not in panel.text
+    panel.set("word", "大學城")
+    assert "overlaps the entry 成功大學" in panel.click("Find it")
+
+
+def test_code_suggests_what_the_page_does():
+    found = seglab.suggest(seglab.sample().head(20)).set_index("word")
+    assert found.loc["中世紀"].tolist() == [2, {"中/世紀": 1, "中世紀": 1}]
+    assert seglab.suggest(DF, "text").columns.tolist() == ["word", "count", "splits"]

@@ -120,3 +120,49 @@ def test_a_sample_does_not_fall_in_step_with_alternating_rows():
     )
     assert text_column(df, None).name == "text"
     assert len(text_column(df.set_axis([1.0, float("nan")], axis=1), None)) == 1024
+
+
+PROSE = ["作業有點太多了", "", "希望多一點實作", "老師講得很清楚"]
+
+
+@pytest.mark.parametrize(
+    "rival",
+    [
+        ["系上公告;同學或學長姐推薦;社群網站貼文", "同學或學長姐推薦;社群網站貼文"] * 2,
+        ["同學或學長姐推薦, 社群網站貼文"] * 4,
+        [f"https://example.org/{'path/' * 40}{number}" for number in range(4)],
+    ],
+)
+def test_prose_beats_tick_boxes_and_a_column_with_no_chinese(rival):
+    with pytest.warns(SeglabWarning, match="'b' was taken .* the longer 'a'"):
+        assert text_column(pd.DataFrame({"a": rival, "b": PROSE}), None).name == "b"
+
+
+def test_nested_prose_beats_a_column_with_no_chinese():
+    df = pd.DataFrame({"kind": "comment", "snippet": [{"text": each} for each in PROSE]})
+    with pytest.raises(SeglabError, match=r"one of 'snippet\.text'"):
+        text_column(df, None)
+
+
+def test_repeated_sentences_and_english_beside_names_are_still_the_text(recwarn):
+    for texts in [f"{REVIEW}。" * 3] * 4, [f"Review {n}: {'very good ' * 30}" for n in range(4)]:
+        df = pd.DataFrame({"name": ["王小明", "李大華", "陳美玲", "林志強"], "text": texts})
+        assert text_column(df, None).name == "text" and not recwarn
+
+
+@pytest.mark.parametrize(
+    ("text", "warning"),
+    [
+        (REVIEW.encode().decode("latin-1"), "read as Latin-1"),
+        ("今天天氣".encode().decode("cp1252"), "read as Latin-1"),
+        ("好笑<br>再來", "has HTML"),
+        ("他說&quot;好&quot;", "has HTML"),
+        ('{\n "JFULL": "被告應返還借款"\n}', "is JSON"),
+        ('["今天", "好"]', "saved as text"),
+        ("[('今天', 'Nd')]", "saved as text"),
+        *((text, None) for text in ("café, crème brûlée", "a<b>c", "R&D", "[問卦] 好嗎", "{好}")),
+    ],
+)
+def test_text_that_is_not_text_is_warned_of(text, warning, recwarn):
+    text_column(pd.DataFrame({"text": [REVIEW, None, text]}), "text")
+    assert [warning in str(each.message) for each in recwarn] == [True] * bool(warning)

@@ -74,3 +74,16 @@ def test_bytes_gather_under_their_character(bpe):
 def test_missing_values_and_half_a_surrogate_pair_are_not_errors(bpe):
     assert tokens.stages(bpe, None).ids == [0, 1]
     assert tokens.stages(bpe, "a\ud83d").decoded == "a\ufffd"
+
+
+def test_a_normalisers_mark_for_a_space_is_no_difference():
+    library = tokenizers.Tokenizer(tokenizers.models.BPE({"▁": 0, "a": 1}, []))
+    steps, ways = tokenizers.normalizers, tokenizers.decoders
+    library.normalizer = steps.Sequence(
+        [steps.Lowercase(), steps.Prepend("▁"), steps.Replace(" ", "▁")]
+    )
+    library.decoder = ways.Sequence([ways.Replace("▁", " "), ways.Fuse(), ways.Strip(" ", 1)])
+    assert [tokens.stages(library, text).round_trip for text in ("a a", "A a")] == [
+        "equal",
+        "spacing",
+    ]

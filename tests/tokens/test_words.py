@@ -1,4 +1,7 @@
+import re
+
 import pytest
+from tokenizers import Tokenizer, models
 
 import seglab
 from seglab import tokens
@@ -36,3 +39,28 @@ def test_the_share_unknown(hub):
 def test_an_empty_sentence(bpe):
     found = tokens.align(bpe, "")
     assert (found.words, found.tokens) == ((), ())
+
+
+def test_characters_lost_to_one_fused_unknown_token_are_counted():
+    library = Tokenizer(models.Unigram([("<unk>", 0), ("o", -1), ("k", -1)], unk_id=0))
+    found = tokens.coverage(library, ["ok今天天氣很好啊呀"])
+    assert (round(found.unknown_share, 2), found.lost_share) == (0.33, 0.8)
+    assert re.search(r"(?s)\ntokenizer .* 80\.0%.*\ntokenizer_2 ", repr(seglab.report([found] * 2)))
+
+
+@pytest.mark.parametrize(
+    "texts", [["標題", SENTENCE * 20], [f"a{n}" for n in range(30)] + [SENTENCE] * 30]
+)
+def test_word_shares_come_from_a_fair_sample(texts, monkeypatch):
+    monkeypatch.setattr("seglab.tokens.words._SEGMENTED_CHARACTERS", 60)
+    found = tokens.coverage(tokens.train([SENTENCE], on_words=True), texts)
+    assert 50 < found.segmented_characters <= 60 and found.whole_word_share > 0.5
+
+
+def test_a_wrong_kind_of_argument_names_tokens_load(bpe):
+    for call in (
+        lambda: tokens.stages("gpt2", "好"),
+        lambda: tokens.speed(bpe, ["好"], model="google-bert/bert-base-chinese"),
+    ):
+        with pytest.raises(seglab.SeglabError, match=r"tokens\.load"):
+            call()

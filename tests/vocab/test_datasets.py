@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from torch.utils.data import DataLoader
 
 import seglab
-from seglab.vocab import BucketIterator, Dataset, Field, TranslationDataset
+from seglab.vocab import BucketIterator, Dataset, Field, TranslationDataset, Vocab
 
 ZH = "我 喜歡 喝 茶 。\n今天 天氣 很 好 。\n這 家 店 的 牛肉麵 很 好吃 。\n"
 EN = "I like tea .\nIt is fine today .\nThe noodles are good .\n"
@@ -140,3 +140,63 @@ def test_epochs_differ_repeat_by_seed_and_resume():
 )
 def test_mistakes_are_explained(refusal, key, call):
     refusal(key, call)
+
+
+LABELLED = pd.DataFrame({"id": [5, 6], "text": ["a b", "c"], "label": [0, 1]})
+
+
+def test_labels_that_are_numbers_get_their_own_ids(tmp_path):
+    label = Field(sequential=False)
+    dataset = Dataset.from_dataframe(LABELLED, [("id", None), ("label", label)])
+    assert list(dataset.fields) == ["label"]
+    for source in dataset, [0, 1]:
+        label.build_vocab(source)
+        assert label.process([0, 1]).tolist() == [1, 2] == [label.vocab.stoi[n] for n in (0, 1)]
+        label.vocab.save(tmp_path / "v.json")
+        label.vocab = Vocab.load(tmp_path / "v.json")
+        assert label.process([0, 1, 2]).tolist() == [1, 2, 0]
+
+
+def test_torchtexts_options_work_or_name_what_to_use():
+    fields = {"text": Field(use_vocab=True), "label": Field(sequential=False, use_vocab=False)}
+    dataset = Dataset.from_dataframe(LABELLED, fields)
+    fields["text"].build_vocab(dataset, vectors=None)
+    [batch] = BucketIterator(dataset, 2, repeat=False, shuffle=False)
+    assert batch.label.tolist() == [0, 1] and len(dataset.split(0.5, random_state=None)[0]) == 1
+    for call, remedy in {
+        lambda: BucketIterator(dataset, 2, repeat=True): "each epoch",
+        lambda: dataset.split(random_state=(3, 1)): "Use seed",
+        lambda: Field(dtype=float): r"\.float\(\)",
+        lambda: fields["label"].process(["good"]): "not a whole number",
+    }.items():
+        with pytest.raises(seglab.SeglabError, match=remedy):
+            call()
+    with pytest.raises(ImportError, match="from_dataframe"):
+        from seglab.vocab.data import TabularDataset  # noqa: F401
+    assert not hasattr(seglab.vocab.data, "TabularDataset")
+
+
+def test_the_parts_of_a_split_have_their_own_fields():
+    first, rest = (whole := numbered([1, 2, 3])).split()
+    del first.fields["text"]
+    assert list(rest.fields) == list(whole.fields) == ["text"]
+
+
+def test_a_field_that_changes_after_its_vocabulary_was_built_says_so(recwarn):
+    iterator = BucketIterator(dataset := numbered([1, 2]), 2)
+    (field := dataset.fields["text"]).build_vocab(dataset)
+    assert epoch(iterator) and not recwarn
+    field.build_vocab([["other"]])
+    iter(iterator)
+    assert "has changed since this iterator was made" in str(recwarn.pop().message)
+    field.eos_token = "<eos>"
+    with pytest.raises(seglab.SeglabError, match=r"no '<eos>'.*build_vocab again"):
+        field.process([["other"]])
+
+
+def test_stop_words_serve_a_second_field_or_say_that_they_are_used_up(tmp_path):
+    (tmp_path / "stop.txt").write_text("a\nb\n")
+    with (tmp_path / "stop.txt").open() as file:
+        assert [Field(stop_words=file).preprocess("a b c") for _ in range(2)] == [["c"]] * 2
+    with pytest.warns(seglab.SeglabWarning, match="no words left"):
+        Field(stop_words=iter([]))

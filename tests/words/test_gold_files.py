@@ -27,3 +27,51 @@ def test_options_of_the_wrong_kind_are_explained():
         seglab.load_dictionary(["天氣"], match="froced")
     with pytest.raises(seglab.SeglabError, match="stop_words"):
         seglab.segment(pd.DataFrame({"text": ["好"]}), stop_words=5)
+
+
+SENTENCES = [["我們", "明天", "去", "圖書館", "。"], ["這", "家", "餐廳", "很", "好吃", "。"]]
+
+
+def lines(word, between=" ", after="\n"):
+    return "".join(between.join(map(word, each)) + after for each in SENTENCES)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        lines(lambda word: "\n".join(f"{each}\tB" for each in word), "\n", "\n\n"),
+        lines("{} Na".format, "\n", "\n\n"),
+        lines("{}\t名詞".format, "\n", "\n\n"),
+        lines("1\t{0}\t{0}\tNOUN\tNN\t0\troot".format, "\n", "\n\n"),
+        lines("{} Na".format),
+        lines("{}/Na".format),
+        *(lines(str, each) for each in (" / ", " | ", " ／ ", "/")),
+    ],
+)
+def test_tags_and_separators_are_never_scored_as_words(in_tmp, text):
+    (in_tmp / "gold.txt").write_text(text, encoding="utf-8")
+    with pytest.raises(seglab.SeglabError, match=r"carry tags|not split"):
+        read_gold("gold.txt")
+
+
+@pytest.mark.parametrize("saved", [list, repr])
+def test_pairs_of_a_word_and_its_tag_are_refused(saved):
+    with pytest.raises(seglab.SeglabError, match="carry tags"):
+        read_gold([saved([(word, "Na") for word in each]) for each in SENTENCES])
+
+
+def test_latin_words_and_numbers_are_not_taken_for_tags():
+    gold = ["我 愛 iPhone", "他 在 2024 年 買 了 3 台 Mac", "好 ， 好 ， 好 。"]
+    assert read_gold(gold).words == [line.split() for line in gold]
+    assert read_gold(gold[:1]).texts == ["我愛iPhone"]
+
+
+@pytest.mark.parametrize("name", ["a.conll", "a.txt"])
+def test_conllu_is_known_by_its_content(in_tmp, name):
+    rest = "\t_\tNOUN\tNN\t_\t0\troot\t_\tSpaceAfter=No\n"
+    text = "".join(
+        f"# sent_id = {at}\n" + "".join(f"{n}\t{w}{rest}" for n, w in enumerate(words, 1)) + "\n"
+        for at, words in enumerate(SENTENCES)
+    )
+    (in_tmp / name).write_text(text, encoding="utf-8")
+    assert read_gold(name).words == SENTENCES

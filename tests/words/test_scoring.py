@@ -79,8 +79,8 @@ def test_seglabs_own_output_is_gold_for_agreement_with_monpa(reviews_csv, extens
     [
         (["今天天氣很好", "謝謝"], None, "not split"),
         ([], None, "not split"),
-        (["今天/Nd 好/VH"], None, "carry tags, as in “今天/Nd”"),
-        (CONLLU.splitlines(), None, r"\.conllu"),
+        (["今天/Nd 好/VH"], None, "carry tags or separators, as in “今天/Nd”"),
+        (CONLLU.splitlines(), None, "use CoNLL-U"),
         (TABLE.assign(other=GOLD), None, "labelled, other"),
         (GOLD, {"lower": lambda text: [text.lower()]}, "row 2: “NewYork很大” became “newyork很大”"),
         (GOLD, {"spaced": " ".join}, "a list of strings"),
@@ -122,9 +122,9 @@ def test_a_report_draws_scores_and_keeps_a_name_as_text():
     assert page.count("&lt;b&gt;$x$") == 2 and "<b>$x$" not in page
 
 
-def test_all_but_the_models_rare_tags_are_explained():
+def test_every_tag_of_the_model_is_explained():
     tags = {name.rpartition("-")[2] for name in copy_model().tag_names if "-" in name}
-    assert tags - set(entries("tags")) == {"b", "VCP", "Des", "Cba", "V_J", "Dd"}
+    assert len(tags) > 60 and tags <= set(entries("tags"))
 
 
 @pytest.mark.skipif(not SHARED.is_dir(), reason="needs the corpora")

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from pathlib import Path
 from typing import Any, TypeVar
 
 import pandas as pd
@@ -30,7 +29,7 @@ _DTYPES = {
 
 @dataclass
 class RowCounts:
-    """What one pass over the rows skipped or mended."""
+    """What one pass over the rows skipped or fixed."""
 
     blank_rows: int = 0
     short_rows: int = 0
@@ -56,7 +55,6 @@ class Contents:
     header: int | None = None  # the line or row of the column names, from 1
     sheets: list[str] = field(default_factory=list)
     sheet: str | None = None
-    files: list[Path] = field(default_factory=list)  # of a folder
     every_line: Callable[[RowCounts], Iterator[Sequence[Any]]] | None = None  # of plain text
 
 

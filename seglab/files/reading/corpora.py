@@ -23,22 +23,31 @@ from seglab.files.reading.contents import (
 from seglab.files.source import Source, find_source
 from seglab.wording import Message, some_of
 
+_USUAL = "*.txt"
 _HIDDEN = re.compile(r"(^|/)\.|\.seglab-")  # and the files of a job in progress
 
 
-def read_folder(folder: Path, pattern: str | None, decode: Callable[[Source], Lines]) -> Contents:
-    """A row for each file at any depth that fits the pattern, in order of name."""
+def files_in(folder: Path, pattern: str | None) -> list[Path]:
+    """The files at any depth that fit the pattern and are not hidden, in order of name."""
+    files, wanted = filter(Path.is_file, _visible(folder)), (pattern or _USUAL).lower()
+    return [path for path in files if fnmatchcase(path.name.lower(), wanted)]
+
+
+def _visible(folder: Path) -> dict[Path, str]:
     paths = {
         # A name from a Windows zip may not be UTF-8.
         path: os.fsencode(path.relative_to(folder).as_posix()).decode(errors="replace")
         for path in sorted(folder.rglob("*"))
         if path.is_file() or path.is_symlink()
     }
-    visible = {path: name for path, name in paths.items() if not _HIDDEN.search(name)}
-    wanted = (pattern or "*.txt").lower()
-    files = [path for path in visible if path.is_file() and fnmatchcase(path.name.lower(), wanted)]
+    return {path: name for path, name in paths.items() if not _HIDDEN.search(name)}
+
+
+def read_folder(folder: Path, pattern: str | None, decode: Callable[[Source], Lines]) -> Contents:
+    """A row for each of the `files_in` it."""
+    files, visible = files_in(folder, pattern), _visible(folder)
     if not files:
-        raise SeglabError("reading.no_text_files", path=str(folder), pattern=wanted)
+        raise SeglabError("reading.no_text_files", path=str(folder), pattern=pattern or _USUAL)
     sources = [find_source(path, visible.pop(path)) for path in files]
 
     def rows(counts: RowCounts) -> Iterator[list[str]]:
@@ -53,29 +62,39 @@ def read_folder(folder: Path, pattern: str | None, decode: Callable[[Source], Li
 
     others = [Message("reading.other_files", names=some_of(list(visible.values())))]
     dtypes = dict.fromkeys(("file", TEXT_COLUMN), TEXT_DTYPE)
-    return Contents(dtypes, rows, [], others if visible and not pattern else [], files=files)
+    return Contents(dtypes, rows, [], others if visible and not pattern else [])
 
 
 def read_conllu(lines: Lines) -> Contents:
     """A row for each sentence, with its ID, its text and the file's own words."""
+    named = re.match(r"# ?global\.columns ?=(.+)", lines.head[0])  # as CoNLL-U Plus begins
+    fields = named[1].lower().split() if named else None
 
     def rows(counts: RowCounts) -> Iterator[list[Any]]:
-        plain: Any = (line.rstrip("\r\n") + "\n" for line in lines)  # the parser knows one line end
+        plain: Any = map(_for_the_parser, lines)
         for number, block in enumerate(parse_sentences(plain), 1):
             try:
-                sentence = parse_token_and_metadata(block)
-            except ParseException:
+                sentence = parse_token_and_metadata(block, fields)
+                # Other IDs are for a range of words, or for a word that is only implied.
+                words = [word for word in sentence if isinstance(word.get("id", 0), int)]
+                for word in words:
+                    word["form"] = word["form"].replace("\0", " ")
+            except (ParseException, KeyError):
                 raise SeglabError(
                     "reading.bad_conllu", name=lines.source.name, number=number
                 ) from None
-            # Other IDs are for a range of words, or for a word that is only implied.
-            words = [word for word in sentence if isinstance(word["id"], int)]
             text = sentence.metadata.get("text") or "".join(map(_as_written, words)).strip()
             if text:
                 name = sentence.metadata.get("sent_id") or str(number)
                 yield [name, text, [word["form"] for word in words]]
 
     return Contents({"id": TEXT_DTYPE, TEXT_COLUMN: TEXT_DTYPE, "tokens": object}, rows, [])
+
+
+def _for_the_parser(line: str) -> str:
+    """It knows one line end, and takes two spaces for a tab even inside a word."""
+    line = line.rstrip()
+    return (line.replace(" ", "\0") if "\t" in line and line[0] != "#" else line) + "\n"
 
 
 def _as_written(word: Any) -> str:

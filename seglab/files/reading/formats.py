@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from pathlib import PurePath
 
 from seglab.errors import SeglabError
@@ -20,11 +21,14 @@ _TEXT_EXTENSIONS = {
     ".jsonl": "jsonl",
     ".ndjson": "jsonl",
     ".conllu": "conllu",
+    ".conllup": "conllu",
 }
 _ARCHIVES = (b"\x1f\x8b", b"BZh91AY", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf", b"Rar!\x1a")
 _MARKUP = re.compile(rb"(\xef\xbb\xbf)?\s*(<\?xml|<!doctype html|<html|<table|\{\\rtf)", re.I)
 _SUBTITLES = re.compile(r"[\d:]+[,.]\d{3} --> [\d:]+[,.]\d{3}(?!\t)|\[Script Info\]")
-_CONLLU = re.compile(r"^# ?(sent_id|text) ?=.*\n(#.*\n)*1(-\d+)?(\t[^\t\n]+){9}$", re.MULTILINE)
+_CONLLU = re.compile(
+    r"^# ?global\.columns ?=|^# ?(sent_id|text) ?=.*\n(#.*\n)*1(-\d+)?(\t[^\t\n]+){9}$", re.M
+)
 _JSON_OPENING = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:|\s*\[\s*"[^"\n]*"\s*,')
 
 
@@ -55,7 +59,7 @@ def text_format(lines: Lines) -> str | None:
     opening = [line for line in lines.head if line.strip()]
     if not named and any(map(_SUBTITLES.match, opening[:20])):
         raise SeglabError("reading.subtitles", name=lines.source.name)
-    if opening[0].startswith(("#", "1\t")) and _CONLLU.search("".join(opening[:20])):
+    if is_conllu(opening):
         return "conllu"
     if named not in ("json", "jsonl") and not _JSON_OPENING.match("".join(opening[:5])):
         nameless = not _extension(lines.source.name)
@@ -66,6 +70,12 @@ def text_format(lines: Lines) -> str | None:
     # Only a document can spread its first value over several lines.
     one_a_line = all(line.startswith('{"') for line in opening[:2]) or _is_json(opening[0])
     return "jsonl" if one_a_line else "json"
+
+
+def is_conllu(lines: Sequence[str]) -> bool:
+    """By a file's first lines that are not blank."""
+    opening = "".join(line.rstrip("\r\n") + "\n" for line in lines[:20])
+    return opening.startswith(("#", "1\t")) and bool(_CONLLU.search(opening))
 
 
 def _is_json(text: str) -> bool:

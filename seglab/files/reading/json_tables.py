@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import Any
 
 from seglab.errors import SeglabError
@@ -153,6 +153,10 @@ def _as_rows(document: Any, orient: object) -> tuple[list[Any], bool]:
         names, _ = name_columns(document["columns"], range(len(document["columns"])))
         if all(len(row) == len(names) for row in document["data"]):
             return [dict(zip(names, row, strict=True)) for row in document["data"]], True
+    if list(document) == ["name", "index", "data"] and _is_list_of(values[1:], list):
+        return [{"key": k, TEXT_COLUMN: v} for k, v in zip_longest(*values[1:])], True
+    if _is_list_of([*filter(None, values)], str) and all(map(str.isdigit, document)):  # a Series
+        return [{"key": key, TEXT_COLUMN: value} for key, value in document.items()], True
     if _is_list_of(values, list) and len(set(map(len, values))) == 1:
         return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)], True
     if _is_list_of(values, dict):

@@ -17,6 +17,7 @@ from seglab.files.source import Source
 
 ZIP = b"PK\x03\x04"
 
+_NAME_IS_UTF8 = 0x800
 _OPENERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"BZh[1-9]1AY": bz2.open,
@@ -35,11 +36,13 @@ def unpack(source: Source) -> Source:
             return _inside(source, name, opener)
     if not head.startswith(ZIP) or workbook_format(parts := zip_parts(source)):
         return source
-    files = [name for name in parts if not re.search(r"/$|(^|/)(\.[^/.]|__MACOSX/)", name)]
-    if len(files) != 1 or files[0].endswith(".xml"):
+    files = [each for each in parts if not re.search(r"/$|(^|/)(\.[^/.]|__MACOSX/)", each.filename)]
+    if len(files) != 1 or files[0].filename.endswith(".xml"):
         raise SeglabError("reading.not_a_workbook", name=source.name)
     [only] = files
-    inner = PurePosixPath(only)  # pandas' to_csv("a.zip") calls it "a"
+    inner = PurePosixPath(only.filename)  # pandas' to_csv("a.zip") calls it "a"
+    if not (inner.name.isascii() or only.flag_bits & _NAME_IS_UTF8):  # its encoding is not recorded
+        inner = PurePosixPath(PurePosixPath(source.name).stem + inner.suffix)
     return _inside(
         source,
         inner.name + ("" if inner.suffix else ".csv"),
@@ -47,16 +50,16 @@ def unpack(source: Source) -> Source:
     )
 
 
-def zip_parts(source: Source) -> dict[str, int]:
-    """The unpacked size of each file in a zip."""
+def zip_parts(source: Source) -> list[zipfile.ZipInfo]:
     with _reporting_damage(source), source.open() as file, zipfile.ZipFile(file) as package:
-        return {part.filename: part.file_size for part in package.infolist()}
+        return package.infolist()
 
 
-def workbook_format(parts: dict[str, int]) -> str | None:
-    if any(name.startswith("xl/") and name.endswith("workbook.xml") for name in parts):
+def workbook_format(parts: list[zipfile.ZipInfo]) -> str | None:
+    names = [part.filename for part in parts]
+    if any(name.startswith("xl/") and name.endswith("workbook.xml") for name in names):
         return "xlsx"
-    return "ods" if "content.xml" in parts else None
+    return "ods" if "content.xml" in names else None
 
 
 def _inside(source: Source, name: str, opener: Callable[[IO[bytes]], Any]) -> Source:

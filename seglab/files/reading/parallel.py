@@ -1,7 +1,7 @@
 """Two files in which line n of one translates line n of the other."""
 
 from seglab.errors import SeglabError
-from seglab.files.lines import Lines
+from seglab.files.lines import plain_lines
 from seglab.files.reading.formats import binary_format
 from seglab.files.source import Source
 
@@ -32,7 +32,7 @@ def read_parallel(
 def _lines(file: Source, encoding: str | None) -> list[str]:
     if found := binary_format(file, strict=False):
         raise SeglabError("vocab.not_plain_text", name=file.name, found=found)
-    return [line.strip() for line in Lines.of(file, encoding)]
+    return [line.strip() for line in plain_lines(file, encoding)]
 
 
 def _last_filled(lines: list[str]) -> int:

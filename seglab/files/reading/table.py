@@ -40,7 +40,6 @@ class Table:
         self.columns = list(contents.dtypes)
         self.sheets = contents.sheets
         self.sheet = contents.sheet
-        self.files = contents.files
         self._source, self._contents = source, contents
         self._counts = RowCounts()
         self._read_through = False

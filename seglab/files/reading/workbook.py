@@ -1,4 +1,4 @@
-"""One sheet of a workbook: xlsx through openpyxl, and xls or ods through calamine."""
+"""One sheet of a workbook: xlsx through openpyxl, and strict xlsx, xls or ods through calamine."""
 
 import re
 import warnings
@@ -18,6 +18,7 @@ from openpyxl.cell.read_only import EMPTY_CELL
 from seglab.errors import SeglabError
 from seglab.files import limits
 from seglab.files.reading.contents import Contents, RowCounts, find_sheet, survey_dtypes
+from seglab.files.reading.extent import check_extent, is_strict
 from seglab.files.reading.header import (
     SAMPLE_ROWS,
     Row,
@@ -54,10 +55,15 @@ class _Sheet(NamedTuple):
 def read_workbook(
     source: Source, format: str, sheet: str | int | None, header: bool | int | None
 ) -> Contents:
-    if format != "xls" and sum(zip_parts(source).values()) > limits.MAX_UNPACKED_XLSX_BYTES:
+    parts = [] if format == "xls" else zip_parts(source)
+    if sum(part.file_size for part in parts) > limits.MAX_UNPACKED_XLSX_BYTES:
         limit = limits.MAX_UNPACKED_XLSX_BYTES // MIB
         raise SeglabError("reading.xlsx_too_large", name=source.name, limit=limit)
-    found, values_of = (_xlsx_sheets if format == "xlsx" else _other_sheets)(source)
+    with _reporting_damage(source, format):
+        is_usual = format == "xlsx" and not is_strict(source)
+        if parts and not is_usual:
+            check_extent(source, format)
+    found, values_of = (_xlsx_sheets if is_usual else _other_sheets)(source)
     sheets = list(found)
     title = (
         max(sheets, key=lambda name: _rank(found[name]))
@@ -141,7 +147,7 @@ def _other_sheets(source: Source) -> _Sheets:
         raise SeglabError("reading.not_a_workbook", name=source.name)
 
     def value(cell: Any) -> Any:
-        is_whole = isinstance(cell, float) and cell.is_integer()  # both formats store only floats
+        is_whole = isinstance(cell, float) and cell.is_integer()  # it gives only floats
         return int(cell) if is_whole else None if cell == "" else cell
 
     sheets = {
@@ -154,11 +160,11 @@ def _other_sheets(source: Source) -> _Sheets:
 
 
 @contextmanager
-def _reporting_damage(source: Source) -> Iterator[None]:
+def _reporting_damage(source: Source, format: str = "xlsx") -> Iterator[None]:
     try:
         yield
     except _DAMAGE as error:
-        raise SeglabError("reading.damaged", name=source.name, format="xlsx") from error
+        raise SeglabError("reading.damaged", name=source.name, format=format) from error
 
 
 @contextmanager

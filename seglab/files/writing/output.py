@@ -15,7 +15,7 @@ from seglab.files.writing.parquet import ParquetWriter
 from seglab.files.writing.text_formats import DelimitedWriter, JsonLinesWriter, WordsWriter
 from seglab.files.writing.workbook import WorkbookWriter
 from seglab.files.writing.writer import Write, Writer
-from seglab.text.filters import WordFilter
+from seglab.text.filters import NOTHING_KEPT, WordFilter
 from seglab.wording import Message
 
 FORMATS = {
@@ -53,7 +53,7 @@ class CountsWriter(Writer):
             write(table)
 
     def notes(self) -> list[Message]:
-        return [Message("writing.nothing_counted")] if self._empty else self._table.notes()
+        return [NOTHING_KEPT] if self._empty else self._table.notes()
 
 
 def format_of(path: Path) -> str:

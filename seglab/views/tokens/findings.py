@@ -6,6 +6,7 @@ from functools import partial
 
 from markupsafe import Markup
 
+from seglab.files.writing.writer import distinct_names
 from seglab.tokens.pipeline import Piece, Stages, Token
 from seglab.tokens.snapshots import IdCheck
 from seglab.tokens.words import Alignment, Coverage
@@ -93,15 +94,15 @@ def alignment_findings(alignment: Alignment, lang: str) -> Findings:
 
 
 def coverage_findings(coverages: Sequence[Coverage], lang: str) -> Findings:
-    head = "tokenizer", "per_character", "unknown", "in_bytes", "whole_words", "crossing"
+    head = "tokenizer", "per_character", "unknown", "in_bytes", "lost", "whole_words", "crossing"
     rows = [
         (
-            each.name,
+            name,
             f"{each.tokens_per_character:.2f}",
-            *map(percent, (each.unknown_share, each.byte_share)),
+            *map(percent, (each.unknown_share, each.byte_share, each.lost_share)),
             *map(percent, (each.whole_word_share, each.crossing_share)),
         )
-        for each in coverages
+        for name, each in zip(distinct_names(c.name for c in coverages), coverages, strict=True)
     ]
     scopes = dict.fromkeys(
         say(
@@ -114,7 +115,7 @@ def coverage_findings(coverages: Sequence[Coverage], lang: str) -> Findings:
         )
         for each in coverages
     )
-    return Findings([], names(lang, *head), rows, range(1, 6), list(scopes))
+    return Findings([], names(lang, *head), rows, range(1, 7), list(scopes))
 
 
 def check_findings(check: IdCheck, lang: str) -> Findings:

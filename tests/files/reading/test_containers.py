@@ -13,6 +13,7 @@ import pytest
 from tables import written
 
 from seglab import SeglabWarning, load
+from seglab.files.reading import open_table
 
 pytestmark = pytest.mark.filterwarnings("error::seglab.SeglabWarning")
 
@@ -94,3 +95,62 @@ def test_conllu_gives_its_sentences(save, refusal, name, line_end):
         "tokens": [["天氣", "好"], ["喝", "green", "tea"]],
     }
     assert refusal("bad_conllu", save(f"{first}\n只有文字\n", name))["number"] == 2
+
+
+@pytest.mark.filterwarnings("ignore:Duplicate name")
+def test_a_zip_with_two_members_of_one_name_is_refused(save, refusal):
+    with zipfile.ZipFile(path := save(zipped({"a.csv": "好"}), "a.zip"), "a") as archive:
+        archive.writestr("a.csv", "壞")
+    refusal("not_a_workbook", path)
+
+
+def test_a_members_name_in_an_unknown_encoding_gives_way_to_the_zips(save):
+    packed = zipped({"abcd.csv": FILES["a.csv"]}).replace(b"abcd", "評論".encode("cp950"))
+    assert open_table(save(packed, "mine.zip")).name == "mine.csv"
+    assert open_table(save(zipped({"評論.csv": FILES["a.csv"]}), "mine.zip")).name == "評論.csv"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# text = 到New  York\n1\t到" + "\t_" * 8 + "\n2\tNew  York" + "\t_" * 8,
+        "# global.columns = ID UPOS FORM MISC\n1\tVERB\t到\t_\n2\tPROPN\tNew  York\t_\n",
+        "# global.columns = FORM UPOS\r\n到\tVERB\r\nNew  York\tPROPN\r\n",
+    ],
+)
+def test_conllu_keeps_spaces_in_a_word_and_follows_named_columns(save, text):
+    assert load(save(text, "a.txt")).tokens.tolist() == [["到", "New  York"]]
+
+
+def rewritten(content, changes):
+    with zipfile.ZipFile(io.BytesIO(content)) as package:
+        parts = {name: package.read(name).decode() for name in package.namelist()}
+    for old, new in changes.items():
+        assert any(old in text for text in parts.values())
+        parts = {name: text.replace(old, new) for name, text in parts.items()}
+    return zipped(parts)
+
+
+STRICT = {
+    "schemas.openxmlformats.org/spreadsheetml/2006": "purl.oclc.org/ooxml/spreadsheetml",
+    "schemas.openxmlformats.org/officeDocument/2006": "purl.oclc.org/ooxml/officeDocument",
+}
+
+
+def test_strict_open_xml_is_read(save):
+    assert load(save(rewritten(FILES["a.xlsx"], STRICT), "a.xlsx")).to_dict("list") == TABLE
+
+
+def test_a_far_cell_is_refused_before_the_sheet_is_laid_out(save, refusal):
+    gap = '<table:table-row table:number-rows-repeated="1048573"><table:table-cell/>'
+    gap += "</table:table-row>"
+    cell = '<table:table-cell office:value-type="float" office:value="1"/>'
+    far = f'<table:table-row><table:table-cell table:number-columns-repeated="89"/>{cell}'
+    ods, end = written("ods", a=ROWS), "</table:table>"
+    assert load(save(rewritten(ods, {end: gap + end}), "a.ods")).to_dict("list") == TABLE
+    for name, content in {
+        "a.ods": rewritten(ods, {end: f"{gap}{far}</table:table-row>{end}"}),
+        "a.xlsx": rewritten(FILES["a.xlsx"], STRICT | {'r="B2"': 'r="CL1048576"'}),
+    }.items():
+        found = refusal("far_cell", save(content, name))
+        assert (found["row"], found["column"]) == (1_048_576, 90)

@@ -190,3 +190,13 @@ def test_formatting_far_to_the_right_adds_nothing(save):
     book = workbook(a=[["text"], ["甲"]])
     book["a"]["XFD2"].number_format = "0.0"
     assert load(save(xlsx(book), "a.xlsx")).to_dict("list") == {"text": ["甲"]}
+
+
+@pytest.mark.parametrize("orient", ["index", "split", "records"])
+def test_a_series_saved_as_json_has_a_row_for_each_text(save, orient):
+    series = pd.Series(["好吃", "難吃", None], [7, 3, 9], name="review")
+    assert load(save(series.to_json(orient=orient), "a.json")).text.fillna("").tolist() == [
+        "好吃",
+        "難吃",
+        "",
+    ]

@@ -4,19 +4,18 @@ The parameters keep monpa's names too. docs/engine.md lists where the results di
 """
 
 import warnings
-from collections.abc import Callable, Iterable
-from itertools import islice
+from collections.abc import Iterable
 from typing import Any
 
+from seglab.dropin import utils
 from seglab.engine.devices import any_gpu
 from seglab.engine.segmenter import Segmenter
 from seglab.engine.userdict import load_dictionary
 from seglab.files.source import PathOrFile
-from seglab.text.columns import cells_of, texts_of
-from seglab.text.sentences import split_at_punctuation
 from seglab.wording import say
 
 __all__ = ["cut", "cut_batch", "load_userdict", "pseg", "pseg_batch", "use_gpu", "utils"]
+__version__ = "0.3.3"  # of the monpa whose words it gives
 
 # As in monpa, the settings belong to the module, and the GPU is off until asked for.
 _settings: dict[str, Any] = {"device": "cpu", "userdict": None}
@@ -53,31 +52,3 @@ def use_gpu(gpu_on: bool) -> None:
     if gpu_on and not gpu:
         warnings.warn(say("engine.no_gpu", "en"), stacklevel=2)
     _settings["device"] = gpu or "cpu"
-
-
-class utils:
-    """What `monpa.utils` offers. Nothing forks: the engine already uses every core."""
-
-    @staticmethod
-    def short_sentence(text: Any) -> list[str]:
-        """Pieces of at most 200 characters, with no character lost and no empty piece."""
-        return [piece for each in texts_of(text) for piece in split_at_punctuation(each)]
-
-    @staticmethod
-    def cut_mp(text_list: Iterable[Any], num_processor: int | None = None) -> list[Any]:
-        """`cut_batch` for a list of texts, or a list of such lists. `num_processor` is ignored."""
-        return _keeping_shape(cut_batch, text_list)
-
-    @staticmethod
-    def pseg_mp(text_list: Iterable[Any], num_processor: int | None = None) -> list[Any]:
-        """`pseg_batch` for a list of texts, or a list of such lists. `num_processor` is ignored."""
-        return _keeping_shape(pseg_batch, text_list)
-
-
-def _keeping_shape(segment: Callable[[list[Any]], list[Any]], texts: Iterable[Any]) -> list[Any]:
-    cells = cells_of(texts)
-    if not any(isinstance(cell, list) for cell in cells):
-        return segment(cells)
-    groups = [cells_of(cell) for cell in cells]
-    results = iter(segment([text for group in groups for text in group]))
-    return [list(islice(results, len(group))) for group in groups]

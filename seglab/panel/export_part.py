@@ -46,7 +46,7 @@ class ExportPart(Section[BatchingState]):
         self._clean = self.checkbox("export.clean", self._draw)
         self._wrapped = self.checkbox("export.wrapped", self._draw)
         self._stop_words = self.text("export.stop_words", hint="export.stop_words_hint", grow=True)
-        self._tags = self.text("export.tags", self._draw, hint="export.tags_hint")
+        self._tags = self.text("export.tags", self._draw, hint="export.tags_hint", grow=True)
         self._no_punctuation = self.checkbox("export.no_punctuation", value=True)
         self._filters = self.row(self._stop_words, self._tags, self._no_punctuation)
         self._run_button = self.button("export.run", self._export_run)

@@ -28,7 +28,7 @@ from seglab.text.characters import visible
 from seglab.text.rows import Rows
 from seglab.views.data import first_rows_warning
 from seglab.views.formatting import shorten
-from seglab.views.html import chip, chips, join, muted, note, tag
+from seglab.views.html import chip, chips, join, muted, note, stack, tag
 from seglab.views.runs.labels import source_names
 from seglab.views.words import entries, scores, sentence
 from seglab.wording import Message, say
@@ -259,8 +259,8 @@ class DictionaryTab(_PagedTab):
                 self._typed, find, self._tag, self._toggle, suggest, self._suggested, self.progress
             ),
             self.row(match, about),
-            self.row(*file),
-            self.row(self.view(self._entries, *DICTIONARY), self._earlier, self._save),
+            self.row(*file, self._save),
+            self.row(self.view(self._entries, *DICTIONARY), self._earlier),
             self.notice,
             self.pager("places"),
             self._paged,
@@ -314,8 +314,8 @@ class DictionaryTab(_PagedTab):
             return muted(say("words.no_entries", lang))
         name = muted(say("words.entries", lang, name=dictionary.name, entries=len(words)))
         shown = [chip(shorten(word, 12), dictionary.tags[word]) for word in words[:_SHOWN_ENTRIES]]
-        listed = chips([name, *shown, *[tag("span", "…")] * (len(words) > _SHOWN_ENTRIES)])
-        return join([listed, *(note(each.text(lang), "warn") for each in dictionary.warnings)])
+        listed = chips([*shown, *[tag("span", "…")] * (len(words) > _SHOWN_ENTRIES)])
+        return stack(name, listed, *(note(each.text(lang), "warn") for each in dictionary.warnings))
 
     def page(self, lang: str) -> object:
         state = self.state
@@ -331,7 +331,7 @@ class DictionaryTab(_PagedTab):
         else:
             why = why_no_match(state.entry, selection.rows, selection.whole.texts)
         notes = (note(each.text(lang), "warn") for each in why)
-        return join([muted(first_rows_warning(selection.scope, lang)), *notes, found])
+        return stack(muted(first_rows_warning(selection.scope, lang)), *notes, found)
 
     def _look_up(self) -> None:
         self.state.entry, _ = self._entry

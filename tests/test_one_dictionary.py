@@ -55,7 +55,7 @@ def test_every_function(match, words):
     trained = tokens.train([TEXT], on_words=True, **options)
     assert tokens.coverage(trained, [TEXT], **options).whole_word_share == 1
     scores = seglab.score([words], "monpa", **options)
-    assert scores.f1.tolist() == [1] and f"dictionary d.txt, {match}" in repr(scores)
+    assert scores.f1.tolist() == [1] and f"dictionary d.txt, {match}" in repr(scores.round(2))
 
 
 def test_monpas_own_interfaces_are_forced(monkeypatch):

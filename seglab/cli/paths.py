@@ -40,13 +40,14 @@ def check_outputs(args: argparse.Namespace) -> None:
     from seglab.files.reading.corpora import files_in
     from seglab.job.checkpoint import SUFFIX
 
+    stream = STREAM if args.command == "cut" else None
     inputs: list[Path | IO[bytes]] = []
     for name in (each for each in given if isinstance(each, InputPath)):
         is_tokenizer = name is getattr(args, "tokenizer", None)
         pattern = "tokenizer.json" if is_tokenizer else getattr(args, "sheet", None)
         inputs += files_in(Path(name), pattern) if os.path.isdir(name) else [Path(name)]  # noqa: PTH112
-        inputs += [sys.stdin.buffer] if name == STREAM and sys.stdin else []
-    outputs = [Path(each) for each in given if isinstance(each, OutputPath) and each != STREAM]
+        inputs += [sys.stdin.buffer] if name == stream and sys.stdin else []
+    outputs = [Path(each) for each in given if isinstance(each, OutputPath) and each != stream]
     for output in filter(None, (*outputs, getattr(sys.stdout, "buffer", None))):
         with files.reporting_failure(output):
             working = (files.beside(output, suffix) for suffix in (files.PARTIAL, SUFFIX))

@@ -64,6 +64,9 @@ _NOT_ONE_WORD = re.compile(
 )
 # monpa takes `頭痛 100 1` for a word, a frequency and a tag, but `小米 14 100` has no tag.
 _TWO_NUMBERS = re.compile(r"\S*[^\x00-\x7f\s] +\d+ +\d+")
+# In a text box, only a well-known tag ends a word, so `小米 14 Pro` stays whole.
+_TYPED_LINE = rf"(?P<word>.+?)(?:\s+{_FREQUENCY})?[\s/]+(?P<tag>{_NAME_TAG}|V[A-L]?|Nv)"
+_SEVERAL_WORDS = re.compile(r"[^\x00-\x7f] ?[,;|/、，； ] ?[^\x00-\x7f]")
 _FILE_NAME = re.compile(r"(?i)\.(txt|csv|tsv|dict?)$")
 _HIDDEN = "engine.hidden_words"
 
@@ -133,14 +136,14 @@ def read_dictionary(
 def typed_entry(text: str, tag: str = "") -> tuple[str, str]:
     """The word and tag of a typed word or dictionary line, if a line of a file can hold them.
 
-    >>> typed_entry("肥宅 100 Na"), typed_entry("iPhone 15", "Nb")
-    (('肥宅', 'Na'), ('iPhone 15', 'Nb'))
+    >>> typed_entry("肥宅 100 Na"), typed_entry("iPhone 15 Pro", "Nb")
+    (('肥宅', 'Na'), ('iPhone 15 Pro', 'Nb'))
     """
-    word, tag = text, tag.strip()
-    if not text.isascii() or text.startswith('"') or re.search(rf" {_FREQUENCY} [A-Z]\w*$", text):
-        if not (entry := _read_line(text)):
-            raise SeglabError("words.not_one_word", word=text[:60])
-        word, tag = entry.word, tag if entry.tag == DEFAULT_TAG else entry.tag
+    if found := re.fullmatch(_TYPED_LINE, text):
+        text, tag = found["word"], found["tag"]
+    if _SEVERAL_WORDS.search(text) and not text.startswith('"'):
+        raise SeglabError("words.not_one_word", word=text[:60])
+    word, tag = text.strip('"'), tag.strip()
     if _read_line(f"{word} 1 {tag or DEFAULT_TAG}") != (word, 1, tag or DEFAULT_TAG):
         raise SeglabError("words.bad_entry", word=word[:60], tag=tag or DEFAULT_TAG)
     return word, tag

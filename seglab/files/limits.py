@@ -12,4 +12,4 @@ MAX_TABLE_BYTES = 2048 * MIB
 # A JSON document is parsed whole, into objects several times its size.
 MAX_JSON_BYTES = 512 * MIB
 MAX_UNPACKED_XLSX_BYTES = 1024 * MIB
-MAX_AREA = 5_000_000  # cells up to the farthest, in an ods or a strict xlsx that is mostly empty
+MAX_AREA = 2_000_000  # cells up to the farthest, in an ods or a strict xlsx that is mostly empty

@@ -234,6 +234,7 @@ class ScoreTab(_ScoresTab):
 class DictionaryTab(_PagedTab):
     def build(self) -> Any:
         self._shown_tag: str | None = None
+        self._offered = "add"
         self._typed = self.text(
             "words.entry", self._show_tag, hint="words.entry_hint", on_enter=self._look_up
         )
@@ -273,9 +274,8 @@ class DictionaryTab(_PagedTab):
     def _entry(self) -> tuple[str, str]:
         """The word and tag as typed. Raises if they can be no entry."""
         text = visible(self._typed.value).strip()
-        if not text or text in self.lab.dictionary.tags:  # however a line would be read
-            return text, typed_entry("詞", self._tag.value)[1]
-        return typed_entry(text, self._tag.value)
+        is_entry = text in self.lab.dictionary.tags  # so it is one word, however it looks
+        return typed_entry(f'"{text}"' if is_entry else text, self._tag.value) if text else ("", "")
 
     @property
     def _action(self) -> str:
@@ -294,8 +294,10 @@ class DictionaryTab(_PagedTab):
         self._draw()
 
     def _use_earlier(self) -> None:
-        self.lab.own_dictionary = earlier = _earlier_dictionary()
-        self.lab.userdict = FileVersion.of(str(earlier or ""))
+        if earlier := _earlier_dictionary():
+            self.lab.userdict = FileVersion.of(str(earlier))
+            if earlier.read_bytes() == self.lab.read_dictionary().as_text().encode():  # no upload
+                self.lab.own_dictionary = earlier
 
     def _draw(self, _: object = None) -> None:
         state = self.state
@@ -306,7 +308,8 @@ class DictionaryTab(_PagedTab):
         show(self._save, self.lab.userdict)
         show(self._earlier, earlier := not self.lab.userdict and _earlier_dictionary())
         self._earlier.description = say("words.use_earlier", self.lab.lang, name=earlier)
-        self._toggle.description = say(f"words.{self._action}", self.lab.lang)
+        self._offered = self._action
+        self._toggle.description = say(f"words.{self._offered}", self.lab.lang)
 
     def _entries(self, lang: str) -> object:
         words = list((dictionary := self.lab.dictionary).tags)
@@ -358,7 +361,7 @@ class DictionaryTab(_PagedTab):
         (word, own_tag), entries = self._entry, self.lab.read_dictionary()  # with its frequencies
         if not word:
             raise SeglabError("words.no_word")
-        removes = self._action == "remove"
+        removes = self._offered == "remove"  # the file may have changed since
         self.lab.use_entries(entries.without(word) if removes else entries.with_word(word, own_tag))
         self._shown_tag = self._tag.value
         self._look_up()
@@ -369,4 +372,5 @@ class DictionaryTab(_PagedTab):
 
 def _earlier_dictionary() -> Path | None:
     """The last that a panel wrote, before a restart."""
-    return max(FOLDER.glob("dictionary*.txt"), key=os.path.getmtime, default=None)
+    found = *FOLDER.glob("dictionary.txt"), *FOLDER.glob("dictionary-[0-9]*.txt")
+    return max(found, key=os.path.getmtime, default=None)

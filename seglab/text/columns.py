@@ -22,8 +22,8 @@ _LONGEST_NAME = 4  # Chinese characters. A column whose cells average more can b
 _NOT_TEXT = {
     # Each Chinese character has become three, as Latin-1 or Windows-1252 shows its bytes.
     "data.latin_1": re.compile("(?:[\xe3-\xe9\xef][\x80-\xbfŒ-˜–-™]{2}){2}"),
-    "data.html": re.compile(r"(?i)</[a-z]\w*>|<(br|img|p)\b[^<>]*>|&(amp|quot|nbsp|[lg]t|#\d+);"),
-    "data.json": re.compile(r"""\A\s*(\[\s*)?\{\s*["'][^"'\n]*["']\s*:"""),
+    "data.html": re.compile(r"(?i)</[a-z]\w*>|<(br|p)\W?>|<\w+ \w+=|<br />|&([a-z]{2,6}|#x?\w+);"),
+    "data.json": re.compile(r"""\A\s*(\[\s*)?\{\s*["'][^"'\n]*["']\s*:|(\\u[4-9]\w{3}){2}"""),
     "data.lists": re.compile(r"""(?s)\A\s*\[[\s\[(]*["'].*["'][\s\])]*\]\s*\Z"""),
 }
 
@@ -243,15 +243,17 @@ def _texts(cell: Any) -> list[str]:
 
 
 def _kind(cells: list[Any]) -> Literal["no Chinese", "choices", "names", "prose"]:
-    """Choices are a form's tick boxes: a few phrases that recur."""
+    """Choices are a form's tick boxes: several to a cell, from a few phrases that recur."""
     texts = [text for cell in cells if (text := "".join(_texts(cell))[:2000])]
-    characters = len(_HAN.findall(whole := "".join(texts)))
-    pieces = [piece for text in texts for piece in re.split(";|, ", text)]
-    if not characters:
+    distinct = set(texts)
+    if not (characters := len(_HAN.findall(whole := "".join(distinct)))):
         return "no Chinese"
-    if 2 * len(set(pieces)) <= len(pieces) and "。" not in whole:
+    pieces = [piece.strip() for text in texts for piece in re.split("[;；,、┋|\n]", text)]
+    recur = 2 * len(set(pieces)) <= len(pieces) > len(texts)
+    if recur and not re.search("[。，！？!?]", whole):
         return "choices"
-    return "prose" if characters > _LONGEST_NAME * len(texts) else "names"
+    is_long = characters > _LONGEST_NAME * len(distinct)
+    return "prose" if is_long and len(distinct) >= min(2, len(cells)) else "names"
 
 
 def _weight(cell: Any) -> int:

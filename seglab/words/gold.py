@@ -1,8 +1,10 @@
 """Gold words as people keep them: CoNLL-U, lines with spaces, or a column of word lists."""
 
 import ast
+import io
 import os
 import re
+from collections import Counter
 from collections.abc import Hashable
 from contextlib import suppress
 from pathlib import PurePath
@@ -11,18 +13,23 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from seglab.errors import SeglabError, warn
-from seglab.files.reading import open_table
+from seglab.files.reading import load, open_table
 from seglab.files.reading.formats import is_conllu
 from seglab.text.characters import content
 from seglab.text.columns import as_table, cells_of, find_column, texts_of
+from seglab.wording import entries
 
 _TABLE_NAME = re.compile(r"(?i)\.(conllup?|csv|tsv|tab|jsonl?|ndjson|xlsx?|ods|parquet)(\.\w+)?$")
 _USUAL_COLUMNS = ("gold", "tokens", "words")
 _ESCAPED = re.compile(r"\\([\\␣])|␣")  # as `seglab cut` writes plain text
-_TAGGED = re.compile(r".+([/_][A-Za-z][\w-]*|\([A-Za-z]\w*\))", re.ASCII)
 _CHINESE = re.compile("[\u3400-\u9fff]")
-_MARK = re.compile(r"[!-~]+|[／｜│]|\S{1,3}詞")  # a tag, or what separates words
-_FEW_WORDS = 4  # as in 我 愛 iPhone, which shows no pattern
+_TAGGED = re.compile(
+    r".+([/_][A-Za-z][\w-]*|\([A-Za-z]\w*\))|.*[^\x00-\x7f][/_／#|(（]([A-Za-z].*|.+詞|)"
+    r"|[_/|／｜│]|[BMESI]+|[名動形副介連助代數量].?詞",
+    re.ASCII,
+)
+_LIKE_A_TAG = re.compile(r"[A-Z][\w-]*|[a-z]{1,2}", re.ASCII)
+_FEW_WORDS = 20
 
 
 class Gold(NamedTuple):
@@ -38,13 +45,11 @@ def read_gold(gold: Any, column: Hashable | None = None, **reading: Any) -> Gold
     by_row = ([word for word in _words_in(cell) if content(word)] for cell in cells)
     found = {number: words for number, words in enumerate(by_row, 1) if words}
     every = [word for words in found.values() for word in words]
-    if example := _marked(list(found.values())):
-        raise SeglabError("words.tagged", word=" ".join(example)[:40])
-    if len(every) < 1.5 * len(found) or not every:
+    if tags := _tags_among(every):
+        raise SeglabError("words.tagged", word=tags[0][:40])
+    is_by_character = len(every) > _FEW_WORDS and max(map(len, every)) == 1
+    if len(every) < 1.5 * len(found) or not every or is_by_character:
         raise SeglabError("words.not_segmented")
-    tagged = [word for word in every if _TAGGED.fullmatch(word) or word == "_"]
-    if len(tagged) > len(every) / 4:
-        raise SeglabError("words.tagged", word=tagged[0][:40])
     # With no spaces between the words, as those would give their boundaries away.
     return Gold(["".join(words) for words in found.values()], list(found.values()), list(found))
 
@@ -57,18 +62,18 @@ def gold_name(gold: Any) -> str:
     )
 
 
-def _marked(sentences: list[list[str]]) -> list[str] | None:
-    """An example, if tags or separators stand between the words, or beside one word a line."""
-    chinese = [words for words in sentences if _CHINESE.search("".join(words))]
+def _tags_among(words: list[str]) -> list[str]:
+    """The tags, separators or offsets, if there are too many of them to be words."""
+    times, has_chinese = Counter(words), any(map(_CHINESE.search, words))
 
-    def has_marks(words: list[str]) -> bool:
-        marks = [word for word in words if _MARK.fullmatch(word)]
-        distinct = {word for word in words if _CHINESE.search(word)} - {*marks}
-        return bool(marks) and (len(distinct) <= 1 or all(map(_MARK.fullmatch, words[1::2])))
+    def is_tag(word: str) -> bool:
+        recurs = times[word] > 1 and _LIKE_A_TAG.fullmatch(word)
+        return bool(
+            _TAGGED.fullmatch(word) or (has_chinese and (recurs or word in entries("tags")))
+        )
 
-    marked = list(filter(has_marks, chinese))
-    is_usual = 2 * len(marked) > len(chinese) and sum(map(len, marked)) > _FEW_WORDS
-    return marked[0] if is_usual else None
+    tags, numbers = list(filter(is_tag, words)), list(filter(str.isdigit, words))
+    return tags if 4 * len(tags) > len(words) else numbers * (2 * len(numbers) > len(words))
 
 
 def _as_table(gold: Any, reading: dict[str, Any]) -> pd.DataFrame:
@@ -88,10 +93,10 @@ def _read(gold: Any, reading: dict[str, Any]) -> pd.DataFrame:
     is_told = any(reading.get(option) is not None for option in ("format", "separator"))
     if not (is_told or _TABLE_NAME.search(str(getattr(gold, "name", gold)))):
         reading = {**reading, "format": "text"}  # in a line of words, commas and quotes are words
-        if is_conllu(open_table(gold, **reading).read(20).iloc[:, -1].tolist()):
-            reading["format"] = "conllu"
     file = open_table(gold, **reading).with_blank_lines()  # so that row n is line n
     table = file.read()
+    if not is_told and file.format == "text" and is_conllu(lines := [*table.text.fillna("")]):
+        return load(io.BytesIO("\n".join(lines).encode()), format="conllu")  # a pipe is read once
     warn(file.warnings)
     return table
 

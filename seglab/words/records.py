@@ -108,17 +108,21 @@ class Scores(NamedTuple):
 class ScoreTable(pd.DataFrame):
     """Shows what it was made from above its figures."""
 
+    @property
+    def _constructor(self) -> type["ScoreTable"]:  # so that it is kept by `round` and the like
+        return ScoreTable
+
     def __repr__(self) -> str:
-        return f"{in_a_row(*score_sources(self))}\n{super().__repr__()}"
+        return "\n".join([*map(str, score_sources(self)), super().__repr__()])
 
     def _repr_html_(self) -> str:
-        return f"<p>{escape(in_a_row(*score_sources(self)))}</p>{self.to_html()}"
+        return "".join(f"<p>{escape(each)}</p>" for each in score_sources(self)) + self.to_html()
 
 
 def scores_frame(scores: Mapping[str, Score], **sources: str | None) -> pd.DataFrame:
     """The `sources`, which go in `attrs`, are `gold`, `userdict` and `match`."""
     figures = {name: [getattr(each, name) for each in scores.values()] for name in FIGURES}
-    frame = (ScoreTable if sources else pd.DataFrame)(figures, pd.Index(scores, name="name"))
+    frame = ScoreTable(figures, pd.Index(scores, name="name"))
     frame.attrs.update(sources.items())
     return frame
 
@@ -127,4 +131,4 @@ def score_sources(frame: pd.DataFrame) -> list[Message]:
     if not (about := frame.attrs).keys() >= {"gold", "userdict", "match"}:
         return []
     gold = Message("words.gold_named", name=about["gold"])
-    return [gold, dictionary_label(about["userdict"], about["match"])]
+    return [in_a_row(gold, dictionary_label(about["userdict"], about["match"]))]

@@ -195,3 +195,14 @@ def test_a_number_that_may_be_a_tag_is_told_of(tmp_path, recwarn):
     path.write_text("發燒 100 Na\n頭痛 100 1\n", encoding="utf-8")
     load_dictionary(path)
     assert "Line 2 of d.txt was read as the word “頭痛 100”" in str(recwarn.pop().message)
+
+
+def test_a_typed_entry_is_one_word_or_a_line():
+    for word in "iPhone 15 Pro", "台北 101", "維他命 C", "Windows 11 專業版":
+        assert typed_entry(word) == (word, "")
+    for line in "肥宅 100 Na", "肥宅 Na", "肥宅/Na", '"肥宅" 100 Na':
+        assert typed_entry(line) == ("肥宅", "Na")
+    for several in "受邀，客服", "貓、狗", "受邀 客服":
+        with pytest.raises(SeglabError, match="several words"):
+            typed_entry(several)
+        assert typed_entry(f'"{several}"') == (several, "")

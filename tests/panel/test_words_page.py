@@ -189,3 +189,20 @@ def test_code_suggests_what_the_page_does():
     found = seglab.suggest(seglab.sample().head(20)).set_index("word")
     assert found.loc["中世紀"].tolist() == [2, {"中/世紀": 1, "中世紀": 1}]
     assert seglab.suggest(DF, "text").columns.tolist() == ["word", "count", "splits"]
+
+
+def test_an_uploaded_dictionary_is_offered_but_never_rewritten(panel):
+    Path("seglab-files").mkdir()
+    (upload := Path("seglab-files/dictionary.txt")).write_text("肥宅\n", encoding="utf-8")
+    panel.click("Dictionary", f"Use the earlier {upload}")
+    add(panel, "成大")
+    assert entries() == "肥宅\n" and "dictionary-2.txt · 2 entries" in panel.text
+
+
+def test_add_never_removes_a_word_that_the_file_has_just_gained(open_lab):
+    Path("mine.txt").write_text("颱風 7 Na\n", encoding="utf-8")
+    panel = open_lab(DF, "text", page="words", userdict="mine.txt")
+    panel.click("Dictionary")
+    panel.set("word", "肥宅")
+    Path("mine.txt").write_text("颱風 7 Na\n肥宅 5 Na\n", encoding="utf-8")
+    assert "2 entries" in panel.click("Add it")

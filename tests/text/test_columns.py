@@ -129,7 +129,7 @@ PROSE = ["作業有點太多了", "", "希望多一點實作", "老師講得很�
     "rival",
     [
         ["系上公告;同學或學長姐推薦;社群網站貼文", "同學或學長姐推薦;社群網站貼文"] * 2,
-        ["同學或學長姐推薦, 社群網站貼文"] * 4,
+        *([f"同學或學長姐推薦{mark}社群網站貼文"] * 4 for mark in (", ", "、", "；", "\n")),
         [f"https://example.org/{'path/' * 40}{number}" for number in range(4)],
     ],
 )
@@ -145,6 +145,8 @@ def test_nested_prose_beats_a_column_with_no_chinese():
 
 
 def test_repeated_sentences_and_english_beside_names_are_still_the_text(recwarn):
+    repeated = pd.DataFrame({"text": [REVIEW * 3] * 4, "other": PROSE})
+    assert text_column(repeated, None).name == "text"
     for texts in [f"{REVIEW}。" * 3] * 4, [f"Review {n}: {'very good ' * 30}" for n in range(4)]:
         df = pd.DataFrame({"name": ["王小明", "李大華", "陳美玲", "林志強"], "text": texts})
         assert text_column(df, None).name == "text" and not recwarn
@@ -156,6 +158,8 @@ def test_repeated_sentences_and_english_beside_names_are_still_the_text(recwarn)
         (REVIEW.encode().decode("latin-1"), "read as Latin-1"),
         ("今天天氣".encode().decode("cp1252"), "read as Latin-1"),
         ("好笑<br>再來", "has HTML"),
+        ("<font color=red>天氣&hellip;", "has HTML"),
+        (r"\u4eca\u5929", "is JSON"),
         ("他說&quot;好&quot;", "has HTML"),
         ('{\n "JFULL": "被告應返還借款"\n}', "is JSON"),
         ('["今天", "好"]', "saved as text"),

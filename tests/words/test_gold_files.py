@@ -1,3 +1,5 @@
+import os
+
 import pandas as pd
 import pytest
 
@@ -45,7 +47,10 @@ def lines(word, between=" ", after="\n"):
         lines("1\t{0}\t{0}\tNOUN\tNN\t0\troot".format, "\n", "\n\n"),
         lines("{} Na".format),
         lines("{}/Na".format),
-        *(lines(str, each) for each in (" / ", " | ", " ／ ", "/")),
+        *(lines(str, each) for each in (" / ", " | ", " ／ ", "/", "/ ")),
+        *(lines(form.format) for form in ("{}／Na", "{}（Na）", "{}#NN", "{}/名詞", "{} 0 2")),
+        lines(str, after="\tNh VK VC Na T\n"),
+        lines(" ".join) * 2,
     ],
 )
 def test_tags_and_separators_are_never_scored_as_words(in_tmp, text):
@@ -62,8 +67,9 @@ def test_pairs_of_a_word_and_its_tag_are_refused(saved):
 
 def test_latin_words_and_numbers_are_not_taken_for_tags():
     gold = ["我 愛 iPhone", "他 在 2024 年 買 了 3 台 Mac", "好 ， 好 ， 好 。"]
+    gold += ["今天 3 點 30 分", "謝謝 !", "Samsung S24 手機"]
     assert read_gold(gold).words == [line.split() for line in gold]
-    assert read_gold(gold[:1]).texts == ["我愛iPhone"]
+    assert all(read_gold([line]).words == [line.split()] for line in gold)
 
 
 @pytest.mark.parametrize("name", ["a.conll", "a.txt"])
@@ -75,3 +81,11 @@ def test_conllu_is_known_by_its_content(in_tmp, name):
     )
     (in_tmp / name).write_text(text, encoding="utf-8")
     assert read_gold(name).words == SENTENCES
+
+
+def test_gold_words_can_come_through_a_pipe():
+    reading, writing = os.pipe()
+    os.write(writing, lines(str).encode())
+    os.close(writing)
+    with os.fdopen(reading, "rb") as pipe:
+        assert read_gold(pipe).words == SENTENCES

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice, zip_longest
 
-from chardetng_py import detect
+from chardetng_py import EncodingDetector
 
 from seglab.errors import SeglabError
 from seglab.files import limits
@@ -55,9 +55,9 @@ def detect_encoding(source: Source) -> str:
             return encoding
     if b"\0" in sample[:64]:  # binary, or UTF-16 with no mark
         raise SeglabError("reading.not_text", name=source.name)
-    if source.exceeds(len(sample)):  # a character that is cut in two would rule its encoding out
-        sample = sample.rstrip(bytes(range(0x30, 0x100))) or sample
-    found = detect(sample, allow_utf8=True)
+    detector = EncodingDetector()
+    detector.feed(sample, last=not source.exceeds(len(sample)))
+    found = detector.guess(tld=None, allow_utf8=True)
     if found not in _READ or (
         found == "Big5" and _is_traditional(sample.decode("gb18030", "replace"))
     ):

@@ -108,9 +108,10 @@ def test_big5_keeps_the_punctuation_that_windows_wrote(save):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-32", "cp950", "gb18030"])
 @pytest.mark.parametrize("sample_bytes", range(1000, 1004))
-def test_the_sample_never_ends_inside_a_character(save, monkeypatch, encoding, sample_bytes):
+def test_the_sample_may_end_inside_a_character(save, monkeypatch, encoding, sample_bytes):
     monkeypatch.setattr(lines, "_SAMPLE_BYTES", sample_bytes)
-    assert load(save("\r".join(TEXTS * 100), "a.txt", encoding))["text"].tolist() == TEXTS * 100
+    for texts in TEXTS * 100, ["今天天氣很好" * 200]:
+        assert load(save("\r".join(texts), "a.txt", encoding))["text"].tolist() == texts
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp950", "gb18030"])

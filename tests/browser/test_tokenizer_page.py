@@ -33,7 +33,7 @@ def test_type_train_and_read_the_stages_and_the_speeds(open_panel, tmp_path):
     panel.click("Train")
     panel.shows("ran out of pairs")
     expect(stages.nth(3)).not_to_contain_text("E5")
-    panel.shows("the decoded text equals the normalised text")
+    panel.shows("the decoded text equals the text, or its normalised form")
 
     panel.click("Speed")
     panel.click("Time it")

@@ -22,7 +22,8 @@ from seglab.panel.tokenizer_page import TokenizerPage, TokenizerState
 from seglab.panel.traits import FileVersion, State
 from seglab.panel.tune_page import TunePage
 from seglab.panel.vocabulary_page import VocabularyPage, VocabularyState
-from seglab.panel.words_page import WordsPage, WordsState
+from seglab.panel.words_page import WordsPage
+from seglab.panel.words_state import WordsState
 from seglab.reports import Report, Result, report
 from seglab.runs.check import forget
 from seglab.runs.context import RunContext

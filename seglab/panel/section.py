@@ -269,6 +269,26 @@ class Section(Controls[S]):
             self.tell(Message("panel.unexpected", error=f"{type(error).__name__}: {error}"), "bad")
 
 
+class PagedSection(Section[S]):
+    """A section whose `page` draws one page of a long result."""
+
+    def pager(self, *traits: str) -> Any:
+        """The number of the page that `page` draws. It goes back to 1 when a trait changes."""
+        self._page = self.number("batching.page", lambda _: self._paged.refresh(), value=1, min=1)
+        self.follow(lambda: self.set(self._page, value=1), *traits)
+        self._paged = self.view(self.page, *traits)
+        return self._page
+
+    def page_of(self, count: int, size: int) -> int:
+        """The page to draw, counted from 0."""
+        self.set(self._page, max=max(1, -(-count // size)))
+        show(self._page, count > size)
+        return int(self._page.value) - 1
+
+    def page(self, lang: str) -> object:
+        raise NotImplementedError
+
+
 def _saved_line(path: Path, lang: str) -> Markup:
     link = None
     if path.is_file() and path.stat().st_size <= _LARGEST_LINK:

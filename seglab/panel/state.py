@@ -218,6 +218,8 @@ class LabState(State):
             found.append(Message(key, rows=count, total=selection.total))
         if "userdict" in inputs:
             found.append(dictionary_label(self.dictionary.name, self.match))
+            if entries := len(self.dictionary.tags):  # an edit does not change the file's name
+                found.append(Message("words.entry_count", entries=entries))
         return found + [Message("panel.on_device", device=self.device_name)] * ("device" in inputs)
 
     def _use_new(self, data: Data, rows: int | None, column: Hashable | None = None) -> None:

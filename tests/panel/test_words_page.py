@@ -206,3 +206,12 @@ def test_add_never_removes_a_word_that_the_file_has_just_gained(open_lab):
     panel.set("word", "肥宅")
     Path("mine.txt").write_text("颱風 7 Na\n肥宅 5 Na\n", encoding="utf-8")
     assert "2 entries" in panel.click("Add it")
+
+
+def test_results_from_before_and_after_an_edit_have_different_labels(panel):
+    for word in "成大", "小明":
+        panel.click("Dictionary")
+        add(panel, word)
+        panel.click("Side by side", "Compare on the data")
+    kept = repr(panel.lab.report(all_pages=True))
+    assert "forced · 1 entry" in kept and "forced · 2 entries" in kept

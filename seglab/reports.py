@@ -63,7 +63,7 @@ class Result(Generic[T]):
     inputs: object = None  # equal for two results that were made from the same things
 
     def label(self, lang: str) -> str:
-        return say("report.made_from", lang, sources=in_a_row(*self.made_from))
+        return _label(self.made_from, lang)
 
 
 class Part(NamedTuple):
@@ -149,9 +149,7 @@ def present(given: Any, lang: str) -> Part:
     """Any result that a report takes, or that the panel has kept."""
     match result := given:
         case Result():
-            part, label = present(result.value, lang), result.label(lang)
-            text = f"{label}\n{part.text or part.html.striptags()}"
-            return Part(stack(muted(label), part.html), text, part.charts, [label])
+            return _labelled(present(result.value, lang), result.made_from, lang)
         case [Run(), *_]:
             return _runs(dict(enumerate(given, 1)), lang)
         case Simulation(memory=memory):
@@ -184,9 +182,7 @@ def present(given: Any, lang: str) -> Part:
             return _scores(scores_frame(by_name), lang, is_gold, *remarks)
         case pd.DataFrame() if set(FIGURES) <= set(result.columns) and len(result):
             part, sources = _scores(result, lang, True), score_sources(result)
-            return present(Result(part, sources), lang) if sources else part
-        case Part():
-            return result
+            return _labelled(part, sources, lang) if sources else part
         case [] | [Suggestion(), *_]:
             return Part(suggestions_table(given, lang))
         case Message():
@@ -196,6 +192,16 @@ def present(given: Any, lang: str) -> Part:
     speeds = tokens.versions(result)
     versions = partial(tokens.speeds.versions_charts, speeds, lang) if speeds else None
     return Part(tokens.as_html(result, lang), tokens.as_text(result, lang), versions)
+
+
+def _label(made_from: Sequence[Message], lang: str) -> str:
+    return say("report.made_from", lang, sources=in_a_row(*made_from))
+
+
+def _labelled(part: Part, made_from: Sequence[Message], lang: str) -> Part:
+    label = _label(made_from, lang)
+    text = f"{label}\n{part.text or part.html.striptags()}"
+    return Part(stack(muted(label), part.html), text, part.charts, [label])
 
 
 def _runs(runs: Mapping[int, Run], lang: str) -> Part:

@@ -28,8 +28,10 @@ class TaggedWords(NamedTuple):
 
     def tags_for(self, words: list[str]) -> list[str]:
         """For another segmentation of the same text. A word that this one lacks gets UNK."""
+        if words == self.words:
+            return self.tags
         by_word = dict(zip(self.words, self.tags, strict=True))
-        return self.tags if words == self.words else [by_word.get(each, "UNK") for each in words]
+        return [by_word.get(each, "UNK") for each in words]
 
 
 class BatchResult(NamedTuple):
@@ -86,10 +88,9 @@ class CellSegmenter:
         done = 0
         for parts in segment_in_batches(cells, tagger, self.rules, pos=pos, memory_limit=limit):
             for part in parts:
-                for whole, more in zip(
-                    cuts[part.cell], self.kept(part.words, part.tags), strict=True
-                ):
-                    whole.extend(more)
+                words, tags = self.kept(part.words, part.tags)
+                cuts[part.cell].words.extend(words)
+                cuts[part.cell].tags.extend(tags)
             last = parts[-1].cell  # which may go on in the next batch
             characters = sum(len(word) for part in parts for word in part.words)
             yield BatchResult(dict(zip(cells[done:last], cuts[done:last], strict=True)), characters)

@@ -123,7 +123,7 @@ def _survey(
     survey = _Survey(column, AddedColumns.beside(first.columns, pos=segmenter.pos))
     for chunk in chunks(_SURVEY_ROWS):
         cells = cells_in(texts := column_of(chunk, column))
-        survey.doubts = {each.key: each for each in not_text([texts])} | survey.doubts
+        survey.doubts = {each.key: each for each in not_text(texts)} | survey.doubts
         survey.has_wide_digits |= any(map(WIDE_DIGIT.search, chain.from_iterable(cells)))
         survey.rows += len(cells)
         survey.empty_rows += sum(not any(map(content, cell)) for cell in cells)

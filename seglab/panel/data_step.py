@@ -83,7 +83,7 @@ class DataStep(Section[LabState]):
         preview_button, preview_box = self.fold("panel.preview", first_rows)
         counts = self.view(self._counts, *ROWS, grow=True)
         self.follow(self._draw, *ROWS)
-        state.watch(lambda _: self._reporting(self._read_if_edited), ["data_file"])
+        self.when_edited("data_file", lambda: state.data.version, self._read_again)
         keep = self.button("panel.keep_column", partial(setattr, state, "is_column_guessed", False))
         guess = "data", "is_column_guessed"
         self.only_if(keep, lambda: state.is_column_guessed and state.data.guess.warnings, *guess)
@@ -151,14 +151,8 @@ class DataStep(Section[LabState]):
                 return self._read(path, **{**known.reading, "encoding": None})
         return self._read(path)
 
-    def _read_if_edited(self) -> None:
-        data, now = self.state.data, self.state.data_file
-        if now and now != data.version:
-            self.tell(Message("panel.read_again", name=now.path))
-            try:
-                self._load(Data.of_file(now.path, data.origin.reading))
-            except SeglabError as error:
-                raise SeglabError("panel.stale", name=now.path, cause=error.message) from None
+    def _read_again(self, path: str) -> None:
+        self._load(Data.of_file(path, self.state.data.origin.reading))
 
     def _set_option(self, name: str, value: object) -> None:
         if self._file.path:

@@ -115,11 +115,8 @@ class ExportPart(Section[BatchingState]):
     def _about_run(self, lang: str) -> object:
         if not (shown := self.state.shown_with_words):
             return None
-        selection, is_opened, label = (
-            shown.rows_to_export,
-            not shown.selection,
-            shown.dictionary_label,
-        )
+        selection, is_opened = shown.rows_to_export, not shown.selection
+        label = shown.dictionary_label
         keys = ["opened" if is_opened else "part" if selection.is_partial else "whole"]
         if self._changes_words:
             keys, label = [*keys, "again"], dictionary_label(shown.dictionary.name)

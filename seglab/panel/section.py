@@ -114,6 +114,21 @@ class Section(Controls[S]):
 
         self.state.watch(self.host.follow(partial(self._reporting, start), is_due), traits)
 
+    def when_edited(
+        self, trait: str, as_read: Callable[[], object], read: Callable[[str], object]
+    ) -> None:
+        """Call `read` with a file's path, and say so, once its `FileVersion` is not `as_read`."""
+
+        def read_again() -> None:
+            if (now := self.state.get(trait)) and now != as_read():
+                self.tell(Message("panel.read_again", name=now.path))
+                try:
+                    read(now.path)
+                except SeglabError as error:
+                    raise SeglabError("panel.stale", name=now.path, cause=error.message) from None
+
+        self.state.watch(lambda _: self._reporting(read_again), [trait])
+
     def clear_notice_on(self, *traits: str) -> None:
         self.state.watch(lambda _: self.notice.draw(None), traits)
 

@@ -29,7 +29,8 @@ from seglab.wording import Message
 COLUMN = ("data", "column")
 ROWS = (*COLUMN, "rows")
 DICTIONARY = ("userdict", "skip_bad_lines", "longest_first")
-RULES = ("device", *DICTIONARY, "match")
+MATCHING = (*DICTIONARY, "match")
+RULES = ("device", *MATCHING)
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,7 +134,7 @@ class LabState(State):
         return [
             *(data.file.warnings if data.file else ()),
             *data.guess.warnings * self.is_column_guessed,
-            *not_text([self.selection.whole.texts]),
+            *not_text(self.selection.whole.texts),
         ]
 
     @property

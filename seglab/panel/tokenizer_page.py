@@ -13,7 +13,7 @@ from seglab.panel.host import show, verbatim
 from seglab.panel.notebook import new_file, typed_path
 from seglab.panel.section import Section
 from seglab.panel.sentence_field import SentenceField
-from seglab.panel.state import DICTIONARY, ROWS, RULES, PageState, result
+from seglab.panel.state import MATCHING, ROWS, RULES, PageState, result
 from seglab.panel.traits import FileVersion, optional
 from seglab.reports import Result, present
 from seglab.tokens.pipeline import EXAMPLE, stages
@@ -37,7 +37,7 @@ class TokenizerState(PageState):
     training_scope = optional(Message, cleared_by=["tokenizer"])  # if it saw part of the data
     sentence = Unicode(EXAMPLE)
     tab = Unicode("stages")
-    coverages: Result[list[Coverage]] | None = result(*ROWS, *DICTIONARY, "match")
+    coverages: Result[list[Coverage]] | None = result(*ROWS, *MATCHING)
     speed: Result[Speed] | None = result(*ROWS, "tokenizer", "device")
     race: Result[Race] | None = result(*ROWS, "tokenizer", "other_version")
     other_version = Unicode(DEFAULT_OTHER_VERSION)
@@ -99,7 +99,7 @@ class TokenizerStep(Section[TokenizerState]):
         self._arrange()
         self._read: FileVersion | None = None
         self._names = {self.state.tokenizer: self.state.tokenizer.name}
-        self.state.watch(lambda _: self._reporting(self._read_if_edited), ["tokenizer_file"])
+        self.when_edited("tokenizer_file", lambda: self._read, self._upload)
         save = self.link("token_page.save", self._save)
         return self.step(
             2,
@@ -152,14 +152,6 @@ class TokenizerStep(Section[TokenizerState]):
         inside = FileVersion.of(path and f"{path}/tokenizer.json")
         files = (each for each in (inside, FileVersion.of(path)) if each and each.stamp)
         self._read = self.state.tokenizer_file = next(files, None)
-
-    def _read_if_edited(self) -> None:
-        if (now := self.state.tokenizer_file) and now != self._read:
-            try:
-                self._upload(now.path)
-            except SeglabError as error:
-                raise SeglabError("panel.stale", name=now.path, cause=error.message) from None
-            self.tell(Message("panel.read_again", name=now.path))
 
     def _save(self) -> None:
         self.offer(self.state.tokenizer.save(new_file("tokenizer.json")))

@@ -6,12 +6,13 @@ from typing import Any
 from matplotlib.figure import Figure
 from traitlets import Int
 
+from seglab.engine.rules import Rules
 from seglab.engine.segmenter import Segmenter
 from seglab.errors import SeglabError
 from seglab.panel.host import Label, show, verbatim
 from seglab.panel.notebook import first_version, new_file
 from seglab.panel.section import Section
-from seglab.panel.state import COLUMN, DICTIONARY, ROWS, LabState, PageState, result
+from seglab.panel.state import COLUMN, MATCHING, ROWS, LabState, PageState, result
 from seglab.panel.traits import FileVersion, optional
 from seglab.reports import Result
 from seglab.text.columns import texts_of
@@ -47,7 +48,6 @@ from seglab.wording import Message, in_a_row, say
 
 CORPUS = ("words", "held_out")
 VOCAB = (*CORPUS, "min_freq", "max_size")
-_RULES = (*DICTIONARY, "match")
 _FILES = ("source_file", "target_file")
 _SIDES = ("source", "target")
 _WAYS = ("data_by_monpa", "source_by_monpa", "target_by_monpa")
@@ -73,8 +73,8 @@ class VocabularyState(PageState):
 
     # The words of each source, and those of them that are in view.
     run_words = optional(WordRows, cleared_by=["runs"])
-    data_words: Result[list[WordRows]] | None = result(*ROWS, *_RULES, "data_by_monpa")
-    files_words: Result[list[WordRows]] | None = result(*_FILES, *_RULES, *_WAYS[1:])
+    data_words: Result[list[WordRows]] | None = result(*ROWS, *MATCHING, "data_by_monpa")
+    files_words: Result[list[WordRows]] | None = result(*_FILES, *MATCHING, *_WAYS[1:])
     words = optional(WordRows)
     vocabulary: Result[tuple[WordCoverage, Vocab]] | None = result("words")
     _vocab = optional(Vocab, cleared_by=VOCAB)
@@ -145,7 +145,7 @@ class VocabularyPage(Section[VocabularyState]):
         self._splitting = self.row(self.hint("vocab_page.split_by"), self._way, guess)
         self._labels = {name: self.made_from(f"{name}_words") for name in ("data", "files")}
         inputs = "words_from", "side", "runs", "run_words", "data_words", "files_words"
-        self.follow(self._choose_words, *inputs, *ROWS, *_RULES, *_FILES, *_WAYS)
+        self.follow(self._choose_words, *inputs, *ROWS, *MATCHING, *_FILES, *_WAYS)
         self._limits = self.part(LimitsStep, lambda: state.words)
         intro = self.view(
             lambda lang: None if state.words else note(say("vocab_page.intro", lang)), "words"
@@ -169,8 +169,8 @@ class VocabularyPage(Section[VocabularyState]):
             return state.words_from
         if not (last and last.selection):
             return "run" if last else "data"
-        entries = self.lab.dictionary.tags
-        same_rules = last.dictionary.tags == entries and (self.lab.match == "forced" or not entries)
+        now = Rules(self.lab.dictionary, self.lab.match)
+        same_rules = last.dictionary.tags == now.dictionary.tags and not now.is_gentle
         same_rows = last.selection.same_rows(self.lab.selection)
         return "run" if same_rules and same_rows and self._data_way else "data"
 

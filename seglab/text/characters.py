@@ -1,10 +1,13 @@
 """Which characters reach the model, and where its words lie in the text as given."""
 
+import re
 import unicodedata
 from collections.abc import Iterable
 from itertools import accumulate, pairwise
 
 import regex
+
+CHINESE = re.compile("[\u3400-\u9fff]")
 
 _REPLACEMENT = "\ufffd"
 _BLANK = regex.compile(r"[\t\n\r\p{Zs}]")

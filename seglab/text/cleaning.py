@@ -104,10 +104,11 @@ def simplify(sentence: str) -> tuple[str, list[int]]:
 
 def unbreakable(text: str) -> set[int]:
     """The places inside a grapheme, a Latin word, an address, a date or a time."""
+    text = _narrow(text)
     return {
         place
         for pattern in (_GRAPHEME, _LATIN_WORD, _ONE_WORD)
-        for found in pattern.finditer(_narrow(text))
+        for found in pattern.finditer(text)
         for place in range(found.start() + 1, found.end())
     }
 

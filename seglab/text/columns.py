@@ -11,13 +11,13 @@ import numpy as np
 import pandas as pd
 
 from seglab.errors import SeglabError, warn
+from seglab.text.characters import CHINESE
 from seglab.wording import Message, some_of
 
 _ROWS_TO_JUDGE = 400  # at most
 _MOST_NAMED = 20
 _MOST_NESTED = 200  # paths into one column
 _PLAIN_LEAD = 2  # times the runner-up's weight
-_HAN = re.compile("[\u3400-\u9fff]")
 _LONGEST_NAME = 4  # Chinese characters. A column whose cells average more can be prose
 _NOT_TEXT = {
     # Each Chinese character has become three, as Latin-1 or Windows-1252 shows its bytes.
@@ -83,7 +83,7 @@ def _as_pandas(value: Any) -> Any:
 def text_column(df: Any, column: Hashable | None) -> "pd.Series[Any]":
     """Like `find_column`, with a warning if its cells are not plain text."""
     cells = find_column(df, column)
-    warn(not_text([cells]))
+    warn(not_text(cells))
     return cells
 
 
@@ -96,9 +96,9 @@ def find_column(df: Any, column: Hashable | None) -> "pd.Series[Any]":
     return cells
 
 
-def not_text(chunks: Iterable["pd.Series[Any]"]) -> list[Message]:
+def not_text(cells: "pd.Series[Any]") -> list[Message]:
     """What a sample of a column holds that would give false words, such as HTML."""
-    sample = _sample(chunk.to_frame() for chunk in chunks).iloc[:, 0]
+    sample = _sample([cells.to_frame()]).iloc[:, 0]
     texts = [text for cell in sample for text in _texts(cell)]
     found = {key: next(filter(form.search, texts), None) for key, form in _NOT_TEXT.items()}
     return [Message(key, text=text[:30]) for key, text in found.items() if text]
@@ -246,7 +246,7 @@ def _kind(cells: list[Any]) -> Literal["no Chinese", "choices", "names", "prose"
     """Choices are a form's tick boxes: several to a cell, from a few phrases that recur."""
     texts = [text for cell in cells if (text := "".join(_texts(cell))[:2000])]
     distinct = set(texts)
-    if not (characters := len(_HAN.findall(whole := "".join(distinct)))):
+    if not (characters := len(CHINESE.findall(whole := "".join(distinct)))):
         return "no Chinese"
     pieces = [piece.strip() for text in texts for piece in re.split("[;；,、┋|\n]", text)]
     recur = 2 * len(set(pieces)) <= len(pieces) > len(texts)

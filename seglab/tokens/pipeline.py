@@ -136,7 +136,8 @@ class Stages:
 def stages(tokenizer: Tokenizer, text: str) -> Stages:
     """Normalised text, pre-tokens, tokens, post-processed tokens and the decoded text."""
     require_0x("tokens.stages")
-    text, library = one_text(text), (tokenizer := as_tokenizer(tokenizer)).library
+    tokenizer = as_tokenizer(tokenizer)
+    text, library = one_text(text), tokenizer.library
     each_character = tokenizers.pre_tokenizers.Split(tokenizers.Regex(r"[\s\S]"), "isolated")
     with library_errors(tokenizer.name):
         processed = library.encode(text)

@@ -40,7 +40,8 @@ def head(texts: Sequence[str], characters: int) -> list[str]:
     """
     totals = [0, *takewhile(lambda total: total <= characters, accumulate(map(len, texts)))]
     whole, left = len(totals) - 1, characters - totals[-1]
-    return [*texts[:whole], *(text[:left] for text in texts[whole:][: left > characters / 2])]
+    part = [texts[whole][:left]] if whole < len(texts) and left > characters / 2 else []
+    return [*texts[:whole], *part]
 
 
 def in_steps(

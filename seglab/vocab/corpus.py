@@ -1,6 +1,5 @@
 """Rows of words, counted once, and how much of them a vocabulary of any size covers."""
 
-import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -18,6 +17,7 @@ from seglab.files.reading.parallel import read_parallel
 from seglab.files.source import find_source
 from seglab.progress import Progress, Steps
 from seglab.text.batches import Integers
+from seglab.text.characters import CHINESE
 from seglab.text.columns import texts_of
 from seglab.vocab.buckets import lengths_of, random_split
 from seglab.vocab.field import segment_texts, without_blanks
@@ -29,7 +29,6 @@ SPECIALS = UNK, PAD, INIT, EOS = "<unk>", "<pad>", "<sos>", "<eos>"
 HELD_OUT_SHARE = 0.2
 SAMPLE_PAIR = tuple(Path(__file__).with_name("samples") / f"everyday.{ext}" for ext in ("zh", "en"))
 
-_CHINESE = re.compile("[\u3400-\u9fff]")
 _LONGEST_MEAN_WORD = 2.5  # characters; words average under two, and clauses several
 
 
@@ -171,6 +170,6 @@ def needs_segmenting(cells: Sequence[Any]) -> bool:
     if any(map(is_list_like, sample)):
         return False
     pieces = [piece for cell in sample for text in texts_of(cell) for piece in text.split()]
-    lengths = [count for piece in pieces if (count := len(_CHINESE.findall(piece)))]
+    lengths = [count for piece in pieces if (count := len(CHINESE.findall(piece)))]
     has_spaces = len(pieces) > len(sample)
     return sum(lengths) > max(_LONGEST_MEAN_WORD * len(lengths) * has_spaces, len(pieces) / 2)

@@ -98,7 +98,8 @@ def some_of(names: Sequence[str], most: int = 5) -> Message:
 
 
 def in_a_row(*messages: Message) -> Message:
-    """
+    """The messages as one, with a dot between them.
+
     >>> str(in_a_row(some_of("a"), some_of("b")))
     'a · b'
     """

@@ -15,14 +15,13 @@ import pandas as pd
 from seglab.errors import SeglabError, warn
 from seglab.files.reading import load, open_table
 from seglab.files.reading.formats import is_conllu
-from seglab.text.characters import content
+from seglab.text.characters import CHINESE, content
 from seglab.text.columns import as_table, cells_of, find_column, texts_of
 from seglab.wording import entries
 
 _TABLE_NAME = re.compile(r"(?i)\.(conllup?|csv|tsv|tab|jsonl?|ndjson|xlsx?|ods|parquet)(\.\w+)?$")
 _USUAL_COLUMNS = ("gold", "tokens", "words")
 _ESCAPED = re.compile(r"\\([\\␣])|␣")  # as `seglab cut` writes plain text
-_CHINESE = re.compile("[\u3400-\u9fff]")
 _TAGGED = re.compile(
     r".+([/_][A-Za-z][\w-]*|\([A-Za-z]\w*\))|.*[^\x00-\x7f][/_／#|(（]([A-Za-z].*|.+詞|)"
     r"|[_/|／｜│]|[BMESI]+|[名動形副介連助代數量].?詞",
@@ -64,7 +63,7 @@ def gold_name(gold: Any) -> str:
 
 def _tags_among(words: list[str]) -> list[str]:
     """The tags, separators or offsets, if there are too many of them to be words."""
-    times, has_chinese = Counter(words), any(map(_CHINESE.search, words))
+    times, has_chinese = Counter(words), any(map(CHINESE.search, words))
 
     def is_tag(word: str) -> bool:
         recurs = times[word] > 1 and _LIKE_A_TAG.fullmatch(word)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
@@ -29,8 +29,12 @@ _HIDDEN = re.compile(r"(^|/)\.|\.seglab-")  # and the files of a job in progress
 
 def files_in(folder: Path, pattern: str | None) -> list[Path]:
     """The files at any depth that fit the pattern and are not hidden, in order of name."""
-    files, wanted = filter(Path.is_file, _visible(folder)), (pattern or _USUAL).lower()
-    return [path for path in files if fnmatchcase(path.name.lower(), wanted)]
+    return _fitting(_visible(folder), pattern)
+
+
+def _fitting(paths: Iterable[Path], pattern: str | None) -> list[Path]:
+    wanted = (pattern or _USUAL).lower()
+    return [path for path in paths if path.is_file() and fnmatchcase(path.name.lower(), wanted)]
 
 
 def _visible(folder: Path) -> dict[Path, str]:
@@ -45,8 +49,8 @@ def _visible(folder: Path) -> dict[Path, str]:
 
 def read_folder(folder: Path, pattern: str | None, decode: Callable[[Source], Lines]) -> Contents:
     """A row for each of the `files_in` it."""
-    files, visible = files_in(folder, pattern), _visible(folder)
-    if not files:
+    visible = _visible(folder)
+    if not (files := _fitting(visible, pattern)):
         raise SeglabError("reading.no_text_files", path=str(folder), pattern=pattern or _USUAL)
     sources = [find_source(path, visible.pop(path)) for path in files]
 

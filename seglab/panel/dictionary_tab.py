@@ -49,6 +49,7 @@ class DictionaryTab(PagedSection[WordsState]):
         self._save = self.link("words.save", self._offer)
         suggest = self.button("words.suggest", self._suggest)
         self.follow(self._draw, "lang", "entry", "suggestions", *DICTIONARY)
+        self.follow(self._update_tag, *DICTIONARY)
         about = self.view(
             lambda lang: muted(say(f"words.about_{self.lab.match}", lang)), "match", grow=True
         )
@@ -90,6 +91,12 @@ class DictionaryTab(PagedSection[WordsState]):
             self.set(self._tag, value=own or "")
         self._shown_tag = own
         self._draw()
+
+    def _update_tag(self) -> None:
+        """Follows an edit of the entry, unless another tag has been typed."""
+        typed = self._typed.value
+        if self._tag.value == self._shown_tag and typed.strip() in self.lab.dictionary.tags:
+            self._show_tag(typed)
 
     def _use_earlier(self) -> None:
         if earlier := _earlier_dictionary():

@@ -215,3 +215,13 @@ def test_results_from_before_and_after_an_edit_have_different_labels(panel):
         panel.click("Side by side", "Compare on the data")
     kept = repr(panel.lab.report(all_pages=True))
     assert "forced · 1 entry" in kept and "forced · 2 entries" in kept
+
+
+def test_the_tag_shown_follows_an_edit_of_the_file(open_lab):
+    Path("mine.txt").write_text("颱風 7 Na\n", encoding="utf-8")
+    panel = open_lab(DF, "text", page="words", userdict="mine.txt")
+    panel.click("Dictionary")
+    panel.set("word", "颱風")
+    Path("mine.txt").write_text("颱風 7 NER\n", encoding="utf-8")
+    panel.click("Find it")
+    assert panel["tag"].value == "NER" and "Remove it" in panel

@@ -66,11 +66,11 @@ class Dictionary:
 
     def with_word(self, word: str, tag: str = "") -> "Dictionary":
         """A new word goes just after the last entry that contains it, or else first."""
-        if word in self.tags and not tag:
-            return self
-        entries = self.entries
         if word in self.tags:
-            return Dictionary(e._replace(tag=tag) if e.word == word else e for e in entries)
+            if not tag:
+                return self
+            return Dictionary(e._replace(tag=tag) if e.word == word else e for e in self.entries)
+        entries = self.entries
         place = max((at + 1 for at, each in enumerate(entries) if word in each.word), default=0)
         frequency = entries[max(0, place - 1)].frequency if entries else _USUAL_FREQUENCY
         new = Entry(word, frequency, tag or DEFAULT_TAG)

@@ -120,7 +120,8 @@ class DictionaryTab(PagedSection[WordsState]):
         words = list((dictionary := self.lab.dictionary).tags)
         if not words:
             return muted(say("words.no_entries", lang))
-        name = muted(say("words.entries", lang, name=dictionary.name, entries=len(words)))
+        count = say("words.entry_count", lang, entries=len(words))
+        name = muted(say("common.two", lang, first=dictionary.name, second=count))
         shown = [chip(shorten(word, 12), dictionary.tags[word]) for word in words[:_SHOWN_ENTRIES]]
         listed = chips([*shown, *[tag("span", "…")] * (len(words) > _SHOWN_ENTRIES)])
         return stack(name, listed, *(note(each.text(lang), "warn") for each in dictionary.warnings))

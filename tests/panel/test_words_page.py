@@ -199,10 +199,16 @@ def test_an_uploaded_dictionary_is_offered_but_never_rewritten(panel):
     assert entries() == "肥宅\n" and "dictionary-2.txt · 2 entries" in panel.text
 
 
-def test_add_never_removes_a_word_that_the_file_has_just_gained(open_lab):
+@pytest.fixture
+def panel_with_file(open_lab):
     Path("mine.txt").write_text("颱風 7 Na\n", encoding="utf-8")
     panel = open_lab(DF, "text", page="words", userdict="mine.txt")
     panel.click("Dictionary")
+    return panel
+
+
+def test_add_never_removes_a_word_that_the_file_has_just_gained(panel_with_file):
+    panel = panel_with_file
     panel.set("word", "肥宅")
     Path("mine.txt").write_text("颱風 7 Na\n肥宅 5 Na\n", encoding="utf-8")
     assert "2 entries" in panel.click("Add it")
@@ -217,10 +223,8 @@ def test_results_from_before_and_after_an_edit_have_different_labels(panel):
     assert "forced · 1 entry" in kept and "forced · 2 entries" in kept
 
 
-def test_the_tag_shown_follows_an_edit_of_the_file(open_lab):
-    Path("mine.txt").write_text("颱風 7 Na\n", encoding="utf-8")
-    panel = open_lab(DF, "text", page="words", userdict="mine.txt")
-    panel.click("Dictionary")
+def test_the_tag_shown_follows_an_edit_of_the_file(panel_with_file):
+    panel = panel_with_file
     panel.set("word", "颱風")
     Path("mine.txt").write_text("颱風 7 NER\n", encoding="utf-8")
     panel.click("Find it")

@@ -154,7 +154,11 @@ def present(given: Any, lang: str) -> Part:
             return _runs(dict(enumerate(given, 1)), lang)
         case Simulation(memory=memory):
             charts = partial(simulation_charts, memory, result.pools, result.settings, lang)
-            verdict = note(text := memory.message.text(lang), None if memory.fits else "warn")
+            text = memory.message.text(lang)
+            if not result.settings.model.chooses_batches:
+                plan = {"batches": result.batches, "share": result.padding}
+                text = say("simulation.with_plan", lang, verdict=text, **plan)
+            verdict = note(text, None if memory.fits else "warn")
             why = muted(say("simulation.why", lang))
             return Part(stack(chart_row(charts().values()), verdict, why), text, charts)
         case [Contrast(), *_]:

@@ -8,15 +8,18 @@ import pytest
 from nbclient import NotebookClient
 
 NOTEBOOKS = Path(__file__).parents[1] / "notebooks"
+SOLUTIONS = NOTEBOOKS.parent / "docs" / "solutions"
 ENGLISH = sorted(NOTEBOOKS.glob("*.ipynb"))
 ALL = [*ENGLISH, *(NOTEBOOKS / "zh-TW" / path.name for path in ENGLISH)]
 # test_lesson_steps.py runs every lesson's cells, so by default only one uses a kernel.
-TO_RUN = [pytest.param(path, marks=[pytest.mark.slow] * (path != ALL[-2])) for path in ALL]
+IN_A_KERNEL = NOTEBOOKS / "zh-TW" / "3-tokenizers-and-upgrades.ipynb"
+TO_RUN = [pytest.param(path, marks=[pytest.mark.slow] * (path != IN_A_KERNEL)) for path in ALL]
+TO_RUN += [pytest.param(path, marks=pytest.mark.slow) for path in SOLUTIONS.glob("*.ipynb")]
 WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
 def name(path):
-    return path.relative_to(NOTEBOOKS).as_posix()
+    return path.relative_to(NOTEBOOKS.parent).as_posix()
 
 
 def code_cells(notebook):
@@ -32,6 +35,14 @@ def test_both_languages_have_the_same_code(path):
     assert chinese == [source.replace('LANG = "en"', 'LANG = "zh-TW"') for source in english]
     quick_start = code_cells(nbformat.read(ENGLISH[0], 4))[0].source
     assert quick_start.startswith(english[0])
+
+
+@pytest.mark.parametrize(("folder", "suffix"), [("", ""), ("zh-TW", ".zh-TW")])
+def test_the_teachers_copy_is_the_lesson_with_solutions(folder, suffix):
+    lesson = nbformat.read(NOTEBOOKS / folder / "5-your-own-strategy.ipynb", 4).cells
+    solved = nbformat.read(SOLUTIONS / f"5-your-own-strategy{suffix}.ipynb", 4).cells
+    assert [cell.source for cell in solved if not cell.metadata] == [cell.source for cell in lesson]
+    assert "seglab report handins" in "".join(cell.source for cell in solved if cell.metadata)
 
 
 @pytest.mark.parametrize("path", ALL, ids=name)

@@ -28,10 +28,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--copies", type=positive_integer, default=1, metavar="N", help="repeat the rows N times")
     add("--strategy", action="append", choices=STRATEGIES, help="only this one; may be repeated")
     add("--batch-size", type=positive_integer, metavar="N", help="default: 8, or 100 on CUDA")
+    add("--max-tokens", type=positive_integer, metavar="N", help="sentences × longest, a batch")
     add("--sort", action="store_true", help="sort by length before chunking")
     add("--repeats", type=positive_integer, default=1, metavar="N", help="timed passes of each")
     add("--memory-limit", metavar="SIZE", help="cap the device's memory, such as 512MiB")
     add("--check-rows", type=_rows_to_check, metavar="N|all|auto", help="0 for none")
+    add("--name", help="a name for the runs, such as a student ID")
     add_device_option(parser)
     add_userdict_option(parser)
     add_card_option(parser)
@@ -61,12 +63,14 @@ def main(args: argparse.Namespace) -> int:
         first_rows(column.to_frame(), used, args.copies),
         strategies=args.strategy,
         batch_size=args.batch_size,
+        max_tokens=args.max_tokens,
         sort=args.sort,
         device=args.device,
         userdict=read_userdict(args),
         repeats=args.repeats,
         memory_limit=args.memory_limit,
         check_rows="auto" if args.check_rows is None else args.check_rows,
+        name=args.name,
     )
     table = TableName.of(Origin(path=args.file, sample=args.sample), args.sheet)
     runs = [replace(run, table=replace(table, copies=args.copies)) for run in runs]

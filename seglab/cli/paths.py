@@ -44,7 +44,8 @@ def check_outputs(args: argparse.Namespace) -> None:
     inputs: list[Path | IO[bytes]] = []
     for name in (each for each in given if isinstance(each, InputPath)):
         is_tokenizer = name is getattr(args, "tokenizer", None)
-        pattern = "tokenizer.json" if is_tokenizer else getattr(args, "sheet", None)
+        pattern = vars(args).get("pattern") or vars(args).get("sheet")
+        pattern = "tokenizer.json" if is_tokenizer else pattern
         inputs += files_in(Path(name), pattern) if os.path.isdir(name) else [Path(name)]  # noqa: PTH112
         inputs += [sys.stdin.buffer] if name == stream and sys.stdin else []
     outputs = [Path(each) for each in given if isinstance(each, OutputPath) and each != stream]

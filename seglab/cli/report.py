@@ -1,33 +1,66 @@
-"""`seglab report`: saved runs, drawn again."""
+"""`seglab report`: saved runs, drawn again or listed for marking."""
 
 import argparse
+from pathlib import Path
 
 from seglab.cli.options import add_card_option
 from seglab.cli.paths import InputPath, OutputPath
+from seglab.errors import SeglabError, warn
+from seglab.wording import say
 
-HELP = "draw saved runs as an HTML page, a PNG or an SVG"
+HELP = "draw saved runs as an HTML page, a PNG or an SVG, or list them in a sheet of marks"
+
+_SHEETS = ".csv", ".tsv", ".xlsx"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("files", nargs="+", type=InputPath, metavar="RUNS", help="from compare --json or the panel")
-    add(
-        "-o",
-        "--output",
-        type=OutputPath,
-        metavar="FILE",
-        help=".html, .png or .svg, or it prints",
-    )
+    add("files", nargs="+", type=InputPath, metavar="RUNS", help="saved runs, or a folder of them")
+    about = ".html, .png or .svg; .csv or .xlsx for a row a run; or it prints"
+    add("-o", "--output", type=OutputPath, metavar="FILE", help=about)
     add("--theme", choices=("light", "dark"), help="default: light, or for a page the browser's")
     add_card_option(parser)
+    parser.set_defaults(pattern="*.json")
 
 
 def main(args: argparse.Namespace) -> int:
+    if (args.output or "").lower().endswith(_SHEETS):
+        return _mark(args)
     from seglab import load_runs, report
 
-    drawn = report(*map(load_runs, args.files), lang=args.lang, card=args.card)
+    if not (files := _files(args.files, args.pattern)):
+        raise SeglabError("own.no_runs", path=", ".join(args.files))
+    drawn = report(*map(load_runs, files), lang=args.lang, card=args.card)
     if args.output:
         drawn.save(args.output, theme=args.theme)
     else:
         print(drawn)
     return 0
+
+
+def _mark(args: argparse.Namespace) -> int:
+    from seglab.files.destination import same_file
+    from seglab.files.writing import Output, format_of, save
+    from seglab.memory_usage.cards import find_card
+    from seglab.runs.marks import mark
+
+    if args.card is None:
+        raise SeglabError("own.needs_a_card")
+    sheet = Path(args.output)
+    # Every file, so that a student who handed in the wrong one still has a row.
+    files = [each for each in _files(args.files, "*") if not same_file(sheet, [each])]
+    marks = mark(files, find_card(args.card), args.lang)
+    warn(marks.problems)
+    if not marks.runs:
+        raise SeglabError("own.no_runs", path=", ".join(args.files))
+    warn(save(marks.table, Output(sheet, format_of(sheet)), word_columns=0))
+    print(say("own.marked", args.lang, runs=marks.runs, files=len(files), path=args.output))
+    return 0
+
+
+def _files(names: list[str], pattern: str) -> list[Path]:
+    from seglab.files.reading.corpora import files_in
+    from seglab.files.source import find_folder
+
+    found = (files_in(Path(each), pattern) if find_folder(each) else [Path(each)] for each in names)
+    return list(dict.fromkeys(path for paths in found for path in paths))

@@ -7,14 +7,21 @@ from seglab.engine.devices import colab_lacks_a_gpu
 from seglab.engine.tagger import can_draft
 from seglab.memory_usage.cards import CARDS, Card, find_card
 from seglab.panel import batching_tabs
-from seglab.panel.batching_state import LARGEST_BATCH, MEMORY, SETTINGS, SHOWN_RUN, BatchingState
+from seglab.panel.batching_state import (
+    FUNCTION,
+    LARGEST_BATCH,
+    LARGEST_BUDGET,
+    MEMORY,
+    SETTINGS,
+    SHOWN_RUN,
+    BatchingState,
+)
 from seglab.panel.controls import Menu
 from seglab.panel.host import Label, show, verbatim
 from seglab.panel.section import Section
 from seglab.panel.state import COLUMN, DICTIONARY, ROWS
 from seglab.runs.comparing import ignoring_dictionary
-from seglab.runs.settings import Settings
-from seglab.runs.strategies import STRATEGIES, strategy_choices
+from seglab.runs.strategies import OWN, strategy_choices
 from seglab.views.html import join, muted, note, tag
 from seglab.views.runs.labels import settings_name
 from seglab.views.runs.plan import forecast_line, plan_view
@@ -39,16 +46,18 @@ _SLIDER_MOST = 200  # a larger size can be typed
 _CARD_SIZES = ("8 GiB", "4 GiB", "2 GiB", "1 GiB", "512 MiB", "256 MiB", "128 MiB")
 COPIES = (1, 2, 4, 8, 16)
 MOST_REPEATS = 20
+_LIMITS = {name: f"batching.{name}" for name in ("batch_size", "max_tokens")}
+_LIMITS["both"] = "batching.both_limits"
 _CHECKS = {"auto": "batching.check_auto", "all": "batching.check_every", 0: "batching.check_none"}
 
 
 class BatchingPage(Section[BatchingState]):
     def build(self) -> Any:
         state, lab = self.state, self.lab
-        run = self.button(
-            "batching.run", lambda: self.start(state.measuring([state.strategy])), primary=True
+        run = self.button("batching.run", lambda: self.start(state.measuring()), primary=True)
+        compare = self.button(
+            "batching.compare", lambda: self.start(state.measuring(compares=True))
         )
-        compare = self.button("batching.compare", lambda: self.start(state.measuring()))
         hints = [self.hint("batching.get_a_gpu")] if colab_lacks_a_gpu() else []
         self._shown: Menu[int] = self.menu("batching.showing", {}, self._show)
         self.follow(self._list_runs, "runs")
@@ -111,15 +120,11 @@ class StrategyStep(Section[BatchingState]):
     """Step 2: the strategy and its options, with the batches that they would make."""
 
     def build(self) -> Any:
-        strategy = self.choice({name: f"run.{name}" for name in strategy_choices()}, "strategy")
+        names = *strategy_choices(), OWN.name
+        strategy = self.choice({name: f"run.{name}" for name in names}, self._pick)
+        self.follow(lambda: strategy.set(self.state.strategy), "strategy")
         for name, button in strategy.buttons.items():
             button.add_class(f"sl-strategy-{name}")
-        state = self.state
-        resize = partial(state.set, "batch_size")
-        size = self.slider("batching.batch_size", resize, 1, LARGEST_BATCH, reach=_SLIDER_MOST)
-        self.follow(lambda: size.set(state.batch_size), "batch_size")
-        chunks = self.row(size, self.checkbox("batching.sort", "sort"))
-        self.only_if(chunks, lambda: STRATEGIES[state.strategy].takes_batch_size, "strategy")
         plan = *ROWS, *SETTINGS, "copies"
         plan_map = self.view(self._map, *plan)  # made first, so it is drawn before the slower line
         forecast = self.view(self._forecast, *plan, *MEMORY, "device", grow=True)
@@ -127,7 +132,7 @@ class StrategyStep(Section[BatchingState]):
         return self.step(
             2,
             "batching.strategy",
-            self.row(strategy, chunks),
+            self.row(strategy, self._chunk_options(), self._function_menu()),
             plan_map,
             self.row(forecast, more_button, cls="sl-unwrapped"),
             more,
@@ -135,6 +140,46 @@ class StrategyStep(Section[BatchingState]):
             self.view(self._about_dictionary, "strategy", *DICTIONARY),
             self.notice,
         )
+
+    def _pick(self, strategy: str) -> None:
+        self.state.strategy = strategy
+        self.state.call_again()
+
+    def _chunk_options(self) -> Any:
+        state = self.state
+        limits = self.menu("batching.limit_by", _LIMITS, "limits")
+        resize = partial(state.set, "batch_size")
+        size = self.slider("batching.batch_size", resize, 1, LARGEST_BATCH, reach=_SLIDER_MOST)
+        self.follow(lambda: size.set(state.batch_size), "batch_size")
+        budget = self.number("batching.max_tokens", "max_tokens", min=1, max=LARGEST_BUDGET)
+        self.only_if(size, lambda: state.limits != "max_tokens", "limits")
+        self.only_if(budget, lambda: state.limits != "batch_size", "limits")
+        limits.widget.add_class("sl-unlabelled")
+
+        def label() -> None:  # the menu is the label of a field that is alone
+            for field in *size.widget.children[:1], budget:
+                (field.remove_class if state.limits == "both" else field.add_class)("sl-unlabelled")
+
+        self.follow(label, "limits")
+        options = self.row(
+            limits, size, budget, self.checkbox("batching.sort", "sort"), cls="sl-close"
+        )
+        return self.only_if(options, lambda: state.kind.takes_batch_size, "strategy")
+
+    def _function_menu(self) -> Any:
+        state = self.state
+        menu: Menu[str | None] = self.menu("own.function", {}, partial(state.set, "function"))
+
+        def draw() -> None:
+            names = [*state.functions, *filter(None, [state.function])]
+            labels: dict[str | None, Label] = {
+                name: verbatim(name) if name else "own.choose" for name in (None, *names)
+            }
+            menu.set(state.function, labels)
+            show(menu.widget, state.is_own and names)
+
+        self.follow(draw, "strategy", *FUNCTION)
+        return menu
 
     def _more(self) -> list[Any]:
         copies = {count: Message("batching.copies_of", copies=count) for count in COPIES}
@@ -155,7 +200,7 @@ class StrategyStep(Section[BatchingState]):
 
     def _about_draft(self, lang: str) -> object:
         device = self.lab.device.device
-        if STRATEGIES[self.state.strategy].model.is_exact:
+        if self.state.kind.model.is_exact:
             return None
         if not can_draft(device):
             return note(say("engine.no_fast_int8", lang), "warn")
@@ -163,18 +208,20 @@ class StrategyStep(Section[BatchingState]):
 
     def _about_dictionary(self, lang: str) -> object:
         """Its warnings or, since reading it can fail, its error."""
-        ignored = ignoring_dictionary([self.state.strategy], self.lab.context)
+        ignored = ignoring_dictionary([self.state.kind.model], self.lab.context)
         told = *self.lab.dictionary.warnings, *ignored
         return join(note(each.text(lang), "warn") for each in told)
 
     def _map(self, lang: str) -> object:
         state = self.state
-        settings = Settings.of(state.strategy, state.batch_size, state.sort, None)
+        if state.is_own and not state.function:
+            return note(say("own.how", lang))
+        settings = state.uncapped
         return plan_view(settings.padding(state.workload.rows), settings, lang)
 
     def _forecast(self, lang: str) -> object:
         state = self.state
-        if not state.workload.rows.sentences:
+        if not (state.workload.rows.sentences and state.has_batches):
             return None
         return forecast_line(*state.forecasts, lang, copies=state.copies)
 

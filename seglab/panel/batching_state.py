@@ -1,15 +1,16 @@
 """The Batching page's settings, and which of the runs it shows on whose memory."""
 
-from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 from traitlets import Bool, Enum, Instance, Int, Unicode, Union
 
-from seglab.errors import one_of, whole_number
+from seglab.errors import SeglabError, one_of, whole_number
 from seglab.memory_usage.cards import CARDS, DEFAULT_CARD, Card
 from seglab.memory_usage.forecast import forecast
 from seglab.memory_usage.trace import MemoryTrace
+from seglab.panel import notebook
 from seglab.panel.data import Selection
 from seglab.panel.state import COLUMN, ROWS, LabRun, LabState, PageState, result
 from seglab.panel.traits import optional
@@ -17,30 +18,50 @@ from seglab.progress import Steps
 from seglab.reports import Result
 from seglab.runs.article import Contrast
 from seglab.runs.comparing import comparing
+from seglab.runs.own_code import name_of
+from seglab.runs.own_strategy import Batcher, OwnBatches
 from seglab.runs.records import Run
-from seglab.runs.settings import Settings
+from seglab.runs.settings import Settings, require_text
 from seglab.runs.simulation import Simulation, shown_on, simulate_rows, simulate_uncapped
 from seglab.runs.stages import StageTimes
-from seglab.runs.strategies import CHUNKED, strategy_choices
+from seglab.runs.strategies import (
+    CHUNKED,
+    OWN,
+    Strategy,
+    compared_by_default,
+    find_strategy,
+    strategy_choices,
+)
 from seglab.sizes import exact_size, parse_memory_limit
 from seglab.tuning import Sweep, Tuning
+from seglab.wording import Message
 
-SETTINGS = ("strategy", "batch_size", "sort", "cap")
+BATCHING = ("strategy", "limits", "batch_size", "max_tokens", "sort")
+FUNCTION = ("function", "definition", "calls")
+SETTINGS = (*BATCHING, *FUNCTION, "cap")
 MEMORY = ("card", "shows_card")
 SHOWN_RUN = ("runs", "shown")
 
-LARGEST_BATCH = 10**6
+LARGEST_BATCH, LARGEST_BUDGET = 10**6, 10**9
 _MOST_IN_VIEW = 8  # runs, as many as stay legible in a chart
+_PATIENCE = 10  # seconds, for a user's function to give its batches
 
 
 class BatchingState(PageState):
     strategy = Unicode(CHUNKED.name)
+    limits = Enum(["batch_size", "max_tokens", "both"], default_value="batch_size")
     batch_size = Int()
+    max_tokens = Int(2000)
     sort = Bool(False)
     cap = Unicode()  # as typed, so that nothing runs while it is not a size
     copies = Int(1)
     repeats = Int(1)
     check_rows = Union([Enum(["auto", "all"]), Int()], default_value="auto")
+
+    function = optional(str)  # the name of the user's strategy
+    definition = optional(object)  # what that name stood for at the last click
+    calls = Int()  # raised to call it again, since it may read a variable that has changed
+    _own = optional(object, cleared_by=[*ROWS, "copies", *FUNCTION])  # its batches, or its error
 
     card = Instance(Card)  # the one to simulate
     shows_card = Bool(True)  # in place of the memory that was measured, off CUDA
@@ -53,7 +74,7 @@ class BatchingState(PageState):
     shows_export = Bool(False)
     simulates = Bool(False)  # whether the Memory tab is of the present settings, or the shown run
 
-    stage_times: Result[StageTimes] | None = result(*ROWS, *SETTINGS[:3], "device")
+    stage_times: Result[StageTimes] | None = result(*ROWS, *BATCHING, "device")
     contrasts: Result[list[Contrast]] | None = result(*ROWS, "copies", "batch_size", "card")
     job_is_draft = Bool(False)
     job_seconds = optional(float, cleared_by=[*COLUMN, "device", "job_is_draft"])
@@ -66,6 +87,9 @@ class BatchingState(PageState):
 
     def __init__(self, lab: LabState, **traits: Any) -> None:
         super().__init__(lab, batch_size=lab.device.kind.batch_size, **traits)
+        self._given: dict[str, Batcher] = {}
+        self._compared = compared_by_default()
+        self.watch(self._look_up, ["function"])
         self._simulate_own_gpu()
         self.watch(self._simulate_own_gpu, ["device"])
         self.watch(self._follow_runs, ["runs"])
@@ -80,7 +104,50 @@ class BatchingState(PageState):
 
     @property
     def settings(self) -> Settings:
-        return Settings.of(self.strategy, self.batch_size, self.sort, self.cap.strip() or None)
+        return self._capped(self.uncapped)
+
+    @property
+    def uncapped(self) -> Settings:
+        """The batches, which can be drawn while the cap is half typed."""
+        return self._settings(self.own_batches if self.is_own else self.strategy)
+
+    @property
+    def kind(self) -> Strategy:
+        return OWN if self.is_own else find_strategy(self.strategy)
+
+    @property
+    def is_own(self) -> bool:
+        return self.strategy == OWN.name
+
+    @property
+    def functions(self) -> dict[str, Batcher]:
+        """By name. The notebook's own come last, so that an edited cell replaces what was given."""
+        return self._given | notebook.functions()
+
+    @property
+    def has_batches(self) -> bool:
+        """False while the user's function gives none. Its error then takes the map's place."""
+        with suppress(SeglabError):
+            return bool(self.uncapped)
+        return False
+
+    @property
+    def own_batches(self) -> OwnBatches:
+        if self._own is None:
+            try:
+                self._own = self._call(self.function)
+            except SeglabError as error:
+                self._own = error.message
+        if isinstance(self._own, Message):
+            raise SeglabError(self._own.key, **self._own.fields)
+        return cast(OwnBatches, self._own)
+
+    def check_files(self) -> None:
+        super().check_files()
+        self._look_up()
+
+    def call_again(self) -> None:
+        self.calls += 1
 
     @property
     def shown_card(self) -> Card | None:
@@ -125,20 +192,21 @@ class BatchingState(PageState):
         is_on_it = ran_on and ran_on.whole.same_rows(self.lab.selection.whole)
         return tuning.batch_size if tuning and is_on_it else None
 
-    def measuring(self, strategies: Iterable[str] | None = None) -> Steps[None]:
+    def measuring(self, *, compares: bool = False) -> Steps[None]:
         """Runs the present settings, or compares all, and adds each run as it ends."""
-        yield from comparing(
-            self.workload.rows,
-            self.lab.context,
-            strategies,
-            batch_size=self.batch_size,
-            sort=self.sort,
-            repeats=self.repeats,
-            memory_limit=self.settings.memory_limit,
-            check_rows=self.check_rows,
-            on_run=self.add,
-        )
-        if strategies is None:
+        self.call_again()
+        if self.is_own and self.function and not self.has_batches:
+            raise SeglabError("own.not_run")
+        if compares:
+            others = (name for name in self._given if not (self.is_own and name == self.function))
+            chosen = [*map(self._settings, self._compared)]
+            chosen += [self._settings(self._call(name)) for name in others]
+            chosen += [self.uncapped] if self.is_own and self.function else []
+        else:
+            chosen = [self.uncapped]
+        rows, context, chosen = self.workload.rows, self.lab.context, [*map(self._capped, chosen)]
+        yield from comparing(rows, context, chosen, self.repeats, self.check_rows, self.add)
+        if compares:
             self.show_comparison()
 
     def add(self, run: Run) -> None:
@@ -163,28 +231,75 @@ class BatchingState(PageState):
         """Compare the latest runs, and draw the memory of the chosen strategy among them."""
         latest = list(enumerate(self.lab.records))[::-1][:_MOST_IN_VIEW]
         alike = ((at, run) for at, run in latest if run.is_comparable_to(latest[0][1]))
-        self.shown = next((at for at, run in alike if run.strategy == self.strategy), self.shown)
+        chosen = (at for at, run in alike if run.settings.strategy == self.strategy)
+        self.shown = next(chosen, self.shown)
         self.compares = True
+
+    def offer(self, strategies: list[Any]) -> None:
+        """Add functions to Compare all and the menu. Names replace the ones that it compares."""
+        names = [find_strategy(each).name for each in strategies if not callable(each)]
+        self._compared = names or self._compared
+        for each in strategies:
+            if callable(each):
+                self._name(each)
 
     def use_settings(
         self,
-        strategy: str | None,
+        strategy: str | Batcher | None,
         batch_size: int | None,
+        max_tokens: int | None,
         sort: bool | None,
         limit: int | str | None,
     ) -> None:
         """Set the controls. Where one is None, it takes the shown run's value, if there is one."""
         before = self.shown_run.run.settings if self.shown_run else self.settings
-        if strategy is None:
-            is_offered = before.strategy in strategy_choices()
-            strategy = before.strategy if is_offered and not (batch_size or sort) else CHUNKED.name
-        if batch_size is None:
-            batch_size = before.batch_size or self.batch_size
-        self.strategy = one_of("strategy", strategy, strategy_choices())
-        self.batch_size = whole_number("batch_size", batch_size, most=LARGEST_BATCH)
+        self.function = (
+            self._name(strategy) if callable(strategy) else next(iter(self._given), None)
+        )
+        is_chunked = batch_size or max_tokens or sort
+        if callable(strategy) or (self.function and not (strategy or is_chunked)):
+            self.strategy = OWN.name
+        elif strategy is not None:
+            self.strategy = one_of("strategy", strategy, strategy_choices())
+        elif before.strategy in strategy_choices() and not is_chunked:
+            self.strategy = before.strategy
+        if batch_size is None and max_tokens is None:
+            batch_size, max_tokens = before.batch_size, before.max_tokens
+        if batch_size is not None:
+            self.batch_size = whole_number("batch_size", batch_size, most=LARGEST_BATCH)
+        if max_tokens is not None:
+            self.max_tokens = whole_number("max_tokens", max_tokens, most=LARGEST_BUDGET)
+            self.limits = "both" if batch_size else "max_tokens"
         self.sort = bool(before.sort if sort is None else sort)
         limit = before.memory_limit if limit is None else parse_memory_limit(limit)
         self.cap = str(exact_size(limit)) if limit else ""
+
+    def _settings(self, strategy: str | OwnBatches) -> Settings:
+        size = None if self.limits == "max_tokens" else self.batch_size
+        budget = None if self.limits == "batch_size" else self.max_tokens
+        return Settings.of(strategy, size, self.sort, None, budget)
+
+    def _capped(self, settings: Settings) -> Settings:
+        limit = self.cap.strip()
+        return replace(settings, memory_limit=parse_memory_limit(limit) if limit else None)
+
+    def _name(self, function: Batcher) -> str:
+        """Offers a function, under its variable's name or else one that no other has."""
+        known, name = self.functions, name_of(function)
+        while name in known:
+            name += "′"
+        name = next((key for key, each in known.items() if each is function), name)
+        self._given[name] = function
+        return name
+
+    def _look_up(self, _: object = None) -> None:
+        self.definition = self.functions.get(self.function) if self.function else None
+
+    def _call(self, name: str | None) -> OwnBatches:
+        if not name or name not in self.functions:
+            raise SeglabError("own.gone" if name else "own.none_chosen", name=name)
+        require_text(rows := self.workload.rows)
+        return OwnBatches.of(self.functions[name], rows.sentences, name, _PATIENCE)
 
     def _simulate_own_gpu(self, _: object = None) -> None:
         self.card = self.lab.device.probe.card or CARDS[DEFAULT_CARD]

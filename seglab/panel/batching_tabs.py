@@ -1,5 +1,6 @@
 """The five tabs of the Batching page."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -20,7 +21,6 @@ from seglab.runs.pools import measure_pools
 from seglab.runs.saved_runs import save_runs
 from seglab.runs.simulation import simulate_uncapped
 from seglab.runs.stages import time_stages
-from seglab.runs.strategies import STRATEGIES
 from seglab.views.code import RunOptions, command, monpa_code, python_code, segment_code
 from seglab.views.html import code_block, muted, side_by_side
 from seglab.views.images import inline
@@ -76,7 +76,7 @@ class StagesPart(Section[BatchingState]):
     def _measure(self) -> None:
         settings = self.state.settings
         steps = time_stages(self.lab.selection.rows, settings, self.lab.context)
-        self.measure("stage_times", steps, settings_name(settings))
+        self.measure("stage_times", steps, *[settings_name(settings)] * (not settings.own))
 
 
 class WordsTab(Section[BatchingState]):
@@ -217,9 +217,10 @@ class CodeTab(Section[BatchingState]):
         )
         is_usual = lab.device.device == resolve_device("auto")
         options = exact._replace(device="auto") if is_usual else exact
-        strategy, given = STRATEGIES[state.strategy], (state.workload.origin, state.settings)
+        strategy, given = state.kind, (state.workload.origin, state.settings)
         line = command(*given, options)
-        applies = {"monpa": strategy.script and not rows.origin.is_nested, "command": line}
+        is_monpas = not (strategy.model.chooses_batches or rows.origin.is_nested)
+        applies = {"monpa": is_monpas, "command": line}
         for form, is_offered in applies.items():
             show(self._form.buttons[form], is_offered)
         if not applies.get(self._form.value, True):
@@ -237,9 +238,11 @@ class CodeTab(Section[BatchingState]):
 
 class SaveTab(Section[BatchingState]):
     def build(self) -> Any:
+        self._name = self.text("batching.run_name", hint="batching.run_name_hint", live=True)
         runs = self.row(
             self.button("batching.save_report", self._save_report),
             self.button("batching.save_runs", self._save_runs),
+            self._name,
         )
         self.only_if(runs, lambda: self.lab.runs, "runs")
         path = self.path("batching.open_runs", self._open, "batching.open_hint")
@@ -254,18 +257,24 @@ class SaveTab(Section[BatchingState]):
         self.offer(drawn.save(new_file("report.html")))
 
     def _save_runs(self) -> None:
-        path = save_runs(self.lab.records, new_file("runs.json"), card=self.state.card)
+        name = self._name.value.strip() or None
+        runs = [
+            replace(run, settings=replace(run.settings, name=run.settings.name or name))
+            for run in self.lab.records
+        ]
+        path = save_runs(runs, new_file("runs.json"), card=self.state.card)
         self.offer(path, remark="batching.holds_text")
 
     def _charts(self, lang: str) -> dict[str, Figure]:
         """The shown run's or, before any run, the map of the present settings."""
         state = self.state
-        rows, settings, charts = state.workload.rows, state.settings, {}
         if shown := state.shown_run:
             rows, settings = shown.run.rows, shown.run.settings
             charts = runs_charts(state.runs_in_view, state.shown + 1, lang) | _pool_charts(
                 state, lang
             )
+        else:
+            rows, settings, charts = state.workload.rows, state.uncapped, {}
         return {"padding": plan_chart(settings.padding(rows), settings, lang), **charts}
 
     def _open(self, path: str) -> None:

@@ -1,7 +1,7 @@
 """The panel: a header, the data step and the open page."""
 
 import os
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 import ipywidgets as widgets
@@ -27,10 +27,12 @@ from seglab.panel.words_state import WordsState
 from seglab.reports import Report, Result, report
 from seglab.runs.check import forget
 from seglab.runs.context import RunContext
+from seglab.runs.own_strategy import Batcher
 from seglab.runs.records import Run
 from seglab.runs.saved_runs import as_runs, holds_runs
 from seglab.runs.settings import CheckRows, checked_rows_option
 from seglab.runs.simulation import shown_on
+from seglab.runs.strategies import listed
 from seglab.text.sample import SAMPLES
 from seglab.tokens.pipeline import stages
 from seglab.views.html import ROOT_CLASSES, muted, stylesheet, tag
@@ -71,8 +73,10 @@ class Lab:
         runs: Runs to start with, or the path of saved ones.
         shown: The number of the run to show, from 1. By default the last, or all side by side.
         tab: The Batching page's tab, such as "memory", or a part of one, such as "simulation".
-        strategy, batch_size, sort, memory_limit, repeats, check_rows: The Batching page's controls,
-            as `run` takes them. The first four start as the shown run had them.
+        strategy, batch_size, max_tokens, sort, memory_limit, repeats, check_rows: The Batching
+            page's controls, as `run` takes them. The first five start as the shown run had them.
+        strategies: Your own functions, which Compare all then runs too. Any names among them
+            replace the built-in strategies that it runs.
         copies: How many times the Batching page repeats the rows.
         card: The GPU to simulate, or None to show the memory that was measured. "auto" is a T4 or,
             on CUDA, the GPU itself.
@@ -92,8 +96,10 @@ class Lab:
         runs: Run | Sequence[Run] | str | os.PathLike[str] = (),
         shown: int | None = None,
         tab: str = "runs",
-        strategy: str | None = None,
+        strategy: str | Batcher | None = None,
+        strategies: str | Batcher | Iterable[str | Batcher] = (),
         batch_size: int | None = None,
+        max_tokens: int | None = None,
         sort: bool | None = None,
         memory_limit: int | str | None = None,
         repeats: int = 1,
@@ -131,7 +137,8 @@ class Lab:
             batching.card = find_card(card)
         state.runs = tuple(map(LabRun, runs))
         batching.shown, batching.compares = max(0, number - 1), False
-        batching.use_settings(strategy, batch_size, sort, memory_limit)
+        batching.offer(listed(strategies))
+        batching.use_settings(strategy, batch_size, max_tokens, sort, memory_limit)
         if shown is None and len(runs) > 1:
             batching.show_comparison()
         self._tokenizer = TokenizerState(state)

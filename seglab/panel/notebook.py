@@ -1,10 +1,12 @@
 """The notebook that the panel runs in: its kernel, its variables and the files beside it."""
 
 import importlib
+import inspect
 import re
 import signal
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -35,12 +37,25 @@ def can_use_threads() -> bool:
 
 def dataframes() -> dict[str, Any]:
     """The notebook's pandas, polars and Arrow tables, by variable name."""
-    variables: dict[str, Any] = dict(getattr(get_ipython(), "user_ns", {}))
-    return {
-        name: value
-        for name, value in variables.items()
-        if _is_table(value) and not name.startswith("_")
-    }
+    return {name: value for name, value in _variables().items() if _is_table(value)}
+
+
+def functions() -> dict[str, Any]:
+    """Those written in the notebook that can be called with one argument, by variable name."""
+    return {name: value for name, value in _variables().items() if _takes_one(value)}
+
+
+def _variables() -> dict[str, Any]:
+    variables = dict(getattr(get_ipython(), "user_ns", {}))
+    return {name: value for name, value in variables.items() if not name.startswith("_")}
+
+
+def _takes_one(value: Any) -> bool:
+    function = value.func if isinstance(value, partial) else value
+    with suppress(TypeError, ValueError):
+        is_own = inspect.isfunction(function) and function.__module__ == "__main__"
+        return is_own and bool(inspect.signature(value).bind([]))
+    return False
 
 
 def _is_table(value: object) -> bool:

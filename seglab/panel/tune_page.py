@@ -75,6 +75,7 @@ class TunePage(Section[BatchingState]):
         assert state.tuning
         size, limit = state.tuning.value.batch_size, state.tuning.value.memory_limit
         state.strategy, state.batch_size, state.sort, state.copies = CHUNKED.name, size, False, 1
+        state.limits = "batch_size"
         state.cap = str(exact_size(limit)) if limit else ""
         if state.current("tuning"):
             self.lab.select(self.lab.column, None)

@@ -46,7 +46,7 @@ class Contrast(NamedTuple):
 def simulate_as_article(rows: Rows, batch_size: int, card: Card) -> list[Contrast]:
     """With the cache never emptied, each run goes on from the last that fitted."""
     contrasts, sizes = [], list[int]()
-    for settings in (Settings.of(name, batch_size, False, None) for name in PUBLISHED):
+    for settings in _strategies(batch_size):
         alone, more = simulate_rows(rows, settings, card), settings.padding(rows).sizes.tolist()
         lengths = np.resize(rows.model_lengths, sum(sizes + more))
         so_far = Workload(settings.model.footprint, Padding.of_sizes(lengths, sizes + more))
@@ -60,7 +60,7 @@ def measure_as_article(
     rows: Rows, batch_size: int, context: RunContext, on_run: Callable[[Run], object]
 ) -> Steps[list[Contrast]]:
     """On CUDA. Each strategy runs twice: as the lab measures, and then as the article did."""
-    runs = yield from comparing(rows, context, PUBLISHED, batch_size=batch_size, on_run=on_run)
+    runs = yield from comparing(rows, context, _strategies(batch_size), on_run=on_run)
     context.probe.start_afresh()  # as in the article's new notebook
     probe = copy(context.probe)
     probe.start_afresh = probe.now  # type: ignore[method-assign]
@@ -71,3 +71,7 @@ def measure_as_article(
         done = yield from timed_pass(rows, run.settings, unemptied, title)
         contrasts.append(Contrast(run.settings, run.memory, None if done.failure else probe.now()))
     return contrasts
+
+
+def _strategies(batch_size: int) -> list[Settings]:
+    return [Settings.of(name, batch_size, False, None) for name in PUBLISHED]

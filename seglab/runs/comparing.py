@@ -12,9 +12,11 @@ from seglab.errors import warn, whole_number
 from seglab.progress import Progress, Steps, finish_with_bar
 from seglab.runs.check import check_words, remember
 from seglab.runs.context import RunContext, in_turn
+from seglab.runs.models import Model
+from seglab.runs.own_strategy import Batcher
 from seglab.runs.records import Check, Run, share_cut
-from seglab.runs.settings import CheckRows, Settings, checked_rows_option, require_text
-from seglab.runs.strategies import BASELINE, STRATEGIES
+from seglab.runs.settings import CheckRows, Settings, checked_rows_option, for_rows, require_text
+from seglab.runs.strategies import BASELINE, compared_by_default, listed
 from seglab.runs.timing import Pass, cold_start, timed_pass, warm_up
 from seglab.text.columns import text_column
 from seglab.text.rows import Rows
@@ -25,24 +27,30 @@ def run(
     df: pd.DataFrame,
     column: Hashable | None = None,
     *,
-    strategy: str = "chunked",
+    strategy: str | Batcher = "chunked",
     batch_size: int | None = None,
+    max_tokens: int | None = None,
     sort: bool = False,
     device: str = "auto",
     userdict: UserDict = None,
     repeats: int = 1,
     memory_limit: int | str | None = None,
     check_rows: CheckRows = "auto",
+    name: str | None = None,
 ) -> Run:
     """Segment a column with one strategy; measure it, and check it against `monpa.cut`.
 
     Args:
-        strategy: "per_row", "all_at_once", "chunked", "fast" or "draft".
+        strategy: "per_row", "all_at_once", "chunked", "fast" or "draft". Or a function that takes
+            the list of sentences, and returns or yields batches of their positions.
         batch_size: Sentences a batch for "chunked". By default 8 on a CPU and 100 on CUDA.
+        max_tokens: Closes a "chunked" batch before its sentences × its longest would pass this.
+            A `batch_size` then applies only if you give one.
         sort: Whether "chunked" sorts the sentences by length first.
         repeats: Timed passes. `seconds` is their median.
         memory_limit: A cap that makes the device act like a smaller one, such as "512 MiB".
         check_rows: "all", a number of rows, or "auto": all rows up to 40,000 characters.
+        name: For charts and for marking. By default the strategy's or the function's.
 
     Running out of memory is a result, in `failure`. A batch that would kill the process is
     refused with a `SeglabError`.
@@ -52,12 +60,14 @@ def run(
         column,
         strategies=[strategy],
         batch_size=batch_size,
+        max_tokens=max_tokens,
         sort=sort,
         device=device,
         userdict=userdict,
         repeats=repeats,
         memory_limit=memory_limit,
         check_rows=check_rows,
+        name=name,
     )
     if result.failure and result.failure.kind == "refused":
         raise result.failure.error()
@@ -68,57 +78,43 @@ def compare(
     df: pd.DataFrame,
     column: Hashable | None = None,
     *,
-    strategies: str | Iterable[str] | None = None,
+    strategies: str | Batcher | Iterable[str | Batcher] | None = None,
     batch_size: int | None = None,
+    max_tokens: int | None = None,
     sort: bool = False,
     device: str = "auto",
     userdict: UserDict = None,
     repeats: int = 1,
     memory_limit: int | str | None = None,
     check_rows: CheckRows = "auto",
+    name: str | None = None,
 ) -> list[Run]:
     """The panel's Compare all: a run of each exact strategy, and of "cut", the baseline.
 
-    Takes the options of `run`. `strategies` picks some of them. A strategy that does not fit in
-    memory gives a run with a `failure`, and the others go on.
+    Takes the options of `run`. `strategies` has names, or your own functions. One that does not
+    fit in memory gives a run with a `failure`, and the others go on.
     """
     rows, context = Rows.of(text_column(df, column)), RunContext.on(device, userdict)
-    names = _names([strategies] if isinstance(strategies, str) else strategies)
-    warn(ignoring_dictionary(names, context))
-    steps = comparing(
-        rows,
-        context,
-        names,
-        batch_size=batch_size,
-        sort=sort,
-        repeats=repeats,
-        memory_limit=memory_limit,
-        check_rows=check_rows,
-    )
-    return finish_with_bar(in_turn(steps))
+    given = compared_by_default() if strategies is None else listed(strategies)
+    chosen = [for_rows(each, rows) for each in given]
+    if batch_size is None and max_tokens is None:
+        batch_size = context.kind.batch_size
+    settings = [Settings.of(e, batch_size, sort, memory_limit, max_tokens, name) for e in chosen]
+    warn(ignoring_dictionary([each.model for each in settings], context))
+    return finish_with_bar(in_turn(comparing(rows, context, settings, repeats, check_rows)))
 
 
-def ignoring_dictionary(strategies: Iterable[str], context: RunContext) -> list[Message]:
+def ignoring_dictionary(models: Iterable[Model], context: RunContext) -> list[Message]:
     """What to say before a run, if there is a dictionary that any of these would not use."""
-    chosen = (Settings.of(name, 1, False, None) for name in strategies)
-    is_ignored = context.dictionary.tags and not all(s.model.uses_dictionary for s in chosen)
+    is_ignored = context.dictionary.tags and not all(each.uses_dictionary for each in models)
     return [Message("run.ignores_dictionary")] if is_ignored else []
-
-
-def _names(strategies: Iterable[str] | None) -> list[str]:
-    usual = (name for name, each in STRATEGIES.items() if each.in_compare_all)
-    return list(usual if strategies is None else strategies)
 
 
 def comparing(
     rows: Rows,
     context: RunContext,
-    strategies: Iterable[str] | None = None,
-    *,
-    batch_size: int | None = None,
-    sort: bool = False,
+    chosen: Iterable[Settings],
     repeats: int = 1,
-    memory_limit: int | str | None = None,
     check_rows: CheckRows = "auto",
     on_run: Callable[[Run], object] = lambda run: None,
 ) -> Steps[list[Run]]:
@@ -126,10 +122,7 @@ def comparing(
 
     If it is stopped, `on_run` still gets a run of the passes that had finished, with no check.
     """
-    size = context.kind.batch_size if batch_size is None else batch_size
-    passes: dict[Settings, list[Pass]] = {
-        Settings.of(name, size, sort, memory_limit): [] for name in _names(strategies)
-    }
+    passes: dict[Settings, list[Pass]] = {settings: [] for settings in chosen}
     repeats, check_rows = whole_number("repeats", repeats), checked_rows_option(check_rows)
     require_text(rows)
     if check_rows == "auto" and any(settings.definition is BASELINE for settings in passes):

@@ -11,8 +11,9 @@ from seglab.progress import Steps
 from seglab.runs.comparing import comparing
 from seglab.runs.context import RunContext
 from seglab.runs.records import Run
+from seglab.runs.settings import Settings
 from seglab.runs.simulation import simulate_rows
-from seglab.runs.strategies import ALL_AT_ONCE, CHUNKED
+from seglab.runs.strategies import ALL_AT_ONCE, CHUNKED, compared_by_default
 from seglab.runs.timing import segment, warm_up
 from seglab.sizes import MIB, format_size
 from seglab.text.rows import Rows
@@ -34,20 +35,15 @@ def check_gpu(context: RunContext, on_run: Callable[[Run], object]) -> Steps[lis
     if not isinstance(card := context.probe.room(), Card):
         raise SeglabError("setup.needs_cuda")
     rows = Rows.of(sample()["text"].head(_ROWS))
-    runs = yield from comparing(rows, context, on_run=on_run)
+    usual = (Settings.of(e, context.kind.batch_size, False, None) for e in compared_by_default())
+    runs = yield from comparing(rows, context, usual, on_run=on_run)
     outcomes = [_words(run) for run in runs[1:]] + [_simulation(run, card) for run in runs]
     chunked = next(run for run in runs if run.settings.definition is CHUNKED)
     outcomes.append(_probe(chunked, context))
 
     cap = chunked.memory.before.reserved + _CAP_ABOVE_REST
-    failed, recovered = yield from comparing(
-        rows,
-        context,
-        [ALL_AT_ONCE.name, CHUNKED.name],
-        batch_size=2,
-        memory_limit=cap,
-        on_run=on_run,
-    )
+    capped = (Settings.of(each.name, 2, False, cap) for each in (ALL_AT_ONCE, CHUNKED))
+    failed, recovered = yield from comparing(rows, context, capped, on_run=on_run)
     held = failed.failure is not None and failed.memory.peak_reserved <= cap
     found = Message(
         "setup.capped", cap=format_size(cap), failed=_ending(failed), next=_ending(recovered)

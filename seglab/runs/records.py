@@ -5,6 +5,7 @@ The fields' names and types are also the format of saved runs.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import PurePath
 from statistics import median
 from typing import Annotated, Any, Literal, get_args
@@ -148,7 +149,21 @@ class Run:
 
     @property
     def strategy(self) -> str:
-        return self.settings.strategy
+        return self.settings.strategy_name
+
+    @property
+    def name(self) -> str:
+        return self.settings.name or self.strategy
+
+    @cached_property
+    def padding(self) -> float:
+        """Its share of the tokens, from 0 to 1."""
+        return self.settings.padding(self.rows).share
+
+    @property
+    def strategy_seconds(self) -> float:
+        """The time in a function of the user's, which is no part of `seconds`."""
+        return self.settings.own.seconds if self.settings.own else 0.0
 
     @property
     def has_wrong_words(self) -> bool:
@@ -193,7 +208,8 @@ class Run:
 
     def is_same_as(self, other: "Run") -> bool:
         """Whether both are one measurement, such as a run and its saved copy."""
-        return (self.date, self.settings, self.times) == (other.date, other.settings, other.times)
+        ours, theirs = ((e.date, replace(e.settings, name=None), e.times) for e in (self, other))
+        return ours == theirs
 
     def is_comparable_to(self, other: "Run") -> bool:
         """Whether both had the same sentences, dictionary and machine."""
@@ -211,7 +227,7 @@ class Run:
             if self.failure
             else f"{self.seconds:.3g} s; {repr(self.check)[1:-1]}"
         )
-        return f"<Run {self.strategy} on {self.machine.device}: {outcome}>"
+        return f"<Run {self.name} on {self.machine.device}: {outcome}>"
 
 
 def share_cut(runs: Sequence[Run]) -> list[Run]:

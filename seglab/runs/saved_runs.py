@@ -11,17 +11,19 @@ from pydantic import TypeAdapter
 
 from seglab.errors import SeglabError
 from seglab.files.index_labels import Index, Label, index_to_json, label_to_json
-from seglab.files.source import PathOrFile, find_source
+from seglab.files.source import PathOrFile, Source, find_source
 from seglab.files.stored import StoredFormat, damaged, validate
 from seglab.memory_usage.cards import DEFAULT_CARD, Card
 from seglab.memory_usage.trace import MemoryTrace
+from seglab.runs.own_strategy import first_mistake
 from seglab.runs.records import Run
 from seglab.runs.simulation import shown_on
-from seglab.runs.strategies import STRATEGIES
+from seglab.runs.strategies import OWN, STRATEGIES
 from seglab.text.rows import Rows
 
-_FORMAT = StoredFormat(name="seglab runs", version=1, other_file="stored.not_runs")
+_FORMAT = StoredFormat(name="seglab runs", version=2, other_file="stored.not_runs")
 _MEMORY_FIELDS = "kind", "total", "before", "batches"
+_LATER_SETTINGS = "max_tokens", "own", "name"
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,10 @@ def holds_runs(source: PathOrFile) -> bool:
 
 def load_runs(source: PathOrFile) -> list[Run]:
     """The runs in a path or a binary file object, each with `recorded` set."""
-    file = find_source(source)
+    return runs_in(find_source(source))
+
+
+def runs_in(file: Source) -> list[Run]:
     document = _FORMAT.load(file, _Document)
     tables, runs = [], []
     for at, rows in enumerate(document.data):
@@ -114,6 +119,7 @@ def _body(runs: Sequence[Run]) -> dict[str, object]:
             tables.append(table)
         left_out: Any = dict.fromkeys(["rows", "recorded", "simulated"], True)
         left_out["memory"] = vars(run.memory).keys() - _MEMORY_FIELDS
+        left_out["settings"] = {key for key in _LATER_SETTINGS if not getattr(run.settings, key)}
         if not run.table:
             left_out["table"] = True
         if run.check.cut_word_count is None:
@@ -122,16 +128,20 @@ def _body(runs: Sequence[Run]) -> dict[str, object]:
             left_out["failure"] = {"limit", "own_tensors", "other_programs"}
         raw = adapter.dump_python(run, exclude=left_out)
         saved.append({"summary": _summary(run), "data": tables.index(table), **raw})
-    return {"runs": saved, "data": tables}
+    # The lowest version that can hold them, so that an older seglab opens what it can.
+    version = 2 if any(run.settings.max_tokens or run.settings.own for run in runs) else 1
+    return {"version": version, "runs": saved, "data": tables}
 
 
 def _summary(run: Run) -> dict[str, object]:
     peaks, simulated = run.memory.peaks, run.simulated
     return {
+        "name": run.name,
         "strategy": run.strategy,
         "rows": len(run.rows),
         "sentences": len(run.rows.sentences),
         "characters": run.rows.characters,
+        "padding": run.padding,
         "seconds": None if run.failure else run.seconds,
         "characters_per_second": run.characters_per_second,
         "times_cut": run.times_cut,
@@ -159,13 +169,16 @@ def _rows_to_json(rows: Rows) -> dict[str, Any]:
 def _consistency(run: Run) -> dict[str, bool]:
     """What the views rely on and the types do not say, so that a bad file fails on opening."""
     rows, batches, check = len(run.rows), run.memory.batches, run.check
-    strategy = STRATEGIES.get(run.strategy)
+    settings, own = run.settings, run.settings.own
+    strategy = OWN if own and settings.strategy == OWN.name else STRATEGIES.get(settings.strategy)
     sentences = 0 if run.failure else len(run.rows.sentences)
     return {
         "data": bool(run.rows.sentences),
         "settings.strategy": strategy is not None,
         "settings.batch_size": not strategy
-        or strategy.takes_batch_size == bool(run.settings.batch_size),
+        or strategy.takes_batch_size == bool(settings.batch_size or settings.max_tokens),
+        "settings.own": not own
+        or (strategy is OWN and not first_mistake(own.batches, len(run.rows.sentences))),
         "table.copies": not run.table or rows % run.table.copies == 0,
         "times": bool(run.times),
         "cpu_times": bool(run.cpu_times),

@@ -14,8 +14,9 @@ from seglab.memory_usage.allocator import Pools
 from seglab.memory_usage.cards import DEFAULT_CARD, Card, find_card
 from seglab.memory_usage.forecast import Workload, forecast, picture
 from seglab.memory_usage.trace import MemoryTrace
+from seglab.runs.own_strategy import Batcher
 from seglab.runs.records import Run
-from seglab.runs.settings import Settings, require_text
+from seglab.runs.settings import Settings, for_rows, require_text
 from seglab.runs.strategies import CHUNKED
 from seglab.text.batches import Padding
 from seglab.text.columns import text_column
@@ -46,6 +47,16 @@ class Simulation:
     def peak_allocated(self) -> int:
         return self.memory.peak_allocated
 
+    @property
+    def batches(self) -> int:
+        """How many the strategy gives its model."""
+        return len(self._work.padding.starts)
+
+    @property
+    def padding(self) -> float:
+        """Its share of the tokens, from 0 to 1."""
+        return 0.0 if self.settings.model.chooses_batches else self._work.padding.share
+
     @cached_property
     def largest_batch_size(self) -> int:
         """For "chunked" on the same sentences, order, cap and GPU. 0 if no size fits."""
@@ -68,7 +79,7 @@ class Simulation:
         return picture(self._work, self.card, self.peak_allocated)
 
     def __repr__(self) -> str:
-        return f"<Simulation of {self.settings.strategy}: {self.memory.message}>"
+        return f"<Simulation of {self.settings.strategy_name}: {self.memory.message}>"
 
 
 _remembered: WeakKeyDictionary[Rows, dict[tuple[Settings, Card], Simulation]] = WeakKeyDictionary()
@@ -78,8 +89,9 @@ def simulate(
     df: pd.DataFrame,
     column: Hashable | None = None,
     *,
-    strategy: str = "chunked",
+    strategy: str | Batcher = "chunked",
     batch_size: int | None = None,
+    max_tokens: int | None = None,
     sort: bool = False,
     memory_limit: int | str | None = None,
     card: str | int = DEFAULT_CARD,
@@ -91,12 +103,14 @@ def simulate(
 
     Args:
         batch_size: Sentences a batch for "chunked". By default 100, as on CUDA.
-        memory_limit: A cap, as `run` takes it.
+        strategy, max_tokens, sort, memory_limit: As `run` takes them.
         card: "T4", "L4", "A100", "H100", or the memory that torch can use, such as "8 GiB".
     """
-    size = KINDS["cuda"].batch_size if batch_size is None else batch_size
-    settings, found = Settings.of(strategy, size, sort, memory_limit), find_card(card)
-    return simulate_rows(Rows.of(text_column(df, column)), settings, found)
+    if batch_size is None and max_tokens is None:
+        batch_size = KINDS["cuda"].batch_size
+    rows, found = Rows.of(text_column(df, column)), find_card(card)
+    settings = Settings.of(for_rows(strategy, rows), batch_size, sort, memory_limit, max_tokens)
+    return simulate_rows(rows, settings, found)
 
 
 def simulate_rows(rows: Rows, settings: Settings, card: Card) -> Simulation:

@@ -34,10 +34,10 @@ class StageTimes:
 
 
 def time_stages(rows: Rows, settings: Settings, context: RunContext) -> Steps[StageTimes]:
-    """Times a sample. If the settings are the engine's, monpa runs chunked at the usual size."""
+    """Times a sample. In place of the engine or a user's function, monpa runs chunked as usual."""
     require_text(rows)
     limit = settings.memory_limit
-    if settings.model.chooses_batches:
+    if settings.model.chooses_batches or settings.own:
         settings = Settings(CHUNKED.name, context.kind.batch_size, False, limit)
     sample = _sample_that_fits(rows, settings, context)
     monpa = yield from _time(

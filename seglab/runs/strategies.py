@@ -4,14 +4,14 @@ The panel, commands, charts, styles and generated code derive from it. To add on
 `STRATEGIES`, and give it a name in `wording/run.toml`.
 """
 
-from collections.abc import Callable
+import reprlib
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from seglab.errors import SeglabError
-from seglab.runs import monpa_script
 from seglab.runs.models import ENGINE, ENGINE_DRAFT, MONPA, MONPA_CUT, Model
 from seglab.text.batches import Integers
 
@@ -41,9 +41,8 @@ class Strategy:
         starts: The sentence at which each batch begins, given the rows and a batch size.
         model: The one that its name implies. "fast" is all at once, given to the engine.
         advice: The wording key of what to try after it.
-        takes_batch_size: Whether a batch size and sorting apply.
+        takes_batch_size: Whether a batch size, a token budget and sorting apply.
         in_compare_all: Whether `compare` runs it without being asked to.
-        script: Source that does the same with only monpa, given a size and a sort.
     """
 
     name: str
@@ -53,27 +52,18 @@ class Strategy:
     advice: str = "insight.try_chunked"
     takes_batch_size: bool = False
     in_compare_all: bool = True
-    script: Callable[[int, bool], str] | None = None
 
 
 # The colours are after Okabe and Ito, so that colour-blind readers can tell them apart.
 BASELINE = Strategy(name="cut", colour="#8a8f98", starts=_by_size, model=MONPA_CUT)
-PER_ROW = Strategy(
-    name="per_row", colour="#3b8fd0", starts=_by_row, script=lambda *_: monpa_script.PER_ROW
-)
-ALL_AT_ONCE = Strategy(
-    name="all_at_once",
-    colour="#d55e00",
-    advice="insight.try_bounded",
-    script=lambda *_: monpa_script.ALL_AT_ONCE,
-)
+PER_ROW = Strategy(name="per_row", colour="#3b8fd0", starts=_by_row)
+ALL_AT_ONCE = Strategy(name="all_at_once", colour="#d55e00", advice="insight.try_bounded")
 CHUNKED = Strategy(
     name="chunked",
     colour="#cc79a7",
     starts=_by_size,
     advice="insight.try_fast",
     takes_batch_size=True,
-    script=monpa_script.chunked,
 )
 FAST = Strategy(name="fast", colour="#009e73", model=ENGINE, advice="insight.try_segment")
 DRAFT = Strategy(
@@ -83,6 +73,8 @@ DRAFT = Strategy(
     advice="insight.try_differences",
     in_compare_all=False,
 )
+# Stands for any function of the user's. It has no `starts`, so no name picks it.
+OWN = Strategy(name="own", colour="#8f63e0", advice="insight.try_built_in")
 STRATEGIES = {each.name: each for each in (BASELINE, PER_ROW, ALL_AT_ONCE, CHUNKED, FAST, DRAFT)}
 
 
@@ -91,8 +83,18 @@ def strategy_choices() -> list[str]:
     return [name for name in STRATEGIES if name != BASELINE.name]
 
 
+def compared_by_default() -> list[str]:
+    return [name for name, each in STRATEGIES.items() if each.in_compare_all]
+
+
+def listed(strategies: Any) -> list[Any]:
+    """One name or function, or several, as a list."""
+    is_several = isinstance(strategies, Iterable) and not isinstance(strategies, str)
+    return list(strategies) if is_several else [strategies]
+
+
 def find_strategy(name: str) -> Strategy:
     if not isinstance(name, str) or name not in STRATEGIES:
         choices = ", ".join(strategy_choices())
-        raise SeglabError("run.no_such_strategy", strategy=name, choices=choices)
+        raise SeglabError("run.no_such_strategy", strategy=reprlib.repr(name), choices=choices)
     return STRATEGIES[name]

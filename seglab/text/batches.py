@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -53,6 +53,11 @@ class Plan:
     order: Integers
     starts: Integers
 
+    @classmethod
+    def of(cls, batches: Sequence[Sequence[int]]) -> "Plan":
+        sizes = np.array([len(batch) for batch in batches])
+        return cls(np.fromiter(chain(*batches), np.int64), np.cumsum(sizes) - sizes)
+
     def __len__(self) -> int:
         return len(self.starts)
 
@@ -66,6 +71,21 @@ class Plan:
     def padding(self, lengths: Integers) -> Padding:
         """The padding of these batches, given each sequence's length in its original order."""
         return Padding(lengths[self.order], self.starts)
+
+
+def starts_within(lengths: Integers, max_tokens: int, batch_size: int | None = None) -> Integers:
+    """Where each batch begins, if one is closed before its size × its longest passes the budget.
+
+    >>> starts_within(np.array([2, 3, 9, 1, 1]), 6).tolist()
+    [0, 2, 3]
+    """
+    starts, size, longest = [], 0, 0
+    for at, length in enumerate(lengths.tolist()):
+        size, longest = size + 1, max(longest, length)
+        if not at or size * longest > max_tokens or size > (batch_size or size):
+            starts.append(at)
+            size, longest = 1, length
+    return np.array(starts, np.int64)
 
 
 def filled(costs: Iterable[int], capacity: int) -> list[slice]:

@@ -17,10 +17,10 @@ import numpy as np
 import pandas as pd
 
 from seglab.files.origin import Origin
-from seglab.runs import monpa_script
 from seglab.runs.settings import Settings
 from seglab.sizes import exact_size
 from seglab.text.rows import Rows
+from seglab.views import monpa_script
 
 _WIDTH = 80
 
@@ -57,8 +57,7 @@ def segment_code(origin: Origin, options: RunOptions, draft: bool, match: str) -
 def monpa_code(
     origin: Origin, settings: Settings, options: RunOptions, texts: "pd.Series[Any]"
 ) -> str:
-    """A script that leaves a list for each row in `words`, for a strategy that has a `script`."""
-    assert settings.definition.script
+    """A script that leaves a list for each row in `words`, for a strategy that monpa runs."""
     table = _own_name("table", origin)
     pieces = (re.findall(monpa_script.PIECE, text) for text in texts if isinstance(text, str))
     sentences = Rows.of(texts).sentences
@@ -79,17 +78,17 @@ def monpa_code(
         f'piece = re.compile(r"{monpa_script.PIECE}")',
         "rows = [piece.findall(text) if isinstance(text, str) else [] for text in texts]",
         "",
-        settings.definition.script(settings.batch_size or 1, settings.sort),
+        monpa_script.batching(settings, _function(settings)),
     ]
     return "\n".join(lines)
 
 
 def command(origin: Origin, settings: Settings, options: RunOptions) -> str | None:
-    """The `seglab compare` line for this machine. None where a command cannot reach the data.
+    """The `seglab compare` line for this machine. None where a command cannot do the same.
 
     Its paths are whole, since a terminal has another folder and another PATH than the notebook.
     """
-    if origin.path is None and origin.sample is None:
+    if settings.own or (origin.path is None and origin.sample is None):
         return None
     words = [sys.executable, "-m", "seglab", "compare"]
     if origin.path is not None:
@@ -126,8 +125,9 @@ def _whole_path(path: str) -> str:
 def _options(settings: Settings, options: RunOptions) -> dict[str, object]:
     """The options of `seglab.run`, which the command spells alike. None stands for the default."""
     return {
-        "strategy": settings.strategy,
+        "strategy": _Code(_function(settings)) if settings.own else settings.strategy,
         "batch_size": settings.batch_size,
+        "max_tokens": settings.max_tokens,
         "sort": settings.sort or None,
         "repeats": options.repeats if options.repeats > 1 else None,
         "memory_limit": settings.memory_limit and exact_size(settings.memory_limit),
@@ -175,8 +175,15 @@ def _device_lines(device: str) -> list[str]:
 
 
 def _variable(origin: Origin) -> str:
-    name = origin.variable or ""
-    return name if name.isidentifier() and not keyword.iskeyword(name) else "df"
+    return _identifier(origin.variable or "", "df")
+
+
+def _function(settings: Settings) -> str:
+    return _identifier(settings.strategy_name, "your_function")
+
+
+def _identifier(name: str, otherwise: str) -> str:
+    return name if name.isidentifier() and not keyword.iskeyword(name) else otherwise
 
 
 def _own_name(name: str, origin: Origin) -> str:

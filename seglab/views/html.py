@@ -6,7 +6,7 @@ from pathlib import Path
 
 from markupsafe import Markup, escape
 
-from seglab.runs.strategies import STRATEGIES
+from seglab.runs.strategies import OWN, STRATEGIES
 from seglab.text.characters import encodable
 
 # MathJax 2 and 3 would otherwise turn a user's $a_b$ into a formula.
@@ -116,8 +116,8 @@ def code_block(code: str) -> Markup:
 
 def stylesheet() -> Markup:
     dots = (
-        f".seglab .sl-strategy-{name}::before {{ background: {strategy.colour}; }}\n"
-        for name, strategy in STRATEGIES.items()
+        f".seglab .sl-strategy-{each.name}::before {{ background: {each.colour}; }}\n"
+        for each in (*STRATEGIES.values(), OWN)
     )
     return tag("style", Markup(_css_files() + "".join(dots)))
 

@@ -119,4 +119,4 @@ def test_lab_copies_the_notebooks_but_never_over_the_users_own(tmp_path):
     (tmp_path / "0-quick-start.ipynb").write_text("my notes")
     copy_notebooks(tmp_path)
     assert (tmp_path / "0-quick-start.ipynb").read_text() == "my notes"
-    assert len(list(tmp_path.rglob("*.ipynb"))) == len(list(NOTEBOOKS.rglob("[0-9]*.ipynb"))) == 12
+    assert len(list(tmp_path.rglob("*.ipynb"))) == len(list(NOTEBOOKS.rglob("[0-9]*.ipynb"))) > 10

@@ -64,7 +64,8 @@ def check_the_views(panel):
     times_cut = ratio(None if pd.isna(row.times_cut) else row.times_cut)
 
     report = panel.lab.report()
-    in_table = f"{time} {times_cut} {sizes[0]} {sizes[1]}"
+    padding = "—" if row.strategy == "fast" else f"{row.padding:.0%}"
+    in_table = f"{time} {times_cut} {padding} {sizes[0]} {sizes[1]}"
     in_tiles = f"{sizes[0]} {names[0]} {sizes[1]} {names[1]}" if "iB" in sizes[0] else sizes[0]
     in_chart = f"{names[1]} {sizes[1]} {names[0]} {sizes[0]}"
     page, whole = (
@@ -72,7 +73,7 @@ def check_the_views(panel):
         text_of(report._page()),
     )
     assert in_table in page and (len(table) == 1 or in_table in whole)
-    assert f"{times_cut} {sizes[0]} {sizes[1]}" in " ".join(repr(report).split())
+    assert f"{times_cut} {padding} {sizes[0]} {sizes[1]}" in " ".join(repr(report).split())
     assert in_tiles in whole and (in_tiles in page or "runs compared" in page)
     assert "iB" not in sizes[0] or (in_chart in page and in_chart in whole)
     for view in page, whole, repr(report):

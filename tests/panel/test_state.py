@@ -27,7 +27,7 @@ def state(df):
 def test_it_runs_with_no_widgets(state, df):
     page = BatchingState(state)
     state.rows, page.copies, page.batch_size = 2, 2, 3
-    finish(page.measuring(["chunked"]))
+    finish(page.measuring())
     [run] = state.records
     assert (len(run.rows), run.settings.batch_size) == (4, 3)
     assert list(page.shown_run.with_words().text) == list(df.text[:2]) * 2

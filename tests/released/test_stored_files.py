@@ -97,3 +97,10 @@ def test_a_tokenizer_and_its_snapshot(tmp_path):
     check = tokens.verify(tokens.load(STORED / "tokenizer.json"), saved)
     assert (check.identical, check.checked_texts) == (True, len(document(saved)["ids"]))
     assert document(tokens.load_snapshot(saved).save(tmp_path / "ids.json")) == document(saved)
+
+
+def test_saved_runs_of_a_function_and_of_a_budget():
+    own, budget = seglab.load_runs(STORED / "runs-version-2.json")
+    assert (own.name, own.strategy, own.sentences.batch.tolist()) == ("B1001", "mine", [2, 1, 2])
+    assert (own.padding, budget.sentences.batch.tolist()) == (4 / 22, [1, 1, 2])
+    assert "chunked ≤12 tokens" in repr(seglab.report(own, budget))

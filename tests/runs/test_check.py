@@ -12,6 +12,7 @@ from seglab.progress import finish
 from seglab.runs import check
 from seglab.runs.comparing import comparing
 from seglab.runs.context import RunContext
+from seglab.runs.settings import Settings
 from seglab.text.rows import Rows
 
 ROWS = Rows.of(pd.Series(["今天天氣很好", None, ["我們去公園", "散步"]], index=list("abc")))
@@ -116,7 +117,7 @@ def test_times_cut_holds_when_the_machine_slows_down():
 
     def times_cut(slowness):
         context = replace(RunContext.on("cpu"), timer=lambda: slowness * next(clock))
-        [run] = finish(comparing(rows, context, ["all_at_once"]))
+        [run] = finish(comparing(rows, context, [Settings("all_at_once")]))
         return run.times_cut
 
     assert times_cut(1) == times_cut(10) == 2

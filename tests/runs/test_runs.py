@@ -56,7 +56,7 @@ def test_a_strategy_is_a_way_to_call_the_real_cut_batch(options, calls, batches,
 def test_only_the_batches_are_on_the_clock(reviews):
     ticks = count()
     context = replace(RunContext.on("cpu"), timer=lambda: float(next(ticks)))
-    steps = comparing(Rows.of(reviews["text"]), context, ["chunked"], batch_size=3, check_rows=0)
+    steps = comparing(Rows.of(reviews["text"]), context, [Settings("chunked", 3)], check_rows=0)
     [run] = finish(steps, lambda progress: next(ticks))  # drawing takes time too
     assert run.times == (3,)
     assert run.characters_per_second == run.rows.characters / 3
@@ -66,7 +66,9 @@ def test_only_the_batches_are_on_the_clock(reviews):
 def test_repeats_take_turns(reviews):
     stages = []
     rows, context = Rows.of(reviews["text"]), RunContext.on("cpu")
-    steps = comparing(rows, context, ["all_at_once", "fast"], repeats=2, check_rows=0)
+    steps = comparing(
+        rows, context, map(Settings, ["all_at_once", "fast"]), repeats=2, check_rows=0
+    )
     runs = finish(steps, lambda progress: stages.append(str(progress.stage)))
     assert [stage.partition(":")[0] for stage in stages if "batch" in stage] == [
         "all at once, pass 1 of 2",
@@ -85,7 +87,7 @@ def test_an_interrupt_inside_a_batch_keeps_earlier_runs_and_spoils_nothing(revie
             raise KeyboardInterrupt
         return cut_batch(texts)
 
-    rows, contenders = Rows.of(reviews["text"]), ["fast", "all_at_once"]
+    rows, contenders = Rows.of(reviews["text"]), map(Settings, ["fast", "all_at_once"])
     with monkeypatch.context() as patched, pytest.raises(KeyboardInterrupt):
         patched.setattr(monpa, "cut_batch", interrupted)
         finish(comparing(rows, RunContext.on("cpu"), contenders, on_run=kept.append))

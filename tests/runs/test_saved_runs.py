@@ -117,7 +117,7 @@ def test_a_file_saved_again_as_big5():
 
 
 def test_a_newer_version():
-    assert "version 2" in str(refusal(changed(["version"], 2)))
+    assert "version 3" in str(refusal(changed(["version"], 3)))
 
 
 @pytest.mark.parametrize(

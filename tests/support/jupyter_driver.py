@@ -49,6 +49,18 @@ class Panel(Notebook):
     def click(self, name):
         self.button(name).click()
 
+    def execute(self, code):
+        """Runs the code in a new last cell of JupyterLab's notebook, and waits for it."""
+        assert self.page.evaluate(
+            """code => {
+                const {content, model} = jupyterapp.shell.currentWidget;
+                model.sharedModel.addCell({cell_type: "code", source: code});
+                content.activeCellIndex = content.widgets.length - 1;
+                return jupyterapp.commands.execute("notebook:run-cell");
+            }""",
+            code,
+        )
+
     def field(self, label):
         """The input, list or checkbox with this label."""
         named = self.page.locator("label").filter(

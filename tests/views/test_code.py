@@ -15,10 +15,10 @@ from hypothesis import strategies as st
 import seglab
 from seglab.cli import main
 from seglab.files.origin import Origin
-from seglab.runs import monpa_script
 from seglab.runs.settings import Settings
 from seglab.sizes import MIB
 from seglab.text.rows import Rows
+from seglab.views import monpa_script
 from seglab.views.code import RunOptions, command, monpa_code, python_code
 
 pytestmark = pytest.mark.usefixtures("in_tmp")
@@ -56,7 +56,7 @@ def executed(code, **variables):
 
 def by_monpa(origin, settings, texts, **variables):
     code = monpa_code(origin, settings, ON_CPU, texts)
-    assert "another way" not in code and len(code.splitlines()) < 22
+    assert "another way" not in code and len(code.splitlines()) < 26
     return executed(code, **variables)["words"]
 
 
@@ -97,7 +97,13 @@ def test_a_file_by_command(file, words, by_command):
 
 
 @pytest.mark.parametrize(
-    "settings", [Settings("per_row"), Settings("all_at_once"), Settings("chunked", 2, sort=True)]
+    "settings",
+    [
+        Settings("per_row"),
+        Settings("all_at_once"),
+        Settings("chunked", 2, sort=True),
+        Settings("chunked", 3, max_tokens=20),
+    ],
 )
 def test_each_recipe_on_the_users_own_table(awkward_rows, words, settings):
     origin = Origin(variable="資料", column="內容", rows=5, copies=2)
@@ -118,7 +124,7 @@ def test_any_column_name_and_a_variable_that_the_script_would_overwrite(column):
 
 @pytest.mark.parametrize(
     "settings",
-    [Settings("chunked", 2, True, 100 * MIB + 1), Settings("fast", memory_limit=512 * MIB)],
+    [Settings("chunked", 2, True, 100 * MIB + 1, 50), Settings("fast", memory_limit=512 * MIB)],
 )
 def test_every_setting_reaches_the_run(settings, tmp_path, by_command):
     (tmp_path / "my words.txt").write_text("不存在的詞 100 NER\n", encoding="utf-8")

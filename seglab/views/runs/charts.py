@@ -13,7 +13,14 @@ from seglab.sizes import MIB
 from seglab.views import charts
 from seglab.views.charts import GREY, HALF_WIDTH, INK, legend, new_chart, styled, swatch, text_width
 from seglab.views.formatting import seconds
-from seglab.views.runs.labels import memory_name, origins, peak_text, settings_name, time_name
+from seglab.views.runs.labels import (
+    memory_name,
+    origins,
+    peak_text,
+    settings_name,
+    short_name,
+    time_name,
+)
 from seglab.wording import say
 
 _FEWEST_SLOTS = 3  # so that a single run is a bar and not a wall
@@ -67,7 +74,7 @@ def _labels(runs: Mapping[int, Run], lang: str) -> list[str]:
     mixed_ages = len({run.recorded for run in runs.values()}) > 1
     labels = []
     for number, run in runs.items():
-        parts = [f"{number}. {settings_name(run.settings).text(lang)}"]
+        parts = [f"{number}. {short_name(run.settings, lang)}"]
         parts += [say("batching.size", lang, characters=run.rows.characters)] * mixed_texts
         parts += [run.shown_memory.origin.text(lang)] * mixed_origins
         parts += [say("batching.recorded_short", lang)] * (run.recorded and mixed_ages)

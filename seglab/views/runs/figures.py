@@ -7,7 +7,7 @@ from markupsafe import Markup
 from seglab.memory_usage.trace import FIGURES
 from seglab.runs.records import Run
 from seglab.runs.strategies import BASELINE
-from seglab.views.formatting import MISSING, percent, ratio, seconds, too_close
+from seglab.views.formatting import MISSING, ONE_PASS_NOISE, percent, ratio, seconds, too_close
 from seglab.views.html import join, signed, tag, tile, tiles
 from seglab.views.runs.labels import (
     check_tone,
@@ -19,10 +19,16 @@ from seglab.views.runs.labels import (
 )
 from seglab.wording import say
 
+_NOTICEABLE_SECONDS = 0.01
+
 
 def run_figures(run: Run, lang: str) -> Markup:
     memory = run.shown_memory
-    time = [outcome(run, lang)] if run.failure else [seconds(run.seconds, lang), _speed(run, lang)]
+    time: list[object] = [seconds(run.seconds, lang), _speed(run, lang)]
+    if run.failure:
+        time = [outcome(run, lang)]
+    if run.strategy_seconds > max(_NOTICEABLE_SECONDS, ONE_PASS_NOISE * run.seconds):
+        time.append(own_time(run, lang))
     peaks = join(_peak(run, name, lang) for name in FIGURES)
     if not memory.peaks:
         peaks = tag("span", peak_text(memory, lang), cls=None if memory.is_measured else "sl-warn")
@@ -67,6 +73,10 @@ def comparison_figures(runs: Sequence[Run], lang: str) -> Markup:
         ),
     )
     return tiles(time, memory, words)
+
+
+def own_time(run: Run, lang: str) -> str:
+    return say("batching.own_time", lang, time=seconds(run.strategy_seconds, lang))
 
 
 def outcome(run: Run, lang: str) -> Markup:

@@ -4,8 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
 from seglab.runs.records import Run
 from seglab.runs.strategies import BASELINE
+from seglab.text.batches import Padding
 from seglab.views.formatting import ONE_PASS_NOISE, percent, ratio, too_close
 from seglab.views.runs.labels import settings_name
 from seglab.wording import Message
@@ -48,7 +51,7 @@ def _rivals(run: Run, runs: Sequence[Run]) -> list[Run]:
         for each in runs
         if not each.failure
         and not (each.settings.definition is BASELINE or each.settings.model.chooses_batches)
-        and replace(each.settings, memory_limit=run.settings.memory_limit) != run.settings
+        and str(settings_name(each.settings)) != str(settings_name(run.settings))
         and each.shown_memory.fits
         and each.is_comparable_to(run)
     ]
@@ -67,10 +70,9 @@ def _finding(run: Run, rival: Run | None) -> Message:
             return Message("insight.fast", times=ratio(times))
         lead, name = ratio(rival.seconds / run.seconds), settings_name(rival.settings)
         return Message("insight.fast_against", times=ratio(times), lead=lead, rival=name)
-    share = run.settings.padding(run.rows).share
     level = abs(times - 1) <= 2 * ONE_PASS_NOISE
     key = "insight.level" if level else "insight.faster" if times > 1 else "insight.slower"
-    return Message(key, times=ratio(times), share=share)
+    return Message(key, times=ratio(times), share=run.padding)
 
 
 def _advice(run: Run, tuned_size: int | None) -> Message:
@@ -81,8 +83,12 @@ def _advice(run: Run, tuned_size: int | None) -> Message:
             return Message(key, size=tuned_size)
         if settings.batch_size > 2 * usual and (run.times_cut or 1) < 1:
             return Message("insight.try_smaller", size=usual)
-        sorted_share = replace(settings, sort=True).padding(run.rows).share
-        if settings.padding(run.rows).share - sorted_share > _WORTH_SORTING:
-            return Message("insight.try_sorting", share=sorted_share)
+    if settings.own or settings.definition.takes_batch_size:
+        if settings.own:  # batches of the same sizes
+            ordered = Padding(np.sort(run.rows.model_lengths), settings.plan(run.rows).starts)
+        else:
+            ordered = replace(settings, sort=True).padding(run.rows)
+        if run.padding - ordered.share > _WORTH_SORTING:
+            return Message("insight.try_sorting", share=ordered.share)
     count = len(run.rows.sentences)  # a batch that holds them all would be all at once again
     return Message(settings.definition.advice, size=usual if usual < count else -(-count // 2))

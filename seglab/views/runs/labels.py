@@ -9,19 +9,37 @@ from seglab.memory_usage.trace import MemoryTrace
 from seglab.runs.records import Machine, Run, TableName
 from seglab.runs.settings import Settings
 from seglab.sizes import format_size
+from seglab.views.charts import text_width
 from seglab.views.data import counts
-from seglab.views.formatting import MISSING, shorten
+from seglab.views.formatting import MISSING, legible, shorten
 from seglab.views.html import tag
 from seglab.wording import Message, say
 
+_LONGEST_NAME = 28  # characters
+_WIDEST_IN_A_CHART = 200  # pixels
+
 
 def settings_name(settings: Settings) -> Message:
-    """Such as "chunked 8, sorted"."""
-    name = settings.title
-    if not settings.batch_size:
-        return name
-    key = "batching.name_sorted" if settings.sort else "batching.name_sized"
-    return Message(key, strategy=name, size=settings.batch_size)
+    """Such as "chunked 8, sorted", after any name that the user gave the run."""
+    name, size, tokens = settings.title, settings.batch_size, settings.max_tokens
+    if settings.own:
+        name = Message("batching.named", name=legible(settings.own.name, _LONGEST_NAME))
+    if size:
+        name = Message("batching.name_sized", strategy=name, size=size)
+    if tokens:
+        name = Message("batching.name_budget", strategy=name, tokens=tokens)
+    if settings.sort:
+        name = Message("batching.name_sorted", strategy=name)
+    if settings.name:
+        given = legible(settings.name, _LONGEST_NAME)
+        name = Message("batching.name_given", name=given, strategy=name)
+    return name
+
+
+def short_name(settings: Settings, lang: str) -> str:
+    """For a chart, which cannot wrap it."""
+    name = settings_name(settings).text(lang)
+    return shorten(name, int(len(name) * _WIDEST_IN_A_CHART / text_width(name)))
 
 
 def dotted_name(settings: Settings, lang: str) -> Markup:

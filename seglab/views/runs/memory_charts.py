@@ -14,7 +14,7 @@ from seglab.memory_usage.trace import FIGURES, MemoryTrace
 from seglab.runs.settings import Settings
 from seglab.sizes import MIB, format_size
 from seglab.views.charts import GREY, HALF_WIDTH, INK, add_axes, legend, new_chart, styled, swatch
-from seglab.views.runs.labels import memory_name, settings_name
+from seglab.views.runs.labels import memory_name, short_name
 from seglab.wording import say
 
 _MOST_PEAKS = 150  # past this, batches are drawn in groups, each at its highest
@@ -23,7 +23,7 @@ _IN_GIB_FROM = 4096  # MiB
 _LIMIT_IN_VIEW = 8  # times the curve's top; a higher limit would flatten the curve
 _ALARM = "#e5484d"
 _CAUTION = "#c27c00"
-_WORKSPACE, _USERS = "#e6b800", "#7b68c8"
+_WORKSPACE, _USERS = "#e6b800", "#a0622d"
 
 Points = NDArray[np.float64]  # rows of (x, reserved, allocated)
 
@@ -49,7 +49,9 @@ def trace_points(memory: MemoryTrace) -> Points:
 
 @styled()
 def memory_chart(memory: MemoryTrace, settings: Settings, lang: str) -> Figure:
-    title = say("batching.memory_chart", lang, origin=memory.origin, name=settings_name(settings))
+    title = say(
+        "batching.memory_chart", lang, origin=memory.origin, name=short_name(settings, lang)
+    )
     # Python and torch would dwarf the tensors, so a process and its tensors get a scale each.
     apart, failure = not memory.device.has_pool, memory.failure
     figure, axes = new_chart(title, top=96 if apart else 44)

@@ -12,7 +12,7 @@ from seglab.views.html import folded, join, muted, note, stack, tag
 from seglab.views.images import chart_row
 from seglab.views.runs import labels
 from seglab.views.runs.charts import comparison_chart
-from seglab.views.runs.figures import comparison_figures, run_figures
+from seglab.views.runs.figures import comparison_figures, own_time, run_figures
 from seglab.views.runs.insight import Insight, insight
 from seglab.views.runs.memory_charts import memory_chart
 from seglab.views.runs.tables import runs_table, runs_text
@@ -108,6 +108,7 @@ def _small_print(run: Run, lang: str) -> Markup:
         say("batching.own_speed", lang, speed=speed) if speed else None,
         None if run.failure else say("batching.cpu_time", lang, time=cpu),
         say("batching.cold_start", lang, time=cold),
+        own_time(run, lang) if run.settings.own else None,
     )
     versions = (f"{name} {version}" for name, version in run.machine.versions.items())
     return join([timing, muted(*where(run, lang), run.machine.system, *versions)])

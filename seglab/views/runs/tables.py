@@ -17,13 +17,14 @@ from seglab.wording import say
 
 # The columns of `lab.table`, each with its path from a run.
 _COLUMNS = {
+    "name": "name",
     "strategy": "strategy",
-    **{name: f"settings.{name}" for name in ("batch_size", "sort", "memory_limit")},
+    **{name: f"settings.{name}" for name in ("batch_size", "max_tokens", "sort", "memory_limit")},
     "device": "machine.device",
     "rows": "check.total_rows",
     "characters": "rows.characters",
-    **{name: name for name in ("seconds", "cpu_seconds", "cold_seconds")},
-    **{name: name for name in ("characters_per_second", "times_cut")},
+    **{name: name for name in ("padding", "seconds", "cpu_seconds", "cold_seconds")},
+    **{name: name for name in ("strategy_seconds", "characters_per_second", "times_cut")},
     **{f"peak_{name}": f"memory.peaks.{name}" for name in FIGURES},
     **{name: f"check.{name}" for name in ("equal_rows", "checked_rows", "agreement")},
     "failure": "failure.kind",
@@ -35,7 +36,8 @@ _COLUMNS = {
     **{f"simulated_{name}": f"simulated.{name}" for name in ("card", "fits")},
     **{f"simulated_peak_{name}": f"simulated.peaks.{name}" for name in FIGURES},
 }
-_WHOLE_OR_MISSING = ("batch_size", "memory_limit", *(f"simulated_peak_{each}" for each in FIGURES))
+_WHOLE_OR_MISSING = ["batch_size", "max_tokens", "memory_limit"]
+_WHOLE_OR_MISSING += [f"simulated_peak_{each}" for each in FIGURES]
 
 
 def runs_frame(runs: Sequence[Run]) -> pd.DataFrame:
@@ -66,7 +68,7 @@ def runs_table(runs: Mapping[int, Run], lang: str, shown: int | None = None) -> 
             check = join([tag("span", check_figure(run), cls="sl-nowrap"), _aside(remarks)], " ")
             name = tag("b", name) if number == shown else name
             rows.append([number, name, timed, *figures, check])
-    return table(["#", *_head(list(runs.values()), lang)], rows, numeric=range(2, 6))
+    return table(["#", *_head(list(runs.values()), lang)], rows, numeric=range(2, 7))
 
 
 def runs_text(runs: Sequence[Run], lang: str) -> str:
@@ -76,7 +78,7 @@ def runs_text(runs: Sequence[Run], lang: str) -> str:
         check = " · ".join(each.text(lang) for each in run.check.messages())
         last = outcome(run, lang).striptags() if run.failure else check
         rows.append([name.text(lang), time + spread, *figures, last])
-    return text_table(_head(runs, lang), rows, numeric=range(1, 5))
+    return text_table(_head(runs, lang), rows, numeric=range(1, 6))
 
 
 def runs_text_by_data(runs: Sequence[Run], lang: str) -> str:
@@ -92,18 +94,20 @@ def _head(runs: Sequence[Run], lang: str) -> list[str]:
         say("batching.head_strategy", lang),
         labels.time_name(runs, lang),
         say("batching.head_times_cut", lang),
+        say("batching.head_padding", lang),
         *(say("batching.head_peak", lang, figure=name, origin=origin) for name in names),
         say("batching.check", lang),
     ]
 
 
 def _figures(run: Run, lang: str) -> list[str]:
-    """Its time, the spread of that, its ratio and its peaks."""
+    """Its time, the spread of that, its ratio, its padding and its peaks."""
     has_spread = len(run.times) > 1 and not run.failure
     return [
         MISSING if run.failure else seconds(run.seconds, lang),
         f" ({min(run.times):.3g}–{max(run.times):.3g})" * has_spread,
         ratio(run.times_cut),
+        MISSING if run.settings.model.chooses_batches else f"{run.padding:.0%}",
         *(labels.peak_text(run.shown_memory, lang, name) for name in FIGURES),
     ]
 

@@ -1,0 +1,60 @@
+"""A user's own function: its name, its exceptions, and stopping it."""
+
+import ctypes
+import linecache
+import reprlib
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from traceback import walk_tb
+
+from seglab.errors import SeglabError
+
+
+def name_of(function: Callable[..., object]) -> str:
+    """
+    >>> name_of(sorted), name_of(lambda texts: []), name_of(partial(sorted, reverse=True))
+    ('sorted', 'lambda', 'sorted(reverse=True)')
+    """
+    if isinstance(function, partial):
+        named = [f"{key}={reprlib.repr(value)}" for key, value in function.keywords.items()]
+        return f"{name_of(function.func)}({', '.join([*map(reprlib.repr, function.args), *named])})"
+    return str(getattr(function, "__name__", type(function).__name__)).strip("<>")
+
+
+@contextmanager
+def showing_the_line(name: str) -> Iterator[None]:
+    """Turns an exception of the function into an error with the last line of its author's code."""
+    try:
+        yield
+    except (Exception, SystemExit, _TooSlow) as error:
+        frames = [
+            (frame, number)
+            for frame, number in walk_tb(error.__traceback__)
+            if not frame.f_globals.get("__name__", "").startswith(("seglab.", "contextlib"))
+        ]
+        own = [each for each in frames if each[0].f_globals is frames[0][0].f_globals]
+        said = f"{type(error).__name__}: {error}".removesuffix(": ")
+        if not own:  # it could not even be called
+            raise SeglabError("own.not_callable", name=name, error=said) from error
+        frame, number = own[-1]
+        line = linecache.getline(frame.f_code.co_filename, number).strip() or "…"
+        key = "own.too_slow" if isinstance(error, _TooSlow) else "own.raised"
+        raise SeglabError(key, name=name, error=said, number=number, line=line) from error
+
+
+@contextmanager
+def time_limit(seconds: float) -> Iterator[None]:
+    """Stops the block's Python code, even on a thread, which no interrupt reaches."""
+    stop = ctypes.c_ulong(threading.get_ident()), ctypes.py_object(_TooSlow)
+    timer = threading.Timer(seconds, ctypes.pythonapi.PyThreadState_SetAsyncExc, stop)
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+
+
+class _TooSlow(BaseException):
+    """Not an `Exception`, which the function might catch."""

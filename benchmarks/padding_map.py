@@ -27,7 +27,7 @@ SETTINGS = {
 
 def redraw_seconds(rows, settings):
     started = time.perf_counter()
-    plan_view(settings.padding(rows), settings, "en")
+    plan_view(rows, settings, "en")
     return time.perf_counter() - started
 
 

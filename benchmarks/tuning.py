@@ -13,7 +13,8 @@ import numpy as np
 
 import seglab
 from seglab.memory_usage.cpu_formula import tensor_bytes
-from seglab.memory_usage.forecast import Workload, forecast
+from seglab.memory_usage.footprints import Workload
+from seglab.memory_usage.forecast import forecast
 from seglab.progress import finish
 from seglab.runs.context import RunContext
 from seglab.runs.settings import Settings

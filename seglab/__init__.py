@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from seglab.reports import report
     from seglab.runs.comparing import compare, run
     from seglab.runs.context import memory
+    from seglab.runs.own_model import Model
     from seglab.runs.saved_runs import load_runs, save_runs
     from seglab.runs.simulation import simulate
     from seglab.text.sample import sample
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Lab",
+    "Model",
     "SeglabError",
     "SeglabWarning",
     "Segmenter",
@@ -46,6 +48,7 @@ __all__ = [
 # Imported on first use, so that `import seglab` loads neither torch nor the model.
 _HOMES = {
     "Lab": "seglab.panel.lab",
+    "Model": "seglab.runs.own_model",
     "Segmenter": "seglab.engine.segmenter",
     "compare": "seglab.runs.comparing",
     "counts": "seglab.job.frames",

@@ -160,7 +160,9 @@ def present(given: Any, lang: str) -> Part:
                 text = say("simulation.with_plan", lang, verdict=text, **plan)
             verdict = note(text, None if memory.fits else "warn")
             why = muted(say("simulation.why", lang))
-            return Part(stack(chart_row(charts().values()), verdict, why), text, charts)
+            said = [each.text(lang) for each in result.remarks]
+            html = stack(chart_row(charts().values()), verdict, *map(muted, said), why)
+            return Part(html, "\n".join([text, *said]), charts)
         case [Contrast(), *_]:
             return Part(article_table(given, lang))
         case StageTimes():

@@ -43,7 +43,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             check_outputs(args)
             status: int = args.main(args)
         sys.stdout.flush()
-        if args.command in _SEGMENTING:
+        if args.command in _SEGMENTING and not getattr(args, "model", None):
             print(say("common.licence", args.lang), file=sys.stderr)
     except SeglabError as error:
         print(f"seglab: {error.message.text(args.lang)}", file=sys.stderr)

@@ -7,6 +7,7 @@ from seglab.cli.options import (
     add_card_option,
     add_data_options,
     add_device_option,
+    add_model_option,
     add_userdict_option,
     check_pictures,
     positive_integer,
@@ -34,6 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--memory-limit", metavar="SIZE", help="cap the device's memory, such as 512MiB")
     add("--check-rows", type=_rows_to_check, metavar="N|all|auto", help="0 for none")
     add("--name", help="a name for the runs, such as a student ID")
+    add_model_option(parser)
     add_device_option(parser)
     add_userdict_option(parser)
     add_card_option(parser)
@@ -62,11 +64,12 @@ def main(args: argparse.Namespace) -> int:
     runs = compare(
         first_rows(column.to_frame(), used, args.copies),
         strategies=args.strategy,
+        model=args.model,
         batch_size=args.batch_size,
         max_tokens=args.max_tokens,
         sort=args.sort,
         device=args.device,
-        userdict=read_userdict(args),
+        userdict=read_userdict(args) if args.userdict else None,
         repeats=args.repeats,
         memory_limit=args.memory_limit,
         check_rows="auto" if args.check_rows is None else args.check_rows,

@@ -61,6 +61,10 @@ def add_device_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--device", default="auto", help="auto, cpu, cuda, cuda:1 or mps")
 
 
+def add_model_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--model", metavar="NAME", help="a Hugging Face name or folder, not monpa")
+
+
 def add_card_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--card",

@@ -2,7 +2,13 @@
 
 import argparse
 
-from seglab.cli.options import add_data_options, add_device_option, check_pictures, read_data
+from seglab.cli.options import (
+    add_data_options,
+    add_device_option,
+    add_model_option,
+    check_pictures,
+    read_data,
+)
 from seglab.cli.paths import OutputPath
 
 HELP = "find the batch size for monpa.cut_batch on your text and this machine"
@@ -12,6 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_data_options(parser)
     parser.add_argument("--seconds", type=float, default=60, help="the time budget (default: 60)")
     parser.add_argument("--memory-limit", metavar="SIZE", help="such as 512MiB or 2GiB")
+    add_model_option(parser)
     add_device_option(parser)
     parser.add_argument("--json", action="store_true", help="print JSON instead of the table")
     parser.add_argument("--plot", type=OutputPath, metavar="FILE", help="the curves, as PNG or SVG")
@@ -26,7 +33,12 @@ def main(args: argparse.Namespace) -> int:
     check_pictures(args.plot)
     df = read_data(args)
     tuning = tune(
-        df, args.column, seconds=args.seconds, memory_limit=args.memory_limit, device=args.device
+        df,
+        args.column,
+        model=args.model,
+        seconds=args.seconds,
+        memory_limit=args.memory_limit,
+        device=args.device,
     )
     print(tuning_json(tuning) if args.json else tuning_text(tuning, args.lang))
     if args.plot:

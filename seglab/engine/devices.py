@@ -3,11 +3,15 @@
 import os
 from functools import cache
 from typing import Self
+from weakref import WeakSet
 
 import torch
 
 from seglab.errors import SeglabError
 from seglab.wording import Message
+
+# Models that seglab loaded for the user. They are on a GPU only while they are the one measured.
+BORROWED = WeakSet[torch.nn.Module]()
 
 
 def available_devices() -> list[str]:
@@ -60,6 +64,10 @@ def _cuda_fault(index: int) -> Message | None:
     except RuntimeError as error:
         return Message("engine.cuda_fails", cause=str(error).partition("\n")[0])
     return None
+
+
+def is_on(tensor: torch.Tensor, device: torch.device) -> bool:
+    return tensor.device.type == device.type and device.index in (None, tensor.device.index)
 
 
 def memory_held(device: torch.device) -> tuple[int, int]:

@@ -25,6 +25,9 @@ def health(rows: Rows) -> list[Message]:
     """A short phrase for each concern that the rows have, such as empty or Simplified rows."""
     if not len(rows):
         return [Message("job.no_rows")]
+    if rows.whole:  # the rest is about monpa
+        empty = [Message("job.empty_rows", rows=rows.empty_rows)] * bool(rows.empty_rows)
+        return empty + rows.truncation
     text = "".join(rows.sentences)
     codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), dtype="<u4")
     edges = np.concatenate([[0], rows.lengths.cumsum()])[list(rows.bounds)]  # of rows, in `text`

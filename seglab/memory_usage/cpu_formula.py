@@ -7,7 +7,7 @@ import numpy as np
 from seglab.sizes import MIB
 from seglab.text.batches import Integers, Padding
 
-_ALLOCATOR_SLACK = 1.4  # what an allocator holds, over what is alive
+ALLOCATOR_SLACK = 1.4  # what an allocator holds, over what is alive
 _TAG_TABLE = 222 * 222 * 4
 _LARGEST_HEAP_BLOCK = 32 * MIB  # glibc maps a larger one on its own, and gives it back
 
@@ -25,7 +25,7 @@ def tensor_bytes(padding: Padding) -> Integers:
 
 def process_bytes(padding: Padding) -> Integers:
     """The most that each batch can add to a process on a CPU."""
-    needed = (tensor_bytes(padding) * _ALLOCATOR_SLACK).astype(np.int64)
+    needed = (tensor_bytes(padding) * ALLOCATOR_SLACK).astype(np.int64)
     if platform.libc_ver()[0] != "glibc":
         return needed
     # At each step monpa's Viterbi frees a table whose memory glibc may fail to reuse.

@@ -1,71 +1,109 @@
 """What each model does to a GPU's memory: when it loads, and on the batches that it is given."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Hashable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from itertools import accumulate
-from typing import Protocol
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from seglab.engine import gpu_batches
+from seglab.errors import SeglabError
 from seglab.memory_usage import allocations
 from seglab.memory_usage.allocator import Allocator, Use
+from seglab.memory_usage.cards import Room
+from seglab.memory_usage.cpu_formula import process_bytes, tensor_bytes
+from seglab.memory_usage.trace import Failure
 from seglab.sizes import engine_limit
-from seglab.text.batches import Padding
+from seglab.text.batches import Integers, Padding
+from seglab.wording import Message
 
 # attempt(batch, *shape) replays batch(allocator, *shape), and says whether it fitted.
 Attempt = Callable[..., bool]
 
 
-class Footprint(Hashable, Protocol):
-    @property
-    def weights(self) -> tuple[int, ...]: ...
+class CannotSimulate(SeglabError):
+    """A model's memory cannot be worked out, so there is no figure."""
+
+
+class Workload(NamedTuple):
+    """All that a run's memory depends on."""
+
+    footprint: "Footprint"
+    padding: Padding
+    cap: int | None = None
+    rows: Integers | None = None  # the row of each sentence in `padding`
+    texts: NDArray[np.object_] | None = None  # and its text, for a footprint that is traced
 
     @property
-    def chooses_batches(self) -> bool:
-        """Whether it splits what it is given, to keep within memory."""
+    def largest(self) -> int:
+        """The batch that needs the most memory."""
+        return int(tensor_bytes(self.padding).argmax())
+
+    def out_of_memory(self, room: Room, batch: int, sentences: int, needed: int) -> Failure:
+        """A user's model is among their tensors on a GPU, and is not one to delete."""
+        failure = room.out_of_memory(self.cap, batch, sentences, needed)
+        model = sum(self.footprint.weights) * self.footprint.is_traced
+        return replace(failure, own_tensors=max(0, failure.own_tensors - model))
+
+    def only(self, batches: Iterable[int]) -> "Workload":
+        starts, sizes = self.padding.starts, self.padding.sizes[batches := list(batches)]
+        kept = np.concatenate(list(map(np.arange, starts[batches], starts[batches] + sizes)))
+        padding = Padding.of_sizes(self.padding.lengths[kept], sizes)
+        rows, texts = (None if each is None else each[kept] for each in (self.rows, self.texts))
+        return self._replace(padding=padding, rows=rows, texts=texts)
+
+
+class Footprint:
+    """As it stands, that of a user's model in a saved run, which is not there to be traced."""
+
+    weights: tuple[int, ...] = ()
+    chooses_batches = False  # whether it splits what it is given, to keep within memory
+    is_traced = False  # if so, each batch takes time to work out, and its figures have an error
 
     def load(self, pool: Allocator, workspace: tuple[int, ...]) -> None:
         """Its first call, which decides where its weights and cuBLAS's workspace lie."""
+        raise CannotSimulate("model.no_figure", why=Message("model.absent"))
 
-    def replay(
-        self, padding: Padding, cap: int | None, resident: int, attempt: Attempt
-    ) -> Iterator[tuple[int, bool]]:
+    def replay(self, work: Workload, resident: int, attempt: Attempt) -> Iterator[tuple[int, bool]]:
         """The size of each batch that it runs, and whether that fitted."""
+        raise NotImplementedError
+
+    def host_bytes(self, work: Workload) -> tuple[Integers, Integers]:
+        """On a CPU: each batch's peak of tensors, and the most that it can add to the process."""
+        return tensor_bytes(work.padding), process_bytes(work.padding)
 
 
-class _Monpa:
-    weights, chooses_batches = allocations.MONPA_WEIGHTS, False
+class _Monpa(Footprint):
+    weights = allocations.MONPA_WEIGHTS
 
     def load(self, pool: Allocator, workspace: tuple[int, ...]) -> None:
         keep = _keeping(pool, self.weights, "weights"), _keeping(pool, workspace, "workspace")
         allocations.monpa_batch(pool, 1, 3, *keep)  # a warm-up begins with one character
 
-    def replay(
-        self, padding: Padding, cap: int | None, resident: int, attempt: Attempt
-    ) -> Iterator[tuple[int, bool]]:
+    def replay(self, work: Workload, resident: int, attempt: Attempt) -> Iterator[tuple[int, bool]]:
+        padding = work.padding
         for size, longest in zip(padding.sizes.tolist(), padding.longest.tolist(), strict=True):
             yield size, attempt(allocations.monpa_batch, size, longest + 2)
 
 
-@dataclass(frozen=True)
-class _Engine:
-    weights: tuple[int, ...]
-    draft: bool
+class _Engine(Footprint):
     chooses_batches = True
+
+    def __init__(self, weights: tuple[int, ...], draft: bool) -> None:
+        self.weights, self.draft = weights, draft
 
     def load(self, pool: Allocator, workspace: tuple[int, ...]) -> None:
         _keeping(pool, self.weights, "weights")()
         keep = _keeping(pool, workspace, "workspace")
         pool.free(allocations.engine_encoder(pool, [2], 0, self.draft, keep))
 
-    def replay(
-        self, padding: Padding, cap: int | None, resident: int, attempt: Attempt
-    ) -> Iterator[tuple[int, bool]]:
+    def replay(self, work: Workload, resident: int, attempt: Attempt) -> Iterator[tuple[int, bool]]:
         """As `segment_in_batches` does, it halves a batch that runs out, down to one sentence."""
-        for given in np.split(padding.lengths, padding.starts[1:]):
-            first, capacity = 0, gpu_batches.capacity(engine_limit(cap), resident)
+        for given in np.split(work.padding.lengths, work.padding.starts[1:]):
+            first, capacity = 0, gpu_batches.capacity(engine_limit(work.cap), resident)
             costs = list(accumulate(map(gpu_batches.cost, given.tolist()), initial=0))
             while first < len(given):
                 end = bisect_left(costs, costs[first] + capacity, first + 1, len(given))

@@ -1,6 +1,6 @@
 """Will it fit? `forecast` is the one answer, for the panel, a run's guard, Tune and `simulate`."""
 
-from collections.abc import Iterable
+from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
 from itertools import repeat
@@ -11,35 +11,30 @@ import numpy as np
 
 from seglab.memory_usage.allocator import Allocator, Block, CardIsFull, Pool, Pools, Use
 from seglab.memory_usage.cards import Card, Host, Room
-from seglab.memory_usage.cpu_formula import process_bytes, tensor_bytes
-from seglab.memory_usage.footprints import Footprint
+from seglab.memory_usage.cpu_formula import tensor_bytes
+from seglab.memory_usage.footprints import CannotSimulate, Workload
 from seglab.memory_usage.trace import NOTHING, Failure, MemoryTrace, Reading, TracedBatch
-from seglab.text.batches import Integers, Padding
+from seglab.sizes import MIB
+from seglab.text.batches import Padding
 
-_MOST_SHAPES = 420  # of batch. Past this, only the largest of each group is replayed
-_GROUPS = 300
+_MOST_SHAPES, _GROUPS = 420, 300  # of batch. With more, only each group's largest is replayed
+_MOST_TRACES, _TRACED_GROUPS = 32, 24
+_TRACE_ERROR, _TRACE_SLACK = 1.1, 20 * MIB  # the most by which reserved memory can pass a trace's
 _SURELY_FITS = 0.5  # of the limit. Above it, addresses or the batches left out could decide
 _AMPLE = 16  # times the allocated peak: a limit that no fragmentation comes near
-
-
-class Workload(NamedTuple):
-    """All that a run's memory depends on."""
-
-    footprint: Footprint
-    padding: Padding
-    cap: int | None = None
-    rows: Integers | None = None  # the row of each sentence in `padding`
-
-    def only(self, batches: Iterable[int]) -> "Workload":
-        starts, sizes = self.padding.starts, self.padding.sizes[batches := list(batches)]
-        kept = np.concatenate(list(map(np.arange, starts[batches], starts[batches] + sizes)))
-        padding = Padding.of_sizes(self.padding.lengths[kept], sizes)
-        return self._replace(padding=padding, rows=None if self.rows is None else self.rows[kept])
 
 
 def forecast(work: Workload, room: Room) -> MemoryTrace:
     """The memory that the work would take, with a `failure` if it would not fit."""
     return _by_formula(work, room) if isinstance(room, Host) else _by_replay(work, room)[0]
+
+
+def forecast_if_known(work: Workload, room: Room) -> MemoryTrace:
+    """For a guard: a trace with no batches and no failure, where there can be no forecast."""
+    try:
+        return forecast(work, room)
+    except CannotSimulate:
+        return MemoryTrace("cpu", 0, NOTHING, (), method="forecast")
 
 
 def picture(work: Workload, card: Card, peak: int) -> Pools:
@@ -55,7 +50,7 @@ def _by_formula(work: Workload, host: Host) -> MemoryTrace:
     trace = MemoryTrace(host.kind, host.total, NOTHING, (), work.cap, method="forecast")
     if work.footprint.chooses_batches:
         return trace
-    tensors, process = tensor_bytes(work.padding), process_bytes(work.padding)
+    tensors, process = work.footprint.host_bytes(work)
     sizes, over = work.padding.sizes.tolist(), np.flatnonzero(tensors > (work.cap or inf))
     reached, failure = int(over[0]) if len(over) else len(sizes), None
     if reached and process[at := int(process[:reached].argmax())] > host.available:
@@ -80,18 +75,21 @@ def _by_replay(work: Workload, card: Card, picture_at: int = 0) -> tuple[MemoryT
         has_room = work.footprint.chooses_batches or trace.demand < _SURELY_FITS * trace.limit
         return trace.fits and has_room
 
-    resident = _loaded(work.footprint, card).resident
-    sizes = [size for size, _ in work.footprint.replay(work.padding, work.cap, resident, note)]
-    if len(shapes) > _MOST_SHAPES:
+    resident, is_traced = _loaded(work.footprint.load, card).resident, work.footprint.is_traced
+    sizes = [size for size, _ in work.footprint.replay(work, resident, note)]
+    most, count = (_MOST_TRACES, _TRACED_GROUPS) if is_traced else (_MOST_SHAPES, _GROUPS)
+    if len(shapes) > most:
         planned = Padding.of_sizes(work.padding.lengths, sizes)
-        needs, groups = tensor_bytes(planned), np.array_split(np.arange(len(sizes)), _GROUPS)
+        needs, groups = tensor_bytes(planned), np.array_split(np.arange(len(sizes)), count)
         largest = [int(each[needs[each].argmax()]) for each in groups]
         summary = work._replace(padding=planned).only(largest)
         trace, allocator = _replay(summary, card, picture_at)
-        if is_sure(trace):
+        if is_sure(trace) or is_traced:
             firsts = np.cumsum([0, *(batch.sentences for batch in trace.batches[:-1])])
             within = np.searchsorted(summary.padding.starts, firsts, side="right") - 1
-            return replace(trace, chosen=tuple(largest[at] for at in within)), allocator
+            chosen = tuple(largest[at] for at in within)
+            failure = trace.failure and replace(trace.failure, batch=chosen[trace.failure.batch])
+            return replace(trace, chosen=chosen, failure=failure), allocator
     rising = _replay(work, card, picture_at)
     trace = rising[0]
     if is_sure(trace) or not trace.fits or trace.peak_allocated * _AMPLE < trace.limit:
@@ -101,8 +99,9 @@ def _by_replay(work: Workload, card: Card, picture_at: int = 0) -> tuple[MemoryT
 
 
 def _replay(work: Workload, card: Card, picture_at: int) -> tuple[MemoryTrace, Allocator]:
-    limit, loaded = card.limit(work.cap), _loaded(work.footprint, card)
-    start = limit, loaded.pool, card.falling
+    limit, loaded = card.limit(work.cap), _loaded(work.footprint.load, card)
+    error, slack = (_TRACE_ERROR, _TRACE_SLACK) if work.footprint.is_traced else (1, 0)
+    start = (limit - slack) / error, loaded.pool, card.falling
     pool = _Picturing(picture_at, *start) if picture_at else Allocator(*start)
     before, cap = Reading(pool.reserved, pool.allocated), limit if limit < card.usable else None
     trace = MemoryTrace("cuda", card.usable, before, (), cap, method="simulated", card=card.name)
@@ -111,14 +110,15 @@ def _replay(work: Workload, card: Card, picture_at: int) -> tuple[MemoryTrace, A
 
     attempts, failure = _Attempts(pool), None
     sizes, peaks, afters = list[int](), list[Reading](), list[Reading]()
-    for size, fitted in work.footprint.replay(work.padding, work.cap, loaded.resident, attempts):
+    for size, fitted in work.footprint.replay(work, loaded.resident, attempts):
         sizes.append(size)
         peaks.append(attempts.peak)
         afters.append(attempts.after)
         attempts.peak = NOTHING
         if not fitted:
             _Attempts(unlimited := Allocator(pool=loaded.pool))(*attempts.failed)
-            failure = card.out_of_memory(work.cap, len(sizes) - 1, size, unlimited.reserved)
+            needed = round(unlimited.reserved * error) + slack
+            failure = work.out_of_memory(card, len(sizes) - 1, size, needed)
             break
     return replace(trace, batches=_traced(work, sizes, peaks, afters), failure=failure), pool
 
@@ -158,14 +158,14 @@ class _Loaded(NamedTuple):
 
 
 @lru_cache(maxsize=16)
-def _loaded(footprint: Footprint, card: Card) -> _Loaded:
+def _loaded(load: Callable[[Allocator, tuple[int, ...]], None], card: Card) -> _Loaded:
     """The GPU after a warm-up, which no run's cap applies to."""
     pool = Allocator(card.limit(None), card.pool, card.falling)
     reserved, allocated = pool.reserved, pool.allocated
     try:
-        footprint.load(pool, card.workspace)
+        load(pool, card.workspace)
     except CardIsFull:
-        footprint.load(pool := Allocator(pool=card.pool), card.workspace)
+        load(pool := Allocator(pool=card.pool), card.workspace)
         return _Loaded(card.pool, 0, pool.reserved)
     resident = max(pool.reserved - reserved, pool.allocated - allocated)
     pool.empty_cache()

@@ -16,7 +16,7 @@ import psutil
 import torch
 
 from seglab.device_kinds import KindName
-from seglab.engine.devices import memory_held
+from seglab.engine.devices import BORROWED, memory_held
 from seglab.engine.monpa_adapter import move_monpa_off_the_gpu
 from seglab.engine.tagger import unload_taggers
 from seglab.engine.threads import around_task
@@ -108,6 +108,8 @@ class CudaProbe(Probe):
     def unload_models(self) -> None:
         unload_taggers(self._device)
         move_monpa_off_the_gpu()
+        for network in BORROWED:
+            network.cpu()
         gc.collect()
         torch._C._cuda_clearCublasWorkspaces()  # each thread that has multiplied holds one
         torch.cuda.empty_cache()

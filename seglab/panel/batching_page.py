@@ -6,6 +6,7 @@ from typing import Any
 from seglab.engine.devices import colab_lacks_a_gpu
 from seglab.engine.tagger import can_draft
 from seglab.memory_usage.cards import CARDS, Card, find_card
+from seglab.memory_usage.footprints import CannotSimulate
 from seglab.panel import batching_tabs
 from seglab.panel.batching_state import (
     FUNCTION,
@@ -16,11 +17,12 @@ from seglab.panel.batching_state import (
     SHOWN_RUN,
     BatchingState,
 )
-from seglab.panel.controls import Menu
+from seglab.panel.controls import Choice, Menu
 from seglab.panel.host import Label, show, verbatim
 from seglab.panel.section import Section
-from seglab.panel.state import COLUMN, DICTIONARY, ROWS
+from seglab.panel.state import COLUMN, DICTIONARY, MODEL, ROWS
 from seglab.runs.comparing import ignoring_dictionary
+from seglab.runs.models import worded_for
 from seglab.runs.strategies import OWN, strategy_choices
 from seglab.views.html import join, muted, note, tag
 from seglab.views.runs.labels import settings_name
@@ -62,7 +64,7 @@ class BatchingPage(Section[BatchingState]):
         self._shown: Menu[int] = self.menu("batching.showing", {}, self._show)
         self.follow(self._list_runs, "runs")
         self.follow(lambda: self._shown.set(state.shown), "shown")
-        self.clear_notice_on(*ROWS, *DICTIONARY, "cap")
+        self.clear_notice_on(*ROWS, *DICTIONARY, *MODEL, "cap")
         tabs = self.tabs({name: f"batching.tab_{name}" for name in TABS}, "tab")
         picking = self.row(self.checkbox("batching.compares", "compares"), self._shown)
         self.only_if(picking, lambda: len(lab.runs) > 1, "runs")
@@ -72,7 +74,9 @@ class BatchingPage(Section[BatchingState]):
             self.step(3, "batching.measure", buttons, *hints, *self.timing_warning()),
             self.notice,
             self.column(
-                self.view(self._summary, *SHOWN_RUN, *MEMORY, "compares", "tuning", *COLUMN),
+                self.view(
+                    self._summary, *SHOWN_RUN, *MEMORY, "compares", "tuning", *COLUMN, *MODEL
+                ),
                 self.row(tabs, picking, cls="sl-tab-row"),
                 self.switch("tab", TABS),
                 cls="sl-ruled",
@@ -111,7 +115,8 @@ class BatchingPage(Section[BatchingState]):
     def _summary(self, lang: str) -> object:
         state = self.state
         if not (runs := state.runs_in_view):
-            return tag("div", say("batching.no_runs", lang), cls="sl-empty")
+            key = worded_for(self.lab.uses_own_model, "batching.no_runs")
+            return tag("div", say(key, lang), cls="sl-empty")
         size = state.tuned_size
         return runs_summary(runs, state.shown + 1, lang, compares=state.compares, tuned_size=size)
 
@@ -122,28 +127,38 @@ class StrategyStep(Section[BatchingState]):
     def build(self) -> Any:
         names = *strategy_choices(), OWN.name
         strategy = self.choice({name: f"run.{name}" for name in names}, self._pick)
-        self.follow(lambda: strategy.set(self.state.strategy), "strategy")
+        self.follow(partial(self._offer, strategy), "strategy", *MODEL)
         for name, button in strategy.buttons.items():
             button.add_class(f"sl-strategy-{name}")
-        plan = *ROWS, *SETTINGS, "copies"
+        plan = *ROWS, *SETTINGS, "copies", "device"
         plan_map = self.view(self._map, *plan)  # made first, so it is drawn before the slower line
-        forecast = self.view(self._forecast, *plan, *MEMORY, "device", grow=True)
+        forecast = self.view(self._forecast, *plan, *MEMORY, grow=True)
+        largest = self.link("simulation.largest", lambda: self.tell(self.state.use_largest()))
+        self.only_if(largest, self._can_find_largest, *plan, *MEMORY)
+        self.clear_notice_on(*ROWS, *MODEL, *MEMORY)
         more_button, more = self.fold("batching.more", *self._more())
         return self.step(
             2,
             "batching.strategy",
             self.row(strategy, self._chunk_options(), self._function_menu()),
             plan_map,
-            self.row(forecast, more_button, cls="sl-unwrapped"),
+            self.row(forecast, largest, more_button, cls="sl-unwrapped"),
             more,
             self.view(self._about_draft, "strategy", "device"),
-            self.view(self._about_dictionary, "strategy", *DICTIONARY),
+            self.view(self._about_dictionary, "strategy", *DICTIONARY, *MODEL),
+            self.view(self._about_model, *plan),
             self.notice,
         )
 
     def _pick(self, strategy: str) -> None:
         self.state.strategy = strategy
-        self.state.call_again()
+        if self.state.is_own:
+            self.state.call_again()
+
+    def _offer(self, choice: Choice[str]) -> None:
+        choice.set(self.state.strategy)
+        for name, button in choice.buttons.items():
+            show(button, name in (*self.state.offered, OWN.name))
 
     def _chunk_options(self) -> Any:
         state = self.state
@@ -196,7 +211,9 @@ class StrategyStep(Section[BatchingState]):
         )
         flags = self.row(*(self.checkbox(f"options.{name}", name) for name in DICTIONARY[1:]))
         self.only_if(flags, lambda: self.lab.userdict, "userdict")
-        return [options, self.row(*userdict, flags), self.view(self._about_cap, "device")]
+        dictionary = self.row(*userdict, flags)
+        self.only_if(dictionary, lambda: not self.lab.uses_own_model, *MODEL)
+        return [options, dictionary, self.view(self._about_cap, "device")]
 
     def _about_draft(self, lang: str) -> object:
         device = self.lab.device.device
@@ -208,6 +225,8 @@ class StrategyStep(Section[BatchingState]):
 
     def _about_dictionary(self, lang: str) -> object:
         """Its warnings or, since reading it can fail, its error."""
+        if self.lab.uses_own_model:
+            return None
         ignored = ignoring_dictionary([self.state.kind.model], self.lab.context)
         told = *self.lab.dictionary.warnings, *ignored
         return join(note(each.text(lang), "warn") for each in told)
@@ -216,14 +235,28 @@ class StrategyStep(Section[BatchingState]):
         state = self.state
         if state.is_own and not state.function:
             return note(say("own.how", lang))
-        settings = state.uncapped
-        return plan_view(settings.padding(state.workload.rows), settings, lang)
+        if self.lab.uses_own_model and not self.lab.model:
+            return note(say("model.none_chosen", lang))
+        return plan_view(state.workload.rows, state.uncapped, lang)
 
     def _forecast(self, lang: str) -> object:
         state = self.state
-        if not (state.workload.rows.sentences and state.has_batches):
+        if not (state.has_batches and state.workload.rows.sentences):
             return None
-        return forecast_line(*state.forecasts, lang, copies=state.copies)
+        try:
+            return forecast_line(*state.forecasts, lang, copies=state.copies)
+        except CannotSimulate as error:
+            return muted(error.message.text(lang))
+
+    def _about_model(self, lang: str) -> object:
+        model = self.state.has_batches and self.state.own_model
+        told = [*model.warnings, *model.limits * ("cudnn" in model.remarks)] if model else []
+        return join(note(each.text(lang), "warn") for each in told)
+
+    def _can_find_largest(self) -> bool:
+        state = self.state
+        has_gpu = state.shows_card or self.lab.device.probe.card
+        return bool(has_gpu and state.kind.takes_batch_size and state.limits == "batch_size")
 
     def _about_cap(self, lang: str) -> object:
         return muted(say(f"batching.cap_on_{self.lab.device.kind.capped_figure}", lang))

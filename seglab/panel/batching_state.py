@@ -12,12 +12,13 @@ from seglab.memory_usage.forecast import forecast
 from seglab.memory_usage.trace import MemoryTrace
 from seglab.panel import notebook
 from seglab.panel.data import Selection
-from seglab.panel.state import COLUMN, ROWS, LabRun, LabState, PageState, result
+from seglab.panel.state import COLUMN, MODEL, ROWS, LabRun, LabState, PageState, result
 from seglab.panel.traits import optional
 from seglab.progress import Steps
 from seglab.reports import Result
 from seglab.runs.article import Contrast
 from seglab.runs.comparing import comparing
+from seglab.runs.models import OwnModel
 from seglab.runs.own_code import name_of
 from seglab.runs.own_strategy import Batcher, OwnBatches
 from seglab.runs.records import Run
@@ -38,7 +39,7 @@ from seglab.wording import Message
 
 BATCHING = ("strategy", "limits", "batch_size", "max_tokens", "sort")
 FUNCTION = ("function", "definition", "calls")
-SETTINGS = (*BATCHING, *FUNCTION, "cap")
+SETTINGS = (*BATCHING, *FUNCTION, *MODEL, "cap")
 MEMORY = ("card", "shows_card")
 SHOWN_RUN = ("runs", "shown")
 
@@ -61,7 +62,9 @@ class BatchingState(PageState):
     function = optional(str)  # the name of the user's strategy
     definition = optional(object)  # what that name stood for at the last click
     calls = Int()  # raised to call it again, since it may read a variable that has changed
-    _own = optional(object, cleared_by=[*ROWS, "copies", *FUNCTION])  # its batches, or its error
+    _own = optional(
+        object, cleared_by=[*ROWS, "copies", *FUNCTION, *MODEL]
+    )  # its batches, or its error
 
     card = Instance(Card)  # the one to simulate
     shows_card = Bool(True)  # in place of the memory that was measured, off CUDA
@@ -78,17 +81,19 @@ class BatchingState(PageState):
     contrasts: Result[list[Contrast]] | None = result(*ROWS, "copies", "batch_size", "card")
     job_is_draft = Bool(False)
     job_seconds = optional(float, cleared_by=[*COLUMN, "device", "job_is_draft"])
-    _workload = optional(Selection, cleared_by=[*ROWS, "copies"])
+    _workload = optional(Selection, cleared_by=[*ROWS, *MODEL, "copies"])
+    _own_model = optional(OwnModel, cleared_by=[*ROWS, *MODEL, "copies", "device", "calls"])
 
     # The Tune page.
-    tuning: Result[Tuning] | None = result(*COLUMN, "device", "tuned_limit")
+    tuning: Result[Tuning] | None = result(*COLUMN, *MODEL, "device", "tuned_limit")
     tuned_limit = optional(int)  # so that a tuning under another limit is not taken for a repeat
-    sweep = optional(Sweep, cleared_by=[*COLUMN, "device"])  # of a tuning that has not finished
+    sweep = optional(Sweep, cleared_by=[*COLUMN, *MODEL, "device"])  # of an unfinished tuning
 
     def __init__(self, lab: LabState, **traits: Any) -> None:
         super().__init__(lab, batch_size=lab.device.kind.batch_size, **traits)
         self._given: dict[str, Batcher] = {}
-        self._compared = compared_by_default()
+        self._compared: list[str] = []
+        self.watch(self._keep_strategy_offered, MODEL)
         self.watch(self._look_up, ["function"])
         self._simulate_own_gpu()
         self.watch(self._simulate_own_gpu, ["device"])
@@ -98,9 +103,22 @@ class BatchingState(PageState):
     def workload(self) -> Selection:
         """The rows as this page runs them, `copies` times over."""
         if self.copies == 1:
-            return self.lab.selection
-        self._workload = self._workload or replace(self.lab.selection, copies=self.copies)
+            return self.lab.model_selection
+        self._workload = self._workload or replace(self.lab.model_selection, copies=self.copies)
         return self._workload
+
+    @property
+    def own_model(self) -> OwnModel | None:
+        """Made again for each run, since the model may have been changed in place."""
+        if (model := self.workload.model) and not self._own_model:
+            self._own_model = model.ready_for(self.workload.rows, self.lab.device.device)
+        return self._own_model
+
+    @property
+    def offered(self) -> list[str]:
+        """The strategies that the chosen model can run."""
+        names, is_own = strategy_choices(), self.lab.uses_own_model
+        return [e for e in names if not (is_own and find_strategy(e).model.chooses_batches)]
 
     @property
     def settings(self) -> Settings:
@@ -183,36 +201,49 @@ class BatchingState(PageState):
 
     @property
     def shown_with_words(self) -> LabRun | None:
-        return shown if (shown := self.shown_run) and not shown.run.failure else None
+        return shown if (shown := self.shown_run) and shown.run.sentence_words else None
 
     @property
     def tuned_size(self) -> int | None:
         """What Tune chose, if the shown run is on the column that it was chosen for."""
         tuning, ran_on = self.current("tuning"), self.shown_run and self.shown_run.selection
         is_on_it = ran_on and ran_on.whole.same_rows(self.lab.selection.whole)
-        return tuning.batch_size if tuning and is_on_it else None
+        is_its_model = ran_on and ran_on.model is (
+            self.lab.model if self.lab.uses_own_model else None
+        )
+        return tuning.batch_size if tuning and is_on_it and is_its_model else None
 
     def measuring(self, *, compares: bool = False) -> Steps[None]:
         """Runs the present settings, or compares all, and adds each run as it ends."""
         self.call_again()
-        if self.is_own and self.function and not self.has_batches:
+        if (self.function if self.is_own else self.workload.model) and not self.has_batches:
             raise SeglabError("own.not_run")
         if compares:
             others = (name for name in self._given if not (self.is_own and name == self.function))
-            chosen = [*map(self._settings, self._compared)]
+            names = self._compared or compared_by_default(self.own_model)
+            chosen = [*map(self._settings, names)]
             chosen += [self._settings(self._call(name)) for name in others]
             chosen += [self.uncapped] if self.is_own and self.function else []
         else:
             chosen = [self.uncapped]
-        rows, context, chosen = self.workload.rows, self.lab.context, [*map(self._capped, chosen)]
+        context = self.lab.device if self.own_model else self.lab.context
+        rows, chosen = self.workload.rows, [*map(self._capped, chosen)]
         yield from comparing(rows, context, chosen, self.repeats, self.check_rows, self.add)
         if compares:
             self.show_comparison()
 
+    def use_largest(self) -> Message:
+        """Sets the largest batch size that fits the GPU in view, and says what limited it."""
+        size, fields = self.simulation.largest_batch_size, {"origin": self.simulation.memory.origin}
+        self.batch_size = size or self.batch_size
+        key = "none" if not size else "all" if size == len(self.workload.rows.sentences) else "is"
+        return Message(f"simulation.largest_{key}", size=size, **fields)
+
     def add(self, run: Run) -> None:
         """Add a run on the present data, and show it."""
         named = replace(run, table=replace(self.lab.data.name, copies=self.copies))
-        self.lab.add_runs([LabRun(named, self.lab.context, self.workload)])
+        context = self.lab.device if run.model_name else self.lab.context
+        self.lab.add_runs([LabRun(named, context, self.workload)])
 
     def update(self, old: LabRun, **changes: Any) -> None:
         self.lab.runs = tuple(replace(old, **changes) if e is old else e for e in self.lab.runs)
@@ -237,8 +268,7 @@ class BatchingState(PageState):
 
     def offer(self, strategies: list[Any]) -> None:
         """Add functions to Compare all and the menu. Names replace the ones that it compares."""
-        names = [find_strategy(each).name for each in strategies if not callable(each)]
-        self._compared = names or self._compared
+        self._compared = [find_strategy(each).name for each in strategies if not callable(each)]
         for each in strategies:
             if callable(each):
                 self._name(each)
@@ -252,7 +282,7 @@ class BatchingState(PageState):
         limit: int | str | None,
     ) -> None:
         """Set the controls. Where one is None, it takes the shown run's value, if there is one."""
-        before = self.shown_run.run.settings if self.shown_run else self.settings
+        before = self.shown_run.run.settings if self.shown_run else Settings(self.strategy)
         self.function = (
             self._name(strategy) if callable(strategy) else next(iter(self._given), None)
         )
@@ -260,8 +290,8 @@ class BatchingState(PageState):
         if callable(strategy) or (self.function and not (strategy or is_chunked)):
             self.strategy = OWN.name
         elif strategy is not None:
-            self.strategy = one_of("strategy", strategy, strategy_choices())
-        elif before.strategy in strategy_choices() and not is_chunked:
+            self.strategy = one_of("strategy", strategy, self.offered)
+        elif before.strategy in self.offered and not is_chunked:
             self.strategy = before.strategy
         if batch_size is None and max_tokens is None:
             batch_size, max_tokens = before.batch_size, before.max_tokens
@@ -277,7 +307,7 @@ class BatchingState(PageState):
     def _settings(self, strategy: str | OwnBatches) -> Settings:
         size = None if self.limits == "max_tokens" else self.batch_size
         budget = None if self.limits == "batch_size" else self.max_tokens
-        return Settings.of(strategy, size, self.sort, None, budget)
+        return Settings.of(strategy, size, self.sort, None, budget, model=self.own_model)
 
     def _capped(self, settings: Settings) -> Settings:
         limit = self.cap.strip()
@@ -291,6 +321,10 @@ class BatchingState(PageState):
         name = next((key for key, each in known.items() if each is function), name)
         self._given[name] = function
         return name
+
+    def _keep_strategy_offered(self, _: object) -> None:
+        if not self.is_own and self.strategy not in self.offered:
+            self.strategy = CHUNKED.name
 
     def _look_up(self, _: object = None) -> None:
         self.definition = self.functions.get(self.function) if self.function else None

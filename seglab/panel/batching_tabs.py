@@ -13,7 +13,7 @@ from seglab.panel.export_part import ExportPart
 from seglab.panel.host import show, verbatim
 from seglab.panel.notebook import new_file
 from seglab.panel.section import Section
-from seglab.panel.state import DICTIONARY, ROWS, RULES
+from seglab.panel.state import DICTIONARY, MODEL, ROWS, RULES, LabRun
 from seglab.reports import present, report
 from seglab.runs.article import measure_as_article, simulate_as_article
 from seglab.runs.comparing import checking
@@ -28,12 +28,18 @@ from seglab.views.runs.labels import settings_name
 from seglab.views.runs.memory_charts import pool_chart, simulation_charts
 from seglab.views.runs.memory_tables import batches_table
 from seglab.views.runs.plan import plan_chart
-from seglab.views.runs.summary import runs_charts
+from seglab.views.runs.results import results_table
+from seglab.views.runs.summary import differences_view, runs_charts
 from seglab.views.runs.tables import runs_table
-from seglab.views.runs.words import differences_table, words_table
+from seglab.views.runs.words import words_table
 from seglab.wording import Message, say
 
 _PAGE_ROWS = 5
+
+
+def _monpas(section: Section[BatchingState], part: Any) -> Any:
+    """Hides the part while the user's own model is chosen."""
+    return section.only_if(part, lambda: not section.lab.uses_own_model, *MODEL)
 
 
 class RunsTab(Section[BatchingState]):
@@ -54,8 +60,8 @@ class RunsTab(Section[BatchingState]):
             self.view(each, *SHOWN_RUN, *MEMORY) for each in (self._table, self._others)
         )
         stages_button, stages = self.folded_part("batching.stages", StagesPart, "shows_stages")
-        links = self.row(stages_button, remove, clear, undo, others)
-        return self.column(table, links, self.notice, stages)
+        links = self.row(_monpas(self, stages_button), remove, clear, undo, others)
+        return self.column(table, links, self.notice, _monpas(self, self.column(stages)))
 
     def _table(self, lang: str) -> object:
         runs = self.state.runs_in_view
@@ -91,11 +97,17 @@ class WordsTab(Section[BatchingState]):
         self.follow(self._draw, *SHOWN_RUN)
         differences, words = (self.view(f, *SHOWN_RUN) for f in (self._differences, self._words))
         export_button, export = self.folded_part("batching.export", ExportPart, "shows_export")
-        top = self.row(self._controls, self.progress, export_button)
-        return self.column(top, self.notice, export, differences, words)
+        top = self.row(self._controls, self.progress, _monpas(self, export_button))
+        for each in self._tags, to_words:
+            self.only_if(each, lambda: self.state.shown_with_words, *SHOWN_RUN)
+        return self.column(top, self.notice, _monpas(self, self.column(export)), differences, words)
+
+    @property
+    def _finished(self) -> LabRun | None:
+        return shown if (shown := self.state.shown_run) and not shown.run.failure else None
 
     def _draw(self) -> None:
-        show(self._controls, shown := self.state.shown_with_words)
+        show(self._controls, shown := self._finished)
         if shown:
             pages = -(-len(shown.run.rows) // _PAGE_ROWS)
             self.set(self._page, max=pages)
@@ -105,13 +117,14 @@ class WordsTab(Section[BatchingState]):
                 show(widget, pages > 1)
 
     def _differences(self, lang: str) -> object:
-        shown = self.state.shown_with_words
-        return shown and shown.run.check.differences and differences_table(shown.run, lang)
+        return self._finished and differences_view(self._finished.run, lang)
 
     def _words(self, lang: str) -> object:
-        if not (shown := self.state.shown_with_words):
+        if not (shown := self._finished):
             return muted(say("batching.no_words", lang))
         positions = range(len(shown.run.rows))[(self._page.value - 1) * _PAGE_ROWS :][:_PAGE_ROWS]
+        if shown.run.model_name:
+            return results_table(shown.run, positions, lang)
         pseg = None
         if self._tags.value:
             device, draft = self.lab.device_name, not shown.run.settings.model.is_exact
@@ -141,7 +154,7 @@ class MemoryTab(Section[BatchingState]):
         article = self.button("batching.as_article", self._as_article)
         contrasts = self.column(self.result("contrasts"))
         for each in article, contrasts:
-            self.only_if(each, lambda: self._has_gpu, *traits)
+            self.only_if(each, lambda: self._has_gpu and not lab.uses_own_model, *traits, *MODEL)
         return self.column(
             self.row(whose, article, picture, self.progress),
             self.notice,
@@ -217,10 +230,13 @@ class CodeTab(Section[BatchingState]):
         )
         is_usual = lab.device.device == resolve_device("auto")
         options = exact._replace(device="auto") if is_usual else exact
+        if model := state.workload.model:
+            names = {"model_name": model.source, "model_variable": lab.model_variable}
+            options = RunOptions(options.device, None, state.repeats, (), **names)
         strategy, given = state.kind, (state.workload.origin, state.settings)
         line = command(*given, options)
-        is_monpas = not (strategy.model.chooses_batches or rows.origin.is_nested)
-        applies = {"monpa": is_monpas, "command": line}
+        is_monpas = not (strategy.model.chooses_batches or rows.origin.is_nested or model)
+        applies = {"monpa": is_monpas, "command": line, "segment": not model}
         for form, is_offered in applies.items():
             show(self._form.buttons[form], is_offered)
         if not applies.get(self._form.value, True):
@@ -275,7 +291,7 @@ class SaveTab(Section[BatchingState]):
             )
         else:
             rows, settings, charts = state.workload.rows, state.uncapped, {}
-        return {"padding": plan_chart(settings.padding(rows), settings, lang), **charts}
+        return {"padding": plan_chart(rows, settings, lang), **charts}
 
     def _open(self, path: str) -> None:
         if path:

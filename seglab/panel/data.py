@@ -12,6 +12,7 @@ from seglab.files.origin import Origin
 from seglab.files.reading import Table, open_table
 from seglab.panel import notebook
 from seglab.panel.traits import FileVersion
+from seglab.runs.own_model import Model
 from seglab.runs.records import TableName
 from seglab.text.columns import Guess, as_table, positions_of, with_nested_columns
 from seglab.text.rows import Rows, first_rows
@@ -103,6 +104,7 @@ class Selection:
     position: int  # of the column
     count: int
     copies: int = 1
+    model: Model | None = None  # the user's, which takes the rows whole
 
     @property
     def column(self) -> Hashable:
@@ -147,11 +149,11 @@ class Selection:
     @property
     def whole(self) -> "Selection":
         """Every row of the column, once."""
-        return Selection(self.data, self.position, self.total)
+        return Selection(self.data, self.position, self.total, model=self.model)
 
     @cached_property
     def rows(self) -> Rows:
-        return Rows.of(self.texts)
+        return self.model.rows_of(self.texts) if self.model else Rows.of(self.texts)
 
     def same_rows(self, other: "Selection") -> bool:
         """Whether both are of the same rows, however many copies each has."""

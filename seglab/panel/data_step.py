@@ -13,7 +13,7 @@ from seglab.panel.controls import Menu
 from seglab.panel.data import Data
 from seglab.panel.host import Label, show, verbatim
 from seglab.panel.section import Section
-from seglab.panel.state import ROWS, LabState
+from seglab.panel.state import MODEL, MODEL_PAGES, ROWS, LabState
 from seglab.runs.saved_runs import holds_runs
 from seglab.text.sample import SAMPLES
 from seglab.views.data import counts_line, preview
@@ -81,7 +81,7 @@ class DataStep(Section[LabState]):
         self._upload_hint = self.hint("panel.upload_hint")
         first_rows = self.view(lambda _: preview(state.selection.frame, state.column), *ROWS)
         preview_button, preview_box = self.fold("panel.preview", first_rows)
-        counts = self.view(self._counts, *ROWS, grow=True)
+        counts = self.view(self._counts, *ROWS, *MODEL, "page", grow=True)
         self.follow(self._draw, *ROWS)
         self.when_edited("data_file", lambda: state.data.version, self._read_again)
         keep = self.button("panel.keep_column", partial(setattr, state, "is_column_guessed", False))
@@ -218,6 +218,8 @@ class DataStep(Section[LabState]):
         return join(note(each.text(lang), "warn") for each in self.state.warnings)
 
     def _counts(self, lang: str) -> object:
-        selection, file = self.state.selection, self.state.data.file
+        state, file = self.state, self.state.data.file
+        has_model = state.model and state.page in MODEL_PAGES
+        selection = state.model_selection if has_model else state.selection
         rows, detected = selection.rows, file.detected if file else []
         return counts_line(selection.origin, rows, selection.total, detected, health(rows), lang)

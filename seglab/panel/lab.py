@@ -11,13 +11,15 @@ from IPython.display import display
 from seglab.engine.devices import available_devices
 from seglab.errors import SeglabError, one_of, whole_number
 from seglab.memory_usage.cards import find_card
+from seglab.panel import notebook
 from seglab.panel.batching_page import COPIES, MOST_REPEATS, PARTS_OF_TABS, TABS, BatchingPage
 from seglab.panel.batching_state import BatchingState
 from seglab.panel.data import Data
 from seglab.panel.data_step import DataStep
 from seglab.panel.host import WidgetHost, show, verbatim
+from seglab.panel.model_step import ModelStep
 from seglab.panel.section import Section
-from seglab.panel.state import LabRun, LabState
+from seglab.panel.state import MODEL_PAGES, LabRun, LabState
 from seglab.panel.tokenizer_page import TokenizerPage, TokenizerState
 from seglab.panel.traits import FileVersion, State
 from seglab.panel.tune_page import TunePage
@@ -27,6 +29,7 @@ from seglab.panel.words_state import WordsState
 from seglab.reports import Report, Result, report
 from seglab.runs.check import forget
 from seglab.runs.context import RunContext
+from seglab.runs.own_model import as_model
 from seglab.runs.own_strategy import Batcher
 from seglab.runs.records import Run
 from seglab.runs.saved_runs import as_runs, holds_runs
@@ -64,6 +67,7 @@ class Lab:
         df: A DataFrame, which is never changed, or a file's path. By default, a sample.
             A file of saved runs opens as runs, beside the sample.
         column: The text column. By default, the one with the most text.
+        model: Your own for the Batching and Tune pages, as `run` takes it.
         lang: "en" or "zh-TW".
         device: "auto", "cpu", "cuda", "cuda:1" or "mps".
         userdict: The path of a user dictionary. The panel takes no other form.
@@ -87,6 +91,7 @@ class Lab:
         df: pd.DataFrame | str | os.PathLike[str] | None = None,
         column: Hashable | None = None,
         *,
+        model: object = None,
         lang: str = "en",
         device: str = "auto",
         userdict: str | os.PathLike[str] | None = None,
@@ -125,6 +130,12 @@ class Lab:
             userdict=None if userdict is None else FileVersion.of(os.fspath(userdict)),
         )
         state.dictionary  # noqa: B018  a bad argument fails here, and not at the first run
+        if model is not None:
+            state.model_variable = next(
+                (k for k, v in notebook.models().items() if v is model), None
+            )
+            state.check_files()
+            state.model, state.uses_own_model = state.model or as_model(model), True
         self._batching = batching = BatchingState(
             state,
             repeats=whole_number("repeats", repeats, most=MOST_REPEATS),
@@ -166,8 +177,8 @@ class Lab:
 
     @property
     def result(self) -> pd.DataFrame:
-        """The rows of the last finished run, with a "words" column."""
-        if not (last := self._state.last_finished):
+        """The rows of the last finished run, with a column of "words" or of "outputs"."""
+        if not (last := next((e for e in self._state.runs[::-1] if not e.run.failure), None)):
             raise SeglabError("panel.no_result")
         return last.with_words()
 
@@ -210,21 +221,36 @@ class _Body(Section[LabState]):
         device = self.menu("options.device", devices, self._use_device)
         self.follow(lambda: device.set(self.state.device_name.removesuffix(":0")), "device")
         show(device.widget, len(devices) > 1)
+        state, traits = self.state, ("page", "uses_own_model")
+        models = self.choice({False: verbatim("monpa"), True: "model.yours"}, self._use_model)
+        self.follow(lambda: models.set(state.uses_own_model), "uses_own_model")
+        self.only_if(models, lambda: state.page in MODEL_PAGES, "page")
+
+        def has_own() -> bool:
+            return bool(state.uses_own_model and state.page in MODEL_PAGES)
+
         header = self.row(
             self.view(lambda _: tag("div", "seglab", cls="sl-brand")),
             self.choice({name: f"panel.page_{name}" for name in _PAGES}, "page", look="sl-tabs"),
             self.view(self._machine, "device", grow=True),
             device,
+            models,
             self.choice({"en": verbatim("EN"), "zh-TW": verbatim("中文")}, "lang"),
             cls="sl-header",
         )
-        steps = self.part(DataStep), self.switch("page", _PAGES, self._pages)
+        model = self.only_if(self.column(self.part(ModelStep, has_own)), has_own, *traits)
+        steps = model, self.part(DataStep), self.switch("page", _PAGES, self._pages)
         licence = self.view(lambda lang: tag("div", say("common.licence", lang), cls="sl-footer"))
+        self.only_if(licence, lambda: not has_own(), *traits)
         return self.column(header, self.notice, *steps, licence)
 
     def _machine(self, lang: str) -> object:
         device = self.state.device
         return muted(machine_line(device.machine(), device.kind, device.probe.total, lang))
+
+    def _use_model(self, is_own: bool) -> None:
+        self.state.uses_own_model = is_own
+        self.state.model_listings += 1
 
     def _use_device(self, name: str) -> None:
         self.state.device = RunContext.on(name)

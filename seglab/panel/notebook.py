@@ -19,6 +19,7 @@ from seglab.engine.devices import in_colab
 from seglab.errors import SeglabError
 from seglab.files.destination import write_whole
 from seglab.files.limits import MAX_UPLOAD_BYTES
+from seglab.runs.own_model import Model, is_known_model
 from seglab.sizes import MIB
 
 FOLDER = Path("seglab-files")
@@ -43,6 +44,12 @@ def dataframes() -> dict[str, Any]:
 def functions() -> dict[str, Any]:
     """Those written in the notebook that can be called with one argument, by variable name."""
     return {name: value for name, value in _variables().items() if _takes_one(value)}
+
+
+def models() -> dict[str, Any]:
+    """What could be a model: the functions, and any pipeline, SentenceTransformer or `Model`."""
+    found = _variables().items()
+    return {k: v for k, v in found if _takes_one(v) or is_known_model(v) or isinstance(v, Model)}
 
 
 def _variables() -> dict[str, Any]:

@@ -10,15 +10,18 @@ from traitlets import Bool, Instance, Int, Tuple, Unicode
 
 from seglab.engine.dictionary import Dictionary, dictionary_label
 from seglab.engine.userdict import read_dictionary
+from seglab.errors import SeglabError
 from seglab.files.destination import write_whole
 from seglab.files.origin import Origin
 from seglab.job.cells import AddedColumns, TaggedWords
 from seglab.memory_usage.allocator import Pools
+from seglab.panel import notebook
 from seglab.panel.data import Data, Selection
 from seglab.panel.notebook import new_file
 from seglab.panel.traits import FileVersion, State, optional
 from seglab.reports import Result
 from seglab.runs.context import RunContext
+from seglab.runs.own_model import Model
 from seglab.runs.records import Run, share_cut
 from seglab.runs.saved_runs import load_runs
 from seglab.text.columns import find_column, no_such_column, not_text, positions_of
@@ -28,6 +31,8 @@ from seglab.wording import Message
 # Groups of traits, to follow or to depend on.
 COLUMN = ("data", "column")
 ROWS = (*COLUMN, "rows")
+MODEL = ("uses_own_model", "model")
+MODEL_PAGES = ("batching", "tune")
 DICTIONARY = ("userdict", "skip_bad_lines", "longest_first")
 MATCHING = (*DICTIONARY, "match")
 RULES = ("device", *MATCHING)
@@ -66,10 +71,13 @@ class LabRun:
 
     def with_words(self) -> pd.DataFrame:
         """A copy of the rows. A "words" column of their own keeps its place and its name."""
-        words = self.run.words
+        words = self.run.outputs
         if self.selection is None:
             return words.to_frame()
         frame = self.selection.data.own_columns(self.selection.frame)
+        if self.run.model_name:
+            (frame := frame.copy()).insert(frame.shape[1], "outputs", words.to_numpy(), True)
+            return frame
         added = AddedColumns.beside(frame.columns, pos=False)
         return added.add_to(frame, [TaggedWords(each, []) for each in words])
 
@@ -93,11 +101,19 @@ class LabState(State):
     longest_first = Bool(False)
     match = Unicode("forced")  # not for runs, whose check is against monpa's own way
 
+    # For the Batching and Tune pages.
+    uses_own_model = Bool(False)
+    model = optional(Model)
+    model_variable = optional(str)  # if it comes from one, whose edits it then follows
+    model_listings = Int()  # raised to list the notebook's models again
+    is_opening = Bool(False)
+
     runs = cast(tuple[LabRun, ...], Tuple())
     results = cast(tuple[Result[Any], ...], Tuple())  # all else that was measured, oldest first
 
     # What the properties of the same names have worked out.
     _selection = optional(Selection, cleared_by=ROWS)
+    _model_selection = optional(Selection, cleared_by=[*ROWS, *MODEL])
     _dictionary = optional(Dictionary, cleared_by=DICTIONARY)
     _records = cast(list[Run] | None, optional(list, cleared_by=["runs"]))
 
@@ -105,6 +121,7 @@ class LabState(State):
         self, data: Data, column: Hashable | None = None, rows: int | None = None, **traits: Any
     ) -> None:
         super().__init__(runs=(), **traits)
+        self._variable_was: object = None
         self._use_new(data, rows or self.device.kind.rows, column)
 
     def load(self, data: Data) -> None:
@@ -142,6 +159,26 @@ class LabState(State):
         """The rows in use."""
         self._selection = self._selection or _select(self.data, self.column, self.rows)
         return self._selection
+
+    @property
+    def model_selection(self) -> Selection:
+        """The same, as the chosen model takes them."""
+        if not self.uses_own_model:
+            return self.selection
+        if not self.model:
+            raise SeglabError("model.none_chosen")
+        self._model_selection = self._model_selection or replace(self.selection, model=self.model)
+        return self._model_selection
+
+    def check_files(self) -> None:
+        """Notices an edited model's cell too."""
+        super().check_files()
+        now = notebook.models().get(self.model_variable or "")
+        if now is not None and (now is not self._variable_was or not self.model):
+            self._variable_was = now
+            self.model = (
+                now if isinstance(now, Model) else Model(now, name=self.model_variable or "")
+            )
 
     @property
     def dictionary(self) -> Dictionary:
@@ -191,7 +228,7 @@ class LabState(State):
     @property
     def last_finished(self) -> LabRun | None:
         """The latest run that has words."""
-        return next((each for each in reversed(self.runs) if not each.run.failure), None)
+        return next((each for each in reversed(self.runs) if each.run.sentence_words), None)
 
     def add_runs(self, added: Iterable[LabRun]) -> None:
         runs = list(self.runs)
@@ -212,6 +249,8 @@ class LabState(State):
     def sources(self, inputs: Sequence[str]) -> list[Message]:
         """How those of the traits that are shared stand now, as a result's label says it."""
         selection, found = self.selection, []
+        if "model" in inputs and self.uses_own_model and self.model:
+            found.append(Message("model.named", name=self.model.name))
         if "column" in inputs:
             found += source_names(self.data.name, selection.column, None)
             key = "export.part" if "rows" in inputs and selection.is_partial else "common.rows"

@@ -45,9 +45,11 @@ class TunePage(Section[BatchingState]):
         state, limit = self.state, self._limit.value.strip() or None
         self._next_redraw = 0
         try:
+            whole = self.lab.model_selection.whole
             tuning = yield from find_batch_size(
-                self.lab.selection.whole.rows,
+                whole.rows,
                 self.lab.device,  # cut_batch ignores a dictionary, so cut is timed without it too
+                whole.model.ready_for(whole.rows, self.lab.device.device) if whole.model else None,
                 seconds=self._seconds.value,
                 memory_limit=limit,
                 on_sweep=self._fill_in,

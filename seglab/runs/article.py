@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from seglab.memory_usage.cards import Card
-from seglab.memory_usage.forecast import Workload, forecast
+from seglab.memory_usage.footprints import Workload
+from seglab.memory_usage.forecast import forecast
 from seglab.memory_usage.trace import MemoryTrace, Reading
 from seglab.progress import Steps
 from seglab.runs.comparing import comparing

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import Any
 
 import torch
 
@@ -11,8 +12,9 @@ from seglab.engine.tagger import tagger_for
 from seglab.progress import Progress, Steps
 from seglab.runs.context import MEASURING, RunContext
 from seglab.runs.models import MONPA_CUT
+from seglab.runs.own_check import check_results
 from seglab.runs.records import Cause, Check, Difference, SentenceWords, Verdict
-from seglab.runs.settings import CheckRows
+from seglab.runs.settings import CheckRows, Settings
 from seglab.runs.timing import warm_up
 from seglab.text.characters import content
 from seglab.text.rows import Rows
@@ -26,18 +28,22 @@ _LEAST_TIMED = 2_000  # characters; about a second on two cores
 
 def check_words(
     rows: Rows,
-    words: Sequence[SentenceWords],
+    words: Sequence[tuple[Any, ...]],
     context: RunContext,
     check_rows: CheckRows,
+    settings: Settings,
     *,
-    exact: bool = True,
     timed: bool = False,
 ) -> Steps[tuple[Check, float | None]]:
     """The check and, if `timed`, the characters a second of `monpa.cut` on these rows just now.
 
-    Words that need not be `exact` are counted, and their differences need no explaining.
+    A draft's words are counted, and their differences need no explaining. A user's model has one
+    result in place of each sentence's words, and is checked against itself.
     """
-    chosen = _rows_to_check(rows, words, check_rows)
+    chosen, exact = _rows_to_check(rows, words, check_rows), settings.model.is_exact
+    if settings.own_model:
+        results = [result for [result] in words]
+        return (yield from check_results(rows, results, chosen, settings.own_model, context))
     numbers = [number for row in chosen for number in rows.spans[row]]
     sentences = [rows.sentences[number] for number in numbers]
     cuts, seconds = yield from _cut(sentences, context, _LEAST_TIMED if timed else 0)
@@ -52,7 +58,7 @@ def check_words(
             if exact or verdict != "differs":
                 yield Progress(Message("run.explaining"))
                 cause = _cause(verdict, sentence, ours, context)
-            label = rows.index[row : row + 1].tolist()[0]
+            label = rows.label(row)
             differences.append(Difference(label, row, sentence, ours, theirs, verdict, cause))
 
     just_cut = [sentence for sentence in sentences if timed and sentence in seconds]
@@ -96,6 +102,8 @@ def _rows_to_check(rows: Rows, words: Sequence[SentenceWords], check_rows: Check
         if check_rows == "auto"
         else rows.sample(rows=check_rows)
     )
+    if rows.whole:
+        return sample
     # Lost text shows without monpa's help, so no sample is allowed to miss it.
     damaged = (
         row

@@ -8,14 +8,21 @@ from statistics import median
 import pandas as pd
 
 from seglab.engine.userdict import UserDict
-from seglab.errors import warn, whole_number
+from seglab.errors import SeglabError, warn, whole_number
 from seglab.progress import Progress, Steps, finish_with_bar
 from seglab.runs.check import check_words, remember
 from seglab.runs.context import RunContext, in_turn
-from seglab.runs.models import Model
+from seglab.runs.models import MONPA_CUT, Backend
 from seglab.runs.own_strategy import Batcher
 from seglab.runs.records import Check, Run, share_cut
-from seglab.runs.settings import CheckRows, Settings, checked_rows_option, for_rows, require_text
+from seglab.runs.settings import (
+    CheckRows,
+    Settings,
+    checked_rows_option,
+    for_rows,
+    require_text,
+    rows_for,
+)
 from seglab.runs.strategies import BASELINE, compared_by_default, listed
 from seglab.runs.timing import Pass, cold_start, timed_pass, warm_up
 from seglab.text.columns import text_column
@@ -28,6 +35,7 @@ def run(
     column: Hashable | None = None,
     *,
     strategy: str | Batcher = "chunked",
+    model: object = None,
     batch_size: int | None = None,
     max_tokens: int | None = None,
     sort: bool = False,
@@ -43,6 +51,8 @@ def run(
     Args:
         strategy: "per_row", "all_at_once", "chunked", "fast" or "draft". Or a function that takes
             the list of sentences, and returns or yields batches of their positions.
+        model: In place of monpa: a function from a list of texts to a result for each, a Hugging
+            Face name or folder, or a `Model`. It is checked against one text at a time.
         batch_size: Sentences a batch for "chunked". By default 8 on a CPU and 100 on CUDA.
         max_tokens: Closes a "chunked" batch before its sentences × its longest would pass this.
             A `batch_size` then applies only if you give one.
@@ -59,6 +69,7 @@ def run(
         df,
         column,
         strategies=[strategy],
+        model=model,
         batch_size=batch_size,
         max_tokens=max_tokens,
         sort=sort,
@@ -79,6 +90,7 @@ def compare(
     column: Hashable | None = None,
     *,
     strategies: str | Batcher | Iterable[str | Batcher] | None = None,
+    model: object = None,
     batch_size: int | None = None,
     max_tokens: int | None = None,
     sort: bool = False,
@@ -94,17 +106,22 @@ def compare(
     Takes the options of `run`. `strategies` has names, or your own functions. One that does not
     fit in memory gives a run with a `failure`, and the others go on.
     """
-    rows, context = Rows.of(text_column(df, column)), RunContext.on(device, userdict)
-    given = compared_by_default() if strategies is None else listed(strategies)
+    if model is not None and userdict is not None:
+        raise SeglabError("model.no_dictionary")
+    texts, context = text_column(df, column), RunContext.on(device, userdict)
+    rows, own = rows_for(model, texts, context.device)
+    given = compared_by_default(own) if strategies is None else listed(strategies)
     chosen = [for_rows(each, rows) for each in given]
     if batch_size is None and max_tokens is None:
         batch_size = context.kind.batch_size
-    settings = [Settings.of(e, batch_size, sort, memory_limit, max_tokens, name) for e in chosen]
+    settings = [
+        Settings.of(e, batch_size, sort, memory_limit, max_tokens, name, own) for e in chosen
+    ]
     warn(ignoring_dictionary([each.model for each in settings], context))
     return finish_with_bar(in_turn(comparing(rows, context, settings, repeats, check_rows)))
 
 
-def ignoring_dictionary(models: Iterable[Model], context: RunContext) -> list[Message]:
+def ignoring_dictionary(models: Iterable[Backend], context: RunContext) -> list[Message]:
     """What to say before a run, if there is a dictionary that any of these would not use."""
     is_ignored = context.dictionary.tags and not all(each.uses_dictionary for each in models)
     return [Message("run.ignores_dictionary")] if is_ignored else []
@@ -125,7 +142,7 @@ def comparing(
     passes: dict[Settings, list[Pass]] = {settings: [] for settings in chosen}
     repeats, check_rows = whole_number("repeats", repeats), checked_rows_option(check_rows)
     require_text(rows)
-    if check_rows == "auto" and any(settings.definition is BASELINE for settings in passes):
+    if check_rows == "auto" and any(settings.model is MONPA_CUT for settings in passes):
         check_rows = "all"  # the baseline computes the whole reference anyway
     runs: dict[Settings, Run] = {}
     try:
@@ -156,12 +173,12 @@ def checking(
     """The run with its check. `cut` is timed on the way, unless its speed is known."""
     if run.failure:
         return run
-    if run.settings.definition is BASELINE:
+    if run.settings.model is MONPA_CUT:
         for sentence, words in zip(run.rows.sentences, run.sentence_words, strict=True):
             remember(context, sentence, words)
-    speed, exact = run.cut_speed or cut_speed, run.settings.model.is_exact
+    speed, found = run.cut_speed or cut_speed, run.sentence_words or [(e,) for e in run.results]
     check, timed = yield from check_words(
-        run.rows, run.sentence_words, context, check_rows, exact=exact, timed=not speed
+        run.rows, found, context, check_rows, run.settings, timed=not speed
     )
     return replace(run, check=check, cut_speed=speed or timed)
 
@@ -172,7 +189,7 @@ def _unchecked_run(rows: Rows, settings: Settings, context: RunContext, passes: 
     is_cut = settings.definition is BASELINE and not first.failure
     return Run(
         settings=settings,
-        userdict=context.dictionary.name,
+        userdict=None if settings.own_model else context.dictionary.name,
         machine=context.machine(),
         date=datetime.now(UTC).isoformat(timespec="seconds"),
         rows=rows,
@@ -181,7 +198,8 @@ def _unchecked_run(rows: Rows, settings: Settings, context: RunContext, passes: 
         cold_seconds=cold_start(settings.model, context),
         cut_speed=rows.characters / median(times) if is_cut else None,
         memory=first.memory,
-        sentence_words=first.words,
+        sentence_words=() if settings.own_model else first.words,
+        results=tuple(result for [result] in first.words) if settings.own_model else (),
         sentence_batches=first.batch_of_sentence,
         check=Check(len(rows), 0),
         failure=first.failure,

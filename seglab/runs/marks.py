@@ -63,23 +63,24 @@ def _open(path: Path) -> list[Run] | Message:
     return runs or Message("own.empty_file", name=path.as_posix())
 
 
-def _text(run: Run) -> tuple[str, ...]:
-    return run.rows.sentences
+def _text(run: Run) -> tuple[object, ...]:
+    return run.rows.sentences, run.rows.whole
 
 
 def _figures(run: Run, card: Card) -> dict[str, object]:
-    rows, simulated = run.rows, simulate_uncapped(run.rows, run.settings, card)
+    rows, settings = run.rows, run.settings
+    simulated = None if settings.own_model else simulate_uncapped(rows, settings, card).memory
     digest = f"{zlib.crc32(ascii(rows.sentences).encode()):08x}"
     sizes = {"rows": len(rows), "sentences": len(rows.sentences), "characters": rows.characters}
-    peaks, is_planned = simulated.memory.peaks, not run.settings.model.chooses_batches
+    peaks, is_planned = simulated and simulated.peaks, not settings.model.chooses_batches
     return {
         "name": run.name,
         "strategy": run.strategy,
         "data": Message("own.data", **sizes, digest=digest),
-        "batches": simulated.batches if is_planned else None,
+        "batches": len(settings.plan(rows)) if is_planned else None,
         "padding": round(run.padding, 6) if is_planned else None,
         "simulated_card": card.name,
-        "simulated_fits": simulated.fits,
+        "simulated_fits": simulated and simulated.fits,
         "simulated_peak_reserved_mib": peaks and round(peaks.reserved / MIB, 1),
         "simulated_peak_allocated_mib": peaks and round(peaks.allocated / MIB, 1),
         "reported_check": run.failure.message if run.failure else in_a_row(*run.check.messages()),

@@ -4,20 +4,25 @@ They import torch only when they run, so that `seglab --help` and opening saved 
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
+from seglab.files.stored import NOT_STORED, Amount, Count
 from seglab.memory_usage import footprints
 from seglab.memory_usage.footprints import Footprint
 from seglab.sizes import engine_limit
+from seglab.wording import Message
 
 if TYPE_CHECKING:
     import torch
 
     from seglab.engine.dictionary import Dictionary
 
-# Positions in a batch, with their words. The engine may give one sentence in several parts.
-Segmented = list[tuple[int, list[str]]]
+# Positions in a batch, each with its words, or with its one result from a user's model.
+# The engine may give one sentence in several parts.
+Segmented = list[tuple[int, list[Any]]]
+Remark = Literal["gradients", "cudnn", "generates", "branches", "untraceable", "not_torch"]
 
 
 class Conditions(NamedTuple):
@@ -26,23 +31,64 @@ class Conditions(NamedTuple):
     memory_limit: int | None
 
 
-class Model(NamedTuple):
+class Backend(NamedTuple):
     """
     Attributes:
         segment: Segments a batch. If it splits the batch, it yields after each part.
         footprint: Its memory.
         is_exact: Whether other words than `monpa.cut`'s make a run wrong. If not, its check counts
             the words that agree.
+        warm_up: Texts to warm it up on, in place of seglab's own.
     """
 
     segment: Callable[[Sequence[str], Conditions], Iterator[Segmented]]
     footprint: Footprint
     is_exact: bool = True
     uses_dictionary: bool = True
+    warm_up: Sequence[str] = ()
 
     @property
     def chooses_batches(self) -> bool:
         return self.footprint.chooses_batches
+
+
+@dataclass(frozen=True)
+class OwnModel:
+    """A user's model, as far as a run records it. `own_model.Model` makes one.
+
+    Attributes:
+        remarks: What a trace of it showed.
+        inner_batch_size: If it splits what it is given into batches of its own.
+        tolerance: The user's, for the check.
+        rounding: The check's tolerance for the least exact floats that it computes with.
+        backend: None once the run has been saved and opened.
+    """
+
+    name: str
+    remarks: tuple[Remark, ...] = ()
+    inner_batch_size: Count | None = None
+    tolerance: Amount | None = None
+    rounding: Amount = 0
+    backend: Annotated[Backend | None, NOT_STORED] = field(default=None, hash=False)
+
+    @property
+    def warnings(self) -> list[Message]:
+        """What the user can fix."""
+        found = [Message("model.splits", size=self.inner_batch_size)] * bool(self.inner_batch_size)
+        return found + [Message("model.gradients")] * ("gradients" in self.remarks)
+
+    @property
+    def limits(self) -> list[Message]:
+        """What its simulation leaves out, or why it has none."""
+        reasons = [each for each in self.remarks if each not in ("gradients", "cudnn")]
+        if reasons or not self.backend:
+            return [Message("model.no_figure", why=Message(f"model.{[*reasons, 'absent'][0]}"))]
+        return [Message("model.cudnn")] * ("cudnn" in self.remarks)
+
+
+def worded_for(own_model: object, key: str) -> str:
+    """A wording key about monpa or, if there is a user's model, its twin in `model.toml`."""
+    return f"model.{key.partition('.')[2]}" if own_model else key
 
 
 def _monpa(texts: Sequence[str], given: Conditions, *, batched: bool) -> Iterator[Segmented]:
@@ -64,7 +110,8 @@ def _engine(texts: Sequence[str], given: Conditions, *, draft: bool) -> Iterator
         yield [(part.cell, part.words) for part in parts]
 
 
-MONPA_CUT = Model(partial(_monpa, batched=False), footprints.MONPA)
-MONPA = Model(partial(_monpa, batched=True), footprints.MONPA, uses_dictionary=False)
-ENGINE = Model(partial(_engine, draft=False), footprints.ENGINE)
-ENGINE_DRAFT = Model(partial(_engine, draft=True), footprints.DRAFT, is_exact=False)
+MONPA_CUT = Backend(partial(_monpa, batched=False), footprints.MONPA)
+MONPA = Backend(partial(_monpa, batched=True), footprints.MONPA, uses_dictionary=False)
+ENGINE = Backend(partial(_engine, draft=False), footprints.ENGINE)
+ENGINE_DRAFT = Backend(partial(_engine, draft=True), footprints.DRAFT, is_exact=False)
+ABSENT = MONPA._replace(footprint=Footprint())  # a user's, in a saved run. It is never run

@@ -24,11 +24,15 @@ def name_of(function: Callable[..., object]) -> str:
 
 
 @contextmanager
-def showing_the_line(name: str) -> Iterator[None]:
+def showing_the_line(
+    name: str, unless: Callable[[BaseException], bool] | None = None
+) -> Iterator[None]:
     """Turns an exception of the function into an error with the last line of its author's code."""
     try:
         yield
     except (Exception, SystemExit, _TooSlow) as error:
+        if unless and unless(error):
+            raise
         frames = [
             (frame, number)
             for frame, number in walk_tb(error.__traceback__)
@@ -36,8 +40,9 @@ def showing_the_line(name: str) -> Iterator[None]:
         ]
         own = [each for each in frames if each[0].f_globals is frames[0][0].f_globals]
         said = f"{type(error).__name__}: {error}".removesuffix(": ")
-        if not own:  # it could not even be called
-            raise SeglabError("own.not_callable", name=name, error=said) from error
+        if not own:  # it is not written in Python, or could not even be called
+            key = "own.not_callable" if isinstance(error, TypeError) else "own.failed"
+            raise SeglabError(key, name=name, error=said) from error
         frame, number = own[-1]
         line = linecache.getline(frame.f_code.co_filename, number).strip() or "…"
         key = "own.too_slow" if isinstance(error, _TooSlow) else "own.raised"

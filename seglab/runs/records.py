@@ -10,13 +10,16 @@ from pathlib import PurePath
 from statistics import median
 from typing import Annotated, Any, Literal, get_args
 
+import numpy as np
 import pandas as pd
 from pydantic import Field
 
+from seglab.errors import SeglabError
 from seglab.files.index_labels import Label
 from seglab.files.origin import Origin
 from seglab.files.stored import NOT_STORED, Amount, Count
 from seglab.memory_usage.trace import Failure, MemoryTrace
+from seglab.runs.models import worded_for
 from seglab.runs.settings import Settings
 from seglab.runs.strategies import BASELINE
 from seglab.text.characters import content_spans
@@ -26,11 +29,15 @@ from seglab.wording import Message
 SentenceWords = tuple[str, ...]
 Verdict = Literal["differs", "cut_lost", "cut_repeated", "both_lost"]
 Cause = Literal["dictionary", "dropped", "repeated", "near_tie", "draft", "unknown"]
+OwnCause = Literal["rounding", "padding", "random", "other_texts", "unknown"]
 
 
 @dataclass(frozen=True)
 class Difference:
-    """One sentence whose words are not `monpa.cut`'s, or that lost text."""
+    """One sentence whose words are not `monpa.cut`'s, or that lost text.
+
+    For a user's model, `words` and `cut_words` each hold a description of the value that differs.
+    """
 
     row: Label  # its index label
     position: Count
@@ -38,13 +45,23 @@ class Difference:
     words: SentenceWords
     cut_words: SentenceWords
     verdict: Verdict
-    cause: Cause
+    cause: Literal[Cause, OwnCause]
 
     @property
     def missed_words(self) -> int:
         """How many of `monpa.cut`'s words the run does not have."""
         ours = set(content_spans(self.words))
         return sum(span not in ours for span in content_spans(self.cut_words) if span[0] < span[1])
+
+
+@dataclass(frozen=True)
+class Largest:
+    """The result of a user's model that is furthest from its result alone."""
+
+    difference: Amount | None  # None if the results hold no floats
+    tolerance: Amount
+    row: Label
+    cause: OwnCause
 
 
 @dataclass(frozen=True)
@@ -55,6 +72,7 @@ class Check:
     checked_rows: Count
     differences: tuple[Difference, ...] = ()
     cut_word_count: Count | None = None  # in the checked rows, if the run may differ from cut
+    largest: Largest | None = None  # for a user's model
 
     @property
     def agreement(self) -> float | None:
@@ -80,9 +98,17 @@ class Check:
         """The verdict, then whatever qualifies it."""
         if not self.checked_rows:
             return [Message("run.unchecked")]
-        found = [Message("run.equal", equal=self.equal_rows, checked=self.checked_rows)]
+        found = [
+            Message(
+                worded_for(self.largest, "run.equal"),
+                equal=self.equal_rows,
+                checked=self.checked_rows,
+            )
+        ]
         if is_draft := self.cut_word_count is not None:
             found = [Message("run.agree", agreeing=self.agreeing_words, words=self.cut_word_count)]
+        if (largest := self.largest) and largest.difference:
+            found.append(Message("model.largest", size=largest.difference, row=largest.row))
         if self.checked_rows < self.total_rows:
             found.append(Message("run.sampled", total=self.total_rows))
         for verdict in get_args(Verdict):
@@ -142,6 +168,7 @@ class Run:
     recorded: bool = False  # opened from a file, not measured here
     table: TableName | None = None  # a DataFrame given to `run` has no name
     simulated: Annotated[MemoryTrace | None, NOT_STORED] = None  # for a view, in place of `memory`
+    results: Annotated[tuple[Any, ...], NOT_STORED] = ()  # of a user's model, by sentence
 
     @property
     def shown_memory(self) -> MemoryTrace:
@@ -154,6 +181,11 @@ class Run:
     @property
     def name(self) -> str:
         return self.settings.name or self.strategy
+
+    @property
+    def model_name(self) -> str | None:
+        """None for monpa."""
+        return self.settings.own_model.name if self.settings.own_model else None
 
     @cached_property
     def padding(self) -> float:
@@ -191,35 +223,52 @@ class Run:
     @property
     def words(self) -> "pd.Series[Any]":
         """Each row's words, on the DataFrame's index."""
-        by_row = self.rows.gather(self._finished_words())
+        by_row = self.rows.gather(self._finished(self.sentence_words))
         return pd.Series(by_row, index=self.rows.index, name="words", dtype=object)
+
+    @property
+    def outputs(self) -> "pd.Series[Any]":
+        """Each row's result: None if it has no text, and a list if it has several."""
+        if not self.settings.own_model:
+            return self.words
+        by_row = self.rows.gather([[each] for each in self._finished(self.results)])
+        values = np.fromiter(
+            (each[0] if len(each) == 1 else each or None for each in by_row), object
+        )
+        return pd.Series(values, index=self.rows.index, name="outputs", dtype=object)
 
     @property
     def sentences(self) -> pd.DataFrame:
         """Each sentence, with its row's index label and its batch, counted from 1."""
+        found = {"output": self._finished(self.results)} if self.settings.own_model else {}
+        found = found or {"words": [*map(list, self._finished(self.sentence_words))]}
         return pd.DataFrame(
             {
                 "row": self.rows.index[self.rows.row_of_sentence].to_flat_index(),
                 "sentence": self.rows.sentences,
-                "words": [list(words) for words in self._finished_words()],
+                **{name: np.fromiter(values, object) for name, values in found.items()},
                 "batch": [batch + 1 for batch in self.sentence_batches],
             }
         )
 
     def is_same_as(self, other: "Run") -> bool:
         """Whether both are one measurement, such as a run and its saved copy."""
-        ours, theirs = ((e.date, replace(e.settings, name=None), e.times) for e in (self, other))
+        ours, theirs = ((run.date, run.strategy, run.times) for run in (self, other))
         return ours == theirs
 
     def is_comparable_to(self, other: "Run") -> bool:
-        """Whether both had the same sentences, dictionary and machine."""
-        ours, theirs = ((run.userdict, run.machine, run.rows.sentences) for run in (self, other))
+        """Whether both had the same sentences, model, dictionary and machine."""
+        ours, theirs = (
+            (e.model_name, e.userdict, e.machine, e.rows.sentences) for e in (self, other)
+        )
         return ours == theirs
 
-    def _finished_words(self) -> tuple[SentenceWords, ...]:
+    def _finished(self, by_sentence: tuple[Any, ...]) -> Sequence[Any]:
         if self.failure:
             raise self.failure.error()
-        return self.sentence_words
+        if not by_sentence:
+            raise SeglabError("model.no_words" if self.results else "model.no_outputs")
+        return by_sentence
 
     def __repr__(self) -> str:
         outcome = (

@@ -19,11 +19,11 @@ from seglab.runs.own_strategy import first_mistake
 from seglab.runs.records import Run
 from seglab.runs.simulation import shown_on
 from seglab.runs.strategies import OWN, STRATEGIES
-from seglab.text.rows import Rows
+from seglab.text.rows import Lengths, Rows
 
 _FORMAT = StoredFormat(name="seglab runs", version=2, other_file="stored.not_runs")
 _MEMORY_FIELDS = "kind", "total", "before", "batches"
-_LATER_SETTINGS = "max_tokens", "own", "name"
+_LATER_SETTINGS = "max_tokens", "own", "name", "own_model"
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,7 @@ class _SavedRows:
     column: Label
     index: Index
     sentences: tuple[tuple[str, ...], ...]  # by row
+    whole: Lengths | None = None
 
 
 @dataclass(frozen=True)
@@ -77,13 +78,23 @@ def runs_in(file: Source) -> list[Run]:
         if len(rows.index) != len(rows.sentences):
             raise damaged(file.name, "data", at, "index")
         bounds = tuple(accumulate(map(len, rows.sentences), initial=0))
-        tables.append(Rows(rows.index, rows.column, tuple(chain(*rows.sentences)), bounds))
+        if whole := rows.whole:
+            sizes = [*whole.counts, *[whole.limit] * (whole.limit is not None)]
+            if len(whole.counts) != bounds[-1] or not all(0 < (e or 0) < 2**31 for e in sizes):
+                raise damaged(file.name, "data", at, "whole")
+        tables.append(Rows(rows.index, rows.column, tuple(chain(*rows.sentences)), bounds, whole))
     for at, saved in enumerate(document.runs):
         table = saved.get("data")
         if type(table) is not int or table not in range(len(tables)):
             raise damaged(file.name, "runs", at, "data")
-        whole = {**saved, "rows": tables[table], "recorded": True, "simulated": None}
-        run = validate(whole, Run, file.name, "runs", at)
+        fields = {
+            **saved,
+            "rows": tables[table],
+            "recorded": True,
+            "simulated": None,
+            "results": (),
+        }
+        run = validate(fields, Run, file.name, "runs", at)
         stored = {name: getattr(run.memory, name) for name in _MEMORY_FIELDS}
         memory = MemoryTrace(**stored, cap=run.settings.memory_limit, failure=run.failure)
         runs.append(replace(run, memory=memory))
@@ -117,19 +128,20 @@ def _body(runs: Sequence[Run]) -> dict[str, object]:
     for run in runs:
         if (table := _rows_to_json(run.rows)) not in tables:
             tables.append(table)
-        left_out: Any = dict.fromkeys(["rows", "recorded", "simulated"], True)
+        left_out: Any = dict.fromkeys(["rows", "recorded", "simulated", "results"], True)
         left_out["memory"] = vars(run.memory).keys() - _MEMORY_FIELDS
-        left_out["settings"] = {key for key in _LATER_SETTINGS if not getattr(run.settings, key)}
+        left_out["settings"] = {"own_model": {"backend"}}
+        left_out["settings"] |= {e: True for e in _LATER_SETTINGS if not getattr(run.settings, e)}
         if not run.table:
             left_out["table"] = True
-        if run.check.cut_word_count is None:
-            left_out["check"] = {"cut_word_count"}
+        left_out["check"] = {e for e in ("cut_word_count", "largest") if vars(run.check)[e] is None}
         if run.failure and not run.failure.limit:
             left_out["failure"] = {"limit", "own_tensors", "other_programs"}
         raw = adapter.dump_python(run, exclude=left_out)
         saved.append({"summary": _summary(run), "data": tables.index(table), **raw})
     # The lowest version that can hold them, so that an older seglab opens what it can.
-    version = 2 if any(run.settings.max_tokens or run.settings.own for run in runs) else 1
+    settings = [run.settings for run in runs]
+    version = 2 if any(each.max_tokens or each.own or each.own_model for each in settings) else 1
     return {"version": version, "runs": saved, "data": tables}
 
 
@@ -163,6 +175,7 @@ def _rows_to_json(rows: Rows) -> dict[str, Any]:
         "column": label_to_json(rows.column),
         "index": index_to_json(rows.index),
         "sentences": [list(rows.sentences[start:end]) for start, end in pairwise(rows.bounds)],
+        **({"whole": vars(rows.whole)} if rows.whole else {}),
     }
 
 
@@ -179,12 +192,14 @@ def _consistency(run: Run) -> dict[str, bool]:
         or strategy.takes_batch_size == bool(settings.batch_size or settings.max_tokens),
         "settings.own": not own
         or (strategy is OWN and not first_mistake(own.batches, len(run.rows.sentences))),
+        "settings.own_model": bool(settings.own_model) == bool(run.rows.whole)
+        and not (settings.own_model and settings.own_model.backend),
         "table.copies": not run.table or rows % run.table.copies == 0,
         "times": bool(run.times),
         "cpu_times": bool(run.cpu_times),
         "memory.batches": bool(batches or run.failure)
         and all(batch.longest_row < rows for batch in batches),
-        "sentence_words": len(run.sentence_words) == sentences,
+        "sentence_words": len(run.sentence_words) == (0 if settings.own_model else sentences),
         "sentence_batches": len(run.sentence_batches) == sentences
         and all(batch < len(batches) for batch in run.sentence_batches),
         "check": check.checked_rows <= check.total_rows == rows

@@ -1,20 +1,25 @@
 """What a run is asked to do, and the batches that follow from it."""
 
 from dataclasses import dataclass
-from typing import Literal
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from seglab.errors import SeglabError, whole_number
+from seglab.errors import SeglabError, warn, whole_number
 from seglab.files.stored import Count
-from seglab.memory_usage.forecast import Workload
-from seglab.runs.models import Model
+from seglab.memory_usage.footprints import Workload
+from seglab.runs.models import ABSENT, Backend, OwnModel
 from seglab.runs.own_strategy import Batcher, OwnBatches
-from seglab.runs.strategies import OWN, STRATEGIES, Strategy, find_strategy
+from seglab.runs.strategies import BASELINE, OWN, STRATEGIES, Strategy, find_strategy
 from seglab.sizes import parse_memory_limit
 from seglab.text.batches import Padding, Plan, starts_within
 from seglab.text.rows import Rows
 from seglab.wording import Message
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import torch
 
 CheckRows = int | Literal["auto", "all"]
 
@@ -28,6 +33,7 @@ class Settings:
     max_tokens: Count | None = None
     own: OwnBatches | None = None  # which hold only for the rows that the function was given
     name: str | None = None  # the user's, for the run
+    own_model: OwnModel | None = None  # in place of monpa
 
     @classmethod
     def of(
@@ -38,6 +44,7 @@ class Settings:
         memory_limit: int | str | None,
         max_tokens: int | None = None,
         name: object = None,
+        model: OwnModel | None = None,
     ) -> "Settings":
         """From a user's arguments, checked. With `max_tokens`, there need be no batch size."""
         if max_tokens is not None:
@@ -47,10 +54,12 @@ class Settings:
         limit = None if memory_limit is None else parse_memory_limit(memory_limit)
         name = None if name is None else str(name).strip() or None
         if isinstance(strategy, OwnBatches):
-            return cls(OWN.name, memory_limit=limit, own=strategy, name=name)
+            return cls(OWN.name, memory_limit=limit, own=strategy, name=name, own_model=model)
+        if model and find_strategy(strategy).model.chooses_batches:
+            raise SeglabError("model.only_monpas", strategy=strategy)
         if find_strategy(strategy).takes_batch_size:
-            return cls(strategy, batch_size, bool(sort), limit, max_tokens, name=name)
-        return cls(strategy, memory_limit=limit, name=name)
+            return cls(strategy, batch_size, bool(sort), limit, max_tokens, None, name, model)
+        return cls(strategy, memory_limit=limit, name=name, own_model=model)
 
     @property
     def definition(self) -> Strategy:
@@ -58,8 +67,8 @@ class Settings:
         return OWN if self.own else STRATEGIES[self.strategy]
 
     @property
-    def model(self) -> Model:
-        return self.definition.model
+    def model(self) -> Backend:
+        return self.own_model.backend or ABSENT if self.own_model else self.definition.model
 
     @property
     def strategy_name(self) -> str:
@@ -70,7 +79,8 @@ class Settings:
         """The strategy's name as people read it."""
         if self.own:
             return Message("batching.named", name=self.own.name)
-        return Message(f"run.{self.strategy}")
+        is_alone = self.own_model and self.definition is BASELINE
+        return Message("model.cut" if is_alone else f"run.{self.strategy}")
 
     def plan(self, rows: Rows) -> Plan:
         if self.own:
@@ -90,7 +100,21 @@ class Settings:
     def workload(self, rows: Rows) -> Workload:
         plan, owners = self.plan(rows), np.repeat(np.arange(len(rows)), np.diff(rows.bounds))
         padding = plan.padding(rows.model_lengths)
-        return Workload(self.model.footprint, padding, self.memory_limit, owners[plan.order])
+        texts = np.array(rows.sentences, object)[plan.order] if self.own_model else None
+        return Workload(self.model.footprint, padding, self.memory_limit, owners[plan.order], texts)
+
+
+def rows_for(
+    model: object, column: "pd.Series[Any]", device: "torch.device | None" = None
+) -> tuple[Rows, OwnModel | None]:
+    """The column as monpa's sentences or, for a user's model, as its texts and with it ready."""
+    if model is None:
+        return Rows.of(column), None
+    given = import_module("seglab.runs.own_model").as_model(model)  # which loads torch
+    rows = given.rows_of(column)
+    ready = given.ready_for(rows, device)
+    warn([*rows.truncation, *ready.warnings])
+    return rows, ready
 
 
 def for_rows(strategy: str | Batcher, rows: Rows) -> str | OwnBatches:

@@ -1,7 +1,8 @@
-"""A strategy's memory on a simulated GPU. It needs no GPU and no torch."""
+"""A strategy's memory on a simulated GPU. It needs no GPU, and for monpa no torch."""
 
 from bisect import bisect_left
 from collections.abc import Hashable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from weakref import WeakKeyDictionary
@@ -12,15 +13,17 @@ import pandas as pd
 from seglab.device_kinds import KINDS
 from seglab.memory_usage.allocator import Pools
 from seglab.memory_usage.cards import DEFAULT_CARD, Card, find_card
-from seglab.memory_usage.forecast import Workload, forecast, picture
+from seglab.memory_usage.footprints import CannotSimulate, Workload
+from seglab.memory_usage.forecast import forecast, picture
 from seglab.memory_usage.trace import MemoryTrace
 from seglab.runs.own_strategy import Batcher
 from seglab.runs.records import Run
-from seglab.runs.settings import Settings, for_rows, require_text
+from seglab.runs.settings import Settings, for_rows, require_text, rows_for
 from seglab.runs.strategies import CHUNKED
 from seglab.text.batches import Padding
 from seglab.text.columns import text_column
 from seglab.text.rows import Rows
+from seglab.wording import Message
 
 _MOST_REMEMBERED = 32  # for each table, since a page draws the same few again and again
 _NEIGHBOURS = 3  # gaps can stop one size and spare the next, so these many in a row must fit
@@ -48,6 +51,11 @@ class Simulation:
         return self.memory.peak_allocated
 
     @property
+    def remarks(self) -> list[Message]:
+        model = self.settings.own_model
+        return [*model.warnings, *model.limits, Message("model.margin")] if model else []
+
+    @property
     def batches(self) -> int:
         """How many the strategy gives its model."""
         return len(self._work.padding.starts)
@@ -60,17 +68,21 @@ class Simulation:
     @cached_property
     def largest_batch_size(self) -> int:
         """For "chunked" on the same sentences, order, cap and GPU. 0 if no size fits."""
-        lengths = self._work.padding.lengths
+        work, count = self._work, len(self._work.padding.lengths)
+        footprint = work.footprint if self.settings.own_model else CHUNKED.model.footprint
 
         @cache
-        def fails(size: int) -> bool:
-            padding = Padding(lengths, np.arange(0, len(lengths), size))
-            work = Workload(CHUNKED.model.footprint, padding, self._work.cap)
-            return not forecast(work, self.card).fits
+        def fails(size: int, roughly: bool = False) -> bool:
+            padding = Padding(work.padding.lengths, np.arange(0, count, size))
+            chunked = work._replace(footprint=footprint, padding=padding)
+            return not forecast(
+                chunked.only([chunked.largest]) if roughly else chunked, self.card
+            ).fits
 
-        size = bisect_left(range(1, len(lengths) + 1), True, key=fails)
-        while any(map(fails, range(size, max(0, size - _NEIGHBOURS), -1))):
-            size -= 1
+        roughly, neighbours = (True, 1) if footprint.is_traced else (False, _NEIGHBOURS)
+        size = bisect_left(range(1, count + 1), True, key=lambda size: fails(size, roughly))
+        while any(fails(each, False) for each in range(size, max(0, size - neighbours), -1)):
+            size -= 1 + size // 50 * roughly
         return size
 
     @cached_property
@@ -90,6 +102,7 @@ def simulate(
     column: Hashable | None = None,
     *,
     strategy: str | Batcher = "chunked",
+    model: object = None,
     batch_size: int | None = None,
     max_tokens: int | None = None,
     sort: bool = False,
@@ -103,13 +116,17 @@ def simulate(
 
     Args:
         batch_size: Sentences a batch for "chunked". By default 100, as on CUDA.
-        strategy, max_tokens, sort, memory_limit: As `run` takes them.
+        strategy, model, max_tokens, sort, memory_limit: As `run` takes them.
         card: "T4", "L4", "A100", "H100", or the memory that torch can use, such as "8 GiB".
+
+    A model of your own is called once, on two texts. If its memory cannot be known, as in
+    generation, a `SeglabError` says why.
     """
     if batch_size is None and max_tokens is None:
         batch_size = KINDS["cuda"].batch_size
-    rows, found = Rows.of(text_column(df, column)), find_card(card)
-    settings = Settings.of(for_rows(strategy, rows), batch_size, sort, memory_limit, max_tokens)
+    found, (rows, own) = find_card(card), rows_for(model, text_column(df, column))
+    chosen = for_rows(strategy, rows)
+    settings = Settings.of(chosen, batch_size, sort, memory_limit, max_tokens, model=own)
     return simulate_rows(rows, settings, found)
 
 
@@ -131,11 +148,11 @@ def simulate_uncapped(rows: Rows, settings: Settings, card: Card) -> Simulation:
 
 
 def shown_on(card: str | int | Card | None, runs: Sequence[Run]) -> list[Run]:
-    """The runs, each with its memory simulated on `card` unless it was measured on CUDA."""
-    found = None if card is None else find_card(card)
-    return [
-        replace(run, simulated=simulate_uncapped(run.rows, run.settings, found).memory)
-        if found and run.memory.kind != "cuda"
-        else run
-        for run in runs
-    ]
+    """The runs, each with its memory simulated on `card` if it can be and was not on CUDA."""
+    found, shown = None if card is None else find_card(card), list(runs)
+    for at, run in enumerate(runs):
+        if found and run.memory.kind != "cuda":
+            with suppress(CannotSimulate):
+                simulated = simulate_uncapped(run.rows, run.settings, found).memory
+                shown[at] = replace(run, simulated=simulated)
+    return shown

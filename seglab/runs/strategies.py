@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from seglab.errors import SeglabError
-from seglab.runs.models import ENGINE, ENGINE_DRAFT, MONPA, MONPA_CUT, Model
+from seglab.runs.models import ENGINE, ENGINE_DRAFT, MONPA, MONPA_CUT, Backend
 from seglab.text.batches import Integers
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ class Strategy:
     name: str
     colour: str
     starts: Callable[["Rows", int], Integers] = _as_one
-    model: Model = MONPA
+    model: Backend = MONPA
     advice: str = "insight.try_chunked"
     takes_batch_size: bool = False
     in_compare_all: bool = True
@@ -83,7 +83,9 @@ def strategy_choices() -> list[str]:
     return [name for name in STRATEGIES if name != BASELINE.name]
 
 
-def compared_by_default() -> list[str]:
+def compared_by_default(own_model: object = None) -> list[str]:
+    if own_model:  # its rows are whole, so per row would be the baseline again
+        return [BASELINE.name, ALL_AT_ONCE.name, CHUNKED.name]
     return [name for name, each in STRATEGIES.items() if each.in_compare_all]
 
 

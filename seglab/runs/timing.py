@@ -5,34 +5,35 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from seglab.engine.devices import CatchOutOfMemory, out_of_memory_error
 from seglab.engine.monpa_adapter import import_seconds
 from seglab.memory_usage.cards import Room
-from seglab.memory_usage.forecast import Workload, forecast
+from seglab.memory_usage.footprints import Footprint, Workload
+from seglab.memory_usage.forecast import forecast_if_known
 from seglab.memory_usage.probes import Watched
 from seglab.memory_usage.trace import Failure, MemoryTrace, TracedBatch
 from seglab.progress import Progress, Steps
 from seglab.runs.context import MEASURING, RunContext
-from seglab.runs.models import Conditions, Model, Segmented
-from seglab.runs.records import SentenceWords
+from seglab.runs.models import Backend, Conditions, Segmented
 from seglab.runs.settings import Settings
 from seglab.text.batches import Padding
 from seglab.text.rows import Rows
 from seglab.wording import Message
 
 _WARM_UP = ["實驗室先用這幾句話暖機，載入模型與啟動裝置的時間才不會算進測量結果。"] * 4
-_cold_starts: dict[tuple[object, str], float] = {}
+_cold_starts: WeakKeyDictionary[Footprint, dict[str, float]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
 class Pass:
     cpu_seconds: float
     memory: MemoryTrace
-    words: tuple[SentenceWords, ...]
+    words: tuple[tuple[Any, ...], ...]  # by sentence, as in `Segmented`
     batch_of_sentence: tuple[int, ...]
 
     @property
@@ -63,28 +64,29 @@ def segment(rows: Rows, settings: Settings, context: RunContext) -> Iterator[Seg
             yield [(numbers[at], words) for at, words in part]
 
 
-def warm_up(model: Model, context: RunContext) -> None:
+def warm_up(model: Backend, context: RunContext) -> None:
     """Ready the model. On CUDA, it is then the only one of seglab's and monpa's on the GPU."""
     conditions = Conditions(context.device, context.dictionary, None)
     with MEASURING, CatchOutOfMemory():
-        loading = import_seconds()
+        loading = 0 if model.warm_up else import_seconds()
         context.probe.unload_models()
         started = context.timer()
-        next(model.segment(["好"], conditions))  # as its footprint has it
+        next(model.segment(model.warm_up[:1] or ["好"], conditions))  # as its footprint has it
         with CatchOutOfMemory():  # the run's own batches may be smaller
-            next(model.segment(_WARM_UP, conditions))
-        key = model.footprint, str(context.device)
-        _cold_starts.setdefault(key, loading + context.clock() - started)
+            next(model.segment(model.warm_up or _WARM_UP, conditions))
+        known = _cold_starts.setdefault(model.footprint, {})
+        known.setdefault(str(context.device), loading + context.clock() - started)
         return
     context.probe.unload_models()
-    nothing = Workload(model.footprint, Padding(np.array([1]), np.array([0])))
-    failure = forecast(nothing, context.probe.room()).failure
+    texts = np.array(model.warm_up, object)
+    nothing = Workload(model.footprint, Padding(np.array([1]), np.array([0])), texts=texts)
+    failure = forecast_if_known(nothing, context.probe.room()).failure
     raise failure.error() if failure else out_of_memory_error(context.device)
 
 
-def cold_start(model: Model, context: RunContext) -> float:
+def cold_start(model: Backend, context: RunContext) -> float:
     """The seconds that the model's first warm-up on this device took."""
-    return _cold_starts[model.footprint, str(context.device)]
+    return _cold_starts[model.footprint][str(context.device)]
 
 
 def timed_pass(rows: Rows, settings: Settings, context: RunContext, title: Message) -> Steps[Pass]:
@@ -92,10 +94,12 @@ def timed_pass(rows: Rows, settings: Settings, context: RunContext, title: Messa
     probe, limit, plan = context.probe, settings.memory_limit, settings.plan(rows)
     padding, is_planned = settings.padding(rows), not settings.model.chooses_batches
     before = probe.start_afresh()
-    failure = None if probe.card else forecast(settings.workload(rows), probe.room()).failure
+    failure = (
+        None if probe.card else forecast_if_known(settings.workload(rows), probe.room()).failure
+    )
     runnable = None if not failure else 0 if failure.kind == "refused" else failure.batch
 
-    words: list[list[str]] = [[] for _ in rows.sentences]
+    words: list[list[Any]] = [[] for _ in rows.sentences]
     batch_of_sentence = [0] * len(words)
     batches: list[TracedBatch] = []
     work = np.repeat(padding.longest, padding.sizes)[np.argsort(plan.order)]  # by sentence
@@ -113,8 +117,8 @@ def timed_pass(rows: Rows, settings: Settings, context: RunContext, title: Messa
         # The engine runs out only on a single sentence: the next one.
         failed = plan[number] if is_planned else plan.order[min(reached, len(words) - 1) :][:1]
         numbers = sorted({at for at, _ in attempt.segmented}) or failed.tolist()
-        longest = max(numbers, key=rows.lengths.__getitem__)
-        shape = len(numbers), int(rows.lengths[longest]), rows.row_of_sentence[longest]
+        longest = max(numbers, key=rows.model_lengths.__getitem__)
+        shape = len(numbers), int(rows.model_lengths[longest]), rows.row_of_sentence[longest]
         peak, after = attempt.watched.peak, attempt.watched.after
         batches.append(TracedBatch(*shape, attempt.seconds, peak, after))
         seconds, cpu_seconds = seconds + attempt.seconds, cpu_seconds + attempt.cpu_seconds
@@ -138,9 +142,9 @@ def timed_pass(rows: Rows, settings: Settings, context: RunContext, title: Messa
 
 def _ran_out(work: Workload, room: Room, batch: int, sentences: int) -> Failure:
     """What the batch needed is known only if the forecast fails at it too."""
-    foreseen = forecast(work, room).failure
+    foreseen = forecast_if_known(work, room).failure
     needed = foreseen.needed if foreseen and foreseen.batch == batch else 0
-    return room.out_of_memory(work.cap, batch, sentences, needed)
+    return work.out_of_memory(room, batch, sentences, needed)
 
 
 def _attempts(

@@ -1,7 +1,7 @@
 """A column's rows to sentences, and results back to their rows."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, chain, pairwise
 from math import inf
@@ -13,8 +13,18 @@ import pandas as pd
 from seglab.text.batches import Integers
 from seglab.text.columns import texts_of
 from seglab.text.sentences import MAX_SENTENCE, split_sentences
+from seglab.wording import Message
 
 T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Lengths:
+    """How long a user's model finds each text."""
+
+    counts: tuple[int, ...]
+    in_tokens: bool = False  # or else in characters
+    limit: int | None = None  # where it truncates
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,14 +35,15 @@ class Rows:
     column: Hashable
     sentences: tuple[str, ...]
     bounds: tuple[int, ...]
+    whole: Lengths | None = None  # for a user's model, whose texts are not split
 
     @classmethod
-    def of(cls, column: "pd.Series[Any]") -> "Rows":
+    def of(cls, column: "pd.Series[Any]", *, split: bool = True) -> "Rows":
         sentences: list[str] = []
         bounds = [0]
         for cell in column:
             for text in texts_of(cell):
-                sentences += split_sentences(text)
+                sentences += split_sentences(text) if split else [text] * bool(text.strip())
             bounds.append(len(sentences))
         return cls(column.index, column.name, tuple(sentences), tuple(bounds))
 
@@ -51,7 +62,20 @@ class Rows:
     @cached_property
     def model_lengths(self) -> Integers:
         """Sentence lengths capped at the model's limit, which invisible characters can exceed."""
+        if self.whole:
+            counts = np.array(self.whole.counts, np.int64)
+            return np.minimum(counts, self.whole.limit) if self.whole.limit else counts
         return np.minimum(self.lengths, MAX_SENTENCE)
+
+    @property
+    def truncation(self) -> list[Message]:
+        """What to say if a user's model will not read the end of some texts."""
+        if not (self.whole and (limit := self.whole.limit)):
+            return []
+        over = [count - limit for count in self.whole.counts if count > limit]
+        return [Message("model.truncated", texts=len(over), limit=limit, lost=sum(over))] * bool(
+            over
+        )
 
     @property
     def characters(self) -> int:
@@ -65,11 +89,21 @@ class Rows:
     def row_of_sentence(self) -> list[int]:
         return [row for row, span in enumerate(self.spans) for _ in span]
 
+    def label(self, row: int) -> Hashable:
+        """A row's index label, as one of Python's own types."""
+        label: Hashable = self.index[row : row + 1].tolist()[0]
+        return label
+
     def take(self, rows: Sequence[int]) -> "Rows":
-        spans = [self.spans[row] for row in rows]
-        sentences = tuple(self.sentences[number] for span in spans for number in span)
-        bounds = tuple(accumulate(map(len, spans), initial=0))
-        return Rows(self.index[list(rows)], self.column, sentences, bounds)
+        return self.regroup(rows, [self.spans[row] for row in rows])
+
+    def regroup(self, rows: Sequence[int], groups: Sequence[Sequence[int]]) -> "Rows":
+        """A row for each group of sentence numbers, under the label of one of the `rows`."""
+        numbers, bounds = list(chain(*groups)), tuple(accumulate(map(len, groups), initial=0))
+        sentences, whole = tuple(self.sentences[at] for at in numbers), self.whole
+        if whole:
+            whole = replace(whole, counts=tuple(whole.counts[at] for at in numbers))
+        return Rows(self.index[list(rows)], self.column, sentences, bounds, whole)
 
     def sample(self, *, rows: float = inf, characters: float = inf) -> list[int]:
         """Positions of a fixed random sample, as large as both bounds allow but never empty."""

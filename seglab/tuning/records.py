@@ -7,6 +7,7 @@ from typing import Literal
 
 from seglab.device_kinds import KindName
 from seglab.progress import rough_duration
+from seglab.runs.models import OwnModel, worded_for
 from seglab.runs.records import Check, Machine
 from seglab.runs.settings import Settings
 from seglab.sizes import format_size
@@ -75,6 +76,14 @@ class Sweep:
     cut: Trial
     fast: Trial
     peaks_are: str = "forecast"  # or "simulated"
+
+    @property
+    def model(self) -> OwnModel | None:
+        return self.cut.settings.own_model
+
+    @property
+    def references(self) -> list[Trial]:
+        return [self.cut] if self.model else [self.cut, self.fast]
 
     @property
     def fastest(self) -> Trial | None:
@@ -155,13 +164,13 @@ class Tuning:
         found = [
             Message(f"tune.{why}", size=self.batch_size, fastest=best.batch_size),
             Message(
-                f"tune.{pays}",
+                worded_for(sweep.model, f"tune.{pays}"),
                 times=self.times_cut,
                 rows=sweep.rows,
                 time=rough_duration(self.forecast_seconds),
             ),
             Message(
-                f"tune.{limited}",
+                worded_for(sweep.model, f"tune.{limited}"),
                 size=self.batch_size,
                 peak=format_size(self.peak_memory),
                 measure=Message(f"tune.measure_{sweep.kind}"),

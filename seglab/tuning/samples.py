@@ -37,7 +37,7 @@ def largest_batch(padding: Padding) -> Padding:
 
 
 def longest_sentences(rows: Rows, size: int) -> list[int]:
-    return list(map(int, np.argsort(rows.lengths, kind="stable")[-size:]))
+    return list(map(int, np.argsort(rows.model_lengths, kind="stable")[-size:]))
 
 
 def tokens(padding: Padding) -> Integers:
@@ -63,6 +63,5 @@ def sample_batches(padding: Padding, wanted: float, turn: int) -> list[int]:
 
 def as_rows(rows: Rows, numbers: Sequence[int]) -> Rows:
     """Those sentences, each as a row under the label of the row it came from."""
-    index = rows.index[[bisect_right(rows.bounds, number) - 1 for number in numbers]]
-    sentences = tuple(rows.sentences[number] for number in numbers)
-    return Rows(index, rows.column, sentences, tuple(range(len(numbers) + 1)))
+    owners = [bisect_right(rows.bounds, number) - 1 for number in numbers]
+    return rows.regroup(owners, [[number] for number in numbers])

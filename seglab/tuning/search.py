@@ -12,8 +12,9 @@ from seglab.errors import SeglabError
 from seglab.progress import Progress, Steps, finish_with_bar
 from seglab.runs.check import check_words
 from seglab.runs.context import RunContext, in_turn
+from seglab.runs.models import OwnModel
 from seglab.runs.records import Check, SentenceWords
-from seglab.runs.settings import require_text
+from seglab.runs.settings import Settings, require_text, rows_for
 from seglab.runs.strategies import CHUNKED, FAST
 from seglab.runs.timing import timed_pass, warm_up
 from seglab.sizes import parse_memory_limit
@@ -32,6 +33,7 @@ def tune(
     df: pd.DataFrame,
     column: Hashable | None = None,
     *,
+    model: object = None,
     seconds: float = DEFAULT_SECONDS,
     memory_limit: int | str | None = None,
     device: str = "auto",
@@ -42,13 +44,20 @@ def tune(
     longest sentences and checked against `monpa.cut`.
 
     Args:
+        model: Your own in place of monpa, as `run` takes it. Loading it is outside the budget.
         seconds: The time budget, however large the data.
         memory_limit: Such as "512 MiB". The recommendation uses at most 80% of it.
     """
     started = time.perf_counter()
-    rows, context = Rows.of(text_column(df, column)), RunContext.on(device)
+    texts, context = text_column(df, column), RunContext.on(device)
+    rows, own = rows_for(model, texts, context.device)
     steps = find_batch_size(
-        rows, context, seconds=seconds, memory_limit=memory_limit, started=started
+        rows,
+        context,
+        own,
+        seconds=seconds,
+        memory_limit=memory_limit,
+        started=None if own else started,
     )
     return finish_with_bar(in_turn(steps))
 
@@ -56,6 +65,7 @@ def tune(
 def find_batch_size(
     rows: Rows,
     context: RunContext,
+    model: OwnModel | None = None,
     *,
     seconds: float = DEFAULT_SECONDS,
     memory_limit: int | str | None = None,
@@ -68,13 +78,13 @@ def find_batch_size(
     limit = None if memory_limit is None else parse_memory_limit(memory_limit)
     require_text(rows)
     budget = Budget(context.timer, context.timer() if started is None else started, seconds)
-    for strategy in (CHUNKED, FAST):
-        yield Progress(Message("run.warming_up", title=Message(f"run.{strategy.name}")))
-        warm_up(strategy.model, context)
+    for settings in Settings(CHUNKED.name, own_model=model), *[Settings(FAST.name)] * (not model):
+        yield Progress(Message("run.warming_up", title=settings.title))
+        warm_up(settings.model, context)
     # Where getting ready took most of the budget, an answer is worth more than the deadline.
     budget = replace(budget, seconds=max(seconds, budget.spent + seconds / 2))
 
-    sweeper = Sweeper(rows, context, budget, limit, on_sweep)
+    sweeper = Sweeper(rows, context, budget, limit, on_sweep, model)
     ending = yield from sweeper.run()
     size, peak, words = yield from _prove(sweeper, rows, context, budget)
     check = yield from _check(sweeper.sweep, rows, words, context, budget)
@@ -110,6 +120,6 @@ def _check(
     sample = as_rows(rows, list(words))
     seconds = min(0.6 * budget.left, CHECKING * budget.seconds)
     count = max(1, int(seconds * sweep.cut.speed * len(sample) / sample.characters))
-    steps = check_words(sample, list(words.values()), context, count)
+    steps = check_words(sample, list(words.values()), context, count, sweep.cut.settings)
     check, _ = yield from budget.follow(steps, Message("run.checking"))
     return check

@@ -23,7 +23,7 @@ def tuning_json(tuning: Tuning) -> str:
         "checked_sentences": tuning.check.checked_rows,
         "equal_sentences": tuning.check.equal_rows,
         "machine": asdict(sweep.machine),
-        "trials": [_trial(trial, sweep) for trial in (*sweep.trials, sweep.cut, sweep.fast)],
+        "trials": [_trial(trial, sweep) for trial in (*sweep.trials, *sweep.references)],
     }
     return _FORMAT.text(document).rstrip()
 

@@ -4,11 +4,12 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 
-from seglab.memory_usage.footprints import Footprint
-from seglab.memory_usage.forecast import Workload, forecast
+from seglab.memory_usage.footprints import Footprint, Workload
+from seglab.memory_usage.forecast import forecast_if_known
 from seglab.memory_usage.trace import MemoryTrace
 from seglab.progress import Progress, Result, Steps
 from seglab.runs.context import RunContext
+from seglab.runs.models import OwnModel
 from seglab.runs.records import SentenceWords
 from seglab.runs.settings import Settings
 from seglab.runs.strategies import BASELINE, CHUNKED, FAST
@@ -107,14 +108,20 @@ class Sweeper:
         budget: Budget,
         limit: int | None,
         on_sweep: Callable[[Sweep], object],
+        model: OwnModel | None = None,
     ) -> None:
         self._rows, self._context, self._budget = rows, context, budget
         self._limit, self._on_sweep = limit, on_sweep
+        self._chunked = Settings(CHUNKED.name, 1, memory_limit=limit, own_model=model)
         self._machine = context.machine()
         self._method = self._forecast(worst_batch(rows, 1)).method
         self._loaded: Footprint | None = None
-        self._cut = self._candidate(Settings(BASELINE.name, memory_limit=limit), _FIRST_PACE)
+        self._cut = self._candidate(
+            Settings(BASELINE.name, memory_limit=limit, own_model=model), _FIRST_PACE
+        )
         self._fast = self._candidate(Settings(FAST.name, memory_limit=limit), _FIRST_PACE)
+        if model:
+            self._fast.drop("absent")
         self.candidates: dict[int, Candidate] = {}
 
     @property
@@ -178,7 +185,7 @@ class Sweeper:
 
         for size in sizes_to_try(self._rows, has_headroom):
             expected = self._forecast(worst := worst_batch(self._rows, size))
-            settings = Settings(CHUNKED.name, size, memory_limit=self._limit)
+            settings = replace(self._chunked, batch_size=size)
             self.candidates[size] = candidate = self._candidate(settings, pace)
             candidate.trial = replace(candidate.trial, forecast=expected.demand)
             if not has_headroom(worst):
@@ -189,7 +196,7 @@ class Sweeper:
                 candidate.drop("no_time")
             if candidate.trial.status != "racing":
                 break
-            if size == 1:  # now that there is something to recommend
+            if size == 1 and not settings.own_model:  # now that there is something to recommend
                 self._fast.pace = self._cut.pace / 2
                 yield from self._turn(self._fast, 0)
             if sum(map(self._is_too_slow, self.candidates.values())) >= 2 and self._is_too_slow(
@@ -271,4 +278,5 @@ class Sweeper:
 
     def _forecast(self, padding: Padding) -> MemoryTrace:
         """With no cap, since a recommendation keeps well under it."""
-        return forecast(Workload(CHUNKED.model.footprint, padding), self._context.probe.room())
+        work = Workload(self._chunked.model.footprint, padding)
+        return forecast_if_known(work, self._context.probe.room())

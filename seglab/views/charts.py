@@ -18,6 +18,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
 from seglab.text.batches import Padding
+from seglab.views.formatting import shorten
 from seglab.wording import say
 
 LATIN_FONT = "DejaVu Sans"
@@ -126,6 +127,11 @@ def swatch(colour: str, alpha: float = 1) -> dict[str, Any]:
 
 def text_width(text: str, size: float = 11) -> float:
     return size * sum(1 if unicodedata.east_asian_width(each) in "WF" else 0.6 for each in text)
+
+
+def fitted(text: str, width: float) -> str:
+    """Shortened to about so many pixels, since a chart cannot wrap it."""
+    return shorten(text, int(len(text) * width / (text_width(text) or 1)))
 
 
 @styled()

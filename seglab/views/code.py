@@ -32,6 +32,8 @@ class RunOptions(NamedTuple):
     userdict: str | None = None  # its path
     repeats: int = 1
     dictionary_options: tuple[str, ...] = ()  # those of `load_dictionary` that are set
+    model_name: str | None = None  # of a user's model, if it was opened by name
+    model_variable: str | None = None
 
 
 def python_code(origin: Origin, settings: Settings, options: RunOptions) -> str:
@@ -88,7 +90,8 @@ def command(origin: Origin, settings: Settings, options: RunOptions) -> str | No
 
     Its paths are whole, since a terminal has another folder and another PATH than the notebook.
     """
-    if settings.own or (origin.path is None and origin.sample is None):
+    needs_python = settings.own or (settings.own_model and not options.model_name)
+    if needs_python or (origin.path is None and origin.sample is None):
         return None
     words = [sys.executable, "-m", "seglab", "compare"]
     if origin.path is not None:
@@ -124,7 +127,9 @@ def _whole_path(path: str) -> str:
 
 def _options(settings: Settings, options: RunOptions) -> dict[str, object]:
     """The options of `seglab.run`, which the command spells alike. None stands for the default."""
+    variable = _Code(options.model_variable or "your_model")
     return {
+        "model": settings.own_model and (options.model_name or variable),
         "strategy": _Code(_function(settings)) if settings.own else settings.strategy,
         "batch_size": settings.batch_size,
         "max_tokens": settings.max_tokens,

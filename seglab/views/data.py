@@ -19,6 +19,10 @@ def counts(rows: Rows, total: int, lang: str, *, used: int | None = None) -> str
     """Such as "the first 30 of 100 rows · 70 sentences · 9,800 characters"."""
     used = used or len(rows)
     part = Message("panel.some_rows" if used < total else "common.rows", rows=used, total=total)
+    if rows.whole:
+        key = "model.counts" if rows.whole.in_tokens else "model.counts_in_characters"
+        tokens = int(rows.model_lengths.sum())
+        return say(key, lang, used=part, tokens=tokens, characters=rows.characters)
     sentences = len(rows.sentences)
     return say("panel.counts", lang, used=part, sentences=sentences, characters=rows.characters)
 
@@ -40,9 +44,8 @@ def counts_line(
     name = tag("b", shorten(source_name(origin, lang), 60))
     first = muted(name, *(each.text(lang) for each in detected), counts(rows, total, lang))
     found = " · ".join(each.text(lang) for each in concerns)
-    second = (
-        join([signed("", "warn"), found]) if found else signed(say("panel.healthy", lang), "good")
-    )
+    healthy = say("model.whole" if rows.whole else "panel.healthy", lang)
+    second = join([signed("", "warn"), found]) if found else signed(healthy, "good")
     return join([first, muted(second)])
 
 

@@ -29,7 +29,7 @@ def tuning_charts(sweep: Sweep, chosen: Trial | None, lang: str) -> dict[str, Fi
 
 def _speed(axes: Axes, sweep: Sweep, chosen: Trial | None, lang: str) -> None:
     timed = [trial for trial in sweep.trials if trial.speeds]
-    references = [trial for trial in (sweep.cut, sweep.fast) if trial.speeds]
+    references = [trial for trial in sweep.references if trial.speeds]
     highs = [max(trial.speeds) for trial in timed] + [trial.speed for trial in references]
     top = max(highs, default=1000)
     _frame(axes, sweep, chosen, top, say("tune.characters_a_second", lang), lang)

@@ -20,7 +20,9 @@ RIGHT = [("今天", "天氣", "很", "好"), ("我們", "去", "公園"), ("散�
 
 
 def check_of(words, check_rows="all"):
-    return finish(check.check_words(ROWS, words, RunContext.on("cpu"), check_rows))[0]
+    return finish(
+        check.check_words(ROWS, words, RunContext.on("cpu"), check_rows, Settings("fast"))
+    )[0]
 
 
 def test_right_words_pass():

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.overrides import TorchFunctionMode
+from torch.utils._python_dispatch import _disable_current_modes
 
 _IN_PLACE = {
     "__setitem__",
@@ -99,7 +100,7 @@ class Arithmetic(TorchFunctionMode):
         ]
         given = {each.untyped_storage().data_ptr() for each in inputs} if outputs else ()
         if any(each.untyped_storage().data_ptr() not in given for each in outputs):
-            with torch.no_grad():
+            with torch.no_grad(), _disable_current_modes():  # or a tracer would count these too
                 values = _values(func, name, args, kwargs)
                 for output, value in zip(outputs, _tensors(values), strict=True):
                     if output.shape != value.shape:

@@ -11,19 +11,29 @@ from seglab.runs.stages import STAGES, StageTimes
 from seglab.runs.strategies import FAST
 from seglab.sizes import MIB
 from seglab.views import charts
-from seglab.views.charts import GREY, HALF_WIDTH, INK, legend, new_chart, styled, swatch, text_width
-from seglab.views.formatting import seconds
+from seglab.views.charts import (
+    GREY,
+    HALF_WIDTH,
+    INK,
+    fitted,
+    legend,
+    new_chart,
+    styled,
+    swatch,
+    text_width,
+)
+from seglab.views.formatting import legible, seconds
 from seglab.views.runs.labels import (
     memory_name,
     origins,
     peak_text,
     settings_name,
-    short_name,
     time_name,
 )
 from seglab.wording import say
 
 _FEWEST_SLOTS = 3  # so that a single run is a bar and not a wall
+_WIDEST_LABEL = 270  # pixels
 _BAR = 0.62
 _RESERVED_ALPHA = 0.3
 
@@ -72,13 +82,17 @@ def _labels(runs: Mapping[int, Run], lang: str) -> list[str]:
     mixed_texts = len({run.rows.sentences for run in runs.values()}) > 1
     mixed_origins = len(origins(list(runs.values()), lang)) > 1
     mixed_ages = len({run.recorded for run in runs.values()}) > 1
+    mixed_models = len({run.model_name for run in runs.values()}) > 1
     labels = []
     for number, run in runs.items():
-        parts = [f"{number}. {short_name(run.settings, lang)}"]
-        parts += [say("batching.size", lang, characters=run.rows.characters)] * mixed_texts
+        parts = [f"{number}. {fitted(settings_name(run.settings).text(lang), 200)}"]
+        if mixed_models:
+            parts += [legible(run.model_name or "monpa", 14)]
+        elif mixed_texts:
+            parts += [say("batching.size", lang, characters=run.rows.characters)]
         parts += [run.shown_memory.origin.text(lang)] * mixed_origins
         parts += [say("batching.recorded_short", lang)] * (run.recorded and mixed_ages)
-        labels.append(" · ".join(parts))
+        labels.append(fitted(" · ".join(parts), _WIDEST_LABEL))
     return labels
 
 

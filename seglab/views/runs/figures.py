@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from markupsafe import Markup
 
 from seglab.memory_usage.trace import FIGURES
+from seglab.runs.models import MONPA_CUT, worded_for
 from seglab.runs.records import Run
-from seglab.runs.strategies import BASELINE
 from seglab.views.formatting import MISSING, ONE_PASS_NOISE, percent, ratio, seconds, too_close
 from seglab.views.html import join, signed, tag, tile, tiles
 from seglab.views.runs.labels import (
@@ -35,7 +35,7 @@ def run_figures(run: Run, lang: str) -> Markup:
     return tiles(
         tile(time_name([run], lang), *time),
         tile(say("batching.peak_memory", lang, origin=memory.origin), peaks),
-        tile(say("batching.check", lang), check_figure(run), *_verdicts(run, lang)),
+        tile(check_name([run], lang), check_figure(run), *_verdicts(run, lang)),
     )
 
 
@@ -57,14 +57,14 @@ def comparison_figures(runs: Sequence[Run], lang: str) -> Markup:
         say("batching.least_memory", lang, origin=trace.origin, place=trace.device.place),
         _named(least, peak, lang) if trace.fits else tag("span", peak, cls="sl-warn"),
         say("batching.peak_of", lang, figure=memory_name(figure, lang, trace)),
-        say("batching.about_cut", lang) if least.settings.definition is BASELINE else None,
+        say("batching.about_cut", lang) if least.settings.model is MONPA_CUT else None,
     )
 
     tones = list(map(check_tone, finished))
     worst = next((each for each in ("bad", "near", "warn") if each in tones), "good")
     named = [run for run in finished if check_tone(run) == worst]
     words = tile(
-        say("batching.check", lang),
+        check_name(runs, lang),
         signed(say(f"batching.words_{worst}", lang, runs=len(named), total=len(finished)), worst),
         *(
             _verdicts(min(named, key=lambda run: run.check.checked_rows), lang)
@@ -73,6 +73,10 @@ def comparison_figures(runs: Sequence[Run], lang: str) -> Markup:
         ),
     )
     return tiles(time, memory, words)
+
+
+def check_name(runs: Sequence[Run], lang: str) -> str:
+    return say(worded_for(any(run.model_name for run in runs), "batching.check"), lang)
 
 
 def own_time(run: Run, lang: str) -> str:
@@ -103,7 +107,8 @@ def _peak(run: Run, figure: str, lang: str) -> Markup:
 
 
 def _speed(run: Run, lang: str) -> str | None:
-    return say("batching.times_cut", lang, times=ratio(run.times_cut)) if run.times_cut else None
+    key = worded_for(run.model_name, "batching.times_cut")
+    return say(key, lang, times=ratio(run.times_cut)) if run.times_cut else None
 
 
 def _verdicts(run: Run, lang: str) -> list[str]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from seglab.runs.models import worded_for
 from seglab.runs.records import Run
 from seglab.runs.strategies import BASELINE
 from seglab.text.batches import Padding
@@ -27,6 +28,9 @@ def insight(run: Run, runs: Sequence[Run] = (), tuned_size: int | None = None) -
     name = settings_name(run.settings)
     if run.failure:
         return Insight(Message("insight.about", name=name, text=run.failure.message), "bad")
+    if run.has_wrong_words and (largest := run.check.largest):
+        cause, rows = Message(f"model.cause_{largest.cause}"), run.check.rows_with("differs")
+        return Insight(Message("model.differs", rows=rows, cause=cause), "bad")
     if run.has_wrong_words:
         causes = {each.cause for each in run.check.differences if each.verdict == "differs"}
         key = "insight.dictionary" if causes == {"dictionary"} else "insight.differs"
@@ -62,7 +66,7 @@ def _finding(run: Run, rival: Run | None) -> Message:
     if run.settings.definition is BASELINE:
         return Message("insight.baseline")
     if times is None:
-        return Message("insight.unchecked")
+        return Message(worded_for(run.model_name, "insight.unchecked"))
     if run.check.agreement is not None:
         return Message("insight.draft", times=ratio(times), share=percent(run.check.agreement))
     if run.settings.model.chooses_batches:
@@ -72,15 +76,16 @@ def _finding(run: Run, rival: Run | None) -> Message:
         return Message("insight.fast_against", times=ratio(times), lead=lead, rival=name)
     level = abs(times - 1) <= 2 * ONE_PASS_NOISE
     key = "insight.level" if level else "insight.faster" if times > 1 else "insight.slower"
-    return Message(key, times=ratio(times), share=run.padding)
+    return Message(worded_for(run.model_name, key), times=ratio(times), share=run.padding)
 
 
 def _advice(run: Run, tuned_size: int | None) -> Message:
     settings, usual = run.settings, tuned_size or run.memory.device.batch_size
     if settings.batch_size:
         if tuned_size:
-            key = "insight.is_tuned" if settings.batch_size == tuned_size else "insight.try_tuned"
-            return Message(key, size=tuned_size)
+            if settings.batch_size == tuned_size:
+                return Message(worded_for(run.model_name, "insight.is_tuned"))
+            return Message("insight.try_tuned", size=tuned_size)
         if settings.batch_size > 2 * usual and (run.times_cut or 1) < 1:
             return Message("insight.try_smaller", size=usual)
     if settings.own or settings.definition.takes_batch_size:
@@ -91,4 +96,6 @@ def _advice(run: Run, tuned_size: int | None) -> Message:
         if run.padding - ordered.share > _WORTH_SORTING:
             return Message("insight.try_sorting", share=ordered.share)
     count = len(run.rows.sentences)  # a batch that holds them all would be all at once again
-    return Message(settings.definition.advice, size=usual if usual < count else -(-count // 2))
+    key = settings.definition.advice
+    key = worded_for(run.model_name, key) if settings.definition.takes_batch_size else key
+    return Message(key, size=usual if usual < count else -(-count // 2))

@@ -9,14 +9,12 @@ from seglab.memory_usage.trace import MemoryTrace
 from seglab.runs.records import Machine, Run, TableName
 from seglab.runs.settings import Settings
 from seglab.sizes import format_size
-from seglab.views.charts import text_width
 from seglab.views.data import counts
 from seglab.views.formatting import MISSING, legible, shorten
 from seglab.views.html import tag
 from seglab.wording import Message, say
 
 _LONGEST_NAME = 28  # characters
-_WIDEST_IN_A_CHART = 200  # pixels
 
 
 def settings_name(settings: Settings) -> Message:
@@ -34,12 +32,6 @@ def settings_name(settings: Settings) -> Message:
         given = legible(settings.name, _LONGEST_NAME)
         name = Message("batching.name_given", name=given, strategy=name)
     return name
-
-
-def short_name(settings: Settings, lang: str) -> str:
-    """For a chart, which cannot wrap it."""
-    name = settings_name(settings).text(lang)
-    return shorten(name, int(len(name) * _WIDEST_IN_A_CHART / text_width(name)))
 
 
 def dotted_name(settings: Settings, lang: str) -> Markup:
@@ -77,12 +69,13 @@ def peak_text(memory: MemoryTrace, lang: str, *figures: str) -> str:
 
 
 def row_label(run: Run, position: int) -> str:
-    return shorten(run.rows.index[position : position + 1].tolist()[0], 24)
+    return shorten(run.rows.label(position), 24)
 
 
 def data_names(run: Run, lang: str) -> list[str]:
-    """What a run ran on: its table, sheet, column and dictionary, as far as it has them."""
-    return [each.text(lang) for each in source_names(run.table, run.rows.column, run.userdict)]
+    """What a run ran on: its model, table, sheet, column and dictionary, where it has them."""
+    names = [each.text(lang) for each in source_names(run.table, run.rows.column, run.userdict)]
+    return [say("model.named", lang, name=legible(e, 50)) for e in [run.model_name] if e] + names
 
 
 def source_names(table: TableName | None, column: object, userdict: str | None) -> list[Message]:

@@ -13,8 +13,18 @@ from seglab.memory_usage.allocator import Pools, Use, bytes_in
 from seglab.memory_usage.trace import FIGURES, MemoryTrace
 from seglab.runs.settings import Settings
 from seglab.sizes import MIB, format_size
-from seglab.views.charts import GREY, HALF_WIDTH, INK, add_axes, legend, new_chart, styled, swatch
-from seglab.views.runs.labels import memory_name, short_name
+from seglab.views.charts import (
+    GREY,
+    HALF_WIDTH,
+    INK,
+    add_axes,
+    fitted,
+    legend,
+    new_chart,
+    styled,
+    swatch,
+)
+from seglab.views.runs.labels import memory_name, settings_name
 from seglab.wording import say
 
 _MOST_PEAKS = 150  # past this, batches are drawn in groups, each at its highest
@@ -49,9 +59,8 @@ def trace_points(memory: MemoryTrace) -> Points:
 
 @styled()
 def memory_chart(memory: MemoryTrace, settings: Settings, lang: str) -> Figure:
-    title = say(
-        "batching.memory_chart", lang, origin=memory.origin, name=short_name(settings, lang)
-    )
+    name = fitted(settings_name(settings).text(lang), 200)
+    title = say("batching.memory_chart", lang, origin=memory.origin, name=name)
     # Python and torch would dwarf the tensors, so a process and its tensors get a scale each.
     apart, failure = not memory.device.has_pool, memory.failure
     figure, axes = new_chart(title, top=96 if apart else 44)
@@ -61,7 +70,7 @@ def memory_chart(memory: MemoryTrace, settings: Settings, lang: str) -> Figure:
     if failure and memory.batches and not memory.is_measured:
         points = points[:-1]  # it never reaches the end of that batch
     looks = _draw_curves(upper, axes, points, settings)
-    names = [memory_name(name, lang, memory) for name in FIGURES]
+    names = [memory_name(each, lang, memory) for each in FIGURES]
     if memory.peaks:
         names = [f"{a} {format_size(b)}" for a, b in zip(names, memory.peaks, strict=True)]
     legend(figure, list(zip(names, looks, strict=True)), top=30)

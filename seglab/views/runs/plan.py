@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from seglab.memory_usage.trace import MemoryTrace
 from seglab.runs.settings import Settings
 from seglab.sizes import format_size
-from seglab.text.batches import Padding
+from seglab.text.rows import Rows
 from seglab.views.charts import HALF_WIDTH, padding_map
 from seglab.views.html import join, muted, signed, tag
 from seglab.views.images import inline_either
@@ -17,19 +17,20 @@ from seglab.wording import say
 _TIGHT = 0.75
 
 
-def plan_chart(padding: Padding, settings: Settings, lang: str, width: int = 940) -> Figure:
+def plan_chart(rows: Rows, settings: Settings, lang: str, width: int = 940) -> Figure:
+    padding, unit = settings.padding(rows), "batching.characters"
+    if rows.whole:
+        unit = "model.tokens" if rows.whole.in_tokens else "model.characters"
     if settings.model.chooses_batches:
         title = say("batching.map_fast", lang)
     else:
         title = say("batching.map_title", lang, batches=len(padding.starts), share=padding.share)
-    colour, unit = settings.definition.colour, say("batching.characters", lang)
+    colour, unit = settings.definition.colour, say(unit, lang)
     return padding_map(padding, lang, title=title, unit=unit, colour=colour, width=width, height=88)
 
 
-def plan_view(padding: Padding, settings: Settings, lang: str) -> Markup:
-    return inline_either(
-        plan_chart(padding, settings, lang), plan_chart(padding, settings, lang, HALF_WIDTH)
-    )
+def plan_view(rows: Rows, settings: Settings, lang: str) -> Markup:
+    return inline_either(*(plan_chart(rows, settings, lang, each) for each in (940, HALF_WIDTH)))
 
 
 def forecast_line(shown: MemoryTrace, real: MemoryTrace, lang: str, *, copies: int = 1) -> Markup:

@@ -6,6 +6,8 @@ from markupsafe import Markup
 from matplotlib.figure import Figure
 
 from seglab.runs.records import Run
+from seglab.runs.settings import Settings
+from seglab.text.rows import Rows
 from seglab.views.data import counts
 from seglab.views.formatting import seconds
 from seglab.views.html import folded, join, muted, note, stack, tag
@@ -15,9 +17,10 @@ from seglab.views.runs.charts import comparison_chart
 from seglab.views.runs.figures import comparison_figures, own_time, run_figures
 from seglab.views.runs.insight import Insight, insight
 from seglab.views.runs.memory_charts import memory_chart
+from seglab.views.runs.results import changed_results
 from seglab.views.runs.tables import runs_table, runs_text
 from seglab.views.runs.words import differences_table
-from seglab.wording import say
+from seglab.wording import Message, say
 
 
 def runs_summary(
@@ -50,14 +53,19 @@ def runs_charts(runs: Mapping[int, Run], shown: int, lang: str) -> dict[str, Fig
 
 def runs_overview(runs: Mapping[int, Run], shown: int, lang: str) -> Markup:
     """The summary over the table, and each run folded away."""
-    summary = runs_summary(runs, shown, lang, compares=True)
+    summary = join(
+        [
+            runs_summary(runs, shown, lang, compares=True),
+            *_notes(_about_models(list(runs.values())), lang),
+        ]
+    )
     if len(runs) == 1:
-        return join([summary, _differences(runs[shown], lang)])
+        return join([summary, differences_view(runs[shown], lang)])
     details = []
     for number, run in runs.items():
         chart = chart_row([memory_chart(run.shown_memory, run.settings, lang)])
         notes = _notes([insight(run, list(runs.values()))], lang)
-        parts = run_figures(run, lang), chart, *notes, _differences(run, lang)
+        parts = run_figures(run, lang), chart, *notes, differences_view(run, lang)
         details.append(folded(_title(run, number, lang), stack(*parts, _small_print(run, lang))))
     return join([summary, runs_table(runs, lang), tag("div", *details)])
 
@@ -76,7 +84,8 @@ def comparison_text(runs: Sequence[Run], used: int, total: int, lang: str) -> st
     data += [say("batching.repeated", lang, copies=copies)] * (copies > 1)
     cold = say("batching.cold_start", lang, time=seconds(first.cold_seconds, lang))
     lines = [" · ".join(data), " · ".join([*where(first, lang), cold]), "", runs_text(runs, lang)]
-    sentences = dict.fromkeys(each.message.text(lang) for each in _notable(runs, runs[-1]))
+    found = _notable(runs, runs[-1]) + _about_models(runs)
+    sentences = dict.fromkeys(each.message.text(lang) for each in found)
     return "\n".join([*lines, "", *sentences])
 
 
@@ -91,12 +100,25 @@ def _notable(runs: Sequence[Run], shown: Run, tuned_size: int | None = None) -> 
     return [insight(run, runs, tuned_size) for run in wrong or [shown]]
 
 
+def _about_models(runs: Sequence[Run]) -> list[Insight]:
+    found = (model_notes(e.rows, e.settings, is_simulated=e.memory.kind != "cuda") for e in runs)
+    return [Insight(message, "warn") for messages in found for message in messages]
+
+
 def _notes(found: Sequence[Insight], lang: str) -> list[Markup]:
     return list(dict.fromkeys(note(message.text(lang), tone) for message, tone in found))
 
 
-def _differences(run: Run, lang: str) -> Markup | None:
+def differences_view(run: Run, lang: str) -> Markup | None:
+    if run.model_name:
+        return changed_results(run, lang)
     return differences_table(run, lang) if run.check.differences else None
+
+
+def model_notes(rows: Rows, settings: Settings, *, is_simulated: bool = True) -> list[Message]:
+    """What to know about a user's model before trusting its figures."""
+    model = settings.own_model
+    return [*rows.truncation, *model.warnings, *model.limits * is_simulated] if model else []
 
 
 def _small_print(run: Run, lang: str) -> Markup:

@@ -8,17 +8,19 @@ import pandas as pd
 from markupsafe import Markup
 
 from seglab.memory_usage.trace import FIGURES
+from seglab.runs.models import worded_for
 from seglab.runs.records import Run
 from seglab.views.formatting import MISSING, ratio, seconds, text_table
 from seglab.views.html import join, muted, table, tag
 from seglab.views.runs import labels
-from seglab.views.runs.figures import check_figure, outcome
+from seglab.views.runs.figures import check_figure, check_name, outcome
 from seglab.wording import say
 
 # The columns of `lab.table`, each with its path from a run.
 _COLUMNS = {
     "name": "name",
     "strategy": "strategy",
+    "model": "model_name",
     **{name: f"settings.{name}" for name in ("batch_size", "max_tokens", "sort", "memory_limit")},
     "device": "machine.device",
     "rows": "check.total_rows",
@@ -93,10 +95,10 @@ def _head(runs: Sequence[Run], lang: str) -> list[str]:
     return [
         say("batching.head_strategy", lang),
         labels.time_name(runs, lang),
-        say("batching.head_times_cut", lang),
+        say(worded_for(any(run.model_name for run in runs), "batching.head_times_cut"), lang),
         say("batching.head_padding", lang),
         *(say("batching.head_peak", lang, figure=name, origin=origin) for name in names),
-        say("batching.check", lang),
+        check_name(runs, lang),
     ]
 
 

@@ -1,0 +1,51 @@
+"""Choosing a model in place of monpa, for the Batching and Tune pages."""
+
+from typing import Any
+
+from seglab.panel import notebook
+from seglab.panel.controls import Menu
+from seglab.panel.host import Label, show, verbatim
+from seglab.panel.section import Section
+from seglab.panel.state import MODEL, LabState
+from seglab.progress import Progress, Steps
+from seglab.runs.own_model import Model
+from seglab.wording import Message
+
+
+class ModelStep(Section[LabState]):
+    def build(self) -> Any:
+        state = self.state
+        self._menu: Menu[str | None] = self.menu("model.variable", {}, self._pick)
+        self._name = self.path("model.name", self._open, "model.name_hint")
+        self.follow(self._draw, *MODEL, "model_variable", "model_listings")
+        rows = self.row(self._menu, self._name), self.progress, self.notice
+        self.only_if(self.progress, lambda: self.host.busy and state.is_opening, "is_opening")
+        return self.step(0, "model.step", *rows)
+
+    def _pick(self, variable: str | None) -> None:
+        self.state.model_variable, self.state.model = variable, None
+        self.state.check_files()
+
+    def _open(self, name: str) -> None:
+        if name and not (self.state.model and self.state.model.source == name):
+            self.start(self._opening(name))
+
+    def _opening(self, name: str) -> Steps[None]:
+        self.state.is_opening = True
+        try:
+            yield Progress(Message("model.opening", name=name))
+            self.state.model, self.state.model_variable = Model(name), None
+        finally:
+            self.state.is_opening = False
+            self._draw()
+
+    def _draw(self) -> None:
+        model, chosen = self.state.model, self.state.model_variable
+        if model and not (chosen or model.source):  # given to `Lab`, and in no variable
+            labels: dict[str | None, Label] = {None: verbatim(model.name)}
+        else:
+            labels = {None: "own.choose"}
+        labels |= {name: verbatim(name) for name in (*notebook.models(), chosen) if name}
+        self._menu.set(chosen, labels)
+        show(self._menu.widget, len(labels) > 1 or (model and not model.source))
+        self.set(self._name, value=(model and model.source) or "")

@@ -1,0 +1,168 @@
+"""A user's model's batched results against one text at a time, and why they differ."""
+
+import reprlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import is_dataclass
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import torch
+
+from seglab.engine.devices import CatchOutOfMemory, out_of_memory_error
+from seglab.progress import Progress, Steps
+from seglab.runs.context import MEASURING, RunContext
+from seglab.runs.models import Conditions, OwnModel
+from seglab.runs.records import Check, Difference, Largest, OwnCause
+from seglab.text.rows import Rows
+from seglab.wording import Message
+
+# The share of a result's largest number, or of 1 if that is more, that rounding can account for.
+_ROUNDING = {"float64": 1e-9, "float32": 1e-4, "float16": 1e-2, "bfloat16": 5e-2}
+
+# By footprint, which lasts for one comparison: each text's result alone, and its seconds.
+_alone: WeakKeyDictionary[object, dict[str, tuple[Any, float]]] = WeakKeyDictionary()
+
+
+class Gap(NamedTuple):
+    """How far apart two results are. The worse of two sorts last."""
+
+    fails: bool
+    is_large: bool  # more than rounding
+    size: float | None  # of the largest difference in a number
+    tolerance: float
+    shown: tuple[str, str]  # the two values, and where they are in the results
+
+
+def rounding_of(dtype: object) -> float:
+    return _ROUNDING.get(str(dtype).removeprefix("torch."), _ROUNDING["float32"])
+
+
+def check_results(
+    rows: Rows, results: Sequence[Any], chosen: list[int], model: OwnModel, context: RunContext
+) -> Steps[tuple[Check, float | None]]:
+    """The check of the `chosen` rows, and the characters a second of one text at a time."""
+    backend = model.backend
+    assert backend
+    conditions = Conditions(context.device, context.dictionary, None)
+
+    def call(*texts: str) -> list[Any]:
+        with MEASURING, CatchOutOfMemory():
+            return [result for _, [result] in next(backend.segment(texts, conditions))]
+        raise out_of_memory_error(context.device)
+
+    known = _alone.setdefault(backend.footprint, {})
+    numbers = [number for row in chosen for number in rows.spans[row]]
+    texts, spent = [rows.sentences[number] for number in numbers], 0.0
+    for done, text in enumerate(
+        due := [each for each in dict.fromkeys(texts) if each not in known]
+    ):
+        yield Progress(Message("model.checking"), done, len(due), spent)
+        started = context.clock()
+        known[text] = call(text)[0], context.clock() - started
+        spent += known[text][1]
+    gaps = {at: gap(results[at], known[rows.sentences[at]][0], model) for at in numbers}
+    if not gaps:
+        return Check(len(rows), len(chosen)), None
+
+    worst = max(gaps, key=lambda at: _order(gaps[at]))
+    cause: OwnCause = "rounding"
+    if gaps[worst].fails:
+        yield Progress(Message("run.explaining"))
+        ends = rows.model_lengths.argmin(), rows.model_lengths.argmax()
+        others = [rows.sentences[at] for at in ends]
+        cause = _cause(gaps[worst], rows.sentences[worst], others, call, model)
+    differences = []
+    for number in (at for at in gaps if gaps[at].fails):
+        row, (ours, alone) = rows.row_of_sentence[number], gaps[number].shown
+        label, text = rows.label(row), rows.sentences[number][:80]
+        differences.append(Difference(label, row, text, (ours,), (alone,), "differs", cause))
+    found = gaps[worst]
+    largest = Largest(found.size, found.tolerance, rows.label(rows.row_of_sentence[worst]), cause)
+    seconds = sum(known[text][1] for text in texts)
+    speed = sum(map(len, texts)) / seconds if seconds else None
+    return Check(len(rows), len(chosen), tuple(differences), largest=largest), speed
+
+
+def gap(ours: Any, alone: Any, model: OwnModel) -> Gap:
+    """The worst difference between two results, however they are nested."""
+    found = [*_gaps(ours, alone, "", model), Gap(False, False, None, 0, ("", ""))]
+    numbers = [each for each in found if each.size is not None]
+    worst = max(found, key=_order)
+    if worst.size is None and numbers:  # a label beside numbers: they say how close it was
+        closest = max(numbers, key=_order)
+        is_tie = worst.fails and worst.shown[0].endswith("'") and not closest.is_large
+        return closest._replace(
+            fails=worst.fails, is_large=worst.is_large and not is_tie, shown=worst.shown
+        )
+    return worst
+
+
+def _order(each: Gap) -> tuple[bool, bool, float]:
+    return each.fails, each.is_large, -1 if each.size is None else each.size
+
+
+def _gaps(ours: Any, alone: Any, path: str, model: OwnModel) -> Iterator[Gap]:
+    def unequal(one: object, other: object) -> Gap:
+        return Gap(True, True, None, 0, (f"{path} {one}".strip(), f"{path} {other}".strip()))
+
+    rounding = max(model.rounding, rounding_of(getattr(alone, "dtype", None)))
+    ours, alone = _plain(ours), _plain(alone)
+    if isinstance(ours, Mapping) and isinstance(alone, Mapping) and ours.keys() == alone.keys():
+        for key in ours:
+            yield from _gaps(ours[key], alone[key], f"{path}[{key!r}]", model)
+    elif isinstance(ours, list) and isinstance(alone, list):
+        if len(ours) != len(alone):
+            yield unequal(f"len {len(ours)}", f"len {len(alone)}")
+        for at, pair in enumerate(zip(ours, alone, strict=False)):
+            yield from _gaps(*pair, f"{path}[{at}]", model)
+    elif not (isinstance(ours, np.ndarray) and isinstance(alone, np.ndarray)):
+        if type(ours) is not type(alone) or ours != alone:
+            yield unequal(reprlib.repr(ours), reprlib.repr(alone))
+    elif ours.shape != alone.shape:
+        yield unequal(f"shape {ours.shape}", f"shape {alone.shape}")
+    elif ours.size:
+        is_same = (ours == alone) | (np.isnan(ours) & np.isnan(alone))
+        with np.errstate(invalid="ignore"):
+            sizes = np.where(is_same, 0, np.nan_to_num(abs(ours - alone), nan=np.inf))
+        place = np.unravel_index(sizes.argmax(), sizes.shape)
+        usual = rounding * float(np.max(abs(alone), where=np.isfinite(alone), initial=1))
+        size, tolerance = float(sizes[place]), usual if model.tolerance is None else model.tolerance
+        path += str(list(map(int, place))) if place else ""
+        shown = unequal(f"{ours[place]:.7g}", f"{alone[place]:.7g}").shown
+        yield Gap(size > tolerance, size > usual, min(size, 1e18), tolerance, shown)
+
+
+def _plain(value: Any) -> Any:
+    """Floats as one array, and all else as Python's own values."""
+    if isinstance(value, torch.Tensor):
+        value = (value.double() if value.is_floating_point() else value).numpy()
+    if hasattr(value, "toarray"):  # sparse
+        value = value.toarray()
+    if isinstance(value, list | tuple) and value and all(type(each) is float for each in value):
+        value = np.array(value)
+    if isinstance(value, float) or hasattr(value, "__array__"):
+        array = np.asarray(value)
+        return array.astype(np.float64) if array.dtype.kind == "f" else array.tolist()
+    has_no_equality = not any("__eq__" in vars(each) for each in type(value).__mro__[:-1])
+    if is_dataclass(value) or has_no_equality:
+        return getattr(value, "__dict__", value)
+    return list(value) if isinstance(value, tuple) else value
+
+
+def _cause(
+    found: Gap, text: str, others: list[str], call: Callable[..., list[Any]], model: OwnModel
+) -> OwnCause:
+    """Runs the text again: alone, and beside the shortest and the longest, in both orders."""
+    alone = {each: call(each)[0] for each in (text, *others)}
+    if any(gap(call(text)[0], alone[text], model).fails for _ in range(3)):
+        return "random"
+    if not found.is_large:
+        return "rounding"
+    for other in reversed(others):
+        pairs = (text, other), (other, text)
+        results = (each for pair in pairs for each in zip(pair, call(*pair), strict=True))
+        changed = {each for each, result in results if gap(result, alone[each], model).is_large}
+        if changed:  # of two texts, only the shorter is padded
+            return "padding" if len(changed) == 1 and other != text else "other_texts"
+    return "unknown"

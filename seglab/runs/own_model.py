@@ -1,0 +1,182 @@
+"""A user's model: any function from a list of texts to a result for each."""
+
+import inspect
+import os
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import KW_ONLY, dataclass, replace
+from functools import partial
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+
+from seglab.engine.devices import is_on, is_out_of_memory
+from seglab.errors import SeglabError
+from seglab.memory_usage.traced_footprint import TracedFootprint
+from seglab.runs.models import Backend, Conditions, OwnModel, Remark, Segmented
+from seglab.runs.named_models import NamedModel
+from seglab.runs.own_check import rounding_of
+from seglab.runs.own_code import name_of, showing_the_line
+from seglab.runs.settings import require_text
+from seglab.text.rows import Lengths, Rows
+
+_TOKENIZED_AT_ONCE = 1000
+_NO_LIMIT = 10**6  # transformers writes a huge number where a model has none
+_TRUNCATING_TASKS = "text-classification", "sentiment-analysis", "feature-extraction"
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """A model with options. Where the defaults will do, give `model=` the function itself.
+
+    Args:
+        function: From a list of texts to a result for each. Or a transformers pipeline, a
+            SentenceTransformer, or a Hugging Face name or folder.
+        name: For labels. By default the function's.
+        tokenizer: To count padding in tokens: one of transformers or tokenizers, or a function
+            from a text to its tokens. A name, a pipeline and a SentenceTransformer have their own.
+        tolerance: The largest difference in any number that the check lets pass.
+    """
+
+    function: Any
+    _: KW_ONLY
+    name: str = ""
+    tokenizer: Any = None
+    tolerance: float | None = None
+
+    def __post_init__(self) -> None:
+        if not (
+            self.tolerance is None or (isinstance(self.tolerance, Real) and self.tolerance >= 0)
+        ):
+            raise SeglabError("model.bad_tolerance", value=self.tolerance)
+        function = self.function
+        if isinstance(function, str | os.PathLike):
+            function = NamedModel(os.fspath(function))
+        elif is_known_model(function):
+            function = getattr(function, "encode", function)
+        if not callable(function):
+            raise SeglabError("model.not_a_model", kind=type(function).__name__)
+        vars(self)["function"] = function
+        owner = self._owner
+        known = is_known_model(owner) and (getattr(owner, "task", None) or type(owner).__name__)
+        vars(self)["name"] = str(self.name or known or name_of(function)) or "model"
+        if self.tokenizer is None and (is_known_model(owner) or isinstance(owner, NamedModel)):
+            vars(self)["tokenizer"] = owner.tokenizer
+
+    @property
+    def source(self) -> str | None:
+        """The name or folder that it was loaded from."""
+        return self.function.source if isinstance(self.function, NamedModel) else None
+
+    def rows_of(self, column: "pd.Series[Any]") -> Rows:
+        """Each text whole, with its length in tokens where a tokenizer is known."""
+        rows = Rows.of(column, split=False)
+        if self.tokenizer is None:
+            return replace(rows, whole=Lengths(tuple(rows.lengths.tolist())))
+        chunks = range(0, len(rows.sentences), _TOKENIZED_AT_ONCE)
+        with showing_the_line("tokenizer"):
+            texts = (list(rows.sentences[at : at + _TOKENIZED_AT_ONCE]) for at in chunks)
+            counts = tuple(max(1, count) for each in texts for count in self._count_tokens(each))
+        limit = getattr(self._owner, "max_seq_length", None)
+        limit = limit or getattr(self.tokenizer, "model_max_length", _NO_LIMIT)
+        return replace(rows, whole=Lengths(counts, True, limit if limit < _NO_LIMIT else None))
+
+    def ready_for(self, rows: Rows, device: torch.device | None = None) -> OwnModel:
+        """Tries it on two of the texts. Its weights must be on the `device` of a run."""
+        require_text(rows)
+        footprint = TracedFootprint(self._results, rows)
+        first, weight = footprint.first, footprint.largest_weight
+        if device and weight is not None and not self.source and not is_on(weight, device):
+            key = "model.other_device"
+            raise SeglabError(key, name=self.name, found=str(weight.device), wanted=str(device))
+        found = {"gradients": first.keeps_gradients, "cudnn": first.uses_cudnn}
+        remarks: list[Any] = [first.obstacle] if first.obstacle else list(filter(found.get, found))
+        return OwnModel(
+            self.name,
+            tuple[Remark, ...](remarks),
+            footprint.inner_batch_size,
+            None if self.tolerance is None else float(self.tolerance),
+            max(map(rounding_of, first.float_types), default=0.0),
+            Backend(self._segment, footprint, uses_dictionary=False, warm_up=footprint.sample),
+        )
+
+    @property
+    def _owner(self) -> Any:
+        """The object behind a method such as `encode`."""
+        function = self.function.func if isinstance(self.function, partial) else self.function
+        return getattr(function, "__self__", function)
+
+    def _count_tokens(self, texts: list[str]) -> Iterable[int]:
+        if hasattr(self.tokenizer, "encode_batch"):
+            return (sum(each.attention_mask) for each in self.tokenizer.encode_batch(texts))
+        if hasattr(self.tokenizer, "model_max_length"):
+            return map(len, self.tokenizer(texts, verbose=False)["input_ids"])
+        return (len(self.tokenizer(text)) for text in texts)
+
+    def _options(self, count: int) -> dict[str, object]:
+        """A function with batches of its own is told to make one of all that it is given."""
+        if task := is_known_model(self._owner) and getattr(self._owner, "task", None):
+            return {"batch_size": count} | (
+                {"truncation": True} if task in _TRUNCATING_TASKS else {}
+            )
+        with suppress(TypeError, ValueError):
+            taken = inspect.signature(self.function).parameters
+            wanted = {"batch_size": count, "show_progress_bar": False}
+            return {name: value for name, value in wanted.items() if name in taken}
+        return {}
+
+    def _results(self, texts: Sequence[str]) -> Sequence[Any]:
+        options = self._options(len(texts))
+        with showing_the_line(self.name, unless=is_out_of_memory):
+            found = self.function(list(texts), **options)
+            found = list(found) if isinstance(found, Iterator) else found
+        if isinstance(found, pd.DataFrame):
+            found = found.to_dict("records")
+        elif isinstance(found, Mapping) and all(_count(e) == len(texts) for e in found.values()):
+            found = [
+                dict(zip(found, each, strict=True)) for each in zip(*found.values(), strict=True)
+            ]
+        if (count := _count(found)) != len(texts):
+            key = "model.not_results" if count is None else "model.wrong_count"
+            fields = {"kind": type(found).__name__, "count": count, "texts": len(texts)}
+            raise SeglabError(key, name=self.name, **fields)
+        results: Sequence[Any] = found
+        return results
+
+    def _segment(self, texts: Sequence[str], given: Conditions) -> Iterator[Segmented]:
+        if isinstance(self.function, NamedModel):
+            self.function.move_to(given.device)
+        yield [(at, [_kept(each)]) for at, each in enumerate(self._results(texts))]
+
+
+def as_model(given: Any) -> Model:
+    return given if isinstance(given, Model) else Model(given)
+
+
+def is_known_model(value: object) -> bool:
+    """Whether it is a transformers pipeline or a SentenceTransformer. It imports neither."""
+    homes = {"transformers.pipelines": "Pipeline", "sentence_transformers": "SentenceTransformer"}
+    return any(
+        isinstance(value, getattr(sys.modules.get(m), name, ())) for m, name in homes.items()
+    )
+
+
+def _count(results: Any) -> int | None:
+    is_array = isinstance(results, np.ndarray | torch.Tensor | pd.Series) and results.ndim
+    return len(results) if is_array or isinstance(results, list | tuple) else None
+
+
+def _kept(result: Any) -> Any:
+    """A copy on the host, so that a result holds neither its whole batch nor its gradients."""
+    if isinstance(result, torch.Tensor):
+        return result.detach().to("cpu", copy=True)
+    if isinstance(result, np.ndarray):
+        return result.copy()
+    if isinstance(result, Mapping):
+        return {key: _kept(each) for key, each in result.items()}
+    is_nested = type(result) in (list, tuple) and result and not isinstance(result[0], float)
+    return type(result)(map(_kept, result)) if is_nested else result

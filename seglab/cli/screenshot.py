@@ -16,7 +16,7 @@ _FOR_LAB = "df column rows runs page tab shown strategy batch_size lang card"
 # `--press` still takes the labels of tabs that are now parts of others.
 _TAB_OF = {"Differences": "differences", "Simulation": "simulation", "Stages": "stages"}
 _TAB_OF |= {"差異": "differences", "模擬": "simulation", "各階段": "stages"}
-_TAB_OF |= {"Export words": "export", "匯出結果": "export"}
+_TAB_OF |= {"Export words": "export", "匯出結果": "export", "斷詞結果": "words"}
 _WAY_TO = {"Race versions": ["Speed"], "History": ["Speed", "History"]}
 _WAY_TO |= {"版本競速": ["速度"], "歷史紀錄": ["速度", "歷史紀錄"]}
 

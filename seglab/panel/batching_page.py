@@ -9,6 +9,7 @@ from seglab.memory_usage.cards import CARDS, Card, find_card
 from seglab.memory_usage.footprints import CannotSimulate
 from seglab.panel import batching_tabs
 from seglab.panel.batching_state import (
+    BATCHING,
     FUNCTION,
     LARGEST_BATCH,
     LARGEST_BUDGET,
@@ -135,7 +136,7 @@ class StrategyStep(Section[BatchingState]):
         forecast = self.view(self._forecast, *plan, *MEMORY, grow=True)
         largest = self.link("simulation.largest", lambda: self.tell(self.state.use_largest()))
         self.only_if(largest, self._can_find_largest, *plan, *MEMORY)
-        self.clear_notice_on(*ROWS, *MODEL, *MEMORY)
+        self.clear_notice_on(*ROWS, *BATCHING, *MODEL, *MEMORY, "copies")
         more_button, more = self.fold("batching.more", *self._more())
         return self.step(
             2,
@@ -256,7 +257,8 @@ class StrategyStep(Section[BatchingState]):
     def _can_find_largest(self) -> bool:
         state = self.state
         has_gpu = state.shows_card or self.lab.device.probe.card
-        return bool(has_gpu and state.kind.takes_batch_size and state.limits == "batch_size")
+        is_sized = state.kind.takes_batch_size and state.limits == "batch_size"
+        return bool(has_gpu and is_sized and state.has_batches)
 
     def _about_cap(self, lang: str) -> object:
         return muted(say(f"batching.cap_on_{self.lab.device.kind.capped_figure}", lang))

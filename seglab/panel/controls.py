@@ -331,7 +331,7 @@ class Controls(Generic[S]):
 
     def step(self, number: int, label: Label, *rows: Any) -> Any:
         def name(_: str) -> object:
-            return tag("div", tag("b", number or "·"), self.host.text(label), cls="sl-step-name")
+            return tag("div", tag("b", number), self.host.text(label), cls="sl-step-name")
 
         return self.row(self.view(name), self.column(*rows), cls="sl-step")
 

@@ -219,7 +219,9 @@ class DataStep(Section[LabState]):
 
     def _counts(self, lang: str) -> object:
         state, file = self.state, self.state.data.file
-        has_model = state.model and state.page in MODEL_PAGES
+        has_model = state.uses_own_model and state.page in MODEL_PAGES
+        if has_model and not state.model:
+            return None
         selection = state.model_selection if has_model else state.selection
         rows, detected = selection.rows, file.detected if file else []
         return counts_line(selection.origin, rows, selection.total, detected, health(rows), lang)

@@ -1,6 +1,7 @@
 import pandas as pd
 import pytest
 from headless import HeadlessPanel
+from IPython.core.interactiveshell import InteractiveShell
 
 import seglab
 
@@ -25,3 +26,11 @@ def open_lab(in_tmp, caplog, monkeypatch):
     for lab in labs:
         lab.close()
     assert not [each.message for each in caplog.get_records("call") if each.levelname == "ERROR"]
+
+
+@pytest.fixture
+def cell(monkeypatch):
+    """Runs code in a notebook that the panel can see."""
+    shell = InteractiveShell()
+    monkeypatch.setattr("seglab.panel.notebook.get_ipython", lambda: shell)
+    return lambda code: shell.run_cell(code).result

@@ -199,7 +199,7 @@ def test_switching_language_keeps_the_state_and_leaves_no_english(open_lab, df):
     names = {"seglab", "text", "cut", "monpa", "CPU", "cpu", "MiB", "GiB", "Viterbi", "JSON"}
     names |= {"GPU", "CUDA", "torch", "cuBLAS", "empty", "cache", "python", "pandas", "Linux"}
     names |= set(re.findall("[A-Za-z]+", panel.lab.runs[0].machine.name))
-    for tab in ("執行紀錄", "時間花在哪裡", "斷詞結果", "記憶體", "上方的設定", "儲存與開啟"):
+    for tab in ("執行紀錄", "時間花在哪裡", "結果", "記憶體", "上方的設定", "儲存與開啟"):
         panel.click(tab)
         assert set(re.findall("[A-Za-z]{3,}", panel.text)) <= names
 
@@ -350,7 +350,7 @@ def test_the_words_of_a_shorter_run_open_on_a_page_that_exists(open_lab):
     panel.click("fast", "Run", "Result")
     panel.set("page", 2)
     panel.set("rows", 2)
-    panel.click("Runs", "Run", "中文", "斷詞結果")
+    panel.click("Runs", "Run", "中文", "結果")
     assert "奶茶" in panel.text
 
 

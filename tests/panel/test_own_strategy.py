@@ -1,17 +1,6 @@
 """Functions and token budgets in the panel."""
 
-import pytest
-from IPython.core.interactiveshell import InteractiveShell
-
 import seglab
-
-
-@pytest.fixture
-def cell(monkeypatch):
-    """Runs code in a notebook that the panel can see."""
-    shell = InteractiveShell()
-    monkeypatch.setattr("seglab.panel.notebook.get_ipython", lambda: shell)
-    return lambda code: shell.run_cell(code).result
 
 
 def sizes(run):

@@ -33,7 +33,7 @@ from seglab.views.runs.labels import (
 from seglab.wording import say
 
 _FEWEST_SLOTS = 3  # so that a single run is a bar and not a wall
-_WIDEST_LABEL = 270  # pixels
+_WIDEST_LABEL = 250  # pixels
 _BAR = 0.62
 _RESERVED_ALPHA = 0.3
 
@@ -64,8 +64,9 @@ def comparison_chart(runs: Mapping[int, Run], lang: str, shown: int | None = Non
         say("simulation.mixed_axis" if others else "simulation.peak_axis", lang, origin=origin),
     )
     longest = max((max(run.times) for run in runs.values() if not run.failure), default=1)
-    time_axes.set(xlim=(0, longest * 1.45), xlabel=across[0])
-    memory_axes.set(xlim=(0, largest * 1.45), xlabel=across[1])
+    room = max(1.45, 1 / (1 - 58 / (middle - left)))  # for the figure at the end of a bar
+    time_axes.set(xlim=(0, longest * room), xlabel=across[0])
+    memory_axes.set(xlim=(0, largest * room), xlabel=across[1])
     spare = max(0, _FEWEST_SLOTS - len(runs)) / 2
     for axes in (time_axes, memory_axes):
         axes.set(ylim=(len(runs) - 0.4 + spare, -0.6 - spare), yticks=[])

@@ -112,4 +112,5 @@ def _speed(run: Run, lang: str) -> str | None:
 
 
 def _verdicts(run: Run, lang: str) -> list[str]:
-    return [message.text(lang) for message in run.check.messages()]
+    verdict, *remarks = (message.text(lang) for message in run.check.messages())
+    return remarks if run.model_name and remarks else [verdict, *remarks]

@@ -95,6 +95,8 @@ def _advice(run: Run, tuned_size: int | None) -> Message:
             ordered = replace(settings, sort=True).padding(run.rows)
         if run.padding - ordered.share > _WORTH_SORTING:
             return Message("insight.try_sorting", share=ordered.share)
+        if ordered.share > 2 * _WORTH_SORTING:
+            return Message("insight.try_smaller_sorted")
     count = len(run.rows.sentences)  # a batch that holds them all would be all at once again
     key = settings.definition.advice
     key = worded_for(run.model_name, key) if settings.definition.takes_batch_size else key

@@ -2,6 +2,7 @@
 
 import reprlib
 from collections.abc import Sequence
+from typing import Any
 
 from markupsafe import Markup
 
@@ -12,15 +13,23 @@ from seglab.views.runs.labels import check_tone, row_label
 from seglab.wording import say
 
 _MOST_DIFFERENCES = 5
-_BRIEF = reprlib.Repr()
-_BRIEF.maxother = _BRIEF.maxstring = 60
+
+
+class _Brief(reprlib.Repr):
+    def repr_float(self, value: float, level: int) -> str:
+        return f"{value:.4g}"
+
+    def repr_ndarray(self, value: Any, level: int) -> str:
+        return f"{self.repr1(value.reshape(-1)[:7].tolist(), level)} of shape {[*value.shape]}"
+
+    repr_Tensor, repr_float32 = repr_ndarray, repr_float
 
 
 def results_table(run: Run, positions: Sequence[int], lang: str) -> Markup:
     if not run.results:
         return muted(say("model.no_outputs", lang))
     rows = [
-        [row_label(run, row), legible(run.rows.sentences[at], 30), _BRIEF.repr(run.results[at])]
+        [row_label(run, row), legible(run.rows.sentences[at], 30), _Brief().repr(run.results[at])]
         for row in positions
         for at in run.rows.spans[row]
     ]

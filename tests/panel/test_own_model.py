@@ -1,0 +1,59 @@
+"""A user's model in the panel."""
+
+import pytest
+from small_models import bert, encoder, saved
+
+import seglab
+
+
+def test_a_function_hides_what_is_monpas_and_follows_its_cell(open_lab, df, cell):
+    panel = open_lab(df, strategy="fast")
+    panel.click("Run")
+    cell("def count(texts): return [len(each) for each in texts]")
+    assert "name above" in panel.click("your model")
+    panel["from the notebook"].label = "count"
+    panel.click("more", "Run", "Result")
+    for label in "fast", "draft", "user dictionary", "▸ Export words", "part-of-speech tags":
+        assert label not in panel
+    assert "same as one at a time" in panel.text and "monpa.cut" not in panel.text
+    assert panel.lab.result.outputs.tolist() == df.text.str.len().tolist()
+
+    cell("def count(texts): return texts[1:]")
+    panel.click("Run")
+    assert "count returned 1 result for 2 texts" in panel.text and "Nothing was run" in panel.text
+    assert panel.lab.table.model.fillna("monpa").tolist() == ["monpa", "count"]
+    panel.click("Memory", "Code", "Save and open", "Report as HTML", "Runs as JSON", "Vocabulary")
+    panel.click("Batching", "monpa", "fast", "Run")
+    assert "3 of 3 rows equal cut" in panel.text
+
+
+def test_a_name_that_fails_keeps_the_model_and_the_code_reproduces_the_run(open_lab, df, in_tmp):
+    panel = open_lab(df, model=saved(in_tmp / "mine"), batch_size=2)
+    panel.set("Hugging Face name or folder", "./missing")
+    assert "Could not load the model ./missing" in panel.text
+    assert panel["Hugging Face name or folder"].value.endswith("mine")
+    panel.click("Run", "Code")
+    names = {"df": df}
+    exec(panel.code, names)
+    assert names["run"].outputs.tolist() == panel.lab.result.outputs.tolist()
+    assert "monpa only" not in panel and "every row" not in panel
+
+
+def test_a_model_changed_in_place_is_checked_afresh_and_can_be_tuned(open_lab, reviews):
+    network = bert().train()
+    panel = open_lab(reviews, model=encoder(network))
+    assert "dropout is left on" in panel.click("Run")
+    network.eval()
+    panel.click("Run", "Tune")
+    assert [run.check.passed for run in panel.lab.runs] == [False, True]
+    panel.set("seconds", 2)
+    assert "are the same as one at a time" in panel.click("Find the batch size")
+    assert "Outdated" in panel.click("monpa")
+
+
+@pytest.mark.parametrize(("card", "said"), [("64M", "is {size}."), ("T4", "All 63 fit")])
+def test_the_largest_size_is_the_simulations(open_lab, card, said):
+    panel = open_lab(card=card)
+    size = seglab.simulate(seglab.sample().head(30), card=card).largest_batch_size
+    assert said.format(size=size) in panel.click("largest that fits")
+    assert panel["batch size"].value == size

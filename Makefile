@@ -4,7 +4,7 @@ BIN := .venv/bin
 # The release that the tests run on. For another: make lab TORCH=torch
 TORCH ?= torch==2.13.0
 
-.PHONY: lab test test-cuda lab-cuda lint gpu-check class-pack lessons screenshots
+.PHONY: lab test test-cuda lab-cuda lint gpu-check windows-check class-pack lessons screenshots
 
 lab: .venv/.lab
 	$(BIN)/seglab lab $(ARGS)
@@ -31,6 +31,11 @@ gpu-check: USING ?= $(BIN)/python
 gpu-check: OUT ?= gpu-check
 gpu-check:
 	PYTHONPATH=. $(USING) tools/gpu_check.py $(OUT)
+
+# Windows Python under Wine. tools/windows_check.py says what it needs.
+windows-check: .venv/.pip
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/python tools/windows_check.py $(ARGS)
 
 # The wheel, and notebooks that install it. With SOURCE=<URL of a wheel, or git+URL>, from there.
 class-pack: .venv/.pip

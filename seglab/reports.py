@@ -3,9 +3,9 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, TypeVar
 
 import pandas as pd
 from markupsafe import Markup
@@ -66,13 +66,18 @@ class Result(Generic[T]):
         return _label(self.made_from, lang)
 
 
-class Part(NamedTuple):
+@dataclass(frozen=True)
+class Part:
     """A result in each of its forms, which the panel and reports both use."""
 
-    html: Markup
+    page: Markup | Callable[[], Markup]  # a function, where drawing is slow and can wait
     text: str = ""  # by default, that of the HTML
     charts: Callable[[], Mapping[str, Figure]] | None = None  # by file name
     sources: Sequence[str] = ()  # small print for a picture of the charts
+
+    @cached_property
+    def html(self) -> Markup:
+        return self.page() if callable(self.page) else self.page
 
 
 @dataclass(frozen=True)
@@ -169,9 +174,9 @@ def present(given: Any, lang: str) -> Part:
             chart = partial(stages_chart, result, lang)
             return Part(inline_either(chart(), chart(590)), charts=lambda: {"stages": chart()})
         case Tuning(sweep=sweep):
-            html, text = tuning_view(result, lang), tuning_text(result, lang)
+            page, text = partial(tuning_view, result, lang), tuning_text(result, lang)
             charts = partial(tuning_charts, sweep, result.chosen, lang)
-            return Part(html, text, charts, [sweep.machine.name])
+            return Part(page, text, charts, [sweep.machine.name])
         case Field():
             coverage = WordCoverage.of(result.vocab.freqs, [], specials=result.specials)
             return present((coverage, result.vocab), lang)
@@ -215,7 +220,10 @@ def _runs(runs: Mapping[int, Run], lang: str) -> Part:
     alike = (number for number, run in runs.items() if run.is_comparable_to(runs[len(runs)]))
     shown = max(alike, key=lambda at: (not runs[at].failure, runs[at].shown_memory.demand))
     lines = (" · ".join(data_line(run, lang) + where(run, lang)) for run in runs.values())
-    html, text = runs_overview(runs, shown, lang), runs_text_by_data(list(runs.values()), lang)
+    html, text = (
+        partial(runs_overview, runs, shown, lang),
+        runs_text_by_data([*runs.values()], lang),
+    )
     return Part(html, text, partial(runs_charts, runs, shown, lang), [*dict.fromkeys(lines)])
 
 

@@ -14,6 +14,7 @@ from importlib.metadata import version
 
 from seglab.cli.paths import check_outputs
 from seglab.errors import SeglabError, SeglabWarning
+from seglab.files.destination import is_closed_pipe
 from seglab.progress import bar_language
 from seglab.wording import LANGUAGES, say, shown_in
 
@@ -51,7 +52,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print(f"seglab: {say('common.interrupted', args.lang)}", file=sys.stderr)
         return INTERRUPTED
-    except BrokenPipeError:  # as in `| head`; Python would fail again flushing at exit
+    except OSError as error:
+        if not is_closed_pipe(error):
+            raise
+        # Or Python would fail again, flushing at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     finally:

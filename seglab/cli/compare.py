@@ -81,8 +81,10 @@ def main(args: argparse.Namespace) -> int:
         print(runs_to_json(runs, card), end="")
     else:
         print(comparison_text(shown_on(card, runs), used, len(column), args.lang))
-    for path in filter(None, (args.report, args.plot)):
-        report(runs, lang=args.lang, card=card).save(path)
+    if paths := list(filter(None, (args.report, args.plot))):
+        drawn = report(runs, lang=args.lang, card=card)
+        for path in paths:
+            drawn.save(path)
     return int(any(run.has_wrong_words for run in runs))
 
 

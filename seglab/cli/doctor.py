@@ -10,9 +10,8 @@ from pathlib import Path
 
 from packaging.requirements import Requirement
 
-from seglab.cli.paths import expanded
 from seglab.errors import SeglabError
-from seglab.files.destination import check_writable, reporting_failure
+from seglab.files.destination import check_writable, expanded, reporting_failure
 from seglab.progress import finish_with_bar
 from seglab.runs.strategies import FAST
 from seglab.views.formatting import text_table
@@ -43,15 +42,14 @@ def main(args: argparse.Namespace) -> int:
         ("setup.device", _device),
         ("setup.why_device", _why_device),
         ("setup.model", _model),
+        ("batching.allocated_cpu", _tensors),
         ("setup.font", _font),
     ):
         try:
             sign, found = examine()
         except SeglabError as error:
             sign, found = _BAD, error.message
-        except (
-            Exception
-        ) as error:  # a broken install can fail in any way, and this must still print
+        except Exception as error:  # a broken install can fail in any way
             sign, found = _BAD, Message("setup.failed", error=f"{type(error).__name__}: {error}")
         findings.append((sign, Message(subject), found))
     status = _print(findings, args.lang)
@@ -152,6 +150,14 @@ def _model() -> tuple[str, Message]:
     if result.check.passed:
         return _GOOD, Message("setup.model_agrees", words=words)
     return _BAD, Message("setup.model_differs", words=words)
+
+
+def _tensors() -> tuple[str, Message]:
+    from seglab.memory_usage.tensor_watch import allocator_reports
+
+    if allocator_reports():
+        return _GOOD, Message("setup.tensors_measured")
+    return _WARNING, Message("setup.tensors_estimated")
 
 
 def _font() -> tuple[str, Message]:

@@ -2,17 +2,17 @@
 
 import argparse
 import os
-import sys
 import sysconfig
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 
 from seglab.cli.options import positive_integer
-from seglab.cli.paths import expanded
 from seglab.errors import SeglabError
+from seglab.files.destination import expanded
 from seglab.files.limits import MAX_UPLOAD_BYTES
 from seglab.files.notebooks import copy_notebooks
+from seglab.shell import python_command
 from seglab.wording import say
 
 HELP = "open the quick start and the lessons in JupyterLab"
@@ -37,7 +37,7 @@ def main(args: argparse.Namespace) -> int:
     copy_notebooks(args.folder)
     print(say("setup.notebooks_in", args.lang, folder=args.folder), flush=True)
     if not find_spec("jupyterlab"):
-        raise SeglabError("setup.no_jupyterlab", python=sys.executable)
+        raise SeglabError("setup.no_jupyterlab", python=python_command())
     large_uploads = {"websocket_max_message_size": 2 * MAX_UPLOAD_BYTES}
     options = [
         f"--ServerApp.tornado_settings={large_uploads}",

@@ -1,6 +1,7 @@
 """Flags that several commands share, so that one thing has one name."""
 
 import argparse
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -28,13 +29,10 @@ def read_data(args: argparse.Namespace) -> "pd.DataFrame":
 
 def check_pictures(plot: str | None, report: str | None = None) -> None:
     """Makes sure that their names end in a format that can be saved, before any time is spent."""
-    from seglab.reports import is_image
-    from seglab.views.images import image_format
-
     if plot:
-        image_format(Path(plot))
+        import_module("seglab.views.images").image_format(Path(plot))
     if report:
-        is_image(Path(report))
+        import_module("seglab.reports").is_image(Path(report))
 
 
 def add_reading_options(parser: argparse.ArgumentParser) -> None:

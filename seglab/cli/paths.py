@@ -26,11 +26,6 @@ class OutputPath(_Expanded):
     """The `type` of every argument that names a file to write."""
 
 
-def expanded(text: str) -> Path:
-    """The `type` of a path in a command that reads no file."""
-    return Path(_Expanded(text))
-
-
 def check_outputs(args: argparse.Namespace) -> None:
     """Makes sure that each can be written and is no input, before any time is spent."""
     given = [each for v in vars(args).values() for each in (v if isinstance(v, list) else [v])]

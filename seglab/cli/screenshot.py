@@ -1,13 +1,13 @@
 """`seglab screenshot`: a picture of the real panel."""
 
 import argparse
-import sys
 from importlib.util import find_spec
 from pathlib import Path
 
 from seglab.cli.options import add_card_option, positive_integer
 from seglab.cli.paths import InputPath, OutputPath
 from seglab.errors import SeglabError
+from seglab.shell import python_command
 
 HELP = "take a picture of the panel, showing saved runs, in a headless browser"
 
@@ -44,7 +44,7 @@ def main(args: argparse.Namespace) -> int:
     if not args.output.lower().endswith(".png"):
         raise SeglabError("setup.not_a_png", path=args.output)
     if not (find_spec("playwright") and find_spec("jupyterlab")):
-        raise SeglabError("setup.no_screenshot_extra", python=sys.executable)
+        raise SeglabError("setup.no_screenshot_extra", python=python_command())
     from seglab import Lab
     from seglab.files.destination import write_whole
     from seglab.panel.browser import screenshot

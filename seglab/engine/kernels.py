@@ -1,4 +1,4 @@
-"""The CPU's matrix products: float32 ones, raced to find the quickest, and a draft's int8 ones."""
+"""Matrix multiplication on a CPU: the quickest kernel for float32, and a draft's for int8."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -19,7 +19,7 @@ T = TypeVar("T")
 _TRIAL_TOKENS = 256
 # Columns of the weight per sparse pass: 1,200 rows of this width stay in a 512 KiB L2 cache.
 _BLOCK = 80
-# An int8 product's inputs lie between -8 and 8, or between 0 and 8 after the ReLU. These steps are
+# The inputs in int8 lie between -8 and 8, or between 0 and 8 after the ReLU. These steps are
 # fixed, so that no token changes another's rounding, and are powers of two, which divide exactly.
 _STEP, _RELU_STEP, _ZERO = 1 / 16, 1 / 32, 128
 # Without VNNI, products are summed in pairs in 16 bits, which a weight of 8 bits could overflow.
@@ -66,20 +66,20 @@ def sparse_after_relu(linear: Affine) -> Linear:
 
 
 def int8(linear: Affine) -> Linear:
-    """A product in whole numbers, whose sums are the same in any order and so in any batch."""
+    """In whole numbers, whose sums are the same in any order and so in any batch."""
     product = _of_bytes(linear, _STEP, _ZERO)
     return lambda x: product(_to_bytes(x))
 
 
 def int8_feed_forward(expand: Affine, contract: Affine) -> tuple[Linear, Linear]:
-    """The two products around the ReLU, which stay in bytes from the first to the second."""
+    """The two multiplications around the ReLU, which stay in bytes from the first to the second."""
     first = _of_bytes(expand, _STEP, _ZERO, relu=True)
     return lambda x: first(_to_bytes(x)), _of_bytes(contract, _RELU_STEP, 0)
 
 
 @cache
 def has_fast_int8() -> bool:
-    """Whether this is an x86 processor with AVX2 or later, and torch's int8 product is right."""
+    """Whether this is an x86 processor with AVX2 or later, and torch's int8 result is right."""
     if torch.backends.cpu.get_cpu_capability() not in ("AVX2", "AVX512"):
         return False
     linear = Affine(torch.ones(16, 64, dtype=torch.float32), torch.ones(16, dtype=torch.float32))
@@ -120,7 +120,7 @@ def fastest_kernel(linear: Affine) -> Kernel:
 
 
 def fastest_after_relu(linear: Affine, kernel: Kernel, densities: Sequence[float]) -> list[Linear]:
-    """For each share of positive inputs, the quicker of the dense and the sparse product."""
+    """For each share of positive inputs, the quicker of the dense and the sparse kernel."""
     both = {product: product for product in (after_relu(kernel(linear)), sparse_after_relu(linear))}
     uniform = _trial_input(linear)
     return [_race(both, uniform - (1 - density)) for density in densities]

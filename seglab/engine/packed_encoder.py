@@ -29,13 +29,13 @@ _SAFE_TOTALS = 2.0**-80, 2.0**100
 
 
 class PackedEncoder:
-    """A draft takes its products in int8, and leaves out a layer."""
+    """A draft multiplies in int8, and leaves out a layer."""
 
     def __init__(self, weights: Weights, *, draft: bool = False) -> None:
         self.weights, self.draft = weights, draft
         self.kernel = kernel = kernels.int8 if draft else kernels.fastest_kernel(weights.expand)
         # Queries in base 2, as exp2 is the cheaper function. A constant 1 beside each head's
-        # values makes the product with them sum the softmax denominator too.
+        # values makes multiplying by them sum the softmax denominator too.
         query = Affine(*(part * math.log2(math.e) for part in weights.query))
         qkv = stack(query, weights.key, widen_heads(weights.value, HEAD_WIDTH + 1, fill=1.0))
         self.qkv = kernel(qkv)

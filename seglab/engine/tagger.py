@@ -65,7 +65,7 @@ class Tagger:
         else:
             self.encoder = PaddedEncoder(weights, device, draft=draft)
         self.network = model.network if draft else model.network.to(device)  # for near ties
-        if device.type != "cpu":  # cuBLAS takes its workspace at the first product
+        if device.type != "cpu":  # cuBLAS takes its workspace at its first call
             self._encode([self.alphabet.ids("")], 0)
         # On a GPU, the bytes that stay between batches.
         self.resident = max(
@@ -134,7 +134,7 @@ class Tagger:
         if isinstance(self.encoder, PaddedEncoder):
             return self.encoder(ids, capacity)
         packs = list(_packs(ids, worker_count()))
-        # Too little to share out, so torch's own threads split each product. That changes the
+        # Too little to share out, so torch's own threads split each matrix. That changes the
         # rounding, which a draft has no way to settle.
         if len(packs) == 1 and not self.draft:
             return self.encoder(ids)

@@ -1,6 +1,6 @@
 """The CPU's threads: one single-threaded worker a core, and torch's own OpenMP team.
 
-A worker for each core beats several threads sharing each small product.
+A worker for each core beats several threads sharing each small matrix multiplication.
 """
 
 import ctypes

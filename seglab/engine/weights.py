@@ -88,7 +88,7 @@ def extrapolate(before: Tensor, after: Tensor) -> Tensor:
 
 
 def stack(*maps: Affine) -> Affine:
-    """Several linear maps of one input, as one product."""
+    """Several linear maps of one input, as one multiplication."""
     return Affine(torch.cat([m.weight for m in maps]), torch.cat([m.bias for m in maps]))
 
 

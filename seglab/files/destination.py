@@ -16,6 +16,17 @@ PARTIAL = ".seglab-partial"
 _DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
+def expanded(path: str | os.PathLike[str]) -> Path:
+    """With its ~ expanded. `Path.expanduser` would raise on a name such as "~draft.csv"."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
+def is_closed_pipe(error: OSError) -> bool:
+    """As after `| head`. Windows reports it as an invalid argument."""
+    is_invalid = os.name == "nt" and error.errno == errno.EINVAL and error.filename is None
+    return is_invalid or isinstance(error, BrokenPipeError)
+
+
 def beside(destination: Destination, suffix: str) -> Path | None:
     """The path of a working file next to the destination. None for a stream, pipe or device."""
     if not isinstance(destination, Path) or (destination.exists() and not destination.is_file()):
@@ -46,9 +57,9 @@ def reporting_failure(destination: Destination) -> Iterator[None]:
     """Turn a failure to write into a `SeglabError` that names the destination."""
     try:
         yield
-    except BrokenPipeError:
-        raise
     except OSError as error:
+        if is_closed_pipe(error) and not beside(destination, PARTIAL):
+            raise
         key = "writing.no_room" if error.errno in _DISK_FULL else "writing.cannot_write"
         raise SeglabError(key, path=name_of(destination), reason=error.strerror or error) from error
     except UnicodeEncodeError as error:
@@ -93,7 +104,7 @@ def opened(destination: Destination) -> Iterator[IO[bytes]]:
 
 
 def write_whole(path: str | os.PathLike[str], data: bytes) -> Path:
-    target = Path(os.path.expanduser(path))  # noqa: PTH111  Path's own raises on "~draft.json"
+    target = expanded(path)
     with reporting_failure(target):
         check_writable(target)
         with opened(target) as file:

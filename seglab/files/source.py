@@ -1,11 +1,14 @@
 """A path or a file object, as bytes that can be read any number of times."""
 
+import errno
 import io
 import os
 import shutil
+import stat
 import tempfile
 import weakref
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -13,6 +16,7 @@ from typing import IO, Any
 
 from seglab.errors import SeglabError
 from seglab.files import limits
+from seglab.files.destination import expanded
 from seglab.sizes import MIB
 
 PathOrFile = str | os.PathLike[str] | IO[bytes]
@@ -36,8 +40,7 @@ class Source:
 
 def find_source(given: PathOrFile, name: str | None = None) -> Source:
     if isinstance(given, str | os.PathLike):
-        # Path.expanduser raises on a name such as "~draft.csv".
-        return _from_path(Path(os.path.expanduser(given)), name)  # noqa: PTH111
+        return _from_path(expanded(given), name)
     if isinstance(given, io.TextIOBase) or not hasattr(given, "read"):
         raise SeglabError("reading.not_a_source", kind=type(given).__name__)
     own_name = getattr(given, "name", None)
@@ -46,7 +49,7 @@ def find_source(given: PathOrFile, name: str | None = None) -> Source:
 
 def find_folder(given: PathOrFile) -> Path | None:
     """The folder that is named, if one is."""
-    path = os.path.expanduser(given) if isinstance(given, str | os.PathLike) else ""  # noqa: PTH111
+    path = expanded(given) if given and isinstance(given, str | os.PathLike) else ""
     return Path(path).absolute() if os.path.isdir(path) else None  # noqa: PTH112  never raises
 
 
@@ -55,14 +58,23 @@ def _from_path(path: Path, name: str | None) -> Source:
         if path.is_dir():
             raise SeglabError("reading.folder", path=str(path))
         with path.open("rb") as file:
-            if not file.seekable():
+            if not _can_seek(file):
                 return _from_file(file, name or path.name)
         absolute = path.absolute()  # a notebook may change folder between two reads
         return Source(name or path.name, partial(_open_unchanged, absolute, _stamp(absolute)))
-    except FileNotFoundError:
-        raise SeglabError("reading.missing", path=str(path), folder=str(Path.cwd())) from None
     except OSError as error:
+        if error.errno in (errno.ENOENT, errno.EINVAL) and {"*", "?"} & set(path.name):
+            raise SeglabError("reading.wildcard", path=str(path)) from None
+        if error.errno in (errno.ENOENT, errno.EINVAL):  # the second, for a name that cannot exist
+            raise SeglabError("reading.missing", path=str(path), folder=str(Path.cwd())) from None
         raise SeglabError("reading.cannot_open", path=str(path), reason=error.strerror) from error
+
+
+def _can_seek(file: IO[bytes]) -> bool:
+    with suppress(OSError, AttributeError):  # it is in memory
+        if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):  # a Windows pipe claims that it can
+            return False
+    return file.seekable()
 
 
 def _stamp(path: Path) -> tuple[int, int]:
@@ -78,7 +90,7 @@ def _open_unchanged(path: Path, stamp: tuple[int, int]) -> IO[bytes]:
 
 
 def _from_file(file: IO[bytes], name: str) -> Source:
-    if not file.seekable():
+    if not _can_seek(file):
         copy = tempfile.TemporaryFile()  # noqa: SIM115  lives as long as the Source
         shutil.copyfileobj(file, copy)
         source = _from_file(copy, name)

@@ -4,11 +4,13 @@ import ctypes
 import gc
 import platform
 import re
+import subprocess
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -227,13 +229,13 @@ def _driver_spills() -> bool:
 def available_ram(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
     """What the system can still give, within a container's limit where there is one."""
     available: int = psutil.virtual_memory().available
-    for limit, usage, cache in (
+    for limit, usage, cached in (
         ("memory.max", "memory.current", "inactive_file"),
         ("memory/memory.limit_in_bytes", "memory/memory.usage_in_bytes", "total_inactive_file"),
     ):
         try:
             lines = (cgroup / limit).with_name("memory.stat").read_text().splitlines()
-            reclaimable = int(dict(line.split() for line in lines).get(cache, 0))
+            reclaimable = int(dict(line.split() for line in lines).get(cached, 0))
             unused = int((cgroup / limit).read_text()) - int((cgroup / usage).read_text())
         except (OSError, ValueError):  # no such cgroup, or a limit of "max"
             continue
@@ -266,8 +268,12 @@ def _read_high_water() -> int:
     return int(found[1]) * 1024 if found else 0
 
 
+@cache
 def _processor_name() -> str:
     with suppress(OSError):
+        if platform.system() == "Darwin":  # where `platform.processor` says only "arm"
+            asked = ["/usr/sbin/sysctl", "-n", "machdep.cpu.brand_string"]
+            return subprocess.run(asked, capture_output=True, text=True).stdout.strip() or "Mac"
         if found := re.search(r"model name\s*: (.+)", Path("/proc/cpuinfo").read_text()):
             return found[1].strip()
     return platform.processor() or platform.machine()

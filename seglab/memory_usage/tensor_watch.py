@@ -19,7 +19,7 @@ class TensorWatch:
 
     def __init__(self) -> None:
         self._events: list[Event] = []
-        self._record = _allocator_events if _allocator_reports() else _ResultCounter
+        self._record = _allocator_events if allocator_reports() else _ResultCounter
 
     def this_thread(self) -> AbstractContextManager[object]:
         return self._record(self._events)
@@ -61,7 +61,7 @@ def _allocator_events(events: list[Event]) -> Iterator[None]:
         ]
 
 
-def _allocator_reports() -> bool:
+def allocator_reports() -> bool:
     """False while the user is profiling, or in a torch whose private functions have changed."""
     events: list[Event] = []
     try:

@@ -17,6 +17,7 @@ from typing import Any
 from playwright.sync_api import Browser, Error, Locator, expect, sync_playwright
 
 from seglab.errors import SeglabError
+from seglab.shell import python_command
 
 PATIENCE = 180_000  # milliseconds: a limit for a stuck page, not a target
 
@@ -52,15 +53,19 @@ def installed_chromium() -> str | None:
 
 @contextmanager
 def chromium() -> Iterator[Browser]:
-    """The one on the path, or else Playwright's own."""
+    """The one on the path, or else Playwright's own, or else an installed Chrome or Edge."""
     with sync_playwright() as playwright:
-        try:
-            browser = playwright.chromium.launch(
-                executable_path=installed_chromium(), args=["--disable-gpu", "--disable-quic"]
-            )
-        except Error as error:
-            reason = error.message.splitlines()[0]
-            raise SeglabError("setup.no_chromium", python=sys.executable, reason=reason) from None
+        failures, flags = [], ["--disable-gpu", "--disable-quic"]
+        for path, channel in (installed_chromium(), None), (None, "chrome"), (None, "msedge"):
+            try:
+                browser = playwright.chromium.launch(
+                    executable_path=path, channel=channel, args=flags
+                )
+                break
+            except Error as error:
+                failures.append(error.message.splitlines()[0])
+        else:
+            raise SeglabError("setup.no_chromium", python=python_command(), reason=failures[0])
         with closing(browser):
             yield browser
 

@@ -131,6 +131,25 @@ class Slider:
         self._set(self._track, max=max(self._reach or self.most, self.value), value=self.value)
 
 
+class _Upload(widgets.FileUpload):  # type: ignore[misc]
+    """Takes files in the form of ipywidgets 7 or 8. Colab can send 8's to a kernel that has 7."""
+
+    def __init__(self, on_file: Callable[[str, bytes], object]) -> None:
+        super().__init__()
+        self._on_file = on_file
+
+    def set_state(self, sent: dict[str, Any]) -> None:
+        files = [(each["name"], each["content"]) for each in sent.get("value", ())]
+        if not files:
+            super().set_state(sent)
+        if "_counter" in sent:  # version 7 sends only the parts that changed
+            files = [(name, each["content"]) for name, each in self.value.items()]
+        elif files:  # so that the browser reports the same file again
+            self._send({"method": "update", "state": {"value": []}, "buffer_paths": []})
+        for name, content in files:
+            self._on_file(name, bytes(content))
+
+
 class Controls(Generic[S]):
     """Makes widgets that follow a state. Boxes take widgets, or anything with a `widget`."""
 
@@ -213,9 +232,13 @@ class Controls(Generic[S]):
             on_change(value)
 
         name = Message("panel.typed", label=Message(label) if isinstance(label, str) else label)
-        track = widgets.IntSlider(min=least, max=reach or most, step=step, readout=False)
+        # Colab's custom widget manager floors an IntSlider's 7.999…, and sends back 7.
+        track = widgets.FloatSlider(min=least, max=reach or most, step=step, readout=False)
         box = self.number(name, change, min=least, max=most).add_class("sl-unlabelled")
-        slider = Slider(self, self._field(track, label, change), box, reach)
+        self._field(
+            track, label, lambda at: None if round(at) == slider.value else change(round(at))
+        )
+        slider = Slider(self, track, box, reach)
         return slider
 
     def text(
@@ -271,24 +294,10 @@ class Controls(Generic[S]):
         return box
 
     def _upload_button(self, label: Label, on_file: Callable[[str], object]) -> Any:
-        field = self._input(widgets.FileUpload(), label)
-        is_version_7 = isinstance(field.value, dict)
-
         def keep(name: str, content: bytes) -> None:
             on_file(str(keep_upload(name, content)))
 
-        def receive(_: object) -> None:
-            if is_version_7:
-                files = [(name, file["content"]) for name, file in field.value.items()]
-            else:
-                files = [(file["name"], file["content"]) for file in field.value]
-                field.value = ()
-            for name, content in files:
-                self._change(keep, name, bytes(content))
-
-        # Choosing the same file again leaves `value` as it was, unless it has been emptied.
-        field.observe(receive, "_counter" if is_version_7 else "value")
-        return field
+        return self._input(_Upload(partial(self._change, keep)), label)
 
     def file_field(
         self,

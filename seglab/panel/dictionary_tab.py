@@ -168,9 +168,21 @@ class DictionaryTab(PagedSection[WordsState]):
         if not word:
             raise SeglabError("words.no_word")
         removes = self._offered == "remove"  # the file may have changed since
-        self.lab.use_entries(entries.without(word) if removes else entries.with_word(word, own_tag))
+        self._use_entries(entries.without(word) if removes else entries.with_word(word, own_tag))
         self._shown_tag = self._tag.value
         self._look_up()
+
+    def _use_entries(self, entries: Dictionary) -> None:
+        """Writes them to the panel's own file, and uses that. The user's is never changed."""
+        lab, own = self.lab, self.lab.own_dictionary
+        own = own if lab.userdict and own == Path(lab.userdict.path) else None
+        if entries.tags:
+            lab.own_dictionary = own = own or new_file("dictionary.txt")
+            lab.userdict = FileVersion.of(str(write_whole(own, entries.as_text().encode())))
+            return
+        if own:  # or it would be offered again
+            own.unlink(missing_ok=True)
+        lab.userdict = None
 
     def _offer(self) -> None:
         self.offer(write_whole(new_file("userdict.txt"), self.lab.dictionary.as_text().encode()))

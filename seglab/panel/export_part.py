@@ -105,7 +105,7 @@ class ExportPart(Section[BatchingState]):
         return Output(new_file(name), format, self._counts)
 
     def _draw(self, _: object = None) -> None:
-        show(self._filters, self._filter)
+        show(self._filters, self._kind.value != "words")
         show(self._run_button, self.state.shown_with_words)
         rows = self.lab.selection.total
         self._all_button.description = say("export.all", self.lab.lang, rows=rows)

@@ -199,6 +199,7 @@ class Lab:
         forget()
 
     def _ipython_display_(self) -> None:
+        notebook.show_whole_output()
         display(self._frame)
 
 

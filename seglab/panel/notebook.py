@@ -4,12 +4,13 @@ import importlib
 import inspect
 import re
 import signal
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any
+from zipfile import ZipFile
 
 import pandas as pd
 import pyarrow as pa
@@ -126,8 +127,19 @@ def typed_path(typed: str) -> str:
     return typed.strip().strip("\"'")  # "Copy as path" adds the quotes
 
 
-def start_download(path: Path) -> None:
-    """Start a download in Colab, whose output frames may block a link."""
-    if in_colab():
+def start_download(paths: Sequence[Path]) -> None:
+    """In Colab, whose frames may block a link. Several go as one zip, or Chrome would ask."""
+    if in_colab() and (path := paths[0]):
+        if len(paths) > 1:
+            with ZipFile(path := new_file("charts.zip"), "w") as archive:
+                for each in paths:
+                    archive.write(each, each.name)
         with suppress(ImportError):
             importlib.import_module("google.colab.files").download(str(path))
+
+
+def show_whole_output() -> None:
+    """Colab would put an output of over 1,000 pixels in a frame that scrolls."""
+    if in_colab():
+        with suppress(ImportError, AttributeError):
+            importlib.import_module("google.colab.output").no_vertical_scroll()

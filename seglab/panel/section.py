@@ -34,7 +34,7 @@ T = TypeVar("T")
 P = TypeVar("P", bound=PageState)
 
 _REDRAW_SECONDS = 0.5  # a browser on the same machine takes cores from the work being timed
-_LARGEST_LINK = 4 * MIB  # a link carries its whole file through the kernel's connection
+_LARGEST_LINK = MIB // 4  # a link holds its whole file, and is saved with a notebook's widgets
 
 
 class _Cancelled(Exception):
@@ -175,8 +175,7 @@ class Section(Controls[S]):
             return note(join(lines, tag("span", cls="sl-break")), "good")
 
         self.notice.draw(render)
-        for path in paths:
-            notebook.start_download(path)
+        notebook.start_download(paths)
 
     def chart_buttons(
         self,
@@ -216,7 +215,6 @@ class Section(Controls[S]):
         """Step a job: on a thread with Cancel where that can work. No other may be running."""
         self.host.set_busy(True)
         self._cancelled.clear()
-        self._watch(Progress(Message("panel.starting")))
         if not notebook.can_use_threads():
             self._work(steps, on_done)
             return
@@ -244,7 +242,12 @@ class Section(Controls[S]):
 
     def _work(self, steps: Steps[T], on_done: Callable[[T], object]) -> None:
         results: list[T] = []
-        self._reporting(lambda: results.append(finish(in_turn(steps), self._watch)))
+
+        def work() -> None:
+            self._watch(Progress(Message("panel.starting")))
+            results.append(finish(in_turn(steps), self._watch))
+
+        self._reporting(work)
         with self.host.one_change():
             for result in results:
                 self._reporting(partial(on_done, result))

@@ -11,13 +11,11 @@ from traitlets import Bool, Instance, Int, Tuple, Unicode
 from seglab.engine.dictionary import Dictionary, dictionary_label
 from seglab.engine.userdict import read_dictionary
 from seglab.errors import SeglabError
-from seglab.files.destination import write_whole
 from seglab.files.origin import Origin
 from seglab.job.cells import AddedColumns, TaggedWords
 from seglab.memory_usage.allocator import Pools
 from seglab.panel import notebook
 from seglab.panel.data import Data, Selection
-from seglab.panel.notebook import new_file
 from seglab.panel.traits import FileVersion, State, optional
 from seglab.reports import Result
 from seglab.runs.context import RunContext
@@ -96,7 +94,7 @@ class LabState(State):
     rows = optional(int)  # the first so many, or None for all
 
     userdict = optional(FileVersion, file=True)
-    own_dictionary = optional(Path)  # the file that `use_entries` writes
+    own_dictionary = optional(Path)  # the file that the Dictionary tab writes
     skip_bad_lines = Bool(False)
     longest_first = Bool(False)
     match = Unicode("forced")  # not for runs, whose check is against monpa's own way
@@ -189,23 +187,6 @@ class LabState(State):
     def read_dictionary(self, longest_first: bool = False) -> Dictionary:
         path = self.userdict.path if self.userdict else None
         return read_dictionary(path, None, self.skip_bad_lines, longest_first)
-
-    @property
-    def _has_own_dictionary(self) -> bool:
-        return self.userdict is not None and self.own_dictionary == Path(self.userdict.path)
-
-    def use_entries(self, dictionary: Dictionary) -> None:
-        """Write a dictionary to the panel's own file, and use that. The user's is never changed."""
-        if not dictionary.tags:
-            if self._has_own_dictionary and self.own_dictionary:  # or it would be offered again
-                self.own_dictionary.unlink(missing_ok=True)
-            self.userdict = None
-            return
-        if not self._has_own_dictionary:
-            self.own_dictionary = new_file("dictionary.txt")
-        assert self.own_dictionary
-        write_whole(self.own_dictionary, dictionary.as_text().encode())
-        self.userdict = FileVersion.of(str(self.own_dictionary))
 
     @property
     def context(self) -> RunContext:

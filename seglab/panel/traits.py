@@ -1,11 +1,12 @@
 """Typed, observable state, with values that depend on others. It works with no display."""
 
-import os
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any, NamedTuple, TypeVar, cast
 
 from traitlets import HasTraits, Instance
+
+from seglab.files.destination import expanded
 
 T = TypeVar("T")
 
@@ -21,7 +22,7 @@ class FileVersion(NamedTuple):
         if not path:
             return None
         with suppress(OSError, ValueError):
-            status = os.stat(os.path.expanduser(path))  # noqa: PTH111, PTH116  as `find_source` does
+            status = expanded(path).stat()
             return cls(path, (status.st_mtime_ns, status.st_size))
         return cls(path, None)
 

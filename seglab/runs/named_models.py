@@ -1,7 +1,5 @@
 """A Hugging Face name or folder as a function of texts. It runs none of the model's own code."""
 
-import os
-import sys
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -11,6 +9,8 @@ import torch
 
 from seglab.engine.devices import BORROWED, is_on
 from seglab.errors import SeglabError
+from seglab.files.destination import expanded
+from seglab.shell import python_command
 
 _HEADS = "ForSequenceClassification", "ForTokenClassification"
 
@@ -20,8 +20,8 @@ class NamedModel:
 
     def __init__(self, name: str) -> None:
         if not find_spec("transformers"):
-            raise SeglabError("model.no_transformers", python=sys.executable)
-        library, path = import_module("transformers"), os.path.expanduser(name)  # noqa: PTH111
+            raise SeglabError("model.no_transformers", python=python_command())
+        library, path = import_module("transformers"), expanded(name) if name[:1] == "~" else name
         self.source, self.__name__ = name, Path(name).name
         try:
             config = library.AutoConfig.from_pretrained(path, trust_remote_code=False)

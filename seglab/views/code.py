@@ -2,22 +2,20 @@
 
 import ast
 import keyword
-import os
 import re
-import shlex
 import sys
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
-from subprocess import list2cmdline
 from textwrap import indent
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from seglab.files.destination import expanded
 from seglab.files.origin import Origin
 from seglab.runs.settings import Settings
+from seglab.shell import command_line
 from seglab.sizes import exact_size
 from seglab.text.rows import Rows
 from seglab.views import monpa_script
@@ -117,12 +115,11 @@ def command(origin: Origin, settings: Settings, options: RunOptions) -> str | No
             words.append(flag)
         elif value is not None:  # argparse would take a separate "-x" for another flag
             words += [f"{flag}={value}"] if str(value).startswith("-") else [flag, str(value)]
-    line = list2cmdline(words) if os.name == "nt" else shlex.join(words)
-    return None if "\0" in line else line
+    return command_line(words)
 
 
 def _whole_path(path: str) -> str:
-    return str(Path(os.path.expanduser(path)).absolute())  # noqa: PTH111  as `find_source` does
+    return str(expanded(path).absolute())
 
 
 def _options(settings: Settings, options: RunOptions) -> dict[str, object]:

@@ -28,6 +28,8 @@ def places(
 ) -> Steps[list[Place]]:
     """Every sentence that the entry could change, whether or not it is in the dictionary yet."""
     numbers = [number for number, sentence in enumerate(rows.sentences) if word in sentence]
+    if not numbers:
+        return []
     sentences, both = [rows.sentences[number] for number in numbers], []
     for entries in dictionary.without(word), dictionary.with_word(word):
         both.append(

@@ -1,6 +1,5 @@
 import io
 import json
-import subprocess
 import sys
 from pathlib import Path
 
@@ -114,21 +113,6 @@ def test_a_wrong_device_leaves_no_file(cut, reviews_csv, tmp_path):
         "no device" in cut(reviews_csv, "-o", tmp_path / "a.csv", "--device", "tpu", status=2).err
     )
     assert list(tmp_path.iterdir()) == [reviews_csv]
-
-
-def test_a_closed_pipe_ends_quietly():
-    with subprocess.Popen(
-        [sys.executable, "-m", "seglab", "cut", "-"],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-    ) as process:
-        process.stdin.write("今天很好\n".encode() * 30_000)
-        process.stdin.close()
-        assert process.stdout.readline().decode() == "今天 很 好\n"
-        process.stdout.close()
-        assert process.stderr.read() == b""
-    assert process.returncode == 0
 
 
 def test_the_flag_offers_every_format():

@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from seglab import cli
-from seglab.cli.paths import InputPath, OutputPath, expanded
+from seglab.cli.paths import InputPath, OutputPath
+from seglab.files.destination import expanded
 
 
 @pytest.mark.parametrize(

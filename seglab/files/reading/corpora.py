@@ -41,7 +41,7 @@ def _visible(folder: Path) -> dict[Path, str]:
     paths = {
         # A name from a Windows zip may not be UTF-8.
         path: os.fsencode(path.relative_to(folder).as_posix()).decode(errors="replace")
-        for path in sorted(folder.rglob("*"))
+        for path in sorted(folder.rglob("*"), key=lambda path: path.parts)  # Windows ignores case
         if path.is_file() or path.is_symlink()
     }
     return {path: name for path, name in paths.items() if not _HIDDEN.search(name)}

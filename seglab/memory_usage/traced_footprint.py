@@ -1,6 +1,7 @@
 """The footprint of a user's torch function, from traces of it on the batches that it is given."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -9,14 +10,14 @@ import numpy as np
 from seglab.memory_usage.allocator import Allocator, Block
 from seglab.memory_usage.cpu_formula import ALLOCATOR_SLACK
 from seglab.memory_usage.footprints import Attempt, CannotSimulate, Footprint, Workload
-from seglab.memory_usage.tracing import Recording, record
-from seglab.sizes import GIB
+from seglab.memory_usage.tracing import Recording, model_unchanged, record
 from seglab.text.batches import Integers
 from seglab.text.rows import Rows
 from seglab.wording import Message
 
 _MOST_TOKENS = 2**20  # in a trace. Tokenizing more is slow, so a part is traced and scaled up
 _MOST_REMEMBERED = 500  # traces
+_SMALL = 2**14  # bytes, such as printing a result takes
 _OVER_ANY_DEFAULT = 65  # texts. Libraries split a list into batches of up to 64
 
 
@@ -106,14 +107,17 @@ class TracedFootprint(Footprint):
 
 def _tried(call: Callable[[], object]) -> Recording:
     """A trace, with an obstacle if the call takes another path when it has real values."""
-    traced = record(call)
-    if traced.obstacle == "generates" or traced.peak > GIB:
-        return traced
+    with model_unchanged():
+        call()  # raises its own errors, and fills with real values whatever it sets up on first use
     real = record(call, computes=True)
-    if traced.obstacle or real.obstacle:
-        return real if real.obstacle else traced
-    if not traced.float_types:
-        traced.obstacle = "not_torch"
-    elif abs(real.peak - traced.peak) > 0.05 * real.peak:
-        traced.obstacle = "branches"
-    return traced
+    if real.obstacle or not real.float_types:
+        return replace(real, obstacle=real.obstacle or "not_torch")
+    traced = record(call)
+    is_alike = abs(real.peak - traced.peak) <= 0.05 * real.peak + _SMALL
+    is_alike &= _bytes_of_weights(real) == _bytes_of_weights(traced)
+    obstacle = traced.obstacle or (None if is_alike else "branches")
+    return replace(traced, obstacle=obstacle, float_types=real.float_types)
+
+
+def _bytes_of_weights(found: Recording) -> int:
+    return sum(each.nbytes() for each in found.weights)

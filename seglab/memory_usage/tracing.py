@@ -13,20 +13,26 @@ from functools import reduce
 from itertools import accumulate
 from typing import Any, Literal
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.modules.module import register_module_forward_pre_hook
-from torch.utils._python_dispatch import TorchDispatchMode, return_and_correct_aliasing
+from torch.utils._python_dispatch import (
+    TorchDispatchMode,
+    _disable_current_modes,
+    return_and_correct_aliasing,
+)
 
 from seglab.sizes import MIB
 
 aten = torch.ops.aten
-Obstacle = Literal["generates", "branches", "untraceable", "not_torch"]
+Obstacle = Literal["generates", "branches", "fused", "untraceable", "not_torch"]
 
 _COMPOSITE = torch._C.DispatchKey.CompositeImplicitAutograd
 _LARGE = 4 * MIB
 _CUDNN = "convolution", "rnn"  # in an operation's name
+_FUSED = "_transformer_encoder_layer_fwd", "_native_multi_head_attention", "_nested_tensor_from"
+# The ways to read a tensor's values that never reach the dispatcher.
+_READING = Tensor.numpy, Tensor.tolist, Tensor.__array__, Tensor.__format__, Tensor.__repr__
 
 
 @dataclass(eq=False)
@@ -48,32 +54,33 @@ class Recording:
 
 
 def record(call: Callable[[], object], *, computes: bool = False) -> Recording:
-    """With `computes`, the arithmetic is done too, and an exception of the call's is raised."""
-    tracer = _Tracer(computes)
-    with _modules_restored(), torch.random.fork_rng([]), warnings.catch_warnings(action="ignore"):
+    """With `computes`, it only watches the real call."""
+    mode = _Watcher() if computes else _Tracer()
+    with model_unchanged(), warnings.catch_warnings(action="ignore"):
         try:
-            with tracer:
+            with mode:
                 call()
         except Exception as error:
-            if not tracer.found.obstacle:
-                if computes:
-                    raise
-                tracer.found.obstacle, tracer.found.error = "untraceable", str(error)
-    tracer.found.events = tracer.found.events.copy()  # tensors that outlive the call add no more
-    return tracer.found
+            if not mode.found.obstacle:
+                mode.found.obstacle, mode.found.error = "untraceable", str(error)
+    mode.found.events = mode.found.events.copy()  # tensors that outlive the call add no more
+    return mode.found
 
 
 @contextmanager
-def _modules_restored() -> Iterator[None]:
-    """A module may keep a tensor for its next call, and a traced one has no values."""
+def model_unchanged() -> Iterator[None]:
+    """Undoes what a call does to its modules: tensors that they keep, and their running means."""
     saved: dict[int, tuple[dict[str, Any], dict[str, Any]]] = {}
 
     def save(module: torch.nn.Module, _: object) -> None:
-        for attributes in vars(module), module._buffers:
-            saved.setdefault(id(attributes), (attributes, dict(attributes)))
+        if id(vars(module)) not in saved and not isinstance(module, torch.jit.ScriptModule):
+            saved.update({id(each): (each, dict(each)) for each in (vars(module), module._buffers)})
+            if module.training:
+                with _disable_current_modes():
+                    module._buffers.update(_mapped(Tensor.clone, module._buffers))
 
     try:
-        with register_module_forward_pre_hook(save):
+        with register_module_forward_pre_hook(save), torch.random.fork_rng([]):
             yield
     finally:
         for attributes, before in saved.values():
@@ -81,126 +88,35 @@ def _modules_restored() -> Iterator[None]:
             attributes.update(before)
 
 
-class _Traced(Tensor):
-    """Stands for a tensor that depends on the weights. The `held` one is usually on "meta"."""
+class _Watcher(TorchDispatchMode):
+    """Sees each operation, and notes the tensors that it makes and the weights that it uses."""
 
-    held: Tensor
-    on_read: Callable[[], object]
-
-    @staticmethod
-    def __new__(cls, inner: Tensor, device: torch.device, on_read: Callable[[], object]) -> Any:
-        layout = inner.shape, inner.stride(), inner.storage_offset()
-        made: Any = Tensor._make_wrapper_subclass(cls, *layout, dtype=inner.dtype, device=device)
-        made.held, made.on_read = inner, on_read
-        return made
-
-    @classmethod
-    def __torch_function__(cls, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        if func not in (Tensor.numpy, Tensor.tolist):  # these two never reach the dispatcher
-            with torch._C.DisableTorchFunctionSubclass():
-                return func(*args, **(kwargs or {}))
-        args[0].on_read()
-        with torch._C._DisableTorchDispatch():
-            if not (inner := args[0].held).is_meta:
-                return func(inner.detach().cpu())
-            zero = func(torch.zeros((), dtype=inner.dtype))
-        if func is Tensor.numpy:
-            return np.zeros(inner.shape, zero.dtype)
-        return reduce(lambda row, size: [row] * size, reversed(inner.shape), zero)
-
-    @classmethod
-    def __torch_dispatch__(cls, *_: Any, **__: Any) -> Any:
-        raise RuntimeError("This tensor was kept from a simulation, and has no values.")
-
-
-class _Tracer(TorchDispatchMode):
-    def __init__(self, computes: bool) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.found, self._computes, self._has_read = Recording(), computes, False
-        self._made = weakref.WeakSet[torch.UntypedStorage]()
-        self._first_weight: torch.UntypedStorage | None = None
+        self.found, self._made = Recording(), weakref.WeakSet[torch.UntypedStorage]()
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        kwargs = kwargs or {}
         if torch._C._dispatch_has_kernel_for_dispatch_key(func.name(), _COMPOSITE):
+            if func is aten._has_compatible_shallow_copy_type.default and _traced(args):
+                raise RuntimeError("it replaces the model's weights")
             with self:  # inference mode leaves these whole, which would hide their own tensors
-                return func._op_dk(_COMPOSITE, *args, **kwargs)
+                return func._op_dk(_COMPOSITE, *args, **(kwargs or {}))
+        if any(name in func.name() for name in _FUSED):
+            self._stop("fused")
         if func is aten.lift_fresh.default:  # made from Python's or NumPy's values
             self._count(args[0])
-        inputs = _tensors([args, kwargs])
-        traced = [each for each in inputs if isinstance(each, _Traced)]
-        kept = [
-            e for e in inputs if type(e) is not _Traced and e.untyped_storage() not in self._made
-        ]
+        plain = (each for each in _tensors([args, kwargs]) if not isinstance(each, _Traced))
+        kept = [each for each in plain if each.untyped_storage() not in self._made]
         for each in kept:
             self.found.weights.setdefault(each.untyped_storage(), each)
-        if func.is_view or func is aten._unsafe_view.default:
-            return self._wrapped(func, args, kwargs, _inner) if traced else func(*args, **kwargs)
+        return self._call(func, args, kwargs or {}, kept)
 
-        weights = [e for e in kept if e.is_floating_point() and (e.ndim > 1 or e.requires_grad)]
-        self._note(func, inputs, traced, weights)
-        target = _tensors(kwargs.get("out", args[:1])) if func._schema.is_mutable else []
-        if target and type(target[0]) is not _Traced:
-            is_unknown = (traced or weights) and not self._computes
-            if is_unknown or any(each is target[0] for each in kept):
-                return target[0]
-            return func(*_mapped(_inner, args), **_mapped(_inner, kwargs))
-        if not (traced or weights or self._is_large(func, args, kwargs)):
-            return self._made_by(func, args, kwargs)
-        if torch.Tag.data_dependent_output in func.tags:
-            self._read()
-            if not self._computes:
-                return 0 if func is aten._local_scalar_dense.default else False
-        convert = _inner_or_copy if self._computes else _shape_only
-        if func is aten.index.Tensor:  # a mask's values decide the shape
-            args, convert = (convert(args[0]), args[1]), _inner
-        result = self._wrapped(func, args, kwargs, convert)
-        if torch.Tag.inplace_view in func.tags:
-            return return_and_correct_aliasing(func, args, kwargs, result)
-        return target[0] if target else result
-
-    def _wrapped(self, func: Any, args: Any, kwargs: Any, convert: Callable[..., Tensor]) -> Any:
-        devices = (each.device for each in _tensors(args) if each.ndim and not each.is_meta)
-        device = kwargs.get("device") or next(devices, torch.device("cpu"))
-        if "device" in kwargs and not self._computes:
-            kwargs = kwargs | {"device": "meta"}
-        result = self._made_by(func, _mapped(convert, args), _mapped(convert, kwargs))
-        return _mapped(lambda each: _Traced(each, device, self._read), result)
-
-    def _made_by(self, func: Any, args: Any, kwargs: Any) -> Any:
-        result = _mapped(self._count, func(*args, **kwargs))
-        self.found.float_types |= {e.dtype for e in _tensors(result) if e.is_floating_point()}
-        return result
-
-    def _is_large(self, func: Any, args: Any, kwargs: Any) -> bool:
-        """Such as a mask for every pair of tokens. Token IDs are never too large to compute."""
-        on_meta = kwargs | {"device": "meta"} if "device" in kwargs else kwargs
-        with suppress(RuntimeError):  # its values decide its shape
-            results = _tensors(func(*_mapped(_shape_only, args), **_mapped(_shape_only, on_meta)))
-            return any(e.nbytes > _LARGE and (e.ndim > 2 or e.is_floating_point()) for e in results)
-        return False
-
-    def _note(self, func: Any, inputs: list[Any], traced: list[Any], weights: list[Any]) -> None:
-        found = self.found
-        if not weights:
-            return
-        found.keeps_gradients |= torch.is_grad_enabled() and any(e.requires_grad for e in weights)
-        found.uses_cudnn |= any(name in func.name() for name in _CUDNN)
-        self._first_weight = self._first_weight or weights[0].untyped_storage()
-        is_first = weights[0].untyped_storage() is self._first_weight
-        if is_first and not traced:  # it starts again, on other texts
-            self._has_read = False
-            if func is aten.embedding.default and inputs[1].ndim == 2:
-                found.starts.append(len(inputs[1]))
-        elif is_first and func is aten.embedding.default:
-            found.obstacle = "generates"
-        elif self._has_read:
-            found.obstacle = found.obstacle or "branches"
-        if found.obstacle:
-            raise RuntimeError("The simulation cannot follow this function.")
-
-    def _read(self) -> None:
-        self._has_read = True
+    def _call(self, func: Any, args: Any, kwargs: Any, kept: list[Tensor]) -> Any:
+        """`kept` are the inputs from before the call."""
+        result = func(*args, **kwargs)
+        if not func.is_view:
+            self.found.float_types |= {e.dtype for e in _tensors(result) if e.is_floating_point()}
+        return _mapped(self._count, result)
 
     def _count(self, tensor: Tensor) -> Tensor:
         storage, events = tensor.untyped_storage(), self.found.events
@@ -211,20 +127,114 @@ class _Tracer(TorchDispatchMode):
                 events.append((len(events), size))
         return tensor
 
-
-def _inner(tensor: Tensor) -> Tensor:
-    return tensor.held if isinstance(tensor, _Traced) else tensor
-
-
-def _inner_or_copy(tensor: Tensor) -> Tensor:
-    """Batch normalisation changes its running means without saying so."""
-    return _inner(tensor) if isinstance(tensor, _Traced) or tensor.ndim != 1 else tensor.clone()
+    def _stop(self, obstacle: Obstacle) -> None:
+        self.found.obstacle = obstacle
+        raise RuntimeError("The simulation cannot follow this function.")
 
 
-def _shape_only(tensor: Tensor) -> Tensor:
-    if isinstance(tensor, _Traced):
-        return tensor.held
-    return torch.empty_strided(tensor.shape, tensor.stride(), dtype=tensor.dtype, device="meta")
+class _Tracer(_Watcher):
+    """Works out only the shape of whatever depends on the weights."""
+
+    _has_read = False  # such a tensor's values, which it was given as zeros
+    _first_weight: torch.UntypedStorage | None = None
+
+    def _call(self, func: Any, args: Any, kwargs: Any, kept: list[Tensor]) -> Any:
+        traced, is_view = _traced([args, kwargs]), func.is_view or func is aten._unsafe_view.default
+        weights = [e for e in kept if e.is_floating_point() and (e.ndim > 1 or e.requires_grad)]
+        if weights := weights * (not is_view):
+            self._note_use(func, args, weights, bool(traced))
+        [target, *_] = [
+            *_tensors(kwargs.get("out", args[:1]) if func._schema.is_mutable else ()),
+            None,
+        ]
+        if target is not None and not isinstance(target, _Traced):
+            is_skipped = traced or weights or any(each is target for each in kept)
+            return target if is_skipped else func(*args, **kwargs)
+        if not (traced or weights or (not is_view and _is_large(func, args, kwargs))):
+            return super()._call(func, args, kwargs, kept)
+        if torch.Tag.data_dependent_output in func.tags:
+            self._read()
+            return 0 if func is aten._local_scalar_dense.default else False
+
+        devices = (each.device for each in _tensors(args) if each.ndim)
+        device = kwargs.get("device") or next(devices, torch.device("cpu"))
+        shapes = _mapped(self._count, _on_meta(func, args, kwargs))
+        result = _mapped(lambda shape: _Traced(shape, device, self._read), shapes)
+        if torch.Tag.inplace_view in func.tags:
+            return return_and_correct_aliasing(func, args, kwargs, result)
+        return result if target is None else target
+
+    def _note_use(self, func: Any, args: Any, weights: list[Tensor], is_traced: bool) -> None:
+        found, is_lookup = self.found, func is aten.embedding.default
+        found.keeps_gradients |= torch.is_grad_enabled() and any(e.requires_grad for e in weights)
+        found.uses_cudnn |= any(name in func.name() for name in _CUDNN)
+        self._first_weight = self._first_weight or weights[0].untyped_storage()
+        is_first = weights[0].untyped_storage() is self._first_weight
+        if is_first and not is_traced:  # it starts again, on other texts
+            self._has_read = False
+            found.starts += [len(args[1])] if is_lookup and args[1].ndim == 2 else []
+        elif is_first and is_lookup:
+            self._stop("generates")
+        elif self._has_read:
+            self._stop("branches")
+
+    def _read(self) -> None:
+        self._has_read = True
+
+
+class _Traced(Tensor):
+    """Stands for a tensor that depends on the weights. Its `twin` is on the "meta" device."""
+
+    twin: Tensor
+    on_read: Callable[[], object]
+
+    @staticmethod
+    def __new__(cls, twin: Tensor, device: torch.device, on_read: Callable[[], object]) -> Any:
+        layout = twin.shape, twin.stride(), twin.storage_offset()
+        made: Any = Tensor._make_wrapper_subclass(cls, *layout, dtype=twin.dtype, device=device)
+        made.twin, made.on_read = twin, on_read
+        return made
+
+    @classmethod
+    def __torch_function__(cls, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if func not in _READING:
+            with torch._C.DisableTorchFunctionSubclass():
+                return func(*args, **(kwargs or {}))
+        args[0].on_read()
+        with _disable_current_modes():
+            zero, shape = torch.zeros((), dtype=args[0].dtype, device="cpu"), args[0].shape
+            if func is Tensor.tolist:  # shares its rows, or a large one would fill the memory
+                value: Any = zero.item()
+                return reduce(lambda row, size: [row] * size, reversed(shape), value)
+            return func(zero.expand(shape), *args[1:], **(kwargs or {}))
+
+    @classmethod
+    def __torch_dispatch__(cls, *_: Any, **__: Any) -> Any:
+        raise RuntimeError("This tensor was kept from a simulation, and has no values.")
+
+
+def _on_meta(func: Any, args: Any, kwargs: Any) -> Any:
+    def twin(tensor: Tensor) -> Tensor:
+        if isinstance(tensor, _Traced):
+            return tensor.twin
+        if func is aten.index.Tensor and tensor is not args[0]:  # a mask's values decide the shape
+            return tensor
+        return torch.empty_strided(tensor.shape, tensor.stride(), dtype=tensor.dtype, device="meta")
+
+    kwargs = kwargs | {"device": "meta"} if "device" in kwargs else kwargs
+    return func(*_mapped(twin, args), **_mapped(twin, kwargs))
+
+
+def _is_large(func: Any, args: Any, kwargs: Any) -> bool:
+    """Such as a mask for every pair of tokens. Token IDs are never too large to compute."""
+    with suppress(RuntimeError):  # its values decide its shape
+        results = _tensors(_on_meta(func, args, kwargs))
+        return any(e.nbytes > _LARGE and (e.ndim > 2 or e.is_floating_point()) for e in results)
+    return False
+
+
+def _traced(value: Any) -> list[Tensor]:
+    return [each for each in _tensors(value) if isinstance(each, _Traced)]
 
 
 # torch's own tree functions make reference cycles, which would delay the frees being recorded.

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 # Positions in a batch, each with its words, or with its one result from a user's model.
 # The engine may give one sentence in several parts.
 Segmented = list[tuple[int, list[Any]]]
-Remark = Literal["gradients", "cudnn", "generates", "branches", "untraceable", "not_torch"]
+Remark = Literal["gradients", "cudnn", "generates", "branches", "fused", "untraceable", "not_torch"]
 
 
 class Conditions(NamedTuple):

@@ -3,6 +3,7 @@
 import reprlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import is_dataclass
+from functools import cache
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -32,6 +33,7 @@ class Gap(NamedTuple):
     size: float | None  # of the largest difference in a number
     tolerance: float
     shown: tuple[str, str]  # the two values, and where they are in the results
+    is_label: bool = False
 
 
 def rounding_of(dtype: object) -> float:
@@ -69,9 +71,8 @@ def check_results(
     cause: OwnCause = "rounding"
     if gaps[worst].fails:
         yield Progress(Message("run.explaining"))
-        ends = rows.model_lengths.argmin(), rows.model_lengths.argmax()
-        others = [rows.sentences[at] for at in ends]
-        cause = _cause(gaps[worst], rows.sentences[worst], others, call, model)
+        failed = [worst, *(at for at in gaps if gaps[at].fails and at != worst)]
+        cause = _cause(failed, gaps[worst].is_large, rows, call, model)
     differences = []
     for number in (at for at in gaps if gaps[at].fails):
         row, (ours, alone) = rows.row_of_sentence[number], gaps[number].shown
@@ -87,14 +88,12 @@ def check_results(
 def gap(ours: Any, alone: Any, model: OwnModel) -> Gap:
     """The worst difference between two results, however they are nested."""
     found = [*_gaps(ours, alone, "", model), Gap(False, False, None, 0, ("", ""))]
-    numbers = [each for each in found if each.size is not None]
-    worst = max(found, key=_order)
-    if worst.size is None and numbers:  # a label beside numbers: they say how close it was
-        closest = max(numbers, key=_order)
-        is_tie = worst.fails and worst.shown[0].endswith("'") and not closest.is_large
-        return closest._replace(
-            fails=worst.fails, is_large=worst.is_large and not is_tie, shown=worst.shown
-        )
+    worst, closest = (
+        max(found, key=_order),
+        max(found, key=lambda e: (e.size is not None, _order(e))),
+    )
+    if worst.is_label and closest.size is not None:  # its scores say whether it was a near tie
+        return closest._replace(fails=True, shown=worst.shown)
     return worst
 
 
@@ -118,7 +117,7 @@ def _gaps(ours: Any, alone: Any, path: str, model: OwnModel) -> Iterator[Gap]:
             yield from _gaps(*pair, f"{path}[{at}]", model)
     elif not (isinstance(ours, np.ndarray) and isinstance(alone, np.ndarray)):
         if type(ours) is not type(alone) or ours != alone:
-            yield unequal(reprlib.repr(ours), reprlib.repr(alone))
+            yield unequal(reprlib.repr(ours), reprlib.repr(alone))._replace(is_label=True)
     elif ours.shape != alone.shape:
         yield unequal(f"shape {ours.shape}", f"shape {alone.shape}")
     elif ours.size:
@@ -151,18 +150,32 @@ def _plain(value: Any) -> Any:
 
 
 def _cause(
-    found: Gap, text: str, others: list[str], call: Callable[..., list[Any]], model: OwnModel
+    failed: list[int], is_large: bool, rows: Rows, call: Callable[..., list[Any]], model: OwnModel
 ) -> OwnCause:
-    """Runs the text again: alone, and beside the shortest and the longest, in both orders."""
-    alone = {each: call(each)[0] for each in (text, *others)}
-    if any(gap(call(text)[0], alone[text], model).fails for _ in range(3)):
+    """Runs texts again: those that `failed` alone, and then pairs of a shorter and a longer one."""
+    texts, lengths = rows.sentences, rows.model_lengths
+
+    @cache
+    def alone(at: int) -> Any:
+        return call(texts[at])[0]
+
+    if any(gap(call(texts[at])[0], alone(at), model).fails for at in failed[:10] * 2):
         return "random"
-    if not found.is_large:
+    if not is_large:
         return "rounding"
-    for other in reversed(others):
-        pairs = (text, other), (other, text)
-        results = (each for pair in pairs for each in zip(pair, call(*pair), strict=True))
-        changed = {each for each, result in results if gap(result, alone[each], model).is_large}
-        if changed:  # of two texts, only the shorter is padded
-            return "padding" if len(changed) == 1 and other != text else "other_texts"
-    return "unknown"
+    spread = np.argsort(lengths)[np.linspace(0, len(lengths) - 1, 10).astype(int)].tolist()
+    ratio = 1 if rows.whole and rows.whole.in_tokens else 1.25  # characters only hint at tokens
+    pairs = [(failed[0], spread[-1])]
+    for short in spread:
+        pairs += [
+            (short, e) for e in spread if e != short and lengths[e] >= ratio * lengths[short]
+        ][:1]
+    cause: OwnCause = "unknown"
+    for turn, (short, long) in enumerate(pairs):
+        pair = (short, long) if turn % 2 else (long, short)
+        for at, result in zip(pair, call(*(texts[at] for at in pair)), strict=True):
+            if gap(result, alone(at), model).is_large:
+                if lengths[at] >= ratio * lengths[short] and lengths[at] == lengths[long]:
+                    return "other_texts"  # since it was not padded
+                cause = "padding"
+    return cause

@@ -3,11 +3,13 @@
 import ctypes
 import linecache
 import reprlib
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from traceback import walk_tb
+from types import FrameType
 
 from seglab.errors import SeglabError
 
@@ -33,20 +35,20 @@ def showing_the_line(
     except (Exception, SystemExit, _TooSlow) as error:
         if unless and unless(error):
             raise
-        frames = [
-            (frame, number)
-            for frame, number in walk_tb(error.__traceback__)
-            if not frame.f_globals.get("__name__", "").startswith(("seglab.", "contextlib"))
-        ]
-        own = [each for each in frames if each[0].f_globals is frames[0][0].f_globals]
+        own = [each for each in walk_tb(error.__traceback__) if not _is_library(each[0])]
         said = f"{type(error).__name__}: {error}".removesuffix(": ")
-        if not own:  # it is not written in Python, or could not even be called
-            key = "own.not_callable" if isinstance(error, TypeError) else "own.failed"
-            raise SeglabError(key, name=name, error=said) from error
+        if not own:
+            raise SeglabError("own.failed", name=name, error=said) from error
         frame, number = own[-1]
         line = linecache.getline(frame.f_code.co_filename, number).strip() or "…"
         key = "own.too_slow" if isinstance(error, _TooSlow) else "own.raised"
         raise SeglabError(key, name=name, error=said, number=number, line=line) from error
+
+
+def _is_library(frame: FrameType) -> bool:
+    package, path = frame.f_globals.get("__name__", "").partition(".")[0], frame.f_code.co_filename
+    is_installed = "site-packages" in path or "dist-packages" in path
+    return is_installed or package == "seglab" or package in sys.stdlib_module_names
 
 
 @contextmanager

@@ -53,6 +53,10 @@ class Model:
             self.tolerance is None or (isinstance(self.tolerance, Real) and self.tolerance >= 0)
         ):
             raise SeglabError("model.bad_tolerance", value=self.tolerance)
+        if (given := self.tokenizer) is not None and not (
+            callable(given) or hasattr(given, "encode_batch")
+        ):
+            raise SeglabError("model.bad_tokenizer", kind=type(given).__name__)
         function = self.function
         if isinstance(function, str | os.PathLike):
             function = NamedModel(os.fspath(function))
@@ -134,7 +138,9 @@ class Model:
         with showing_the_line(self.name, unless=is_out_of_memory):
             found = self.function(list(texts), **options)
             found = list(found) if isinstance(found, Iterator) else found
-        if isinstance(found, pd.DataFrame):
+        if len(texts) == 1 and getattr(self._owner, "task", None) == "fill-mask":
+            found = [found]  # this pipeline unwraps a list of one
+        elif isinstance(found, pd.DataFrame):
             found = found.to_dict("records")
         elif isinstance(found, Mapping) and all(_count(e) == len(texts) for e in found.values()):
             found = [

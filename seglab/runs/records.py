@@ -111,13 +111,22 @@ class Check:
             found.append(Message("model.largest", size=largest.difference, row=largest.row))
         if self.checked_rows < self.total_rows:
             found.append(Message("run.sampled", total=self.total_rows))
+        is_counted = is_draft or self.largest
         for verdict in get_args(Verdict):
-            if (rows := self.rows_with(verdict)) and not (is_draft and verdict == "differs"):
+            if (rows := self.rows_with(verdict)) and not (is_counted and verdict == "differs"):
                 found.append(Message(f"run.verdict_{verdict}", rows=rows))
         return found
 
+    @property
+    def diagnosis(self) -> list[Message]:
+        """The likely cause, if a user's model failed it."""
+        if self.passed or not self.largest:
+            return []
+        cause = Message(f"model.cause_{self.largest.cause}")
+        return [Message("model.differs", rows=self.rows_with("differs"), cause=cause)]
+
     def __repr__(self) -> str:
-        return f"<{'; '.join(map(str, self.messages()))}>"
+        return f"<{'; '.join(map(str, self.messages() + self.diagnosis))}>"
 
 
 @dataclass(frozen=True)

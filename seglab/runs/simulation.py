@@ -119,7 +119,7 @@ def simulate(
         strategy, model, max_tokens, sort, memory_limit: As `run` takes them.
         card: "T4", "L4", "A100", "H100", or the memory that torch can use, such as "8 GiB".
 
-    A model of your own is called once, on two texts. If its memory cannot be known, as in
+    A model of your own is traced, and really run on two texts. If its memory cannot be known, as in
     generation, a `SeglabError` says why.
     """
     if batch_size is None and max_tokens is None:

@@ -179,6 +179,7 @@ class Tuning:
                 checked=self.check.checked_rows,
             ),
         ]
+        found += self.check.diagnosis
         beyond = next((each for each in sweep.trials if each.batch_size > best.batch_size), None)
         if top.speed > best.speed:
             reason = Message(f"tune.{top.status}")

@@ -3,6 +3,7 @@
 import copy
 import gc
 import weakref
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -114,6 +115,16 @@ def branch(is_taken):
     return lambda texts: more(found) if is_taken((found := encode(texts)).abs().max()) else found
 
 
+def with_fast_path():
+    layer = torch.nn.TransformerEncoderLayer(32, 2, 8, batch_first=True).eval()
+    return encoder(bert(), pool=layer)
+
+
+def recast():
+    head = torch.nn.Linear(32, 2)
+    return encoder(bert(), pool=lambda states: head.double().float()(states))
+
+
 def repeat_if_positive():
     encode = encoder(bert())
     return lambda texts: (found := encode(texts)).repeat(1, 10**4 if found.max().item() else 1)
@@ -126,13 +137,37 @@ def repeat_if_positive():
         (lambda: branch(lambda largest: largest > 0), "branches"),
         (lambda: branch(lambda largest: largest.item() == 0), "branches"),
         (repeat_if_positive, "branches"),
+        (with_fast_path, "set_fastpath_enabled"),
+        (recast, "replaces the model's weights"),
         (lambda: lambda texts: np.ones((len(texts), 9)), "no torch arithmetic"),
         (lambda: encoder(bert(), pool=lambda s: [each[each > 0] for each in s[:, 0]]), "shapes"),
     ],
 )
 def test_it_gives_no_figure_where_it_cannot_know(make, said):
+    model = make()
     with pytest.raises(SeglabError, match=f"cannot be simulated.*{said}"):
-        seglab.simulate(DF, model=make())
+        seglab.simulate(DF, model=model)
+    assert len(seglab.run(DF, model=model, device="cpu", check_rows=0).outputs) == len(DF)
+
+
+def test_what_a_function_sets_up_or_remembers_has_real_values():
+    network, remembered = cache(lambda: encoder(bert())), {}
+    labels = cache(lambda: network()(["好", "壞"]))
+    assert seglab.simulate(DF, model=lambda texts: network()(texts) @ labels().T).fits
+    assert labels().abs().sum() > 0
+
+    def with_memory(texts):
+        for each in set(texts) - remembered.keys():
+            remembered[each] = network()([each])[0].numpy()
+        return [remembered[each] for each in texts]
+
+    assert all(each.any() for each in seglab.run(DF, model=with_memory, device="cpu").outputs)
+
+
+@pytest.mark.filterwarnings("ignore:.*jit")
+def test_torchscript():
+    head = torch.jit.trace(torch.nn.Linear(32, 2).requires_grad_(False), torch.ones(1, 32))
+    assert seglab.simulate(DF, model=encoder(bert(), pool=lambda states: head(states[:, 0]))).fits
 
 
 @pytest.mark.parametrize(
@@ -141,6 +176,8 @@ def test_it_gives_no_figure_where_it_cannot_know(make, said):
         lambda states: ["good" if each > 0 else "bad" for each in states[:, 0, 0]],
         lambda states: states.clone().unsqueeze_(1).mul_(2).numpy().mean((1, 2)),
         lambda states: states.tolist(),
+        lambda states: np.argmax(np.asarray(states[:, 0]), axis=1),
+        lambda states: [f"{each[0, 0]:.2f} {each[0, :2]}" for each in states],
         lambda states: [each[torch.arange(len(each)) < 3] for each in states],
     ],
 )

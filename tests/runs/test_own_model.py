@@ -61,6 +61,7 @@ def test_compare_takes_any_strategy_and_a_right_encoder_passes():
         (lambda: encoder(bert(), pool=lambda states: states), "padding"),
         (lambda: encoder(bert().train()), "random"),
         (lambda: encoder(bert(), pool=lambda states: states[:, 0].softmax(0)), "other_texts"),
+        (lambda: encoder(bert(), pool=lambda s: s[:, 0] / s[:, 0].max()), "other_texts"),
         (lambda: lambda texts: sorted(texts, key=len), "other_texts"),
         (lambda: seglab.Model(encoder(bert()), tolerance=0), "rounding"),
     ],
@@ -69,7 +70,8 @@ def test_the_check_fails_and_names_the_cause(make, cause):
     found = run(make())
     assert not found.check.passed and {each.cause for each in found.check.differences} == {cause}
     said = {"padding": "attention mask", "random": "dropout", "other_texts": "order given"}
-    assert said.get(cause, cause) in text_of(found)
+    for shown in text_of(found), repr(found), repr(seglab.report(found)):
+        assert said.get(cause, cause) in shown
 
 
 @dataclass
@@ -117,6 +119,7 @@ def test_the_largest_difference_is_given_with_its_row():
         (lambda texts: None, "returned a NoneType"),
         (lambda texts: "ab", "returned a str"),
         (lambda texts: [1 / (len(texts) - 5)] * len(texts), r"line \d+.*ZeroDivisionError"),
+        (torch.no_grad()(lambda texts: torch.ones(2) @ torch.ones(3)), "`.*torch.ones"),
         (encoder(bert().to("meta")), "meta"),
         (3, "cannot be a int"),
         ("./no/such/model", "Could not load the model ./no/such/model"),

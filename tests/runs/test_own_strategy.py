@@ -114,7 +114,7 @@ def test_an_exception_shows_the_authors_line_and_not_a_librarys():
     with pytest.raises(SeglabError, match=r"broken raised .*`return np.max.*ValueError") as caught:
         seglab.run(DF, strategy=broken)
     assert isinstance(caught.value.__cause__, ValueError)
-    with pytest.raises(SeglabError, match="must take one argument"):
+    with pytest.raises(SeglabError, match="as its one argument"):
         seglab.run(DF, strategy=lambda sentences, size: [])
     with pytest.raises(SeglabError, match="pass a function, without calling it"):
         seglab.run(DF, strategy=by_length(list(DF.text)))

@@ -28,9 +28,8 @@ def insight(run: Run, runs: Sequence[Run] = (), tuned_size: int | None = None) -
     name = settings_name(run.settings)
     if run.failure:
         return Insight(Message("insight.about", name=name, text=run.failure.message), "bad")
-    if run.has_wrong_words and (largest := run.check.largest):
-        cause, rows = Message(f"model.cause_{largest.cause}"), run.check.rows_with("differs")
-        return Insight(Message("model.differs", rows=rows, cause=cause), "bad")
+    if run.check.diagnosis:
+        return Insight(run.check.diagnosis[0], "bad")
     if run.has_wrong_words:
         causes = {each.cause for each in run.check.differences if each.verdict == "differs"}
         key = "insight.dictionary" if causes == {"dictionary"} else "insight.differs"

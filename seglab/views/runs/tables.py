@@ -86,7 +86,10 @@ def runs_text(runs: Sequence[Run], lang: str) -> str:
 def runs_text_by_data(runs: Sequence[Run], lang: str) -> str:
     """A table for each stretch of runs with the same data, machine and cap."""
     groups = groupby(runs, lambda run: " · ".join(_ran_on(run, lang) + labels.capped(run, lang)))
-    return "\n\n".join(f"{names}\n{runs_text(list(group), lang)}" for names, group in groups)
+    causes = dict.fromkeys(each.text(lang) for run in runs for each in run.check.diagnosis)
+    return "\n\n".join(
+        [*(f"{names}\n{runs_text([*group], lang)}" for names, group in groups), *causes]
+    )
 
 
 def _head(runs: Sequence[Run], lang: str) -> list[str]:

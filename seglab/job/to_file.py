@@ -15,13 +15,7 @@ from itertools import chain, compress
 import pandas as pd
 
 from seglab.errors import SeglabError
-from seglab.files.destination import (
-    Destination,
-    beside,
-    check_writable,
-    opened,
-    reporting_failure,
-)
+from seglab.files.destination import Destination, beside, check_writable, opened, reporting_failure
 from seglab.files.writing import Output
 from seglab.files.writing.writer import Write, Writer
 from seglab.job.cells import AddedColumns, Cell, CellSegmenter, TaggedWords, cells_in, characters_in

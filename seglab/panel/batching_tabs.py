@@ -8,12 +8,13 @@ from matplotlib.figure import Figure
 
 from seglab.engine.devices import resolve_device
 from seglab.engine.segmenter import Segmenter
-from seglab.panel.batching_state import MEMORY, SETTINGS, SHOWN_RUN, BatchingState
+from seglab.panel.batching_state import MEMORY, SHOWN_RUN, BatchingState
 from seglab.panel.export_part import ExportPart
 from seglab.panel.host import show, verbatim
 from seglab.panel.notebook import new_file
 from seglab.panel.section import Section
 from seglab.panel.state import DICTIONARY, MODEL, ROWS, RULES, LabRun
+from seglab.panel.strategy_state import SETTINGS
 from seglab.reports import present, report
 from seglab.runs.article import measure_as_article, simulate_as_article
 from seglab.runs.comparing import checking

@@ -12,7 +12,7 @@ from seglab.engine.devices import available_devices
 from seglab.errors import SeglabError, one_of, whole_number
 from seglab.memory_usage.cards import find_card
 from seglab.panel import notebook
-from seglab.panel.batching_page import COPIES, MOST_REPEATS, PARTS_OF_TABS, TABS, BatchingPage
+from seglab.panel.batching_page import PARTS_OF_TABS, TABS, BatchingPage
 from seglab.panel.batching_state import BatchingState
 from seglab.panel.data import Data
 from seglab.panel.data_step import DataStep
@@ -20,6 +20,7 @@ from seglab.panel.host import WidgetHost, show, verbatim
 from seglab.panel.model_step import ModelStep
 from seglab.panel.section import Section
 from seglab.panel.state import MODEL_PAGES, LabRun, LabState
+from seglab.panel.strategy_step import COPIES, MOST_REPEATS
 from seglab.panel.tokenizer_page import TokenizerPage, TokenizerState
 from seglab.panel.traits import FileVersion, State
 from seglab.panel.tune_page import TunePage
@@ -149,7 +150,8 @@ class Lab:
         state.runs = tuple(map(LabRun, runs))
         batching.shown, batching.compares = max(0, number - 1), False
         batching.offer(listed(strategies))
-        batching.use_settings(strategy, batch_size, max_tokens, sort, memory_limit)
+        before = runs[number - 1].settings if runs else None
+        batching.use_settings(before, strategy, batch_size, max_tokens, sort, memory_limit)
         if shown is None and len(runs) > 1:
             batching.show_comparison()
         self._tokenizer = TokenizerState(state)

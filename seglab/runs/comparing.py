@@ -18,10 +18,10 @@ from seglab.runs.records import Check, Run, share_cut
 from seglab.runs.settings import (
     CheckRows,
     Settings,
+    batches_or_name,
     checked_rows_option,
-    for_rows,
     require_text,
-    rows_for,
+    rows_and_model,
 )
 from seglab.runs.strategies import BASELINE, compared_by_default, listed
 from seglab.runs.timing import Pass, cold_start, timed_pass, warm_up
@@ -109,9 +109,9 @@ def compare(
     if model is not None and userdict is not None:
         raise SeglabError("model.no_dictionary")
     texts, context = text_column(df, column), RunContext.on(device, userdict)
-    rows, own = rows_for(model, texts, context.device)
+    rows, own = rows_and_model(model, texts, context.device)
     given = compared_by_default(own) if strategies is None else listed(strategies)
-    chosen = [for_rows(each, rows) for each in given]
+    chosen = [batches_or_name(each, rows) for each in given]
     if batch_size is None and max_tokens is None:
         batch_size = context.kind.batch_size
     settings = [

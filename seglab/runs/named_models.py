@@ -22,7 +22,7 @@ class NamedModel:
         if not find_spec("transformers"):
             raise SeglabError("model.no_transformers", python=python_command())
         library, path = import_module("transformers"), expanded(name) if name[:1] == "~" else name
-        self.source, self.__name__ = name, Path(name).name
+        self.__name__ = Path(name).name or name
         try:
             config = library.AutoConfig.from_pretrained(path, trust_remote_code=False)
             architecture = "".join(config.architectures or ())

@@ -26,7 +26,7 @@ _alone: WeakKeyDictionary[object, dict[str, tuple[Any, float]]] = WeakKeyDiction
 
 
 class Gap(NamedTuple):
-    """How far apart two results are. The worse of two sorts last."""
+    """How far apart two results are."""
 
     fails: bool
     is_large: bool  # more than rounding
@@ -56,9 +56,8 @@ def check_results(
     known = _alone.setdefault(backend.footprint, {})
     numbers = [number for row in chosen for number in rows.spans[row]]
     texts, spent = [rows.sentences[number] for number in numbers], 0.0
-    for done, text in enumerate(
-        due := [each for each in dict.fromkeys(texts) if each not in known]
-    ):
+    due = [each for each in dict.fromkeys(texts) if each not in known]
+    for done, text in enumerate(due):
         yield Progress(Message("model.checking"), done, len(due), spent)
         started = context.clock()
         known[text] = call(text)[0], context.clock() - started
@@ -88,11 +87,8 @@ def check_results(
 def gap(ours: Any, alone: Any, model: OwnModel) -> Gap:
     """The worst difference between two results, however they are nested."""
     found = [*_gaps(ours, alone, "", model), Gap(False, False, None, 0, ("", ""))]
-    worst, closest = (
-        max(found, key=_order),
-        max(found, key=lambda e: (e.size is not None, _order(e))),
-    )
-    if worst.is_label and closest.size is not None:  # its scores say whether it was a near tie
+    worst, closest = max(found, key=_order), max(found, key=lambda each: each.size or 0)
+    if worst.is_label and closest.size:  # its scores say whether it was a near tie
         return closest._replace(fails=True, shown=worst.shown)
     return worst
 
@@ -167,9 +163,8 @@ def _cause(
     ratio = 1 if rows.whole and rows.whole.in_tokens else 1.25  # characters only hint at tokens
     pairs = [(failed[0], spread[-1])]
     for short in spread:
-        pairs += [
-            (short, e) for e in spread if e != short and lengths[e] >= ratio * lengths[short]
-        ][:1]
+        longer = [at for at in spread if at != short and lengths[at] >= ratio * lengths[short]]
+        pairs += [(short, at) for at in longer[:1]]
     cause: OwnCause = "unknown"
     for turn, (short, long) in enumerate(pairs):
         pair = (short, long) if turn % 2 else (long, short)

@@ -2,10 +2,9 @@
 
 import inspect
 import os
-import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import replace
 from functools import partial
 from numbers import Real
 from typing import Any
@@ -26,10 +25,10 @@ from seglab.text.rows import Lengths, Rows
 
 _TOKENIZED_AT_ONCE = 1000
 _NO_LIMIT = 10**6  # transformers writes a huge number where a model has none
+_KNOWN_MODELS = {("transformers", "Pipeline"), ("sentence_transformers", "SentenceTransformer")}
 _TRUNCATING_TASKS = "text-classification", "sentiment-analysis", "feature-extraction"
 
 
-@dataclass(frozen=True, eq=False)
 class Model:
     """A model with options. Where the defaults will do, give `model=` the function itself.
 
@@ -42,51 +41,42 @@ class Model:
         tolerance: The largest difference in any number that the check lets pass.
     """
 
-    function: Any
-    _: KW_ONLY
-    name: str = ""
-    tokenizer: Any = None
-    tolerance: float | None = None
-
-    def __post_init__(self) -> None:
-        if not (
-            self.tolerance is None or (isinstance(self.tolerance, Real) and self.tolerance >= 0)
-        ):
-            raise SeglabError("model.bad_tolerance", value=self.tolerance)
-        if (given := self.tokenizer) is not None and not (
-            callable(given) or hasattr(given, "encode_batch")
-        ):
-            raise SeglabError("model.bad_tokenizer", kind=type(given).__name__)
-        function = self.function
-        if isinstance(function, str | os.PathLike):
-            function = NamedModel(os.fspath(function))
+    def __init__(
+        self, function: Any, *, name: str = "", tokenizer: Any = None, tolerance: Any = None
+    ) -> None:
+        if tolerance is not None and not (isinstance(tolerance, Real) and 0 <= tolerance < 1e18):
+            raise SeglabError("model.bad_tolerance", value=tolerance)
+        if not (tokenizer is None or callable(tokenizer) or hasattr(tokenizer, "encode_batch")):
+            raise SeglabError("model.bad_tokenizer", kind=type(tokenizer).__name__)
+        self.source = os.fspath(function) if isinstance(function, str | os.PathLike) else None
+        if self.source is not None:
+            function = NamedModel(self.source)
         elif is_known_model(function):
             function = getattr(function, "encode", function)
         if not callable(function):
             raise SeglabError("model.not_a_model", kind=type(function).__name__)
-        vars(self)["function"] = function
-        owner = self._owner
-        known = is_known_model(owner) and (getattr(owner, "task", None) or type(owner).__name__)
-        vars(self)["name"] = str(self.name or known or name_of(function)) or "model"
-        if self.tokenizer is None and (is_known_model(owner) or isinstance(owner, NamedModel)):
-            vars(self)["tokenizer"] = owner.tokenizer
-
-    @property
-    def source(self) -> str | None:
-        """The name or folder that it was loaded from."""
-        return self.function.source if isinstance(self.function, NamedModel) else None
+        method = function.func if isinstance(function, partial) else function
+        owner = getattr(method, "__self__", method)
+        self._known = owner if self.source or is_known_model(owner) else None
+        self._task: str | None = getattr(self._known, "task", None)  # of a pipeline
+        self._function: Any = function
+        self._tolerance = None if tolerance is None else float(tolerance)
+        self._tokenizer: Any = (
+            getattr(self._known, "tokenizer", None) if tokenizer is None else tokenizer
+        )
+        self.name = str(name or self._task or name_of(owner if is_known_model(owner) else function))
 
     def rows_of(self, column: "pd.Series[Any]") -> Rows:
         """Each text whole, with its length in tokens where a tokenizer is known."""
         rows = Rows.of(column, split=False)
-        if self.tokenizer is None:
+        if self._tokenizer is None:
             return replace(rows, whole=Lengths(tuple(rows.lengths.tolist())))
         chunks = range(0, len(rows.sentences), _TOKENIZED_AT_ONCE)
         with showing_the_line("tokenizer"):
             texts = (list(rows.sentences[at : at + _TOKENIZED_AT_ONCE]) for at in chunks)
             counts = tuple(max(1, count) for each in texts for count in self._count_tokens(each))
-        limit = getattr(self._owner, "max_seq_length", None)
-        limit = limit or getattr(self.tokenizer, "model_max_length", _NO_LIMIT)
+        limit = getattr(self._known, "max_seq_length", None)
+        limit = limit or getattr(self._tokenizer, "model_max_length", _NO_LIMIT)
         return replace(rows, whole=Lengths(counts, True, limit if limit < _NO_LIMIT else None))
 
     def ready_for(self, rows: Rows, device: torch.device | None = None) -> OwnModel:
@@ -103,32 +93,26 @@ class Model:
             self.name,
             tuple[Remark, ...](remarks),
             footprint.inner_batch_size,
-            None if self.tolerance is None else float(self.tolerance),
+            self._tolerance,
             max(map(rounding_of, first.float_types), default=0.0),
             Backend(self._segment, footprint, uses_dictionary=False, warm_up=footprint.sample),
         )
 
-    @property
-    def _owner(self) -> Any:
-        """The object behind a method such as `encode`."""
-        function = self.function.func if isinstance(self.function, partial) else self.function
-        return getattr(function, "__self__", function)
-
     def _count_tokens(self, texts: list[str]) -> Iterable[int]:
-        if hasattr(self.tokenizer, "encode_batch"):
-            return (sum(each.attention_mask) for each in self.tokenizer.encode_batch(texts))
-        if hasattr(self.tokenizer, "model_max_length"):
-            return map(len, self.tokenizer(texts, verbose=False)["input_ids"])
-        return (len(self.tokenizer(text)) for text in texts)
+        if hasattr(self._tokenizer, "encode_batch"):
+            return (sum(each.attention_mask) for each in self._tokenizer.encode_batch(texts))
+        if hasattr(self._tokenizer, "model_max_length"):
+            return map(len, self._tokenizer(texts, verbose=False)["input_ids"])
+        return (len(self._tokenizer(text)) for text in texts)
 
     def _options(self, count: int) -> dict[str, object]:
         """A function with batches of its own is told to make one of all that it is given."""
-        if task := is_known_model(self._owner) and getattr(self._owner, "task", None):
-            return {"batch_size": count} | (
-                {"truncation": True} if task in _TRUNCATING_TASKS else {}
-            )
+        if self._task in _TRUNCATING_TASKS:
+            return {"batch_size": count, "truncation": True}
+        if self._task:
+            return {"batch_size": count}
         with suppress(TypeError, ValueError):
-            taken = inspect.signature(self.function).parameters
+            taken = inspect.signature(self._function).parameters
             wanted = {"batch_size": count, "show_progress_bar": False}
             return {name: value for name, value in wanted.items() if name in taken}
         return {}
@@ -136,16 +120,14 @@ class Model:
     def _results(self, texts: Sequence[str]) -> Sequence[Any]:
         options = self._options(len(texts))
         with showing_the_line(self.name, unless=is_out_of_memory):
-            found = self.function(list(texts), **options)
+            found = self._function(list(texts), **options)
             found = list(found) if isinstance(found, Iterator) else found
-        if len(texts) == 1 and getattr(self._owner, "task", None) == "fill-mask":
+        if len(texts) == 1 and self._task == "fill-mask":
             found = [found]  # this pipeline unwraps a list of one
         elif isinstance(found, pd.DataFrame):
             found = found.to_dict("records")
         elif isinstance(found, Mapping) and all(_count(e) == len(texts) for e in found.values()):
-            found = [
-                dict(zip(found, each, strict=True)) for each in zip(*found.values(), strict=True)
-            ]
+            found = [{key: found[key][at] for key in found} for at in range(len(texts))]
         if (count := _count(found)) != len(texts):
             key = "model.not_results" if count is None else "model.wrong_count"
             fields = {"kind": type(found).__name__, "count": count, "texts": len(texts)}
@@ -154,8 +136,8 @@ class Model:
         return results
 
     def _segment(self, texts: Sequence[str], given: Conditions) -> Iterator[Segmented]:
-        if isinstance(self.function, NamedModel):
-            self.function.move_to(given.device)
+        if self.source:
+            self._function.move_to(given.device)
         yield [(at, [_kept(each)]) for at, each in enumerate(self._results(texts))]
 
 
@@ -165,10 +147,8 @@ def as_model(given: Any) -> Model:
 
 def is_known_model(value: object) -> bool:
     """Whether it is a transformers pipeline or a SentenceTransformer. It imports neither."""
-    homes = {"transformers.pipelines": "Pipeline", "sentence_transformers": "SentenceTransformer"}
-    return any(
-        isinstance(value, getattr(sys.modules.get(m), name, ())) for m, name in homes.items()
-    )
+    kinds = {(each.__module__.partition(".")[0], each.__name__) for each in type(value).__mro__}
+    return bool(kinds & _KNOWN_MODELS)
 
 
 def _count(results: Any) -> int | None:

@@ -104,7 +104,7 @@ class Settings:
         return Workload(self.model.footprint, padding, self.memory_limit, owners[plan.order], texts)
 
 
-def rows_for(
+def rows_and_model(
     model: object, column: "pd.Series[Any]", device: "torch.device | None" = None
 ) -> tuple[Rows, OwnModel | None]:
     """The column as monpa's sentences or, for a user's model, as its texts and with it ready."""
@@ -117,7 +117,7 @@ def rows_for(
     return rows, ready
 
 
-def for_rows(strategy: str | Batcher, rows: Rows) -> str | OwnBatches:
+def batches_or_name(strategy: str | Batcher, rows: Rows) -> str | OwnBatches:
     """A strategy's name as it is, or the batches that a function makes of these rows."""
     require_text(rows)
     return OwnBatches.of(strategy, rows.sentences) if callable(strategy) else strategy

@@ -18,7 +18,7 @@ from seglab.memory_usage.forecast import forecast, picture
 from seglab.memory_usage.trace import MemoryTrace
 from seglab.runs.own_strategy import Batcher
 from seglab.runs.records import Run
-from seglab.runs.settings import Settings, for_rows, require_text, rows_for
+from seglab.runs.settings import Settings, batches_or_name, require_text, rows_and_model
 from seglab.runs.strategies import CHUNKED
 from seglab.text.batches import Padding
 from seglab.text.columns import text_column
@@ -124,8 +124,8 @@ def simulate(
     """
     if batch_size is None and max_tokens is None:
         batch_size = KINDS["cuda"].batch_size
-    found, (rows, own) = find_card(card), rows_for(model, text_column(df, column))
-    chosen = for_rows(strategy, rows)
+    found, (rows, own) = find_card(card), rows_and_model(model, text_column(df, column))
+    chosen = batches_or_name(strategy, rows)
     settings = Settings.of(chosen, batch_size, sort, memory_limit, max_tokens, model=own)
     return simulate_rows(rows, settings, found)
 

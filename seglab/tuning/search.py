@@ -14,7 +14,7 @@ from seglab.runs.check import check_words
 from seglab.runs.context import RunContext, in_turn
 from seglab.runs.models import OwnModel
 from seglab.runs.records import Check, SentenceWords
-from seglab.runs.settings import Settings, require_text, rows_for
+from seglab.runs.settings import Settings, require_text, rows_and_model
 from seglab.runs.strategies import CHUNKED, FAST
 from seglab.runs.timing import timed_pass, warm_up
 from seglab.sizes import parse_memory_limit
@@ -50,7 +50,7 @@ def tune(
     """
     started = time.perf_counter()
     texts, context = text_column(df, column), RunContext.on(device)
-    rows, own = rows_for(model, texts, context.device)
+    rows, own = rows_and_model(model, texts, context.device)
     steps = find_batch_size(
         rows,
         context,

@@ -23,13 +23,7 @@ from seglab.views.charts import (
     text_width,
 )
 from seglab.views.formatting import legible, seconds
-from seglab.views.runs.labels import (
-    memory_name,
-    origins,
-    peak_text,
-    settings_name,
-    time_name,
-)
+from seglab.views.runs.labels import memory_name, origins, peak_text, settings_name, time_name
 from seglab.wording import say
 
 _FEWEST_SLOTS = 3  # so that a single run is a bar and not a wall

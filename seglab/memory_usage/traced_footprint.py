@@ -46,8 +46,7 @@ class TracedFootprint(Footprint):
         ordered = [rows.sentences[at] for at in np.argsort(rows.model_lengths)]
         self.sample = [ordered[0], ordered[len(ordered) // 2]]
         self.first = first = _tried(partial(call, self.sample))
-        self.weights = tuple(size for each in first.weights if (size := each.nbytes()))
-        self.largest_weight = max(first.weights.values(), key=lambda e: e.nbytes, default=None)
+        self.weights = first.weights
         starts = [] if first.obstacle else record(partial(call, ordered[:_OVER_ANY_DEFAULT])).starts
         is_split = len(starts) > 1 and max(starts) < len(ordered[:_OVER_ANY_DEFAULT])
         self.inner_batch_size = max(starts) if is_split else None
@@ -55,7 +54,7 @@ class TracedFootprint(Footprint):
     @property
     def load(self) -> _Weights:  # type: ignore[override]
         self._require(self.first)
-        weight = self.largest_weight
+        weight = self.first.largest_weight
         return _Weights(self.weights, weight is not None and weight.is_cuda)
 
     def replay(self, work: Workload, resident: int, attempt: Attempt) -> Iterator[tuple[int, bool]]:
@@ -114,10 +113,6 @@ def _tried(call: Callable[[], object]) -> Recording:
         return replace(real, obstacle=real.obstacle or "not_torch")
     traced = record(call)
     is_alike = abs(real.peak - traced.peak) <= 0.05 * real.peak + _SMALL
-    is_alike &= _bytes_of_weights(real) == _bytes_of_weights(traced)
+    is_alike &= sum(real.weights) == sum(traced.weights)
     obstacle = traced.obstacle or (None if is_alike else "branches")
     return replace(traced, obstacle=obstacle, float_types=real.float_types)
-
-
-def _bytes_of_weights(found: Recording) -> int:
-    return sum(each.nbytes() for each in found.weights)

@@ -8,7 +8,7 @@ import warnings
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from itertools import accumulate
 from typing import Any, Literal
@@ -40,7 +40,8 @@ class Recording:
     """One call. An event is a tensor's number and its bytes, negative when it is freed."""
 
     events: list[tuple[int, int]] = field(default_factory=list)
-    weights: dict[torch.UntypedStorage, Tensor] = field(default_factory=dict)
+    weights: tuple[int, ...] = ()  # their bytes. Keeping them would hold a GPU's memory
+    largest_weight: Tensor | None = None  # a parameter, which moves with its model
     float_types: set[torch.dtype] = field(default_factory=set)
     keeps_gradients: bool = False
     uses_cudnn: bool = False
@@ -63,8 +64,12 @@ def record(call: Callable[[], object], *, computes: bool = False) -> Recording:
         except Exception as error:
             if not mode.found.obstacle:
                 mode.found.obstacle, mode.found.error = "untraceable", str(error)
-    mode.found.events = mode.found.events.copy()  # tensors that outlive the call add no more
-    return mode.found
+    return replace(
+        mode.found,
+        events=mode.found.events.copy(),  # tensors that outlive the call add no more
+        weights=tuple(size for each in mode.weights if (size := each.nbytes())),
+        largest_weight=max(mode.weights.values(), key=lambda each: each.nbytes, default=None),
+    )
 
 
 @contextmanager
@@ -94,6 +99,7 @@ class _Watcher(TorchDispatchMode):
     def __init__(self) -> None:
         super().__init__()
         self.found, self._made = Recording(), weakref.WeakSet[torch.UntypedStorage]()
+        self.weights: dict[torch.UntypedStorage, Tensor] = {}
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         if torch._C._dispatch_has_kernel_for_dispatch_key(func.name(), _COMPOSITE):
@@ -108,7 +114,7 @@ class _Watcher(TorchDispatchMode):
         plain = (each for each in _tensors([args, kwargs]) if not isinstance(each, _Traced))
         kept = [each for each in plain if each.untyped_storage() not in self._made]
         for each in kept:
-            self.found.weights.setdefault(each.untyped_storage(), each)
+            self.weights.setdefault(each.untyped_storage(), each)
         return self._call(func, args, kwargs or {}, kept)
 
     def _call(self, func: Any, args: Any, kwargs: Any, kept: list[Tensor]) -> Any:
@@ -120,7 +126,7 @@ class _Watcher(TorchDispatchMode):
 
     def _count(self, tensor: Tensor) -> Tensor:
         storage, events = tensor.untyped_storage(), self.found.events
-        if storage not in self._made and storage not in self.found.weights:
+        if storage not in self._made and storage not in self.weights:
             self._made.add(storage)
             if size := storage.nbytes():
                 weakref.finalize(storage, events.append, (len(events), -size)).atexit = False
@@ -143,10 +149,8 @@ class _Tracer(_Watcher):
         weights = [e for e in kept if e.is_floating_point() and (e.ndim > 1 or e.requires_grad)]
         if weights := weights * (not is_view):
             self._note_use(func, args, weights, bool(traced))
-        [target, *_] = [
-            *_tensors(kwargs.get("out", args[:1]) if func._schema.is_mutable else ()),
-            None,
-        ]
+        changed = kwargs.get("out", args[:1]) if func._schema.is_mutable else ()
+        target = next(iter(_tensors(changed)), None)
         if target is not None and not isinstance(target, _Traced):
             is_skipped = traced or weights or any(each is target for each in kept)
             return target if is_skipped else func(*args, **kwargs)

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 import torch
 
-from seglab.engine.devices import is_on, is_out_of_memory
+from seglab.engine.devices import CatchOutOfMemory, is_on, is_out_of_memory
 from seglab.errors import SeglabError
 from seglab.memory_usage.traced_footprint import TracedFootprint
 from seglab.runs.models import Backend, Conditions, OwnModel, Remark, Segmented
@@ -44,7 +44,9 @@ class Model:
     def __init__(
         self, function: Any, *, name: str = "", tokenizer: Any = None, tolerance: Any = None
     ) -> None:
-        if tolerance is not None and not (isinstance(tolerance, Real) and 0 <= tolerance < 1e18):
+        if tolerance is not None and not (
+            isinstance(tolerance, Real) and 0 <= float(tolerance) < 1e18
+        ):
             raise SeglabError("model.bad_tolerance", value=tolerance)
         if not (tokenizer is None or callable(tokenizer) or hasattr(tokenizer, "encode_batch")):
             raise SeglabError("model.bad_tokenizer", kind=type(tokenizer).__name__)
@@ -82,8 +84,11 @@ class Model:
     def ready_for(self, rows: Rows, device: torch.device | None = None) -> OwnModel:
         """Tries it on two of the texts. Its weights must be on the `device` of a run."""
         require_text(rows)
-        footprint = TracedFootprint(self._results, rows)
-        first, weight = footprint.first, footprint.largest_weight
+        with CatchOutOfMemory() as out_of_memory:
+            footprint = TracedFootprint(self._results, rows)
+        if out_of_memory.caught:
+            raise SeglabError("model.no_room_for_two", name=self.name)
+        first, weight = footprint.first, footprint.first.largest_weight
         if device and weight is not None and not self.source and not is_on(weight, device):
             key = "model.other_device"
             raise SeglabError(key, name=self.name, found=str(weight.device), wanted=str(device))

@@ -45,9 +45,11 @@ def test_against_torchs_own_counters(gpu, name):
 def test_on_cuda_a_name_runs_out_recovers_and_leaves_no_trace(gpu, tmp_path):
     before = seglab.run(DF, check_rows=0).memory.peak_allocated
     many = pd.concat([LONG] * 4)
+    model = seglab.Model(saved(tmp_path))
+    seglab.run(DF, model=model)  # so that it is traced on the GPU next time
     runs = seglab.compare(
         many,
-        model=saved(tmp_path),
+        model=model,
         strategies=["all_at_once", "chunked"],
         batch_size=4,
         memory_limit="64M",

@@ -11,6 +11,7 @@ import seglab
 
 PUBLIC = [
     "Lab",
+    "Model",
     "SeglabError",
     "SeglabWarning",
     "Segmenter",

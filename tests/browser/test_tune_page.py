@@ -28,6 +28,6 @@ def test_a_sweep_fills_in_and_its_size_reaches_the_batching_page(open_panel):
     assert f"use {size}" in saved.read_text(encoding="utf-8")
 
     panel.click("Use it on the Batching page")
-    expect(panel.root.locator(".sl-unlabelled input")).to_have_value(size)
+    expect(panel.field("batch size, typed")).to_have_value(size)
     panel.click("more")
     expect(panel.field("memory cap")).to_have_value("64MiB")

@@ -39,7 +39,7 @@ def test_the_engines_workers_are_counted(long_rows):
 def test_the_probe_sees_a_tensor_that_is_gone_again(private_functions, monkeypatch):
     if not private_functions:
         monkeypatch.delattr(torch.autograd, "_enable_profiler_legacy")
-    assert tensor_watch._allocator_reports() == private_functions
+    assert tensor_watch.allocator_reports() == private_functions
     with probes.CpuProbe().watch(None) as watched:
         torch.ones(5 * MIB).view(-1, 2).add_(1)
         kept = torch.ones(MIB)

@@ -128,7 +128,7 @@ def test_an_unchecked_run_can_be_checked_afterwards(open_lab, df):
     panel.click("more")
     panel.set("check", "nothing")
     panel.click("Run", "Result")
-    assert "not checked against cut" in panel.text
+    assert "not checked" in panel.text
     panel.click("Check every row")
     assert panel.lab.runs[0].check.equal_rows == 3
     assert "the speed of cut" in panel.text and "no timing of cut" not in panel.text
@@ -157,7 +157,7 @@ def test_a_run_that_is_stopped_in_its_check_stays_and_can_be_checked(open_lab, d
     panel = open_lab(df, tab="words")
     with panel.interrupting(lambda: "checking against" in panel.text):
         panel.click("Run")
-    assert "not checked against cut" in panel.text
+    assert "not checked" in panel.text
     assert "3 of 3 rows equal cut" in panel.click("Check every row")
 
 

@@ -18,6 +18,11 @@ from seglab.tokens.tokenizer import Tokenizer
 from seglab.tuning import Sweep, Trial, Tuning
 
 
+def pytest_configure():
+    """Tests import monpa, which on the newest torch works only once seglab has loaded it."""
+    import_module("seglab.engine.monpa_adapter").import_seconds()
+
+
 def pytest_itemcollected(item):
     if "gpu" in getattr(item, "fixturenames", ()):
         item.add_marker(pytest.mark.gpu)

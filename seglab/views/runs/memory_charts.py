@@ -92,7 +92,8 @@ def memory_chart(memory: MemoryTrace, settings: Settings, lang: str) -> Figure:
         key = "batching.cap_line" if memory.cap else "batching.total_line"
         label = say(key, lang, limit=format_size(memory.limit), place=memory.device.place)
         axes.axhline(limit, color=colour, linewidth=1.2)
-        _annotate(axes, label, (right, limit), (0, -13), colour)
+        is_crowded = not (failure or apart) and reserved[-1] > 0.8 * limit
+        _annotate(axes, label, (right, limit), (0, 3 if is_crowded else -13), colour)
         top = max(top, limit)
     if apart:
         _scale(upper, (start, right), reserved.max(), ticks=2)

@@ -73,9 +73,15 @@ def rough_duration(seconds: float) -> Message:
     return Message("common.hours", count=round(seconds / 3600, 1))
 
 
+def in_kernel() -> bool:
+    """Whether a notebook runs this. It does not import IPython to find out."""
+    ipython = sys.modules.get("IPython")
+    return hasattr(ipython and ipython.get_ipython(), "kernel")
+
+
 def finish_with_bar(steps: Steps[Result]) -> Result:
     """Like `finish`, with a bar in a terminal or a notebook, but never in a log or a pipe."""
-    in_notebook = "ipykernel" in sys.modules
+    in_notebook = in_kernel()
     with tqdm(
         total=1,
         bar_format="{bar:20} {desc}",

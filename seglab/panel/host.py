@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 
 from ipywidgets import Widget
 
-from seglab.panel.notebook import in_kernel
 from seglab.panel.state import LabState
+from seglab.progress import in_kernel
 from seglab.wording import Message
 
 # A wording key, or a Message where it has fields or is the user's own text (see `verbatim`).

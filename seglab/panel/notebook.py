@@ -20,16 +20,13 @@ from seglab.engine.devices import in_colab
 from seglab.errors import SeglabError
 from seglab.files.destination import write_whole
 from seglab.files.limits import MAX_UPLOAD_BYTES
+from seglab.progress import in_kernel
 from seglab.runs.own_model import Model, is_known_model
 from seglab.sizes import MIB
 
 FOLDER = Path("seglab-files")
 
 _stops: list[Callable[[], object]] = []
-
-
-def in_kernel() -> bool:
-    return hasattr(get_ipython(), "kernel")
 
 
 def can_use_threads() -> bool:

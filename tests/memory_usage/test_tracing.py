@@ -98,7 +98,7 @@ def test_many_batches_are_summarised_and_a_huge_one_is_scaled():
 
 
 def test_gradients_are_pointed_out_and_counted():
-    network = bert()
+    network = bert(width=512)
     with pytest.warns(SeglabWarning, match="Gradients are on"):
         kept = seglab.simulate(LONG, model=encoder(network, gradients=True))
     assert kept.peak_allocated > 1.5 * seglab.simulate(LONG, model=encoder(network)).peak_allocated

@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import islice
 
 import pytest
-from huggingface_hub import constants
+from huggingface_hub import constants, file_download
 
 from seglab import tokens
 from seglab.tokens.tokenizer import loading
@@ -53,6 +53,8 @@ def serve(monkeypatch, tmp_path, bpe):
         hub = {"ENDPOINT": address, "HUGGINGFACE_CO_URL_TEMPLATE": template}
         hub |= {"HF_HUB_CACHE": str(tmp_path / "hub")}
         monkeypatch.setattr("seglab.tokens.tokenizer._HUB_SECONDS", 1)
+        # Before 1.0, the hub's downloader keeps a copy of its own.
+        monkeypatch.setattr(file_download, "HUGGINGFACE_CO_URL_TEMPLATE", template, raising=False)
         for name, value in (hub | {"HF_HUB_OFFLINE": False}).items():
             monkeypatch.setattr(constants, name, value)
         for name in ("PIP_EXTRA_INDEX_URL", "PIP_FIND_LINKS", "PIP_NO_INDEX", "PIP_QUIET"):

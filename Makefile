@@ -54,7 +54,7 @@ screenshots: .venv/.test
 
 .venv/.lab: pyproject.toml .venv/.pip
 	$(BIN)/python -m pip install $(TORCH)
-	$(BIN)/python -m pip install -e '.[lab,jieba]'
+	$(BIN)/python -m pip install -e '.[lab,jieba,transformers]'
 	touch $@
 
 .venv/.test: .venv/.lab

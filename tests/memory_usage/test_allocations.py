@@ -82,7 +82,7 @@ def test_the_engine_makes_these_tensors(gpu, lengths, capacity, draft, monkeypat
 @pytest.mark.parametrize("name", ["MONPA_CUT", "MONPA", "ENGINE", "ENGINE_DRAFT"])
 def test_a_loaded_model_lies_block_for_block_as_simulated(gpu, name, users):
     model, held = getattr(models, name), [torch.empty(size // 4, device="cuda") for size in users]
-    expected = _loaded(model.footprint, gpu.probe.room()).pool
+    expected = _loaded(model.footprint.load, gpu.probe.room()).pool
     warm_up(model, gpu)
     gpu.probe.start_afresh()
     real = pool_now(gpu.device, uses_now(gpu.device, gpu.probe.card))

@@ -78,7 +78,7 @@ def model_unchanged() -> Iterator[None]:
     saved: dict[int, tuple[dict[str, Any], dict[str, Any]]] = {}
 
     def save(module: torch.nn.Module, _: object) -> None:
-        if id(vars(module)) not in saved and not isinstance(module, torch.jit.ScriptModule):
+        if id(vars(module)) not in saved and isinstance(module._buffers, dict):  # not TorchScript
             saved.update({id(each): (each, dict(each)) for each in (vars(module), module._buffers)})
             if module.training:
                 with _disable_current_modes():

@@ -166,6 +166,7 @@ def test_what_a_function_sets_up_or_remembers_has_real_values():
     assert all(each.any() for each in seglab.run(DF, model=with_memory, device="cpu").outputs)
 
 
+@pytest.mark.skipif(not hasattr(torch.jit, "trace"), reason="this torch has no TorchScript")
 @pytest.mark.filterwarnings("ignore:.*jit")
 def test_torchscript():
     head = torch.jit.trace(torch.nn.Linear(32, 2).requires_grad_(False), torch.ones(1, 32))

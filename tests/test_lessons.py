@@ -58,7 +58,8 @@ def test_github_can_show_it(path):
 def test_it_runs_and_shows_a_panel(path, tmp_path):
     notebook = NotebookClient(nbformat.read(path, 4)).execute(cwd=tmp_path)
     outputs = [output for cell in code_cells(notebook) for output in cell.outputs]
-    assert sum(WIDGET in output.get("data", {}) for output in outputs) == 1
+    widgets = [each.data["text/plain"] for each in outputs if WIDGET in each.get("data", {})]
+    assert sum(text.startswith("seglab") for text in widgets) == 1  # others are download bars
     assert not [output for output in outputs if "Warning" in output.get("text", "")]
     if "quick" not in path.name:
         assert "text/html" in notebook.cells[-1].outputs[0].data  # the student's own results

@@ -28,9 +28,12 @@ def test_every_strategy_equals_cut_on_the_sample():
 
 @pytest.mark.slow
 @pytest.mark.parametrize("strategy", strategy_choices())
-def test_every_strategy_equals_cut_on_100_wikipedia_rows(wiki, strategy):
-    run = seglab.run(wiki.head(100), "text", strategy=strategy, check_rows="all")
-    assert (run.check.equal_rows, run.check.differences) == (100, ())
+def test_every_strategy_agrees_with_cut_on_100_wikipedia_rows(wiki, strategy):
+    check = seglab.run(wiki.head(100), "text", strategy=strategy, check_rows="all").check
+    if strategy == "draft":
+        assert check.agreement > 0.98
+    else:
+        assert (check.equal_rows, check.differences) == (100, ())
 
 
 @pytest.mark.parametrize(

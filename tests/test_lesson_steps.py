@@ -93,13 +93,13 @@ def test_lesson_1_shows_the_peaks_that_its_answers_give():
 
     def padding_and_peak():
         text = lesson.panel.text
-        return re.search(r"填充占 (\d+)%", text)[1], re.search(r"配置峰值為 (\d+) MiB", text)[1]
+        return re.search(r"填充占 (\S+)%", text)[1], re.search(r"配置峰值為 (\d+) MiB", text)[1]
 
     lesson.read_to("練習 3")
     lesson.click("分批")
-    assert padding_and_peak() == ("29", "63")
+    assert padding_and_peak() == ("28.7", "63")
     lesson.set("依長度排序", True)
-    assert padding_and_peak() == ("5", "62")
+    assert padding_and_peak() == ("5.4", "62")
     lesson.set("依長度排序", False)
     lesson.panel.set("輸入批次大小", 16)
     assert "配置 109 MiB" in lesson.click("執行")

@@ -80,7 +80,7 @@ def test_every_command(match, words, capsys):
     found = json.loads(printed(*score, "--json"))["monpa"]
     assert (found["f1"] == 1) == (match == "gentle")
     assert (found["gold"], found["userdict"], found["match"]) == ("gold.txt", "d.txt", match)
-    label = f"gold gold.txt · dictionary d.txt, {match}"
+    label = f"the gold words in gold.txt · dictionary d.txt, {match}"
     assert label in printed(*score, "--plot", "a.svg") and label in Path("a.svg").read_text("utf-8")
 
 

@@ -23,11 +23,11 @@ def test_the_lesson(open_panel, tmp_path):
 
     panel.execute(source("def in_order", solved=True))
     panel.click("Run")
-    panel.shows("8 batches · 29% padding")
+    panel.shows("8 batches · 28.7% padding")
     panel.shows("Run 1 in_order")
     panel.shows("30 of 30 rows equal cut")
     for number, name, batches, peak in (
-        (2, "by_length", "8 batches · 5%", 62),
+        (2, "by_length", "8 batches · 5.4%", 62),
         (3, "by_budget", "7 batches", 63),
     ):
         panel.wait_until_idle()

@@ -277,7 +277,7 @@ def test_the_charts_of_an_opened_run_are_all_of_that_run(open_lab, df, in_tmp):
     panel.click("Charts as SVG")
     assert not (in_tmp / "seglab-files" / "stages.svg").exists()
     padding = (in_tmp / "seglab-files" / "padding.svg").read_text(encoding="utf-8")
-    assert "3 batches · 0% padding" in padding
+    assert "3 batches · 0.0% padding" in padding
     assert "3 sentences, in the order" in padding
 
 

@@ -64,7 +64,7 @@ def check_the_views(panel):
     times_cut = ratio(None if pd.isna(row.times_cut) else row.times_cut)
 
     report = panel.lab.report()
-    padding = "—" if row.strategy == "fast" else f"{row.padding:.0%}"
+    padding = "—" if row.strategy == "fast" else f"{row.padding:.1%}"
     in_table = f"{time} {times_cut} {padding} {sizes[0]} {sizes[1]}"
     in_tiles = f"{sizes[0]} {names[0]} {sizes[1]} {names[1]}" if "iB" in sizes[0] else sizes[0]
     in_chart = f"{names[1]} {sizes[1]} {names[0]} {sizes[0]}"

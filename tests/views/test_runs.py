@@ -31,7 +31,7 @@ def test_the_sentence_follows_the_figures(run):
     assert "ran at 2.0× the speed of cut" in said(timed(run, 0.5))
     assert "slower than not batching at all (0.50× cut)" in said(timed(run, 2))
     assert "about as fast as cut" in said(timed(run, 1.02))
-    assert "sorting would cut the padding to 0%" in said(run)
+    assert "sorting would cut the padding to 0.0%" in said(run)
     assert "do not pay" in said(timed(run, 2, settings=Settings("chunked", 100)))
 
 

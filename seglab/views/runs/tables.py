@@ -112,7 +112,7 @@ def _figures(run: Run, lang: str) -> list[str]:
         MISSING if run.failure else seconds(run.seconds, lang),
         f" ({min(run.times):.3g}–{max(run.times):.3g})" * has_spread,
         ratio(run.times_cut),
-        MISSING if run.settings.model.chooses_batches else f"{run.padding:.0%}",
+        MISSING if run.settings.model.chooses_batches else f"{run.padding:.1%}",
         *(labels.peak_text(run.shown_memory, lang, name) for name in FIGURES),
     ]
 

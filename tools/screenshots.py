@@ -28,7 +28,7 @@ STILLS = {
     "tokenizer": "--page tokenizer",
     "vocabulary": "--page vocabulary --rows 100 --press 'Build vocabulary'",
 }
-ANIMATION_HEIGHT = 711  # down to the run's sentence
+ANIMATION_HEIGHT = 672  # down to the charts
 FRAME_MILLISECONDS = 2600
 
 

@@ -98,13 +98,8 @@ class Check:
         """The verdict, then whatever qualifies it."""
         if not self.checked_rows:
             return [Message("run.unchecked")]
-        found = [
-            Message(
-                worded_for(self.largest, "run.equal"),
-                equal=self.equal_rows,
-                checked=self.checked_rows,
-            )
-        ]
+        key = worded_for(self.largest, "run.equal")
+        found = [Message(key, equal=self.equal_rows, checked=self.checked_rows)]
         if is_draft := self.cut_word_count is not None:
             found = [Message("run.agree", agreeing=self.agreeing_words, words=self.cut_word_count)]
         if (largest := self.largest) and largest.difference:

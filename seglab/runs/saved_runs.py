@@ -87,14 +87,8 @@ def runs_in(file: Source) -> list[Run]:
         table = saved.get("data")
         if type(table) is not int or table not in range(len(tables)):
             raise damaged(file.name, "runs", at, "data")
-        fields = {
-            **saved,
-            "rows": tables[table],
-            "recorded": True,
-            "simulated": None,
-            "results": (),
-        }
-        run = validate(fields, Run, file.name, "runs", at)
+        unsaved = {"rows": tables[table], "recorded": True, "simulated": None, "results": ()}
+        run = validate(saved | unsaved, Run, file.name, "runs", at)
         stored = {name: getattr(run.memory, name) for name in _MEMORY_FIELDS}
         memory = MemoryTrace(**stored, cap=run.settings.memory_limit, failure=run.failure)
         runs.append(replace(run, memory=memory))

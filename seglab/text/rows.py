@@ -73,9 +73,8 @@ class Rows:
         if not (self.whole and (limit := self.whole.limit)):
             return []
         over = [count - limit for count in self.whole.counts if count > limit]
-        return [Message("model.truncated", texts=len(over), limit=limit, lost=sum(over))] * bool(
-            over
-        )
+        told = Message("model.truncated", texts=len(over), limit=limit, lost=sum(over))
+        return [told] if over else []
 
     @property
     def characters(self) -> int:

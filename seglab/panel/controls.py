@@ -231,13 +231,16 @@ class Controls(Generic[S]):
             slider.set(value)
             on_change(value)
 
+        def move(_: object) -> None:
+            # A browser sends back 7.999… for 8. That is no action, and must clear no notice.
+            if not self._setting and round(track.value) != slider.value:
+                self._change(change, round(track.value))
+
         name = Message("panel.typed", label=Message(label) if isinstance(label, str) else label)
-        # Colab's custom widget manager floors an IntSlider's 7.999…, and sends back 7.
+        # Colab's custom widget manager would floor an IntSlider's 7.999… to 7.
         track = widgets.FloatSlider(min=least, max=reach or most, step=step, readout=False)
         box = self.number(name, change, min=least, max=most).add_class("sl-unlabelled")
-        self._field(
-            track, label, lambda at: None if round(at) == slider.value else change(round(at))
-        )
+        self._input(track, label).observe(move, "value")
         slider = Slider(self, track, box, reach)
         return slider
 

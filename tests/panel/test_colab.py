@@ -34,6 +34,13 @@ def test_a_slider_that_comes_back_just_under_its_value_keeps_it(open_lab, df, si
     assert panel.lab.table.batch_size.tolist() == [size + 1]
 
 
+def test_a_slider_that_comes_back_clears_no_notice(open_lab, df):
+    panel = open_lab(df, batch_size=1, device="cpu")
+    panel.click("largest that fits")
+    panel["batch size"].set_state({"value": panel["batch size, typed"].value - 1e-14})
+    assert "fit in one batch" in panel.text
+
+
 def test_an_upload_in_the_form_of_version_8_reaches_either_version(open_lab):
     panel = open_lab()
     panel.click("Upload")

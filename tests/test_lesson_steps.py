@@ -79,6 +79,7 @@ def test_lesson_0_keeps_the_scores_from_before_a_word_was_added():
     assert f"monpa {f1}" in kept
 
 
+@pytest.mark.slow
 def test_lesson_1_shows_the_peaks_that_its_answers_give():
     lesson = Lesson("zh-TW/1-batching-and-memory")
     lesson.read_to("lab1 =")
@@ -109,6 +110,7 @@ def test_lesson_1_shows_the_peaks_that_its_answers_give():
         assert found in kept
 
 
+@pytest.mark.slow
 def test_lesson_2_runs_out_where_it_says():
     lesson = Lesson("2-tuning-and-running-out")
     lesson.read_to("lab2 =")

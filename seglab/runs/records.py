@@ -151,6 +151,23 @@ class TableName:
         return cls("variable", origin.variable or "")
 
 
+@dataclass(frozen=True)
+class SimulatedPeaks:
+    """A run's memory on a simulated GPU, as a saved run's summary gives it."""
+
+    simulated_card: str | None = None
+    simulated_fits: bool | None = None
+    simulated_peak_reserved: Count | None = None
+    simulated_peak_allocated: Count | None = None
+
+    @classmethod
+    def of(cls, memory: MemoryTrace) -> "SimulatedPeaks":
+        return cls(memory.card, memory.fits, *(memory.peaks or ()))
+
+
+_NO_PEAKS = SimulatedPeaks()
+
+
 @dataclass(frozen=True, eq=False)
 class Run:
     """One strategy on one device. docs/python.md lists the attributes that are public."""
@@ -172,6 +189,7 @@ class Run:
     recorded: bool = False  # opened from a file, not measured here
     table: TableName | None = None  # a DataFrame given to `run` has no name
     simulated: Annotated[MemoryTrace | None, NOT_STORED] = None  # for a view, in place of `memory`
+    saved_peaks: Annotated[SimulatedPeaks, NOT_STORED] = _NO_PEAKS  # of a model that is now absent
     results: Annotated[tuple[Any, ...], NOT_STORED] = ()  # of a user's model, by sentence
 
     @property

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import accumulate, chain, pairwise
 from pathlib import Path
 from typing import Any
@@ -16,13 +16,14 @@ from seglab.files.stored import StoredFormat, damaged, validate
 from seglab.memory_usage.cards import DEFAULT_CARD, Card
 from seglab.memory_usage.trace import MemoryTrace
 from seglab.runs.own_strategy import first_mistake
-from seglab.runs.records import Run
+from seglab.runs.records import Run, SimulatedPeaks
 from seglab.runs.simulation import shown_on
 from seglab.runs.strategies import OWN, STRATEGIES
 from seglab.text.rows import Lengths, Rows
 
 _FORMAT = StoredFormat(name="seglab runs", version=2, other_file="stored.not_runs")
 _MEMORY_FIELDS = "kind", "total", "before", "batches"
+_UNSAVED_FIELDS = "rows", "recorded", "simulated", "saved_peaks", "results"
 _LATER_SETTINGS = "max_tokens", "own", "name", "own_model"
 
 
@@ -32,6 +33,11 @@ class _SavedRows:
     index: Index
     sentences: tuple[tuple[str, ...], ...]  # by row
     whole: Lengths | None = None
+
+
+@dataclass(frozen=True)
+class _Summarised:
+    summary: SimulatedPeaks = field(default_factory=SimulatedPeaks)
 
 
 @dataclass(frozen=True)
@@ -88,13 +94,17 @@ def runs_in(file: Source) -> list[Run]:
         if type(table) is not int or table not in range(len(tables)):
             raise damaged(file.name, "runs", at, "data")
         unsaved = {"rows": tables[table], "recorded": True, "simulated": None, "results": ()}
+        unsaved["saved_peaks"] = SimulatedPeaks()
         run = validate(saved | unsaved, Run, file.name, "runs", at)
         stored = {name: getattr(run.memory, name) for name in _MEMORY_FIELDS}
         memory = MemoryTrace(**stored, cap=run.settings.memory_limit, failure=run.failure)
+        if run.settings.own_model:  # which is not there to be simulated again
+            peaks = validate(saved, _Summarised, file.name, "runs", at).summary
+            run = replace(run, saved_peaks=peaks)
         runs.append(replace(run, memory=memory))
-        for field, consistent in _consistency(runs[-1]).items():
+        for name, consistent in _consistency(runs[-1]).items():
             if not consistent:
-                raise damaged(file.name, "runs", at, field)
+                raise damaged(file.name, "runs", at, name)
     return runs
 
 
@@ -116,13 +126,13 @@ def _listed(given: Run | Sequence[Run]) -> list[Run]:
 
 
 def _body(runs: Sequence[Run]) -> dict[str, object]:
-    """Each run's `summary` is for reading. Loading ignores it, and derives the figures again."""
+    """Each run's `summary` is for reading. Loading derives its figures again wherever it can."""
     tables: list[dict[str, Any]] = []
     saved, adapter = [], TypeAdapter(Run)
     for run in runs:
         if (table := _rows_to_json(run.rows)) not in tables:
             tables.append(table)
-        left_out: Any = dict.fromkeys(["rows", "recorded", "simulated", "results"], True)
+        left_out: Any = dict.fromkeys(_UNSAVED_FIELDS, True)
         left_out["memory"] = vars(run.memory).keys() - _MEMORY_FIELDS
         left_out["settings"] = {"own_model": {"backend"}}
         left_out["settings"] |= {e: True for e in _LATER_SETTINGS if not getattr(run.settings, e)}
@@ -140,7 +150,7 @@ def _body(runs: Sequence[Run]) -> dict[str, object]:
 
 
 def _summary(run: Run) -> dict[str, object]:
-    peaks, simulated = run.memory.peaks, run.simulated
+    peaks = run.memory.peaks
     return {
         "name": run.name,
         "strategy": run.strategy,
@@ -153,10 +163,7 @@ def _summary(run: Run) -> dict[str, object]:
         "times_cut": run.times_cut,
         "peak_reserved": peaks and peaks.reserved,
         "peak_allocated": peaks and peaks.allocated,
-        "simulated_card": simulated and simulated.card,
-        "simulated_fits": simulated and simulated.fits,
-        "simulated_peak_reserved": simulated and simulated.peaks and simulated.peaks.reserved,
-        "simulated_peak_allocated": simulated and simulated.peaks and simulated.peaks.allocated,
+        **vars(SimulatedPeaks.of(run.simulated) if run.simulated else run.saved_peaks),
         "checked_rows": run.check.checked_rows,
         "equal_rows": run.check.equal_rows,
         "differing_rows": run.check.rows_with("differs"),

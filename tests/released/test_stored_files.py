@@ -31,6 +31,21 @@ def test_saved_runs(name):
     assert f"Run {len(runs)} " in seglab.report(runs)._repr_html_()
 
 
+def test_saved_runs_of_version_2():
+    path = STORED / "ebc4ad1" / "runs.json"
+    runs, expected = seglab.load_runs(path), document(path.with_name("expected.json"))[path.name]
+    assert expected == {
+        "names": [run.name for run in runs],
+        "strategies": [run.strategy for run in runs],
+        "seconds": [run.seconds for run in runs],
+        "peak_allocated": [run.memory.peak_allocated for run in runs],
+        "padding": [run.padding for run in runs],
+        "passed": [run.check.passed for run in runs],
+        "first_words": runs[0].words.tolist(),
+    }
+    assert all("Run 1 " in seglab.report(run)._repr_html_() for run in runs)
+
+
 @pytest.mark.parametrize("path", sorted(STORED.rglob("runs*.json")), ids=lambda path: path.name)
 def test_runs_saved_again_lose_no_value(path, tmp_path):
     before, again = (
@@ -72,6 +87,12 @@ def test_a_pickled_segmenter_keeps_its_modes():
     text, words = document(STORED / "d10b444" / "expected.json")["segmenter.pickle"].values()
     assert segmenter.cut(text) == words
     assert (segmenter._draft, segmenter._match, segmenter._clean) == (True, "gentle", True)
+
+
+def test_a_pickled_segmenter_with_a_forced_dictionary_stays_forced():
+    segmenter = pickle.loads((STORED / "ebc4ad1" / "segmenter.pickle").read_bytes())
+    text, words = document(STORED / "ebc4ad1" / "expected.json")["segmenter.pickle"].values()
+    assert segmenter.cut(text) == words
 
 
 def test_a_pickled_segmenter_keeps_its_dictionary():

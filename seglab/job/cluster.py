@@ -22,7 +22,7 @@ from seglab.job.cells import (
     characters_in,
 )
 from seglab.text.batches import filled
-from seglab.text.columns import column_of, find_column
+from seglab.text.columns import column_of, find_column, refuse_not_text
 
 _TASK_CHARACTERS = 20_000
 _CONNECT_SECONDS = 10
@@ -49,7 +49,8 @@ def segment_lazily(
 def _segment_partition(
     part: pd.DataFrame, column: Hashable, segmenter: CellSegmenter, added: AddedColumns
 ) -> pd.DataFrame:
-    cells = cells_in(column_of(part, column))
+    refuse_not_text(texts := column_of(part, column))
+    cells = cells_in(texts)
     cuts = _cut_on_worker(segmenter, list(dict.fromkeys(cells)))
     return added.add_to(part, [cuts[cell] for cell in cells], _WORDS_DTYPE)
 

@@ -24,7 +24,15 @@ from seglab.job.cluster import DaskCluster
 from seglab.progress import Progress, Steps
 from seglab.text.characters import content
 from seglab.text.cleaning import WIDE_DIGIT
-from seglab.text.columns import choose_column, column_of, no_such_column, not_text, positions_of
+from seglab.text.columns import (
+    Sample,
+    choose_column,
+    column_of,
+    no_such_column,
+    not_text,
+    positions_of,
+    refuse_not_text,
+)
 from seglab.text.filters import NOTHING_KEPT
 from seglab.wording import Message
 
@@ -115,8 +123,10 @@ def _survey(
     if column is None:  # from the whole table, as `segment` chooses
         column = choose_column(chunks(_SURVEY_ROWS))
     survey = _Survey(column, AddedColumns.beside(first.columns, pos=segmenter.pos))
+    sample = Sample()
     for chunk in chunks(_SURVEY_ROWS):
         cells = cells_in(texts := column_of(chunk, column))
+        sample.add(texts.to_frame())
         survey.doubts = {each.key: each for each in not_text(texts)} | survey.doubts
         survey.has_wide_digits |= any(map(WIDE_DIGIT.search, chain.from_iterable(cells)))
         survey.rows += len(cells)
@@ -129,6 +139,7 @@ def _survey(
         yield Progress(Message("job.reading", rows=survey.rows), survey.rows)
     if survey.rows and not (survey.characters or positions_of(first, column)):
         raise no_such_column(first, column)  # a dotted name that no row has
+    refuse_not_text(sample.rows.iloc[:, 0])
     return survey
 
 

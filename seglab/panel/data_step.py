@@ -86,7 +86,7 @@ class DataStep(Section[LabState]):
         self.when_edited("data_file", lambda: state.data.version, self._read_again)
         keep = self.button("panel.keep_column", partial(setattr, state, "is_column_guessed", False))
         guess = "data", "is_column_guessed"
-        self.only_if(keep, lambda: state.is_column_guessed and state.data.guess.warnings, *guess)
+        self.only_if(keep, lambda: state.is_column_in_doubt, *guess)
 
         pickers = self._sample, self._frame, self._path, self._upload, self._sheet
         return self.step(

@@ -22,7 +22,7 @@ from seglab.runs.context import RunContext
 from seglab.runs.own_model import Model
 from seglab.runs.records import Run, share_cut
 from seglab.runs.saved_runs import load_runs
-from seglab.text.columns import find_column, no_such_column, not_text, positions_of
+from seglab.text.columns import find_column, no_such_column, not_text, positions_of, refuse_not_text
 from seglab.views.runs.labels import source_names
 from seglab.wording import Message
 
@@ -145,12 +145,15 @@ class LabState(State):
     @property
     def warnings(self) -> list[Message]:
         """What was left out or guessed in reading the data, and what is amiss in its column."""
-        data = self.data
-        return [
-            *(data.file.warnings if data.file else ()),
-            *data.guess.warnings * self.is_column_guessed,
-            *not_text(self.selection.whole.texts),
-        ]
+        found = [*self.data.file.warnings] if self.data.file else []
+        if self.is_column_in_doubt:
+            found.append(Message("data.not_plain", choices=self.data.guess.choices))
+        return found + not_text(self.selection.whole.texts)
+
+    @property
+    def is_column_in_doubt(self) -> bool:
+        """Whether the user is still to say which column is the text."""
+        return bool(self.is_column_guessed and not self.data.guess.is_plain)
 
     @property
     def selection(self) -> Selection:
@@ -254,6 +257,7 @@ class LabState(State):
     def _use(self, data: Data, column: int, rows: int | None) -> None:
         selection = _select(data, column, rows)
         selection.rows  # noqa: B018  a column that is not text fails here, before it is taken on
+        refuse_not_text(selection.whole.texts)
         is_new = not self.trait_has_value("data") or data is not self.data
         with self.hold_trait_notifications():
             self.set_trait("data", data)

@@ -12,6 +12,7 @@ import pandas as pd
 
 from seglab.errors import SeglabError, warn
 from seglab.text.characters import CHINESE
+from seglab.text.false_text import GARBLED, SAVED_LIST, doubts, require_true_text
 from seglab.wording import Message, some_of
 
 _ROWS_TO_JUDGE = 400  # at most
@@ -19,13 +20,8 @@ _MOST_NAMED = 20
 _MOST_NESTED = 200  # paths into one column
 _PLAIN_LEAD = 2  # times the runner-up's weight
 _LONGEST_NAME = 4  # Chinese characters. A column whose cells average more can be prose
-_NOT_TEXT = {
-    # Each Chinese character has become three, as Latin-1 or Windows-1252 shows its bytes.
-    "data.latin_1": re.compile("(?:[\xe3-\xe9\xef][\x80-\xbfŒ-˜–-™]{2}){2}"),
-    "data.html": re.compile(r"(?i)</[a-z]\w*>|<(br|p)\W?>|<\w+ \w+=|<br />|&([a-z]{2,6}|#x?\w+);"),
-    "data.json": re.compile(r"""\A\s*(\[\s*)?\{\s*["'][^"'\n]*["']\s*:|(\\u[4-9]\w{3}){2}"""),
-    "data.lists": re.compile(r"""(?s)\A\s*\[[\s\[(]*["'].*["'][\s\])]*\]\s*\Z"""),
-}
+
+_Kind = Literal["no Chinese", "choices", "names", "prose"]
 
 
 def texts_of(cell: Any) -> list[str]:
@@ -81,8 +77,9 @@ def _as_pandas(value: Any) -> Any:
 
 
 def text_column(df: Any, column: Hashable | None) -> "pd.Series[Any]":
-    """Like `find_column`, with a warning if its cells are not plain text."""
+    """Like `find_column`, but refuses a column that is not text, and warns if some is not."""
     cells = find_column(df, column)
+    refuse_not_text(cells)
     warn(not_text(cells))
     return cells
 
@@ -98,10 +95,16 @@ def find_column(df: Any, column: Hashable | None) -> "pd.Series[Any]":
 
 def not_text(cells: "pd.Series[Any]") -> list[Message]:
     """What a sample of a column holds that would give false words, such as HTML."""
-    sample = _sample([cells.to_frame()]).iloc[:, 0]
-    texts = [text for cell in sample for text in _texts(cell)]
-    found = {key: next(filter(form.search, texts), None) for key, form in _NOT_TEXT.items()}
-    return [Message(key, text=text[:30]) for key, text in found.items() if text]
+    return doubts(cells.name, _sampled_texts(cells))
+
+
+def refuse_not_text(cells: "pd.Series[Any]") -> None:
+    """Raises if most of a sample of the column is garbled, or is lists saved as strings."""
+    require_true_text(cells.name, _sampled_texts(cells))
+
+
+def _sampled_texts(cells: "pd.Series[Any]") -> list[str]:
+    return [text for cell in Sample.of([cells.to_frame()]).rows.iloc[:, 0] for text in _texts(cell)]
 
 
 def column_of(df: pd.DataFrame, column: Hashable) -> "pd.Series[Any]":
@@ -144,7 +147,6 @@ def choose_column(chunks: Iterable[pd.DataFrame]) -> Hashable:
     guess = Guess.of(chunks)
     if not guess.is_plain:
         raise SeglabError("data.which_column", choices=guess.choices)
-    warn(guess.warnings)
     return guess.names[guess.position]
 
 
@@ -155,12 +157,12 @@ class Guess:
     names: list[Hashable]
     weights: list[int]
     nested: dict[str, int]  # by dotted name
-    passed_over: list[Hashable]  # the longest column, if it lost to one of prose
+    is_longest_in_doubt: bool  # as another column reads more like a text
 
     @classmethod
     def of(cls, chunks: Iterable[pd.DataFrame]) -> "Guess":
         """Judges the same rows of a table, however it is cut into chunks."""
-        sample = _sample(chunks)
+        sample = Sample.of(chunks).rows
         names, own = list(sample), set(map(str, sample.columns))
         nested = defaultdict[str, list[Any]](list)
         for name, column in sample.items():
@@ -176,10 +178,11 @@ class Guess:
         ]
         count = len(names)
         longest = int(np.argmax(raw[:count]))
-        passed_over = [names[longest]] * (weights[longest] < raw[longest])
-        return cls(
-            names, weights[:count], dict(zip(nested, weights[count:], strict=True)), passed_over
-        )
+        in_doubt = _reads_less_like_text(kinds[longest], kinds)
+        if in_doubt and "prose" in kinds:
+            weights[longest] = 0
+        by_path = dict(zip(nested, weights[count:], strict=True))
+        return cls(names, weights[:count], by_path, in_doubt)
 
     @property
     def position(self) -> int:
@@ -187,8 +190,10 @@ class Guess:
 
     @property
     def is_plain(self) -> bool:
-        best, runner_up, *_ = [*sorted(self.weights, reverse=True), -1]
-        return best > _PLAIN_LEAD * runner_up and bool(best or not any(self.nested.values()))
+        """Whether the column at `position` is the text beyond doubt."""
+        best, *others = sorted(self.weights, reverse=True)
+        rivals = [*others, *filter(None, self.nested.values())]
+        return not self.is_longest_in_doubt and all(best > _PLAIN_LEAD * each for each in rivals)
 
     @property
     def choices(self) -> Message:
@@ -197,30 +202,31 @@ class Guess:
         ranked = sorted(weighed, key=lambda each: -each[1])
         return some_of([repr(name) for name, _ in ranked], _MOST_NAMED)
 
-    @property
-    def warnings(self) -> list[Message]:
-        """What to tell someone for whom the column at `position` was taken."""
-        name, weight = self.names[self.position], self.weights[self.position]
-        if not self.is_plain:
-            return [Message("data.not_plain", choices=self.choices)]
-        rival = max(self.nested, key=self.nested.__getitem__, default=None)
-        if rival and weight < _PLAIN_LEAD * self.nested[rival]:
-            return [Message("data.nested_text", column=name, rival=rival)]
-        return [Message("data.passed_over", column=name, rival=each) for each in self.passed_over]
 
-
-def _sample(chunks: Iterable[pd.DataFrame]) -> pd.DataFrame:
+class Sample:
     """The rows whose numbers have the lowest hashes, as a stride can fall in step with the data."""
-    kept, hashes, seen = None, np.empty(0, np.uint64), 0
-    for chunk in chunks:
-        new = pd.util.hash_array(np.arange(seen, seen + len(chunk)))
+
+    rows: pd.DataFrame  # once a chunk is added. Even a table of no rows has one
+
+    def __init__(self) -> None:
+        self._hashes, self._seen = np.empty(0, np.uint64), 0
+
+    @classmethod
+    def of(cls, chunks: Iterable[pd.DataFrame]) -> "Sample":
+        sample = cls()
+        for chunk in chunks:
+            sample.add(chunk)
+        return sample
+
+    def add(self, chunk: pd.DataFrame) -> None:
+        """Takes in the table's next rows."""
+        new = pd.util.hash_array(np.arange(self._seen, self._seen + len(chunk)))
         lowest = np.argsort(new)[:_ROWS_TO_JUDGE]
-        rows = chunk.iloc[lowest] if kept is None else pd.concat([kept, chunk.iloc[lowest]])
-        hashes = np.concatenate([hashes, new[lowest]])
+        rows = pd.concat([self.rows, chunk.iloc[lowest]]) if self._seen else chunk.iloc[lowest]
+        hashes = np.concatenate([self._hashes, new[lowest]])
         lowest = np.argsort(hashes)[:_ROWS_TO_JUDGE]
-        kept, hashes, seen = rows.iloc[lowest], hashes[lowest], seen + len(chunk)
-    assert kept is not None, "even a table of no rows has one chunk"
-    return kept
+        self.rows, self._hashes = rows.iloc[lowest], hashes[lowest]
+        self._seen += len(chunk)
 
 
 def _leaves(cell: Any, path: str) -> Iterator[tuple[str, Any]]:
@@ -242,23 +248,39 @@ def _texts(cell: Any) -> list[str]:
         return []
 
 
-def _kind(cells: list[Any]) -> Literal["no Chinese", "choices", "names", "prose"]:
-    """Choices are a form's tick boxes: several to a cell, from a few phrases that recur."""
+def _kind(cells: list[Any]) -> _Kind:
     texts = [text for cell in cells if (text := "".join(_texts(cell))[:2000])]
     distinct = set(texts)
-    if not (characters := len(CHINESE.findall(whole := "".join(distinct)))):
+    whole = "".join(distinct)
+    if not (characters := len(CHINESE.findall(whole)) + len(GARBLED.findall(whole))):
         return "no Chinese"
-    pieces = [piece.strip() for text in texts for piece in re.split("[;；,、┋|\n]", text)]
-    recur = 2 * len(set(pieces)) <= len(pieces) > len(texts)
-    if recur and not re.search("[。，！？!?]", whole):
+    if _are_choices(texts):
         return "choices"
     is_long = characters > _LONGEST_NAME * len(distinct)
     return "prose" if is_long and len(distinct) >= min(2, len(cells)) else "names"
 
 
+def _are_choices(texts: list[str]) -> bool:
+    """Whether they come from a few phrases, as a form's do: one to a cell, or several ticked."""
+    # Free answers repeat too, but only the short ones, such as 沒有.
+    judged = [text for text in texts if len(text) > _LONGEST_NAME] or texts
+    if 3 * len(set(judged)) <= 2 * len(judged):
+        return True
+    pieces = [piece.strip() for text in texts for piece in re.split("[;；,、┋|\n]", text)]
+    recur = 2 * len(set(pieces)) <= len(pieces) > len(texts)
+    return recur and not re.search("[。，！？!?]", "".join(texts))
+
+
+def _reads_less_like_text(kind: _Kind, others: list[_Kind]) -> bool:
+    if "prose" in others:
+        return kind != "prose"
+    return kind == "choices" and "names" in others
+
+
 def _weight(cell: Any) -> int:
     """Count a cell's letters, Chinese ones twenty times, so that a URL loses to a short review."""
-    text = "".join(_texts(cell))[:2000]
+    text = GARBLED.sub("字", "".join(_texts(cell))[:2000])  # so that it is refused, and not missed
     weight = sum(20 if character >= "\u3400" else 1 for character in text if character.isalpha())
     # Lists beside a column of whole texts are usually its sentences or its words.
-    return weight if isinstance(cell, str) else weight // (_PLAIN_LEAD + 1)
+    is_whole = isinstance(cell, str) and not SAVED_LIST.match(cell)
+    return weight if is_whole else weight // (_PLAIN_LEAD + 1)

@@ -14,7 +14,7 @@ import torch.utils.data
 from seglab.errors import SeglabError, whole_number
 from seglab.files.reading.parallel import Encodings, read_parallel
 from seglab.files.source import find_source
-from seglab.text.columns import as_table, text_column
+from seglab.text.columns import as_table, find_column, text_column
 from seglab.vocab.buckets import random_split
 from seglab.vocab.field import Device, Field
 from seglab.vocab.legacy import ANY, torchtext_options
@@ -55,7 +55,7 @@ class Dataset(torch.utils.data.Dataset[Example]):
         """
         named = _in_use(fields)
         table = as_table(df)
-        columns = [text_column(table, name) for name in named]
+        columns = [_column_for(field, table, name) for name, field in named.items()]
         return Dataset(_examples(named, columns), named, filter_pred=filter_pred)
 
     def __len__(self) -> int:
@@ -176,3 +176,10 @@ def _examples(fields: Mapping[str, Field], columns: Sequence[Iterable[Any]]) -> 
         field.preprocess_batch(cells) for field, cells in zip(fields.values(), columns, strict=True)
     ]
     return [Example(**dict(zip(fields, row, strict=True))) for row in zip(*words, strict=True)]
+
+
+def _column_for(field: Field, table: pd.DataFrame, name: str) -> "pd.Series[Any]":
+    """Labels, and cells for the user's own function, need not be plain text."""
+    if callable(field.tokenize) or not field.sequential:
+        return find_column(table, name)
+    return text_column(table, name)

@@ -233,7 +233,7 @@ def test_nested_text_is_a_column_to_pick_and_its_code_runs(open_lab, in_tmp):
     article = {"title": "茶", "posts": [{"text": "今天天氣很好"}, {"text": "謝謝你"}]}
     (in_tmp / "a.json").write_text(json.dumps([article]))
     panel = open_lab("a.json")
-    assert "“column: 'posts.text'”" in panel.text
+    assert "Which column is the text?" in panel.text and "'posts.text'" in panel.text
     panel.set("column", "posts.text")
     panel.click("Run", "Code")
     exec(panel.code, variables := {})

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from seglab import SeglabError, SeglabWarning
+from seglab import SeglabError
 from seglab.text.columns import Guess, cells_of, text_column, texts_of
 
 REVIEW = "這家店的牛肉麵很好吃"
@@ -15,7 +15,7 @@ def test_the_chinese_column_beats_a_longer_latin_one():
 
 
 def test_whole_texts_beat_their_own_sentences():
-    df = pd.DataFrame({"chunk": [[REVIEW]], "text": [REVIEW], "meta": [{"a": REVIEW}]})
+    df = pd.DataFrame({"chunk": [[REVIEW]], "text": [REVIEW], "meta": [{"a": "新"}]})
     assert text_column(df, None).name == "text"
 
 
@@ -84,10 +84,10 @@ ARTICLES = pd.DataFrame(
 )
 
 
-def test_a_dotted_name_reaches_nested_text_and_a_guess_tells_of_it():
+def test_a_dotted_name_reaches_nested_text_and_is_asked_about():
     assert list(text_column(ARTICLES, "posts.said.text")) == [["山區種了很多茶", "好喝"], []]
-    with pytest.warns(SeglabWarning, match="column='posts.said.text'"):
-        assert text_column(ARTICLES, None).name == "title"
+    with pytest.raises(SeglabError, match=r"Which column .* 'posts\.said\.text', 'title'"):
+        text_column(ARTICLES, None)
     with pytest.raises(SeglabError, match=r"one of: 'posts\.said\.text', 'title'"):
         text_column(ARTICLES, "posts.text")
 
@@ -131,11 +131,21 @@ PROSE = ["作業有點太多了", "", "希望多一點實作", "老師講得很�
         ["系上公告;同學或學長姐推薦;社群網站貼文", "同學或學長姐推薦;社群網站貼文"] * 2,
         *([f"同學或學長姐推薦{mark}社群網站貼文"] * 4 for mark in (", ", "、", "；", "\n")),
         [f"https://example.org/{'path/' * 40}{number}" for number in range(4)],
+        ["進度剛剛好，作業的份量也都還可以接受"] * 4,
+        ["進度剛剛好，份量也還可以接受", "進度太快了，常常跟不上老師"] * 2,
     ],
 )
-def test_prose_beats_tick_boxes_and_a_column_with_no_chinese(rival):
-    with pytest.warns(SeglabWarning, match="'b' was taken .* the longer 'a'"):
-        assert text_column(pd.DataFrame({"a": rival, "b": PROSE}), None).name == "b"
+def test_prose_beside_a_longer_column_of_choices_or_with_no_chinese_is_asked_about(rival):
+    with pytest.raises(SeglabError, match=r"Which column .* one of 'b', 'a'"):
+        text_column(pd.DataFrame({"a": rival, "b": PROSE}), None)
+
+
+@pytest.mark.parametrize("choice", ["非常滿意", "進度剛剛好，作業的份量也都還可以接受"])
+@pytest.mark.parametrize("answers", [PROSE, [*PROSE, *["沒有"] * 20], ["太快", "想要講義"]])
+def test_a_choice_that_everyone_made_is_never_taken_for_the_few_free_answers(choice, answers):
+    df = pd.DataFrame({"a": choice, "b": [*answers, *[""] * 100]})
+    with pytest.raises(SeglabError, match="Which column"):
+        text_column(df, None)
 
 
 def test_nested_prose_beats_a_column_with_no_chinese():
@@ -144,12 +154,17 @@ def test_nested_prose_beats_a_column_with_no_chinese():
         text_column(df, None)
 
 
-def test_repeated_sentences_and_english_beside_names_are_still_the_text(recwarn):
-    repeated = pd.DataFrame({"text": [REVIEW * 3] * 4, "other": PROSE})
-    assert text_column(repeated, None).name == "text"
-    for texts in [f"{REVIEW}。" * 3] * 4, [f"Review {n}: {'very good ' * 30}" for n in range(4)]:
-        df = pd.DataFrame({"name": ["王小明", "李大華", "陳美玲", "林志強"], "text": texts})
-        assert text_column(df, None).name == "text" and not recwarn
+def test_repeated_rows_and_english_beside_names_are_still_the_text(recwarn):
+    names = ["王小明", "李大華", "陳美玲", "林志強"]
+    for texts in [each * 3 for each in PROSE], [f"{n}: {'very good ' * 30}" for n in range(4)]:
+        df = pd.DataFrame({"name": names, "text": texts})
+        for copies in 1, 2, 500:
+            assert text_column(pd.concat([df] * copies), None).name == "text" and not recwarn
+
+
+def test_a_text_beats_its_own_words_saved_as_a_string():
+    df = pd.DataFrame({"words": ['["這家店", "的", "牛肉麵", "很", "好吃"]'], "text": [REVIEW]})
+    assert text_column(df, None).name == "text"
 
 
 @pytest.mark.parametrize(
@@ -167,6 +182,6 @@ def test_repeated_sentences_and_english_beside_names_are_still_the_text(recwarn)
         *((text, None) for text in ("café, crème brûlée", "a<b>c", "R&D", "[問卦] 好嗎", "{好}")),
     ],
 )
-def test_text_that_is_not_text_is_warned_of(text, warning, recwarn):
+def test_a_few_cells_that_are_not_text_are_warned_of(text, warning, recwarn):
     text_column(pd.DataFrame({"text": [REVIEW, None, text]}), "text")
     assert [warning in str(each.message) for each in recwarn] == [True] * bool(warning)

@@ -42,13 +42,18 @@ def _mark(args: argparse.Namespace) -> int:
     from seglab.files.destination import same_file
     from seglab.files.writing import Output, format_of, save
     from seglab.memory_usage.cards import find_card
-    from seglab.runs.marks import mark
+    from seglab.runs.marks import is_sheet_of_marks, mark
 
     if args.card is None:
         raise SeglabError("own.needs_a_card")
     sheet = Path(args.output)
+
+    def is_handed_in(path: Path) -> bool:
+        is_earlier_sheet = path.suffix.lower() in _SHEETS and is_sheet_of_marks(path)
+        return not (is_earlier_sheet or same_file(sheet, [path]))
+
     # Every file, so that a student who handed in the wrong one still has a row.
-    files = [each for each in _files(args.files, "*") if not same_file(sheet, [each])]
+    files = list(filter(is_handed_in, _files(args.files, "*")))
     marks = mark(files, find_card(args.card), args.lang)
     warn(marks.problems)
     if not marks.runs:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from seglab.errors import SeglabError
+from seglab.files.reading import open_table
 from seglab.files.source import find_source
 from seglab.memory_usage.cards import Card
 from seglab.runs.records import Run
@@ -32,7 +33,8 @@ def mark(files: Iterable[Path], card: Card, lang: str) -> Marks:
     opened = {path: _open(path) for path in files}
     runs = {path: found for path, found in opened.items() if isinstance(found, list)}
     votes = Counter(text for each in runs.values() for text in dict.fromkeys(map(_text, each)))
-    usual = max(votes, key=votes.__getitem__, default=None)
+    most = max(votes.values(), default=0)
+    usual = {text for text, files in votes.items() if files == most}
     lines: list[dict[str, object]] = []
     problems: dict[Path, Message] = {}
     for path, found in opened.items():
@@ -41,7 +43,7 @@ def mark(files: Iterable[Path], card: Card, lang: str) -> Marks:
             lines.append({"file": path.as_posix(), "problem": found})
             continue
         for run in found:
-            if is_other := _text(run) != usual:
+            if is_other := _text(run) not in usual:
                 problems[path] = Message("own.other_data", name=path.as_posix())
             problem = problems[path] if is_other else None
             lines.append({"file": path.as_posix(), **_figures(run, card), "problem": problem})
@@ -52,7 +54,18 @@ def mark(files: Iterable[Path], card: Card, lang: str) -> Marks:
 
     table = pd.DataFrame([{key: cell(each[key]) for key in each} for each in lines], dtype=object)
     in_order = max(map(list, lines), key=len, default=[])
-    return Marks(table[in_order], list(problems.values()), sum(map(len, runs.values())))
+    told = list(problems.values())
+    if len(usual) > 1:  # a vote cannot say which of them was set
+        told.append(Message("data.no_usual_text", texts=len(usual)))
+    return Marks(table[in_order], told, sum(map(len, runs.values())))
+
+
+def is_sheet_of_marks(path: Path) -> bool:
+    """Whether `mark` wrote it, whatever it is called and whichever columns were added since."""
+    try:
+        return {"file", "simulated_card", "problem"} <= set(open_table(path, header=True).columns)
+    except SeglabError:
+        return False
 
 
 def _open(path: Path) -> list[Run] | Message:

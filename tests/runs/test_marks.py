@@ -77,3 +77,22 @@ def test_a_folder_is_also_drawn_and_one_with_no_runs_is_an_error(handins, in_tmp
     (in_tmp / "none").mkdir()
     assert main(["report", "none", "-o", "marks.csv"]) == main(["report", "none"]) == 2
     assert capsys.readouterr().err.count("no saved runs in none") == 2
+
+
+@pytest.mark.parametrize("name", ["marks.csv", "week 1.xlsx", "b/marks.tsv"])
+def test_an_earlier_sheet_is_no_hand_in_but_a_students_table_is(handins, name):
+    assert main(["report", "handins", "-o", f"handins/{name}"]) == 0
+    DF.to_csv(handins / "mine.csv")
+    found = marks("handins")
+    assert found.index[found.problem.notna()].tolist() == ["handins/mine.csv"]
+    assert len(found) == 4
+
+
+def test_a_tie_between_texts_blames_no_file(runs, in_tmp, capsys):
+    seglab.save_runs(seglab.run(DF.head(1), strategy="fast"), "a.json")
+    seglab.save_runs(runs[0], "b.json")
+    assert marks("a.json", "b.json").problem.isna().all()
+    assert "on 2 different texts or models" in capsys.readouterr().err
+    seglab.save_runs(runs[1], "c.json")
+    assert marks("a.json", "b.json", "c.json").problem.notna().tolist() == [True, False, False]
+    assert "different texts" not in capsys.readouterr().err

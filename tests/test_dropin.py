@@ -65,6 +65,14 @@ def test_a_dictionary_holds_in_batches_too_and_leaves_monpa_alone(userdict):
     assert dropin.cut_batch([SENTENCE]) == utils.cut_mp([SENTENCE], 2) == [real.cut(SENTENCE)]
 
 
+def test_a_long_text_is_split_at_its_entries_as_monpa_does(userdict):
+    text = "今天天氣很好，明天會下雨。" * 9 + "他在高雄市政府上班，" + "週末常常去爬山。" * 20
+    dropin.load_userdict(userdict)
+    real.load_userdict(userdict)
+    assert "".join(real.cut(text)) == text
+    assert dropin.pseg(text) == real.pseg(text)
+
+
 def test_a_new_dictionary_replaces_the_old_unless_it_is_faulty(userdict, tmp_path):
     dropin.load_userdict(userdict)
     other = tmp_path / "other.txt"

@@ -3,6 +3,7 @@
 import json
 import re
 from pathlib import Path
+from unittest.mock import patch
 
 import pandas as pd
 import pytest
@@ -11,11 +12,24 @@ from headless import HeadlessPanel
 import seglab
 from seglab import dropin, tokens
 from seglab.cli import main
+from seglab.views.words import entries
 from seglab.vocab import Field
 
 TEXT = "颱風造成大量損失"
 DF = pd.DataFrame({"text": [TEXT]})
 WORDS = {"forced": ["颱風", "造", "成大", "量", "損失"], "gentle": ["颱風", "造成", "大量", "損失"]}
+# Model-written. Were the entry cut out first, the rows would break into other sentences.
+CAMPUS = (
+    "校園裡的榕樹又高又大，假日常有家長帶小孩來野餐。圖書館開到晚上十點，期末考前一位難求。"
+    "側門外的小吃街從早熱鬧到晚，牛肉湯和鍋燒意麵都不貴。宿舍雖然舊了一點，冷氣和熱水倒是很穩定。"
+    "社團博覽會那天，操場擠滿了新生，學長姐忙著發傳單。腳踏車是最方便的交通工具，只是停車位總是不夠。"
+    "教授上課喜歡點人回答問題，所以大家都不敢坐第一排。畢業典禮當天下起大雷雨，學士服全都濕透了。"
+    "系辦的助理很熱心，加退選有問題都可以去問她。體育館剛整修完，羽球場要提早一週預約。"
+)
+LONG_ROWS = [
+    f"我哥哥去年考上了成大電機系，全家都很高興。{CAMPUS}弟弟說他以後也想讀成大。",
+    f"去年夏天的颱風造成大量損失，學校停課三天。{CAMPUS}",
+]
 each_mode = pytest.mark.parametrize(("match", "words"), WORDS.items())
 
 
@@ -27,10 +41,25 @@ def files(in_tmp):
 
 
 @pytest.fixture
-def panel():
-    lab = seglab.Lab(DF, device="cpu", userdict="d.txt")
-    yield HeadlessPanel(lab)
-    lab.close()
+def open_panel():
+    labs = []
+
+    def open_panel(df):
+        labs.append(seglab.Lab(df, device="cpu", userdict="d.txt"))
+        return HeadlessPanel(labs[-1])
+
+    yield open_panel
+    for lab in labs:
+        lab.close()
+
+
+@pytest.fixture
+def panel(open_panel):
+    return open_panel(DF)
+
+
+def words_in(path):
+    return [json.loads(line)["words"] for line in path.read_text("utf-8").splitlines()]
 
 
 def exported(panel, button):
@@ -56,6 +85,55 @@ def test_every_function(match, words):
     assert tokens.coverage(trained, [TEXT], **options).whole_word_share == 1
     scores = seglab.score([words], "monpa", **options)
     assert scores.f1.tolist() == [1] and f"dictionary d.txt, {match}" in repr(scores.round(2))
+
+
+def test_gentle_is_the_default(panel, capsys):
+    words = WORDS["gentle"]
+    assert seglab.Segmenter(userdict="d.txt").cut(TEXT) == words
+    assert seglab.segment(DF, userdict="d.txt").words[0] == words
+    assert seglab.counts(DF, userdict="d.txt").word.tolist() == words
+    assert seglab.score([words], "monpa", userdict="d.txt").f1.tolist() == [1]
+    assert main(["cut", "in.txt", "--userdict", "d.txt"]) == 0
+    assert capsys.readouterr().out.split() == words
+    panel.click("Result", "Export words")
+    assert exported(panel, "Segment all 1 row to a file")["words"] == words
+
+
+def test_scores_with_different_dictionaries_have_different_labels():
+    scores = (seglab.score("gold.txt", "monpa", userdict=[word]) for word in ("成大", "颱風"))
+    assert len({repr(each).splitlines()[0] for each in scores}) == 2
+
+
+@pytest.mark.parametrize("match", WORDS)
+def test_long_rows_get_the_same_words_everywhere(match, open_panel):
+    df = pd.DataFrame({"text": LONG_ROWS})
+    df.to_csv("long.csv", index=False)
+    without = seglab.segment(df).words.tolist()
+    words = seglab.segment(df, userdict="d.txt", match=match).words.tolist()
+    assert min(map(len, LONG_ROWS)) > 200
+    assert (words[0].count("成大"), words[1].count("成大")) == (2, int(match == "forced"))
+
+    command = "cut", "long.csv", "-o", "long.jsonl", "--userdict", "d.txt", "--match", match
+    assert main(command) == 0
+    assert words_in(Path("long.jsonl")) == words
+
+    panel = open_panel(df)
+    panel.click("Words", "Dictionary", match)
+    panel.set("word", "成大")
+    with patch("seglab.views.words.entries._lines", wraps=entries._lines) as drawn:
+        panel.click("Find it")
+    on_the_tab = ["/".join(row) for row in without]
+    for _, place, _ in (call.args for call in drawn.call_args_list):
+        before, after = "/".join(place.without), "/".join(place.with_entry)
+        on_the_tab[place.row] = on_the_tab[place.row].replace(before, after)
+    assert on_the_tab == ["/".join(row) for row in words]
+
+    panel.click("Batching", "fast", "Run", "Result", "Export words")
+    panel.set("format", "JSON Lines")
+    panel.click("Segment all 2 rows to a file", "Export the shown run")
+    every_row, of_the_run = (Path(f"seglab-files/df-words{n}.jsonl") for n in ("", "-2"))
+    assert words_in(every_row) == words
+    assert (words_in(of_the_run) == words) == (match == "forced")
 
 
 def test_monpas_own_interfaces_are_forced(monkeypatch):
@@ -112,3 +190,34 @@ def test_a_run_that_ignores_it_says_so_first_and_keeps_its_words(panel):
         panel.set(label, True)
         row = exported(panel, "Export the shown run")
         assert row["words"] == WORDS["gentle"] and row["pos"][0] == "Na"
+
+
+def test_counts_are_of_clean_words_and_rows_have_monpas_own(open_panel, capsys):
+    text, clean = (
+        "好吃😍😍 再來 https://a.example/x",
+        {"好吃", "😍", "再", "來", "https://a.example/x"},
+    )
+    df, own = pd.DataFrame({"text": [text]}), seglab.Segmenter().cut(text)
+    raw = {word.strip() for word in own} - {""}
+    assert seglab.segment(df).words[0] == own and raw != clean
+    assert set(seglab.counts(df).word) == clean
+    assert set(seglab.counts(df, clean=False).word) == raw
+
+    def printed(*flags):
+        assert main(["cut", "in.txt", "--to", "jsonl", *flags]) == 0
+        return list(map(json.loads, capsys.readouterr().out.splitlines()))
+
+    Path("in.txt").write_text(text, encoding="utf-8")
+    assert printed()[0]["words"] == own
+    for flag in "--counts", "--no-punctuation":
+        assert {row["word"] for row in printed(flag)} == clean
+    assert {row["word"] for row in printed("--counts", "--no-clean")} == raw
+
+    panel = open_panel(df)
+    panel.click("fast", "Run", "Result", "Export words", "Word counts")
+    panel.set("format", "JSON Lines")
+    panel.click("Segment all 1 row to a file", "Export the shown run")
+    files = [*Path("seglab-files").glob("df-counts*")]
+    assert [set(seglab.load(path).word) for path in files] == [clean, clean]
+    panel.click("Rows with words")
+    assert not panel["clean"].value

@@ -35,7 +35,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-o", "--output", type=OutputPath, metavar="OUT", default=STREAM, help="default: stdout")
     add("--to", choices=_FORMATS, help="the output's format (default: by OUT's extension)")
     add("--pos", action="store_true", help="add each word's part of speech")
-    add("--clean", action="store_true", help="no blank words; each emoji, URL and date whole")
+    clean = parser.add_mutually_exclusive_group().add_argument
+    clean("--clean", action="store_true", help="no blank words; each emoji, URL and number whole")
+    clean("--no-clean", action="store_true", help="count monpa's own words, not cleaned ones")
     add("--wrapped", action="store_true", help="join a cell's lines that were broken mid-sentence")
     add("--draft", action="store_true", help="about twice as fast; 2 words in 100 differ")
     add_userdict_option(parser, match=True)
@@ -96,10 +98,11 @@ def _segmenter(args: argparse.Namespace) -> "CellSegmenter":
     from seglab.engine.rules import Rules
     from seglab.job.cells import CellSegmenter
 
+    clean = args.clean or (_wants_counts(args) and not args.no_clean)
     return CellSegmenter(
         pos=args.pos or (bool(args.tags) and _wants_counts(args)),
         draft=args.draft,
-        rules=Rules(read_userdict(args), args.match, args.clean, args.wrapped),
+        rules=Rules(read_userdict(args), args.match, clean, args.wrapped),
         keep=_filter(args) if args.keep_rows and _is_filtered(args) else None,
         device=args.device,
         memory_limit=parse_memory_limit(args.memory_limit) if args.memory_limit else None,

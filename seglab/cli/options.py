@@ -79,8 +79,10 @@ def add_userdict_option(parser: argparse.ArgumentParser, *, match: bool = False)
     add("--skip-bad-lines", action="store_true", help="leave out lines that cannot be read")
     add("--longest-first", action="store_true", help="let a word win over any part of it")
     if match:
-        about = "gentle takes an entry only where it fits (default: forced, as monpa does)"
-        add("--match", choices=("forced", "gentle"), default="forced", help=about)
+        about = "gentle (default) takes an entry where it fits; forced everywhere, as monpa does"
+        add("--match", choices=("gentle", "forced"), default="gentle", help=about)
+    else:
+        parser.set_defaults(match="forced")  # as in every run
 
 
 def read_userdict(args: argparse.Namespace) -> "Dictionary":
@@ -88,7 +90,7 @@ def read_userdict(args: argparse.Namespace) -> "Dictionary":
 
     files = map(Path, args.userdict or ())
     options = {"skip_bad_lines": args.skip_bad_lines, "longest_first": args.longest_first}
-    return load_dictionary(files, **options, match=getattr(args, "match", "forced"))
+    return load_dictionary(files, **options, match=args.match)
 
 
 def positive_integer(text: str) -> int:

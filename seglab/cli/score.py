@@ -38,7 +38,7 @@ def main(args: argparse.Namespace) -> int:
     from seglab import report
     from seglab.views.words import scores as views
     from seglab.words.gold import gold_name, read_gold
-    from seglab.words.records import scores_frame
+    from seglab.words.records import made_from, scores_frame
     from seglab.words.scoring import scoring
     from seglab.words.segmenters import find_segmenters, missing
 
@@ -48,7 +48,7 @@ def main(args: argparse.Namespace) -> int:
     dictionary = read_userdict(args)
     segmenters = find_segmenters(chosen, args.device, userdict=dictionary, match=args.match)
     scores = finish_with_bar(scoring(segmenters, *gold))
-    sources = {"gold": gold_name(args.file), "userdict": dictionary.name, "match": args.match}
+    sources = made_from(gold_name(args.file), dictionary, args.match)
     frame = scores_frame(scores, **sources)
     parts = [views.counted(scores, args.lang), repr(report(frame, lang=args.lang))]
     for name, score in scores.items() if args.differences else ():

@@ -12,6 +12,7 @@ from seglab.engine.devices import any_gpu
 from seglab.engine.segmenter import Segmenter
 from seglab.engine.userdict import load_dictionary
 from seglab.files.source import PathOrFile
+from seglab.text.columns import cells_of, texts_of
 from seglab.wording import say
 
 __all__ = ["cut", "cut_batch", "load_userdict", "pseg", "pseg_batch", "use_gpu", "utils"]
@@ -23,27 +24,27 @@ _settings: dict[str, Any] = {"device": "cpu", "userdict": None}
 
 def cut(text: Any) -> list[str]:
     """The words of one text, of any length."""
-    return Segmenter(**_settings).cut(text)
+    return cut_batch([text])[0]
 
 
 def pseg(text: Any) -> list[tuple[str, str]]:
     """The (word, part of speech) pairs of one text."""
-    return Segmenter(**_settings).pseg(text)
+    return pseg_batch([text])[0]
 
 
 def cut_batch(text_list: Iterable[Any]) -> list[list[str]]:
     """The words of each text. Any number of texts fits in memory."""
-    return Segmenter(**_settings).cut_batch(text_list)
+    return Segmenter(**_settings, match="forced").cut_batch(_split_at_entries(text_list))
 
 
 def pseg_batch(text_list: Iterable[Any]) -> list[list[tuple[str, str]]]:
     """The (word, part of speech) pairs of each text."""
-    return Segmenter(**_settings).pseg_batch(text_list)
+    return Segmenter(**_settings, match="forced").pseg_batch(_split_at_entries(text_list))
 
 
 def load_userdict(pathtofile: PathOrFile) -> None:
     """Replace the dictionary, for batches too. If the file is faulty, the old one stays."""
-    _settings["userdict"] = load_dictionary(pathtofile)
+    _settings["userdict"] = load_dictionary(pathtofile, match="forced")
 
 
 def use_gpu(gpu_on: bool) -> None:
@@ -52,3 +53,13 @@ def use_gpu(gpu_on: bool) -> None:
     if gpu_on and not gpu:
         warnings.warn(say("engine.no_gpu", "en"), stacklevel=2)
     _settings["device"] = gpu or "cpu"
+
+
+def _split_at_entries(texts: Iterable[Any]) -> list[Any]:
+    """monpa cuts a dictionary's words out of a whole text, and not out of each sentence."""
+    cells, dictionary = cells_of(texts), _settings["userdict"]
+    if dictionary is None:
+        return cells
+    return [
+        [piece for text in texts_of(cell) for piece, _ in dictionary.split(text)] for cell in cells
+    ]

@@ -1,12 +1,15 @@
 """A user dictionary: its words in order of precedence, and finding them in a text."""
 
+import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from seglab.text.cleaning import split_for_cleaning
 from seglab.wording import Message
 
 DEFAULT_TAG = "NER"  # what monpa's manual advises when unsure
+HIDDEN_WORDS = "engine.hidden_words"
 _USUAL_FREQUENCY = 100
 
 
@@ -43,6 +46,22 @@ class Dictionary:
         """Equal for dictionaries that give the same words."""
         return hash(tuple(self.tags))
 
+    @cached_property
+    def checksum(self) -> str:
+        """Of its words in their order, to tell two dictionaries of one name apart."""
+        return f"{zlib.crc32(ascii(list(self.tags)).encode()):08x}"
+
+    @cached_property
+    def parted_by_cleaning(self) -> "Dictionary":
+        """The entries that cleaning would split before the model sees them, such as `小米 14`."""
+        mixed = (word for word in self.tags if not word.isalpha())
+        parted = (word for word in mixed if len(list(split_for_cleaning(word))) > 1)
+        return Dictionary(Entry(word, None, self.tags[word]) for word in parted)
+
+    def warnings_for(self, match: str) -> list[Message]:
+        """Those that hold in that mode. Only a forced entry can hide a longer one."""
+        return [each for each in self.warnings if match == "forced" or each.key != HIDDEN_WORDS]
+
     def equivalent_orders(self) -> list[list[tuple[str, str]]]:
         """The orders of its words that segment alike, so that a checkpoint of either resumes."""
         orders = [list(self.tags.items())]
@@ -64,16 +83,19 @@ class Dictionary:
     def without(self, word: str) -> "Dictionary":
         return Dictionary(each for each in self.entries if each.word != word)
 
-    def with_word(self, word: str, tag: str = "") -> "Dictionary":
-        """A new word goes just after the last entry that contains it, or else first."""
-        if word in self.tags:
-            if not tag:
-                return self
-            return Dictionary(e._replace(tag=tag) if e.word == word else e for e in self.entries)
+    def with_word(self, word: str, tag: str = "", frequency: float | None = None) -> "Dictionary":
+        """With the word added, or with the tag and the frequency given for it changed.
+
+        A new word with no frequency goes just after the last entry that contains it, or else first.
+        """
         entries = self.entries
-        place = max((at + 1 for at, each in enumerate(entries) if word in each.word), default=0)
-        frequency = entries[max(0, place - 1)].frequency if entries else _USUAL_FREQUENCY
-        new = Entry(word, frequency, tag or DEFAULT_TAG)
+        if word in self.tags:
+            place = list(self.tags).index(word)
+            old = entries.pop(place)
+        else:
+            place = max((at + 1 for at, each in enumerate(entries) if word in each.word), default=0)
+            old = Entry(word, entries[max(0, place - 1)].frequency if entries else _USUAL_FREQUENCY)
+        new = Entry(word, old.frequency if frequency is None else frequency, tag or old.tag)
         return Dictionary([*entries[:place], new, *entries[place:]])
 
     def as_text(self) -> str:
@@ -148,3 +170,8 @@ def dictionary_label(name: str | None, match: str = "forced") -> Message:
         if name
         else Message("panel.no_dictionary")
     )
+
+
+def contents_label(entries: int, checksum: str) -> Message:
+    """Goes beside a dictionary's name, which an edit does not change."""
+    return Message("words.contents", entries=entries, checksum=checksum)

@@ -14,13 +14,16 @@ from seglab.text import cleaning
 from seglab.text.characters import visible
 from seglab.text.sentences import split_sentences
 
-MATCHES = ("forced", "gentle")
+MATCHES = ("gentle", "forced")
 
 _MOST_COST = 8.0  # what a gentle match may take from the best path's score
+_NUMBER_TAG = "Neu"
 
 
 @dataclass(frozen=True)
 class Rules:
+    """By default, monpa's own."""
+
     dictionary: Dictionary = field(default_factory=Dictionary)
     match: str = "forced"
     clean: bool = False
@@ -39,9 +42,7 @@ class Rules:
             text = cleaning.hide_escapes(text).replace("\0", "")
         if self.wrapped:
             text = cleaning.unwrap(text)
-        parts: Iterator[tuple[str, str | None]] = iter([(text, None)])
-        if self.dictionary.tags and not self.is_gentle:
-            parts = self.dictionary.split(text, cleaning.unbreakable(text) if self.clean else ())
+        parts = self._entries_cut_out(text)
         if self.clean:
             parts = (
                 piece
@@ -54,6 +55,19 @@ class Rules:
             else:
                 yield part, tag
 
+    def _entries_cut_out(self, text: str) -> Iterator[tuple[str, str | None]]:
+        """The text as (an entry that the model has no say in, its tag), or (the rest, None)."""
+        entries = self.dictionary
+        if self.is_gentle:
+            entries = entries.parted_by_cleaning if self.clean else Dictionary()
+        if not entries.tags:
+            yield text, None
+        elif self.clean:  # which splits the text itself, so as to keep an address whole
+            yield from entries.split(text, cleaning.unbreakable(text))
+        else:  # sentences first, so that an entry changes only those that have it
+            for sentence in split_sentences(text):
+                yield from entries.split(sentence)
+
     def for_model(self, sentence: str) -> str:
         return cleaning.simplify(sentence)[0] if self.clean else sentence
 
@@ -65,13 +79,18 @@ class Rules:
             return words, tags
         places = cleaning.simplify(sentence)[1] if self.clean else range(len(sentence) + 1)
         ends = [places[end] for end in accumulate(map(len, words))]
-        breaks, inside = {0, *ends}, set[int]()
+        breaks, inside, own_tags = {0, *ends}, set[int](), {}
         if self.clean:
             inside = cleaning.unbreakable(sentence)
             for start, end in pairwise(sorted(breaks - inside)):
                 breaks.update(start + at for at in cleaning.english_breaks(sentence[start:end]))
+            for number in cleaning.marked_numbers(sentence):
+                if number["sign"]:
+                    breaks.add(number.start())
+                if number["percent"]:
+                    breaks.add(number.end())
+                own_tags[number.end()] = _NUMBER_TAG
             breaks -= inside
-        own_tags = {}
         if self.is_gentle and leads is not None:
             costs = dict(zip(places, (-leads).tolist(), strict=True))
             costs |= dict.fromkeys(inside, np.inf) | dict.fromkeys(breaks, 0)

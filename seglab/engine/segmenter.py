@@ -113,9 +113,9 @@ class Segmenter:
         userdict: A user dictionary, in any form that `load_dictionary` takes.
         memory_limit: The most memory to work in, as bytes or as text like "512 MiB".
         draft: Trade about 2 of monpa's words in 100 for about twice the speed.
-        match: "forced" cuts out every dictionary word, as monpa does. "gentle" takes one only
-            where it fits the sentence.
-        clean: Make words fit for analysis: no blanks, and each emoji, address and date whole.
+        match: "gentle" takes a dictionary word only where it fits the sentence. "forced" cuts out
+            every one, as monpa does.
+        clean: Make words fit for analysis: no blanks, and each emoji, address and number whole.
         wrapped: Join lines that were broken in the middle of Chinese text.
     """
 
@@ -130,7 +130,7 @@ class Segmenter:
         userdict: UserDict = None,
         memory_limit: int | str = DEFAULT_MEMORY_LIMIT,
         draft: bool = False,
-        match: str = "forced",
+        match: str = "gentle",
         clean: bool = False,
         wrapped: bool = False,
     ) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-from seglab.engine.dictionary import DEFAULT_TAG, Dictionary, Entry
+from seglab.engine.dictionary import DEFAULT_TAG, HIDDEN_WORDS, Dictionary, Entry
 from seglab.engine.rules import MATCHES
 from seglab.errors import SeglabError, one_of, warn
 from seglab.files.lines import plain_lines
@@ -18,6 +18,7 @@ from seglab.files.reading.formats import binary_format
 from seglab.files.source import PathOrFile, find_source
 from seglab.text.sentences import MAX_SENTENCE
 from seglab.wording import Message, some_of
+from seglab.wording import entries as wording
 
 UserDict = PathOrFile | Dictionary | Iterable[Any] | None
 
@@ -66,9 +67,10 @@ _NOT_ONE_WORD = re.compile(
 _TWO_NUMBERS = re.compile(r"\S*[^\x00-\x7f\s] +\d+ +\d+")
 # In a text box, only a well-known tag ends a word, so `小米 14 Pro` stays whole.
 _TYPED_LINE = rf"(?P<word>.+?)(?:\s+{_FREQUENCY})?[\s/]+(?P<tag>{_NAME_TAG}|V[A-L]?|Nv)"
+# After a frequency, any of the model's tags does.
+_TYPED_WHOLE_LINE = rf"(?P<word>.+?)\s+{_FREQUENCY}\s+{_LATIN_TAG}"
 _SEVERAL_WORDS = re.compile(r"[^\x00-\x7f] ?[,;|/、，； ] ?[^\x00-\x7f]")
 _FILE_NAME = re.compile(r"(?i)\.(txt|csv|tsv|dict?)$")
-_HIDDEN = "engine.hidden_words"
 
 
 def load_dictionary(
@@ -77,7 +79,7 @@ def load_dictionary(
     encoding: str | None = None,
     skip_bad_lines: bool = False,
     longest_first: bool = False,
-    match: str = "forced",
+    match: str = "gentle",
 ) -> Dictionary:
     """A dictionary to pass as any `userdict`, for when these options are needed.
 
@@ -87,13 +89,13 @@ def load_dictionary(
         encoding: The files' encoding, if it is not to be detected.
         skip_bad_lines: Leave out the lines that cannot be read, with a warning.
         longest_first: Ignore frequencies, so that a word wins over any part of it.
-        match: How it will be used. With "gentle" the longer word always wins, so none is hidden.
+        match: How it will be used. "forced" warns of the words that a shorter entry hides.
     """
     one_of("match", match, MATCHES)
     if isinstance(userdict, Dictionary) and not longest_first:
         return userdict
     dictionary = read_dictionary(userdict, encoding, skip_bad_lines, longest_first)
-    warn([each for each in dictionary.warnings if match == "forced" or each.key != _HIDDEN])
+    warn(dictionary.warnings_for(match))
     return dictionary
 
 
@@ -128,25 +130,29 @@ def read_dictionary(
     dictionary = Dictionary(entries, f"{name} (longest_first)" if name and longest_first else name)
     if hidden := dictionary.hidden_words():
         word, part = next(iter(hidden.items()))
-        told.append(Message(_HIDDEN, count=len(hidden), word=word, part=part))
+        told.append(Message(HIDDEN_WORDS, count=len(hidden), word=word, part=part))
     dictionary.warnings = tuple(told)
     return dictionary
 
 
-def typed_entry(text: str, tag: str = "") -> tuple[str, str]:
-    """The word and tag of a typed word or dictionary line, if a line of a file can hold them.
+def typed_entry(text: str, tag: str = "") -> Entry:
+    """A typed word or dictionary line, if a line of a file can hold it. Its tag may be empty.
 
-    >>> typed_entry("肥宅 100 Na"), typed_entry("iPhone 15 Pro", "Nb")
-    (('肥宅', 'Na'), ('iPhone 15 Pro', 'Nb'))
+    >>> tuple(typed_entry("肥宅 500 Na")), tuple(typed_entry("iPhone 15 Pro", "Nb"))
+    (('肥宅', 500.0, 'Na'), ('iPhone 15 Pro', None, 'Nb'))
     """
-    if found := re.fullmatch(_TYPED_LINE, text):
-        text, tag = found["word"], found["tag"]
-    if _SEVERAL_WORDS.search(text) and not text.startswith('"'):
-        raise SeglabError("words.not_one_word", word=text[:60])
-    word, tag = text.strip('"'), tag.strip()
+    word, frequency = text, None
+    line = _first_match([_TYPED_WHOLE_LINE], text)
+    if not (line and line.tag in wording("tags")):
+        line = _first_match([_TYPED_LINE], text)
+    if line:
+        word, frequency, tag = line
+    if _SEVERAL_WORDS.search(word) and not word.startswith('"'):
+        raise SeglabError("words.not_one_word", word=word[:60])
+    word, tag = word.strip('"'), tag.strip()
     if _read_line(f"{word} 1 {tag or DEFAULT_TAG}") != (word, 1, tag or DEFAULT_TAG):
         raise SeglabError("words.bad_entry", word=word[:60], tag=tag or DEFAULT_TAG)
-    return word, tag
+    return Entry(word, frequency, tag)
 
 
 def _items(userdict: Any) -> Iterator[Any]:

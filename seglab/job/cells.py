@@ -11,8 +11,10 @@ import pandas as pd
 
 from seglab.engine.rules import Rules
 from seglab.sizes import DEFAULT_MEMORY_LIMIT
+from seglab.text.cleaning import NUMBER_MARK, WIDE_DIGIT
 from seglab.text.columns import texts_of
 from seglab.text.filters import WordFilter
+from seglab.text.sentences import MAX_SENTENCE
 from seglab.wording import Message
 
 Cell = tuple[str, ...]  # its texts: none if it is missing, several if it is already split
@@ -62,7 +64,20 @@ class CellSegmenter:
     def needs_tags(self) -> bool:
         return self.pos or bool(self.keep and self.keep.tags)
 
-    def fingerprints(self, has_wide_digits: bool = False) -> list[str]:
+    def revisions(self, text: str) -> set[str]:
+        """The rules that may give this text other words than an earlier release gave it."""
+        rules = self.rules
+        if not rules.clean:
+            is_forced = rules.dictionary.tags and not rules.is_gentle
+            return {"sentences first"} if is_forced and len(text) > MAX_SENTENCE else set()
+        applies = {
+            "wide digits": WIDE_DIGIT.search(text),
+            "marked numbers": NUMBER_MARK.search(text),
+            "parted entries": rules.is_gentle and rules.dictionary.parted_by_cleaning.tags,
+        }
+        return {name for name, found in applies.items() if found}
+
+    def fingerprints(self, revisions: Iterable[str] = ()) -> list[str]:
         """Hashes of what decides the words. The device is left out, so a job can move."""
         rules, keep = self.rules, self.keep
         # Each is absent unless it is set, as in the checkpoints from before it existed.
@@ -71,7 +86,7 @@ class CellSegmenter:
         later += [sorted(keep.stop_words), keep.punctuation, keep.tags] if keep else []
         if rules.clean and not later:  # 0.1.0 had two cleanings, and wrote one hash for both
             later = ["second cleaning"]
-        later += ["wide digits"] * (rules.clean and has_wide_digits)  # which 0.1.0 split
+        later += sorted(revisions)
         orders = rules.dictionary.equivalent_orders()
         settings = ([_WORDS_SINCE, self.pos, rules.clean, words, *later] for words in orders)
         return [hashlib.sha256(json.dumps(each).encode()).hexdigest() for each in settings]

@@ -35,7 +35,7 @@ def segment(
     wrapped: bool = False,
     draft: bool = False,
     userdict: UserDict = None,
-    match: str = "forced",
+    match: str = "gentle",
     stop_words: Iterable[str] | None = None,
     punctuation: bool = True,
     tags: str | Iterable[str] | None = None,
@@ -84,10 +84,13 @@ def segment(
     return cast(Frame, added.add_to(table, cuts))
 
 
-def counts(df: Any, column: Hashable | None = None, **options: Any) -> pd.DataFrame:
+def counts(
+    df: Any, column: Hashable | None = None, *, clean: bool = True, **options: Any
+) -> pd.DataFrame:
     """Each `word`, its `count` and how many `rows` have it, commonest first.
 
-    It takes the options of `segment`. With `pos`, a word is counted apart for each tag.
+    It takes the options of `segment`, but cleans the words unless `clean` is False. With `pos`, a
+    word is counted apart for each tag.
 
     >>> counts(pd.DataFrame({"text": ["好，好", "好"]}), punctuation=False).values.tolist()
     [['好', 3, 2]]
@@ -95,7 +98,7 @@ def counts(df: Any, column: Hashable | None = None, **options: Any) -> pd.DataFr
     names = ["word", "pos"][: 1 + bool(options.get("pos"))]
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The table already has")  # no column is added here
-        added = segment(df, column, **options).iloc[:, -len(names) :]
+        added = segment(df, column, clean=clean, **options).iloc[:, -len(names) :]
     times, rows = Counter[tuple[str, ...]](), Counter[tuple[str, ...]]()
     for words, *tags in added.itertuples(index=False):
         found = [key for key in zip(map(str.strip, words), *tags, strict=True) if key[0]]

@@ -23,7 +23,6 @@ from seglab.job.checkpoint import SUFFIX, Checkpoint, digest, open_checkpoint
 from seglab.job.cluster import DaskCluster
 from seglab.progress import Progress, Steps
 from seglab.text.characters import content
-from seglab.text.cleaning import WIDE_DIGIT
 from seglab.text.columns import (
     Sample,
     choose_column,
@@ -60,7 +59,7 @@ class _Survey:
     empty_rows: int = 0
     characters: int = 0
     doubts: dict[str, Message] = field(default_factory=dict)  # the first of each kind
-    has_wide_digits: bool = False
+    revisions: set[str] = field(default_factory=set)
     texts: "hashlib._Hash" = field(default_factory=hashlib.sha256)
     # Without missing cells, as when a text file's blank lines are skipped.
     present_texts: "hashlib._Hash" = field(default_factory=hashlib.sha256)
@@ -100,7 +99,7 @@ def segment_to_file(
             segmenter.cut([])  # a wrong device is refused here, and loading skews no forecast
         with open_checkpoint(beside(destination, SUFFIX)) as checkpoint:
             texts = survey.texts.hexdigest(), survey.present_texts.hexdigest()
-            settings = segmenter.fingerprints(survey.has_wide_digits)
+            settings = segmenter.fingerprints(survey.revisions)
             if reason := checkpoint.begin(texts=texts, settings=settings):
                 tell(reason)
             elif checkpoint.rows_done:
@@ -128,7 +127,7 @@ def _survey(
         cells = cells_in(texts := column_of(chunk, column))
         sample.add(texts.to_frame())
         survey.doubts = {each.key: each for each in not_text(texts)} | survey.doubts
-        survey.has_wide_digits |= any(map(WIDE_DIGIT.search, chain.from_iterable(cells)))
+        survey.revisions.update(*map(segmenter.revisions, chain.from_iterable(cells)))
         survey.rows += len(cells)
         survey.empty_rows += sum(not any(map(content, cell)) for cell in cells)
         survey.characters += characters_in(cells)

@@ -1,20 +1,19 @@
 """The Words page's Dictionary tab: trying, editing and suggesting entries."""
 
-import os
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
-from seglab.engine.dictionary import Dictionary
+from seglab.engine.dictionary import Dictionary, Entry
 from seglab.engine.rules import MATCHES
 from seglab.engine.userdict import typed_entry
 from seglab.errors import SeglabError
 from seglab.files.destination import write_whole
+from seglab.panel import dictionary_files
 from seglab.panel.controls import Menu
-from seglab.panel.host import show, verbatim
-from seglab.panel.notebook import FOLDER, new_file
+from seglab.panel.host import Label, show, verbatim
+from seglab.panel.notebook import new_file
 from seglab.panel.section import PagedSection
-from seglab.panel.state import DICTIONARY, ROWS, RULES
+from seglab.panel.state import DICTIONARY, MATCHING, ROWS, RULES
 from seglab.panel.traits import FileVersion
 from seglab.panel.words_state import WordsState
 from seglab.text.characters import visible
@@ -23,8 +22,8 @@ from seglab.views.data import first_rows_warning
 from seglab.views.formatting import shorten
 from seglab.views.html import chip, chips, muted, note, stack, tag
 from seglab.views.words import entries
-from seglab.wording import say
-from seglab.words.entries import places, rivals, suggesting, why_no_match
+from seglab.wording import Message, say
+from seglab.words.entries import place_in, places, rivals, suggesting, why_no_match
 
 _SHOWN_ENTRIES = 12
 
@@ -42,7 +41,7 @@ class DictionaryTab(PagedSection[WordsState]):
         self._toggle = self.button("words.add", self._add_or_remove, primary=True)
         match = self.choice({name: f"words.{name}" for name in MATCHES}, "match")
         self._suggested: Menu[str] = self.menu("words.suggestions", {}, self._try)
-        self._earlier = self.link(verbatim(""), self._use_earlier)
+        self._earlier: Menu[str] = self.menu("words.earlier", {}, self._use_earlier)
         file = self.file_field(
             "userdict", "batching.userdict", "batching.upload_userdict", "batching.userdict_hint"
         )
@@ -59,10 +58,10 @@ class DictionaryTab(PagedSection[WordsState]):
                 self._typed, find, self._tag, self._toggle, suggest, self._suggested, self.progress
             ),
             self.row(match, about),
-            self.row(*file, self._save),
-            self.row(self.view(self._entries, *DICTIONARY), self._earlier),
+            self.row(*file, self._earlier, self._save),
+            self.view(self._entries, *MATCHING),
             self.notice,
-            self.pager("places"),
+            self.pager("places", "sentence"),
             self._paged,
             self.only_if(
                 self.column(self.result("suggestions")), lambda: not self.state.entry, "entry"
@@ -70,18 +69,27 @@ class DictionaryTab(PagedSection[WordsState]):
         )
 
     @property
-    def _entry(self) -> tuple[str, str]:
-        """The word and tag as typed. Raises if they can be no entry."""
+    def _entry(self) -> Entry:
+        """As typed, with an empty tag if none was. Raises if it can be no entry."""
         text = visible(self._typed.value).strip()
+        if not text:
+            return Entry("", None, "")
         is_entry = text in self.lab.dictionary.tags  # so it is one word, however it looks
-        return typed_entry(f'"{text}"' if is_entry else text, self._tag.value) if text else ("", "")
+        return typed_entry(f'"{text}"' if is_entry else text, self._tag.value)
 
     @property
     def _action(self) -> str:
         with suppress(SeglabError):  # it may be half typed
-            word, new = self._entry
+            word, frequency, new = self._entry
             if old := self.lab.dictionary.tags.get(word):
-                return "remove" if new in ("", old) else "retag"
+                if new not in ("", old):
+                    return "retag"
+                if (
+                    frequency is None
+                    or (word, frequency, old) in self.lab.read_dictionary().entries
+                ):
+                    return "remove"
+                return "recount"
         return "add"
 
     def _show_tag(self, typed: str) -> None:
@@ -98,11 +106,9 @@ class DictionaryTab(PagedSection[WordsState]):
         if self._tag.value == self._shown_tag and typed.strip() in self.lab.dictionary.tags:
             self._show_tag(typed)
 
-    def _use_earlier(self) -> None:
-        if earlier := _earlier_dictionary():
-            self.lab.userdict = FileVersion.of(str(earlier))
-            if earlier.read_bytes() == self.lab.read_dictionary().as_text().encode():  # no upload
-                self.lab.own_dictionary = earlier
+    def _use_earlier(self, path: str) -> None:
+        if path:
+            self.lab.userdict = FileVersion.of(path)
 
     def _draw(self, _: object = None) -> None:
         state = self.state
@@ -111,8 +117,12 @@ class DictionaryTab(PagedSection[WordsState]):
         self._suggested.set(state.entry, {"": "words.every_suggestion", **found})
         show(self._suggested.widget, found)
         show(self._save, self.lab.userdict)
-        show(self._earlier, earlier := not self.lab.userdict and _earlier_dictionary())
-        self._earlier.description = say("words.use_earlier", self.lab.lang, name=earlier)
+        in_use = self.lab.userdict.path if self.lab.userdict else None
+        earlier: dict[str, Label] = {
+            str(path): verbatim(path.name) for path in dictionary_files.earlier(besides=in_use)
+        }
+        self._earlier.set("", {"": "words.pick_one", **earlier})
+        show(self._earlier.widget, earlier)
         self._offered = self._action
         self._toggle.description = say(f"words.{self._offered}", self.lab.lang)
 
@@ -124,26 +134,29 @@ class DictionaryTab(PagedSection[WordsState]):
         name = muted(say("common.two", lang, first=dictionary.name, second=count))
         shown = [chip(shorten(word, 12), dictionary.tags[word]) for word in words[:_SHOWN_ENTRIES]]
         listed = chips([*shown, *[tag("span", "…")] * (len(words) > _SHOWN_ENTRIES)])
-        return stack(name, listed, *(note(each.text(lang), "warn") for each in dictionary.warnings))
+        told = dictionary.warnings_for(self.lab.match)
+        return stack(name, listed, *(note(each.text(lang), "warn") for each in told))
 
     def page(self, lang: str) -> object:
-        state = self.state
-        page = self.page_of(len(state.places or ()), entries.PAGE)
+        state, lab = self.state, self.lab
         if state.places is None:
+            self.page_of(0, entries.PAGE)
             return None
-        selection, is_entry = self.lab.selection, state.entry in self.lab.dictionary.tags
-        found = entries.places_view(
-            state.entry, state.places, selection.rows.index, is_entry, page, lang
+        word, selection = state.entry, lab.selection
+        typed = place_in(state.sentence, word, lab.dictionary, lab.match, lab.device_name)
+        found = [typed, *state.places] if typed else state.places
+        page, is_entry = self.page_of(len(found), entries.PAGE), word in lab.dictionary.tags
+        why = rivals(word, found, lab.dictionary)
+        if not state.places:
+            why += why_no_match(word, selection.rows, selection.whole.texts)
+        return stack(
+            muted(first_rows_warning(selection.scope, lang)),
+            *(note(each.text(lang), "warn") for each in why),
+            entries.places_view(word, found, selection.rows.index, is_entry, page, lang),
         )
-        if state.places:
-            why = rivals(state.entry, state.places, self.lab.dictionary)
-        else:
-            why = why_no_match(state.entry, selection.rows, selection.whole.texts)
-        notes = (note(each.text(lang), "warn") for each in why)
-        return stack(muted(first_rows_warning(selection.scope, lang)), *notes, found)
 
     def _look_up(self) -> None:
-        self.state.entry, _ = self._entry
+        self.state.entry = self._entry.word
         self._find()
 
     def _find(self) -> None:
@@ -164,31 +177,21 @@ class DictionaryTab(PagedSection[WordsState]):
         self._look_up()
 
     def _add_or_remove(self) -> None:
-        (word, own_tag), entries = self._entry, self.lab.read_dictionary()  # with its frequencies
+        lab, (word, frequency, own_tag) = self.lab, self._entry
         if not word:
             raise SeglabError("words.no_word")
-        removes = self._offered == "remove"  # the file may have changed since
-        self._use_entries(entries.without(word) if removes else entries.with_word(word, own_tag))
+        if not lab.userdict and (earlier := dictionary_files.to_continue()):
+            lab.userdict = FileVersion.of(str(earlier))
+            self.tell(Message("words.continued", name=earlier.name))
+        entries = lab.read_dictionary()  # with its frequencies
+        if self._offered == "remove":  # as the button said, though the file may have changed since
+            entries = entries.without(word)
+        else:
+            entries = entries.with_word(word, own_tag, frequency)
+        in_use = lab.userdict.path if lab.userdict else None
+        lab.userdict = FileVersion.of(dictionary_files.write(entries, in_use))
         self._shown_tag = self._tag.value
         self._look_up()
 
-    def _use_entries(self, entries: Dictionary) -> None:
-        """Writes them to the panel's own file, and uses that. The user's is never changed."""
-        lab, own = self.lab, self.lab.own_dictionary
-        own = own if lab.userdict and own == Path(lab.userdict.path) else None
-        if entries.tags:
-            lab.own_dictionary = own = own or new_file("dictionary.txt")
-            lab.userdict = FileVersion.of(str(write_whole(own, entries.as_text().encode())))
-            return
-        if own:  # or it would be offered again
-            own.unlink(missing_ok=True)
-        lab.userdict = None
-
     def _offer(self) -> None:
         self.offer(write_whole(new_file("userdict.txt"), self.lab.dictionary.as_text().encode()))
-
-
-def _earlier_dictionary() -> Path | None:
-    """The last that a panel wrote, before a restart."""
-    found = *FOLDER.glob("dictionary.txt"), *FOLDER.glob("dictionary-[0-9]*.txt")
-    return max(found, key=os.path.getmtime, default=None)

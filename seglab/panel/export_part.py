@@ -43,7 +43,8 @@ class ExportPart(Section[BatchingState]):
         self._kind = self.choice(kinds, self._draw)
         self._format = self.menu("export.format", _FORMAT_NAMES, self._draw)
         self._pos = self.checkbox("export.pos", self._draw)
-        self._clean = self.checkbox("export.clean", self._draw)
+        self._clean_rows = self.checkbox("export.clean", self._draw)
+        self._clean_counts = self.checkbox("export.clean", self._draw, value=True)
         self._wrapped = self.checkbox("export.wrapped", self._draw)
         self._stop_words = self.text("export.stop_words", hint="export.stop_words_hint", grow=True)
         self._tags = self.text("export.tags", self._draw, hint="export.tags_hint", grow=True)
@@ -56,8 +57,9 @@ class ExportPart(Section[BatchingState]):
         self.follow(self._draw, "lang", "data", "job_seconds", *SHOWN_RUN, *RULES)
         self.follow_when_idle(self._forecast, *COLUMN, *RULES, "shows_export", "job_is_draft")
         self.clear_notice_on(*COLUMN, *RULES, "job_is_draft")
+        cleaning = self._clean_rows, self._clean_counts, self._wrapped
         return self.column(
-            self.row(self._kind, self._format, self._pos, self._clean, self._wrapped),
+            self.row(self._kind, self._format, self._pos, *cleaning),
             self._filters,
             self.row(self._run_button, self._run_line),
             self.row(self._all_button, self._draft, self._all_line),
@@ -78,6 +80,11 @@ class ExportPart(Section[BatchingState]):
     @property
     def _counts(self) -> WordFilter | None:
         return self._filter if self._kind.value == "counts" else None
+
+    @property
+    def _clean(self) -> Any:
+        """Counts have a box of their own, which starts ticked."""
+        return self._clean_counts if self._kind.value == "counts" else self._clean_rows
 
     @property
     def _changes_words(self) -> bool:
@@ -106,6 +113,8 @@ class ExportPart(Section[BatchingState]):
 
     def _draw(self, _: object = None) -> None:
         show(self._filters, self._kind.value != "words")
+        for box in self._clean_rows, self._clean_counts:
+            show(box, box is self._clean)
         show(self._run_button, self.state.shown_with_words)
         rows = self.lab.selection.total
         self._all_button.description = say("export.all", self.lab.lang, rows=rows)

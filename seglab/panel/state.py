@@ -2,13 +2,12 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any, cast
 
 import pandas as pd
 from traitlets import Bool, Instance, Int, Tuple, Unicode
 
-from seglab.engine.dictionary import Dictionary, dictionary_label
+from seglab.engine.dictionary import Dictionary, contents_label, dictionary_label
 from seglab.engine.userdict import read_dictionary
 from seglab.errors import SeglabError
 from seglab.files.origin import Origin
@@ -94,10 +93,9 @@ class LabState(State):
     rows = optional(int)  # the first so many, or None for all
 
     userdict = optional(FileVersion, file=True)
-    own_dictionary = optional(Path)  # the file that the Dictionary tab writes
     skip_bad_lines = Bool(False)
     longest_first = Bool(False)
-    match = Unicode("forced")  # not for runs, whose check is against monpa's own way
+    match = Unicode("gentle")  # not for runs, whose check is against monpa's own way
 
     # For the Batching and Tune pages.
     uses_own_model = Bool(False)
@@ -242,8 +240,8 @@ class LabState(State):
             found.append(Message(key, rows=count, total=selection.total))
         if "userdict" in inputs:
             found.append(dictionary_label(self.dictionary.name, self.match))
-            if entries := len(self.dictionary.tags):  # an edit does not change the file's name
-                found.append(Message("words.entry_count", entries=entries))
+            if self.dictionary.tags:
+                found.append(contents_label(len(self.dictionary.tags), self.dictionary.checksum))
         return found + [Message("panel.on_device", device=self.device_name)] * ("device" in inputs)
 
     def _use_new(self, data: Data, rows: int | None, column: Hashable | None = None) -> None:

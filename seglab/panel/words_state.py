@@ -22,7 +22,7 @@ class WordsState(PageState):
     scores: Result[Scores] | None = result("gold_file", "gold_column", *RULES)
     entry = Unicode()  # as typed
     places: list[Place] | None = optional(list, cleared_by=[*ROWS, *RULES, "entry"])
-    suggestions: Result[list[Suggestion]] | None = result(*ROWS)
+    suggestions: Result[list[Suggestion]] | None = result(*ROWS, *RULES)
 
     def explained(self) -> list[Word]:
         lab = self.lab

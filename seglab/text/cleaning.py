@@ -42,6 +42,17 @@ _ONE_WORD = re.compile(
 WIDE_DIGIT = re.compile("[０-９]")
 _WIDE_NUMBER = re.compile(r"[０-９]+(?:[．／－][０-９]+)*％?")
 
+_SIGN = "[-+±−－＋]"
+NUMBER_MARK = re.compile(f"{_SIGN}|[%％‰]")
+_DIGITS = r"\d+(?:,\d{3})*(?:[.．]\d+)?"
+_NUMBER = re.compile(
+    rf"(?P<sign>(?<![\d%％A-Za-z)])(?<!{_SIGN}){_SIGN})?{_DIGITS}(?P<percent>[%％‰])?"
+)
+# Ends at the dash of `5元-8元` or `3月5日-4月`, which is no sign.
+_RANGE = re.compile(
+    rf"\d([\u3400-\u9fff]{{1,3}}){_SIGN}(?={_DIGITS}\1)|\d[年月日號點時分]{_SIGN}(?=\d+[年月日號點時])"
+)
+
 # Flags come first, since \X looks back along a whole run of them.
 _GRAPHEME = regex.compile(rf"{_FLAG}\p{{M}}*|\X")
 _LATIN_WORD = regex.compile(r"(?:\p{Latin}\p{M}*)+")
@@ -102,15 +113,23 @@ def simplify(sentence: str) -> tuple[str, list[int]]:
     return _narrow(plain).translate(_RADICALS), list(accumulate(map(len, graphemes), initial=0))
 
 
+def marked_numbers(text: str) -> Iterator[re.Match[str]]:
+    """The numbers that have a `sign`, a `percent` mark or both.
+
+    >>> [each[0] for each in marked_numbers("成長-3.2%，只有-5度，賣5元-8元")]
+    ['-3.2%', '-5']
+    """
+    text = _RANGE.sub(lambda found: found[0][:-1] + " ", text)
+    return (each for each in _NUMBER.finditer(text) if each["sign"] or each["percent"])
+
+
 def unbreakable(text: str) -> set[int]:
-    """The places inside a grapheme, a Latin word, an address, a date or a time."""
-    text = _narrow(text)
-    return {
-        place
-        for pattern in (_GRAPHEME, _LATIN_WORD, _ONE_WORD)
-        for found in pattern.finditer(text)
-        for place in range(found.start() + 1, found.end())
-    }
+    """The places inside a grapheme, a Latin word, an address, a date, a time or a marked number."""
+    narrow = _narrow(text)
+    spans = [found.span() for found in marked_numbers(text)]
+    for pattern in _GRAPHEME, _LATIN_WORD, _ONE_WORD:
+        spans += (found.span() for found in pattern.finditer(narrow))
+    return {place for start, end in spans for place in range(start + 1, end)}
 
 
 def english_breaks(word: str) -> set[int]:

@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
+from functools import lru_cache
 from itertools import accumulate
 from typing import Any
 
@@ -11,7 +12,8 @@ import pandas as pd
 from seglab.engine.dictionary import Dictionary
 from seglab.engine.segmenter import Segmenter
 from seglab.engine.userdict import UserDict, load_dictionary
-from seglab.progress import Progress, Steps, finish_with_bar
+from seglab.progress import Progress, Steps, finish, finish_with_bar
+from seglab.text.characters import visible
 from seglab.text.columns import text_column, texts_of
 from seglab.text.rows import Rows
 from seglab.wording import Message, some_of
@@ -27,15 +29,39 @@ def places(
     word: str, rows: Rows, dictionary: Dictionary, match: str, device: str
 ) -> Steps[list[Place]]:
     """Every sentence that the entry could change, whether or not it is in the dictionary yet."""
-    numbers = [number for number, sentence in enumerate(rows.sentences) if word in sentence]
-    if not numbers:
+    by_row = zip(rows.row_of_sentence, rows.sentences, strict=True)
+    return _places(word, by_row, dictionary, match, device)
+
+
+def place_in(
+    sentence: str, word: str, dictionary: Dictionary, match: str, device: str
+) -> Place | None:
+    """The same for one typed sentence, if it has the word."""
+    found = finish(_places(word, [(None, sentence)], dictionary, match, device))
+    return found[0] if found else None
+
+
+def _places(
+    word: str,
+    by_row: Iterable[tuple[int | None, str]],
+    dictionary: Dictionary,
+    match: str,
+    device: str,
+) -> Steps[list[Place]]:
+    holding = [(row, sentence) for row, sentence in by_row if word in visible(sentence)]
+    if not holding:
         return []
-    sentences, both = [rows.sentences[number] for number in numbers], []
-    for entries in dictionary.without(word), dictionary.with_word(word):
-        both.append(
-            (yield from _cut(sentences, Segmenter(device=device, userdict=entries, match=match)))
-        )
-    return [Place(rows.row_of_sentence[n], *each) for n, *each in zip(numbers, *both, strict=True)]
+    rows, sentences = zip(*holding, strict=True)
+    both = []
+    for entries in _without_and_with(dictionary, word):
+        segmenter = Segmenter(device=device, userdict=entries, match=match)
+        both.append((yield from _cut(sentences, segmenter)))
+    return list(map(Place, rows, *both))
+
+
+@lru_cache(maxsize=1)  # a large one takes seconds to build, and a sentence is typed key by key
+def _without_and_with(dictionary: Dictionary, word: str) -> tuple[Dictionary, Dictionary]:
+    return dictionary.without(word), dictionary.with_word(word)
 
 
 def suggest(
@@ -43,7 +69,7 @@ def suggest(
     column: Hashable | None = None,
     *,
     userdict: UserDict = None,
-    match: str = "forced",
+    match: str = "gentle",
     device: str = "auto",
 ) -> pd.DataFrame:
     """Up to 30 likely dictionary entries: sequences that recur, and are split in several ways.

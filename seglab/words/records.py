@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 from markupsafe import escape
 
-from seglab.engine.dictionary import dictionary_label
+from seglab.engine.dictionary import Dictionary, contents_label, dictionary_label
 from seglab.text.characters import content, content_spans
 from seglab.wording import Message, in_a_row
 
@@ -29,9 +29,17 @@ class Word(NamedTuple):
 class Place(NamedTuple):
     """A sentence that holds an entry's characters, and its words without and with the entry."""
 
-    row: int  # by position
+    row: int | None  # by position. A typed sentence has none
     without: Words
     with_entry: Words
+
+    @property
+    def is_changed(self) -> bool:
+        return self.without != self.with_entry
+
+    def passes_over(self, word: str) -> bool:
+        """Whether its characters occur somewhere that they did not become the word."""
+        return "".join(self.with_entry).count(word) > self.with_entry.count(word)
 
 
 class Suggestion(NamedTuple):
@@ -119,8 +127,19 @@ class ScoreTable(pd.DataFrame):
         return "".join(f"<p>{escape(each)}</p>" for each in score_sources(self)) + self.to_html()
 
 
-def scores_frame(scores: Mapping[str, Score], **sources: str | None) -> pd.DataFrame:
-    """The `sources`, which go in `attrs`, are `gold`, `userdict` and `match`."""
+def made_from(gold: str, dictionary: Dictionary, match: str) -> dict[str, Any]:
+    entries = len(dictionary.tags)
+    return {
+        "gold": gold,
+        "userdict": dictionary.name,
+        "match": match,
+        "entries": entries,
+        "checksum": dictionary.checksum if entries else None,
+    }
+
+
+def scores_frame(scores: Mapping[str, Score], **sources: object) -> pd.DataFrame:
+    """The `sources`, as `made_from` gives them, go in `attrs`."""
     figures = {name: [getattr(each, name) for each in scores.values()] for name in FIGURES}
     frame = ScoreTable(figures, pd.Index(scores, name="name"))
     frame.attrs.update(sources.items())
@@ -131,4 +150,7 @@ def score_sources(frame: pd.DataFrame) -> list[Message]:
     if not (about := frame.attrs).keys() >= {"gold", "userdict", "match"}:
         return []
     gold = Message("words.gold_named", name=about["gold"])
-    return [in_a_row(gold, dictionary_label(about["userdict"], about["match"]))]
+    found = [gold, dictionary_label(about["userdict"], about["match"])]
+    if about.get("entries"):
+        found.append(contents_label(about["entries"], about["checksum"]))
+    return [in_a_row(*found)]

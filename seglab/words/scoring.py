@@ -11,7 +11,7 @@ from seglab.progress import Progress, Steps, finish_with_bar
 from seglab.text.batches import filled
 from seglab.wording import Message
 from seglab.words.gold import gold_name, read_gold
-from seglab.words.records import Score, Words, scores_frame
+from seglab.words.records import Score, Words, made_from, scores_frame
 from seglab.words.segmenters import CutBatch, find_segmenters, require_same_text
 
 _TURN = 12_000  # characters for one segmenter, before the next takes over
@@ -23,7 +23,7 @@ def score(
     *,
     column: Hashable | None = None,
     userdict: UserDict = None,
-    match: str = "forced",
+    match: str = "gentle",
     device: str = "auto",
 ) -> pd.DataFrame:
     """Each segmenter's word precision, recall and F1, from 0 to 1, and its speed.
@@ -43,7 +43,7 @@ def score(
     dictionary = load_dictionary(userdict, match=match)
     found = find_segmenters(segmenters, device, userdict=dictionary, match=match)
     scores = finish_with_bar(scoring(found, *sentences))
-    return scores_frame(scores, gold=gold_name(gold), userdict=dictionary.name, match=match)
+    return scores_frame(scores, **made_from(gold_name(gold), dictionary, match))
 
 
 def scoring(

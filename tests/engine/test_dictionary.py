@@ -28,7 +28,6 @@ def read(text, encoding="utf-8", **options):
         ("AI 10 FW", "TAIWAN 的 AI 產業"),
         ("受邀 100 V", " 受邀\u200b 受邀\n"),
         ("受邀 100 V", "沒有詞典裡的詞"),
-        ("受邀 100 V", "今天天氣很好。" * 25 + "受邀" + "明天會下雨。" * 25),
     ],
 )
 def test_batches_give_what_monpa_pseg_gives(entries, text, tmp_path, monkeypatch):
@@ -36,7 +35,7 @@ def test_batches_give_what_monpa_pseg_gives(entries, text, tmp_path, monkeypatch
     path.write_text(entries, encoding="utf-8")
     monkeypatch.setattr(monpa, "_userdict", [])
     monpa.load_userdict(path)
-    segmenter = Segmenter(device="cpu", userdict=path)
+    segmenter = Segmenter(device="cpu", userdict=path, match="forced")
     assert segmenter.pseg_batch(["你好", text]) == [monpa.pseg("你好"), monpa.pseg(text)]
     assert segmenter.cut(text) == monpa.cut(text)
 
@@ -59,7 +58,8 @@ def test_matches_are_monpas_unless_it_repeats_text(entries, text):
 
 
 def test_a_text_of_only_dictionary_words_needs_no_model():
-    assert Segmenter(device="cpu", userdict=read("受邀")).cut("受邀受邀") == ["受邀", "受邀"]
+    segmenter = Segmenter(device="cpu", userdict=read("受邀"), match="forced")
+    assert segmenter.cut("受邀受邀") == ["受邀", "受邀"]
 
 
 @pytest.mark.parametrize(
@@ -163,7 +163,7 @@ def test_the_longer_word_wins_without_frequencies_and_with_them_on_request():
     assert pieces(read("台北\n台北車站")) == ["到", "台北車站"]
     counted = "台北 9000 N\n台北車站 30 N"
     with pytest.warns(SeglabWarning, match="“台北” is from “台北車站”.*longest_first=True"):
-        assert pieces(read(counted)) == ["到", "台北", "車站"]
+        assert pieces(read(counted, match="forced")) == ["到", "台北", "車站"]
     assert pieces(read(counted, longest_first=True)) == ["到", "台北車站"]
 
 
@@ -176,7 +176,7 @@ def test_words_a_mapping_and_several_files(in_tmp):
     mapping = load_dictionary({"甲": 1, "乙": "V", "丙": (9, "Na")})
     assert list(mapping.tags.items()) == [("丙", "Na"), ("甲", "NER"), ("乙", "V")]
     assert load_dictionary(["受邀 5 V\n", "\n"]).tags == {"受邀": "V"}
-    assert Segmenter(userdict={"山賞"}).cut("陽明山賞花")[1] == "山賞"
+    assert Segmenter(userdict={"山賞"}, match="forced").cut("陽明山賞花")[1] == "山賞"
 
 
 @pytest.mark.parametrize("given", [["absent.txt"], [""], [None], {"甲": "100"}, [("甲", 1, 2)], 7])

@@ -4,6 +4,7 @@ import pickle
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 import regex
 import torch
@@ -11,7 +12,7 @@ from awkward_text import seeded, short_texts, texts_of_length
 from hypothesis import given
 from hypothesis import strategies as st
 
-from seglab import SeglabError, Segmenter
+from seglab import SeglabError, Segmenter, segment
 from seglab.engine.dictionary import Dictionary, Entry
 from seglab.engine.userdict import load_dictionary, typed_entry
 from seglab.text.characters import content, visible
@@ -30,8 +31,8 @@ def test_a_gentle_entry_is_taken_where_it_fits_and_nowhere_else(draft):
         "他在成大讀書，颱風造成大量損失。",
         {"userdict": {"成大": "ORG"}, "draft": draft},
     )
-    assert cut(text, **options).count("成大") == 2
-    pairs = Segmenter(match="gentle", **options).pseg(text)
+    assert cut(text, match="forced", **options).count("成大") == 2
+    pairs = Segmenter(**options).pseg(text)
     assert [pair for pair in pairs if "成" in pair[0]] == [("成大", "ORG"), ("造成", "VG")]
     assert "大量" in dict(pairs)
 
@@ -70,7 +71,7 @@ def test_gentle_on_a_gpu(gpu, count):
 
 
 def test_an_unknown_match_is_refused():
-    with pytest.raises(SeglabError, match="forced, gentle"):
+    with pytest.raises(SeglabError, match="gentle, forced"):
         Segmenter(match="soft")
 
 
@@ -90,6 +91,11 @@ def test_an_unknown_match_is_refused():
             "寄到a.b@mail.tw，2024-03-05 14:30-15:00見",
             "寄到|a.b@mail.tw|，|2024-03-05|14:30|-|15:00|見",
         ),
+        ("獲利-4.5%，毛利剩12%", "獲利|-4.5%|，|毛利|剩|12%"),
+        ("氣溫-8度到-2度，漲了＋３％", "氣溫|-8|度|到|-2|度|，|漲|了|＋３％"),
+        ("虧損−1,200元", "虧損|−1,200|元"),
+        ("1912年-1949年，3-5天", "1912年|-|1949年|，|3|-|5|天"),
+        ("10%-20%，50元-80元", "10%|-|20%|，|50|元|-|80|元"),
         ("我愛台\n灣", "我|愛|台|灣"),
         ("New\nYork", "New|York"),
         ("Taipei 101 is tall. I like it!", "Taipei|101|is|tall|.|I|like|it|!"),
@@ -109,6 +115,18 @@ def test_clean_words(text, words):
 def test_clean_lets_no_entry_into_an_address_or_a_latin_word(match):
     found = cut("GMAIL https://a.tw/AI/ 的AI", clean=True, userdict=["AI"], match=match)
     assert found == ["GMAIL", "https://a.tw/AI/", "的", "AI"]
+
+
+@pytest.mark.parametrize("match", ["forced", "gentle"])
+def test_clean_keeps_an_entry_that_has_a_space_or_an_emoji(match):
+    found = cut("我買了小米 14，好吃😋", clean=True, userdict=["小米 14", "好吃😋"], match=match)
+    assert found[-3:] == ["小米 14", "，", "好吃😋"]
+
+
+def test_a_number_keeps_its_marks_when_punctuation_is_left_out():
+    df = pd.DataFrame({"text": ["獲利-4.5%，山上-8度"]})
+    found = segment(df, clean=True, punctuation=False, tags="Neu")
+    assert found.words[0] == ["-4.5%", "-8"]
 
 
 def test_wrapped_joins_lines_but_not_paragraphs():
@@ -174,9 +192,9 @@ def test_an_entry_that_no_line_can_hold_is_refused(word, tag):
 
 def test_a_word_that_a_shorter_entry_hides_is_warned_of_only_where_it_is_hidden(recwarn):
     userdict = {"大學": 900, "大學城": 1}
-    assert cut("大學城很大", userdict=userdict, match="gentle")[0] == "大學城"
+    assert cut("大學城很大", userdict=userdict)[0] == "大學城"
     assert not recwarn
-    assert cut("大學城很大", userdict=userdict)[0] == "大學"
+    assert cut("大學城很大", userdict=userdict, match="forced")[0] == "大學"
     assert "can never match" in str(recwarn.pop().message)
 
 
@@ -199,10 +217,13 @@ def test_a_number_that_may_be_a_tag_is_told_of(tmp_path, recwarn):
 
 def test_a_typed_entry_is_one_word_or_a_line():
     for word in "iPhone 15 Pro", "台北 101", "維他命 C", "Windows 11 專業版":
-        assert typed_entry(word) == (word, "")
-    for line in "肥宅 100 Na", "肥宅 Na", "肥宅/Na", '"肥宅" 100 Na':
-        assert typed_entry(line) == ("肥宅", "Na")
+        assert typed_entry(word) == (word, None, "")
+    for line in "肥宅 Na", "肥宅/Na":
+        assert typed_entry(line) == ("肥宅", None, "Na")
+    for line in "肥宅 1500 Na", '"肥宅" 1,500 Na':
+        assert typed_entry(line) == ("肥宅", 1500, "Na")
+    assert typed_entry("超級 20 Dfa") == ("超級", 20, "Dfa")
     for several in "受邀，客服", "貓、狗", "受邀 客服":
         with pytest.raises(SeglabError, match="several words"):
             typed_entry(several)
-        assert typed_entry(f'"{several}"') == (several, "")
+        assert typed_entry(f'"{several}"') == (several, None, "")

@@ -38,7 +38,8 @@ def test_threads_share_a_segmenter(segmenter, sentences, monpa_pairs):
 
 
 def test_a_pickle_carries_the_dictionary_but_not_the_model():
-    pickled = pickle.dumps(Segmenter(device="cpu", userdict=io.BytesIO("天天氣 1 X".encode())))
+    userdict = io.BytesIO("天天氣 1 X".encode())
+    pickled = pickle.dumps(Segmenter(device="cpu", userdict=userdict, match="forced"))
     assert len(pickled) < 1000
     assert ("天天氣", "X") in pickle.loads(pickled).pseg("今天天氣很好")
 

@@ -230,7 +230,17 @@ def test_a_change_of_match_starts_over(reviews_csv, tmp_path):
     assert told == ["job.settings_changed"]
 
 
-def test_a_cleaned_job_with_full_width_digits_never_resumes_older_words():
-    clean, plain = CellSegmenter(rules=Rules(clean=True)), CellSegmenter()
-    assert clean.fingerprints(True) != clean.fingerprints(False)
-    assert plain.fingerprints(True) == plain.fingerprints(False)
+@pytest.mark.parametrize(
+    ("rules", "text", "is_revised"),
+    [
+        (Rules(clean=True), "體溫３７度", True),
+        (Rules(), "體溫３７度，成長-3%", False),
+        (Rules(Dictionary([Entry("小米 14")]), "gentle", clean=True), "小米 14", True),
+        (Rules(Dictionary([Entry("小米")]), "gentle", clean=True), "小米 14", False),
+        (Rules(Dictionary([Entry("小米")]), "gentle"), "小米" * 200, False),
+    ],
+)
+def test_a_job_resumes_no_words_that_an_earlier_release_gave_otherwise(rules, text, is_revised):
+    segmenter = CellSegmenter(rules=rules)
+    now = segmenter.fingerprints(segmenter.revisions(text))
+    assert (now != segmenter.fingerprints()) == is_revised

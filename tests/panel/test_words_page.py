@@ -1,3 +1,4 @@
+import re
 import sys
 from pathlib import Path
 
@@ -76,15 +77,16 @@ def test_an_entry_is_tried_then_added_and_reaches_the_other_pages(panel):
     panel.set("word", "成大")
     panel.click("Find it")
     assert "is in 2 sentences. As an entry, it would change" in panel.text
-    assert "with it 颱風 造 成大 量 損失" in panel.text
+    assert "be passed over in 1" in panel.text and "passed over 颱風 造成 大量 損失" in panel.text
+    panel.click("forced")
+    assert "with it 颱風 造 成大 量 損失" in panel.text and "passed over" not in panel.text
     panel.click("gentle")
-    assert "same 颱風 造成 大量 損失" in panel.text
     panel.set("tag", "ORG")
     panel.click("Add it", "Save the dictionary")
     assert Path("seglab-files/userdict.txt").read_text("utf-8") == "成大 100 ORG\n"
     panel.click("Batching", "fast", "Run", "Code", "every row")
     assert "成大" in panel.lab.result.words["b"] and panel.lab.runs[0].check.passed
-    assert 'match="gentle"' in panel.code and "dictionary.txt" in panel.code
+    assert "dictionary.txt" in panel.code
     panel.click("Result", "Same as cut does not mean right. Are these words right? →", "Remove it")
     assert "No dictionary is in use" in panel.text
 
@@ -162,7 +164,9 @@ def test_a_dictionary_is_opened_here_and_offered_after_a_restart(panel, open_lab
     panel.set("user dictionary", "mine.txt")
     add(panel, "成大")
     again = open_lab(DF, "text", page="words")
-    again.click("Dictionary", f"Use the earlier {Path('seglab-files/dictionary.txt')}")
+    again.click("Dictionary")
+    again.set("earlier", "dictionary.txt")
+    assert "dictionary.txt · 2 entries" in again.text and "earlier" not in again
     add(again, "小明")
     assert entries() == "小明 7 NER\n成大 7 NER\n颱風 7 Na\n"
     assert len([*Path("seglab-files").iterdir()]) == 1
@@ -194,7 +198,8 @@ def test_code_suggests_what_the_page_does():
 def test_an_uploaded_dictionary_is_offered_but_never_rewritten(panel):
     Path("seglab-files").mkdir()
     (upload := Path("seglab-files/dictionary.txt")).write_text("肥宅\n", encoding="utf-8")
-    panel.click("Dictionary", f"Use the earlier {upload}")
+    panel.click("Dictionary")
+    panel.set("earlier", upload.name)
     add(panel, "成大")
     assert entries() == "肥宅\n" and "dictionary-2.txt · 2 entries" in panel.text
 
@@ -220,7 +225,7 @@ def test_results_from_before_and_after_an_edit_have_different_labels(panel):
         add(panel, word)
         panel.click("Side by side", "Compare on the data")
     kept = repr(panel.lab.report(all_pages=True))
-    assert "forced · 1 entry" in kept and "forced · 2 entries" in kept
+    assert "gentle · 1 entry" in kept and "gentle · 2 entries" in kept
 
 
 def test_the_tag_shown_follows_an_edit_of_the_file(panel_with_file):
@@ -229,3 +234,72 @@ def test_the_tag_shown_follows_an_edit_of_the_file(panel_with_file):
     Path("mine.txt").write_text("颱風 7 NER\n", encoding="utf-8")
     panel.click("Find it")
     assert panel["tag"].value == "NER" and "Remove it" in panel
+
+
+def test_two_dictionaries_of_one_name_and_size_have_different_labels(panel):
+    for word in "成大", "小明":
+        panel.click("Dictionary")
+        add(panel, word)
+        panel.click("Side by side", "Compare on the data", "Dictionary", "Remove it")
+    labels = re.findall("Made from.*", repr(panel.lab.report(all_pages=True)))
+    assert len(set(labels)) == 2 and all("dictionary.txt, gentle · 1 entry" in e for e in labels)
+
+
+def test_suggestions_are_outdated_by_another_dictionary(open_lab):
+    Path("mine.txt").write_text("中世紀 7 Nd\n", encoding="utf-8")
+    panel = open_lab(page="words", rows=20)
+    panel.click("Dictionary", "Suggest entries")
+    assert "no dictionary" in panel.text and "Outdated" not in panel.text
+    panel.set("user dictionary", "mine.txt")
+    assert "Outdated" in panel.text
+    assert "Outdated" not in panel.click("Suggest entries")
+    assert "Outdated" in panel.click("forced")
+
+
+def test_a_new_panels_first_word_goes_into_the_earlier_file(panel, open_lab):
+    panel.click("Dictionary")
+    add(panel, "成大")
+    again = open_lab(DF, "text", page="words")
+    again.click("Dictionary")
+    add(again, "小明")
+    assert "made here earlier" in again.text and "dictionary.txt · 2 entries" in again.text
+    assert entries() == "小明 100 NER\n成大 100 NER\n"
+    assert len([*Path("seglab-files").iterdir()]) == 1
+
+
+def test_a_copy_of_the_users_file_hides_no_earlier_dictionary(panel, panel_with_file):
+    panel.click("Dictionary")
+    add(panel, "成大")
+    add(panel_with_file, "小明")
+    assert "dictionary-2.txt · 2 entries" in panel_with_file.text
+    panel_with_file.set("earlier", "dictionary.txt")
+    assert "dictionary.txt · 1 entry 成大" in panel_with_file.text
+    assert "dictionary-2.txt" in panel_with_file["earlier"].options
+
+
+def test_a_typed_frequency_is_saved_and_can_be_changed(panel):
+    panel.click("Dictionary")
+    add(panel, "成大", "肥宅 500 Na")
+    assert entries() == "肥宅 500 Na\n成大 100 NER\n"
+    panel.set("word", "肥宅 20 Na")
+    panel.click("Change its frequency")
+    assert entries() == "成大 100 NER\n肥宅 20 Na\n" and "Remove it" in panel
+
+
+def test_the_sentence_above_counts_among_those_that_an_entry_changes(open_lab):
+    panel = open_lab(DF.head(1), "text", page="words")
+    panel.click("Dictionary")
+    add(panel, "白天")
+    assert (
+        "in the sentence above, and in 0 sentences of the data. Its entry changes 1" in panel.text
+    )
+    assert "above without 小 明白 天" in panel.text
+    panel.set("type here", "今天天氣很好")
+    assert "“白天” is in 0 sentences. Its entry changes 0" in panel.text
+
+
+def test_only_forced_warns_of_an_entry_that_a_shorter_one_hides(open_lab):
+    Path("mine.txt").write_text("大學 900\n大學城 1\n", encoding="utf-8")
+    panel = open_lab(DF, "text", page="words", userdict="mine.txt")
+    assert "can never match" not in panel.click("Dictionary")
+    assert "can never match" in panel.click("forced")

@@ -24,6 +24,10 @@ RELEASES = {
     for path in sorted(Path(__file__).with_name("interface").glob("*.json"))
 }
 
+# The defaults that were changed on purpose. CHANGELOG.md says how to get each old result.
+NEW_DEFAULTS = {"match='forced'": "match='gentle'"}
+NEW_FLAG_DEFAULTS = {"--match": "gentle"}
+
 
 def released(section):
     """Each entry of that section in each release, as a test's name and value."""
@@ -57,6 +61,7 @@ def flags(parser, command="seglab"):
 @pytest.mark.parametrize(("name", "before"), released("signatures"))
 def test_a_released_call_still_works(name, before):
     now = parameters(resolve_name(name))
+    before = [each if each in now else NEW_DEFAULTS.get(each, each) for each in before]
     by_position = before[: before.index("*")] if "*" in before else before
     assert now[: len(by_position)] == by_position
     assert set(before) <= set(now)
@@ -67,7 +72,7 @@ def test_a_released_call_still_works(name, before):
 def test_a_released_command_keeps_its_flags(command, before):
     now = flags(cli._parser())[command]
     for name, (arity, default, choices) in before.items():
-        assert now[name][:2] == [arity, default], name
+        assert now[name][:2] == [arity, NEW_FLAG_DEFAULTS.get(name, default)], name
         assert set(choices) <= set(now[name][2]), name
 
 

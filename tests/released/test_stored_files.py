@@ -60,18 +60,29 @@ def test_runs_saved_again_lose_no_value(path, tmp_path):
     assert again == before
 
 
+USERDICT = "--userdict", str(STORED / "jobs" / "userdict.txt")
+
+
 @pytest.mark.parametrize(
-    ("name", "flags", "resumes"),
+    ("name", "texts", "flags", "resumes"),
     [
-        ("dc6eb6a-pos", ["--pos"], True),
-        ("dc6eb6a-clean", ["--clean"], False),  # that release cleaned in another way
-        ("d10b444-plain", [], True),
-        ("d10b444-clean-wrapped", ["--clean", "--wrapped"], True),
+        ("dc6eb6a-pos", "in", ["--pos"], True),
+        ("dc6eb6a-clean", "in", ["--clean"], False),  # that release cleaned in another way
+        ("d10b444-plain", "in", [], True),
+        ("d10b444-plain", "in", ["--counts"], False),  # counts were not cleaned
+        ("d10b444-plain", "in", ["--counts", "--no-clean"], True),
+        ("d10b444-clean-wrapped", "in", ["--clean", "--wrapped"], True),
+        ("ebc4ad1-clean-signs", "signs", ["--clean"], False),  # a number lost its sign
+        ("ebc4ad1-forced", "signs", USERDICT, False),  # the default was forced
+        ("ebc4ad1-forced", "signs", [*USERDICT, "--match", "forced"], True),
+        ("ebc4ad1-forced-long", "long", [*USERDICT, "--match", "forced"], False),  # other sentences
     ],
 )
-def test_a_stopped_job_ends_as_a_new_one_would(name, flags, resumes, in_tmp, engine_input, capsys):
+def test_a_stopped_job_ends_as_a_new_one_would(
+    name, texts, flags, resumes, in_tmp, engine_input, capsys
+):
     def cut(output):
-        assert main(["cut", str(STORED / "jobs" / "in.txt"), "-o", output, *flags]) == 0
+        assert main(["cut", str(STORED / "jobs" / f"{texts}.txt"), "-o", output, *flags]) == 0
         return (in_tmp / output).read_bytes()
 
     shutil.copy(STORED / "jobs" / f"{name}.seglab-resume", "resumed.csv.seglab-resume")

@@ -25,7 +25,7 @@ def test_a_list_in_a_cell_is_read_whatever_its_spaces(cell):
 
 
 def test_options_of_the_wrong_kind_are_explained():
-    with pytest.raises(seglab.SeglabError, match="forced, gentle"):
+    with pytest.raises(seglab.SeglabError, match="gentle, forced"):
         seglab.load_dictionary(["天氣"], match="froced")
     with pytest.raises(seglab.SeglabError, match="stop_words"):
         seglab.segment(pd.DataFrame({"text": ["好"]}), stop_words=5)

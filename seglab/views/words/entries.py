@@ -11,7 +11,7 @@ from markupsafe import Markup
 from seglab.views.boundaries import differing, excerpt, named_line
 from seglab.views.formatting import shorten
 from seglab.views.html import chip, chips, join, muted, note, stack, table, tag
-from seglab.wording import say
+from seglab.wording import Message, say
 from seglab.words.records import Place, Suggestion
 
 PAGE = 30  # sentences
@@ -25,25 +25,48 @@ def places_view(
     page: int,
     lang: str,
 ) -> Markup:
-    """The sentences that change come first. `labels` is the index of the rows."""
-    changed = [each for each in places if each.without != each.with_entry]
-    same = [each for each in places if each.without == each.with_entry]
-    key = "words.changes" if is_entry else "words.would_change"
-    summary = note(say(key, lang, word=word, found=len(places), changed=len(changed)))
+    """A typed sentence comes first, then those that change, then those that pass the entry over.
+
+    `labels` is the index of the rows.
+    """
+
+    def order(place: Place) -> tuple[bool, bool, bool]:
+        return place.row is not None, not place.is_changed, not place.passes_over(word)
+
     rows = []
-    for row, without, with_entry in [*changed, *same][page * PAGE :][:PAGE]:
-        lines = [("without", without, with_entry), ("with_entry", with_entry, without)]
-        drawn = (
-            named_line(
-                say(f"words.{name}", lang), excerpt(own, differing(own, other), _holding(word, own))
-            )
-            for name, own, other in (
-                [("same", without, without)] if without == with_entry else lines
-            )
-        )
-        rows.append([shorten(labels[row], 24), join(drawn)])
+    for place in sorted(places, key=order)[page * PAGE :][:PAGE]:
+        label = say("words.above", lang) if place.row is None else shorten(labels[place.row], 24)
+        rows.append([label, _lines(word, place, lang)])
     head = [say("batching.head_row", lang), say("batching.head_words", lang)]
+    summary = note(_summary(word, places, is_entry).text(lang))
     return stack(summary, table(head, rows) if rows else None)
+
+
+def _summary(word: str, places: Sequence[Place], is_entry: bool) -> Message:
+    in_data = sum(each.row is not None for each in places)
+    key = "words.found" if in_data == len(places) else "words.found_above"
+    found = Message(key, word=word, found=in_data)
+    effect = "words.changes" if is_entry else "words.would_change"
+    if passed := sum(each.passes_over(word) for each in places):
+        effect += "_and_passed"
+    changed = sum(each.is_changed for each in places)
+    return Message(effect, found=found, changed=changed, passed=passed)
+
+
+def _lines(word: str, place: Place, lang: str) -> Markup:
+    """A sentence's words without and with the entry, or once if those are the same."""
+    _, without, with_entry = place
+    if place.is_changed:
+        name = "partly" if place.passes_over(word) else "with_entry"
+        lines = [("without", without, with_entry), (name, with_entry, without)]
+    else:
+        lines = [("passed_over" if place.passes_over(word) else "same", without, without)]
+    return join(
+        named_line(
+            say(f"words.{name}", lang), excerpt(own, differing(own, other), _holding(word, own))
+        )
+        for name, own, other in lines
+    )
 
 
 def _holding(text: str, words: Sequence[str]) -> list[int]:

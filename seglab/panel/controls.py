@@ -31,6 +31,15 @@ def _nothing(*_: object) -> None:
     pass
 
 
+def _confirm(widget: Widget, trait: str) -> None:
+    """Sends a user's value back, as ipywidgets 8 does by itself.
+
+    One of the kernel's may have crossed it on the way, and would otherwise stay on the screen.
+    """
+    if widgets.__version__.startswith("7."):
+        widget.send_state(trait)
+
+
 class View:
     """HTML that a function draws. If the function raises a `SeglabError`, that is shown."""
 
@@ -103,18 +112,23 @@ class Menu(Generic[T]):
             self._drawing = False
 
     def _picked(self, _: object) -> None:
-        if not self._drawing and self.widget.index is not None:
-            self._position = self.widget.index
-            self.on_pick(self.value)
+        with self._host.lock:
+            if not self._drawing and self.widget.index is not None:
+                _confirm(self.widget, "index")
+                self._position = self.widget.index
+                self.on_pick(self.value)
 
 
 class Slider:
-    """A track beside a number box. The stock readout, when edited, reads "1,205" as 1."""
+    """A track beside a number box, which holds the value.
+
+    The stock readout, when edited, reads "1,205" as 1, so it shows only during a drag.
+    """
 
     def __init__(
         self, maker: "Controls[Any]", track: Widget, box: Widget, reach: int | None
     ) -> None:
-        self.widget = maker.row(track, box, cls="sl-joined")
+        self.widget = maker.row(track, box, cls="sl-joined sl-slider")
         self._set, self._track, self._box, self._reach = maker.set, track, box, reach
 
     @property
@@ -229,18 +243,20 @@ class Controls(Generic[S]):
 
         def change(value: int) -> None:
             slider.set(value)
-            on_change(value)
+            on_change(slider.value)
 
-        def move(_: object) -> None:
-            # A browser sends back 7.999… for 8. That is no action, and must clear no notice.
-            if not self._setting and round(track.value) != slider.value:
-                self._change(change, round(track.value))
+        def move(position: float) -> None:
+            if round(position) != slider.value:
+                self._change(change, round(position))
 
         name = Message("panel.typed", label=Message(label) if isinstance(label, str) else label)
         # Colab's custom widget manager would floor an IntSlider's 7.999… to 7.
-        track = widgets.FloatSlider(min=least, max=reach or most, step=step, readout=False)
+        track = widgets.FloatSlider(min=least, max=reach or most, step=step, readout_format=",.0f")
+        # A track that reports continuously also reports each time that the browser fits it to a
+        # new value, range or step. This one reports only when the user lets go of it.
+        track.continuous_update = False
         box = self.number(name, change, min=least, max=most).add_class("sl-unlabelled")
-        self._input(track, label).observe(move, "value")
+        self._on_edit(self._input(track, label), move)
         slider = Slider(self, track, box, reach)
         return slider
 
@@ -262,7 +278,7 @@ class Controls(Generic[S]):
         field = widgets.Text(value, continuous_update=live or bool(on_enter))
         self._field(field, label, target)
         if on_enter:
-            field.on_msg(lambda *_: self._press(field, on_enter))  # its only message is "submit"
+            self._on_enter(field, lambda _: self._press(field, on_enter))
         if hint:
             self._translate(field, "placeholder", hint)
         return field.add_class("sl-grow") if grow else field
@@ -275,8 +291,12 @@ class Controls(Generic[S]):
         def report(_: object = None) -> None:
             on_path(typed_path(field.value))
 
+        def enter(was_edited: bool) -> None:
+            if not was_edited:
+                self._change(report)
+
         field = self.text(label, report, hint=hint, grow=grow)
-        field.on_msg(lambda *_: self._change(report))
+        self._on_enter(field, enter)
         return field
 
     def upload(self, label: Label, on_file: Callable[[str], object]) -> Any:
@@ -327,13 +347,17 @@ class Controls(Generic[S]):
         return [field, self.upload(upload, choose)]
 
     def set(self, field: Widget, **traits: object) -> None:
-        """Change a field, in the order given, without calling its handler."""
-        self._setting = True
-        try:
-            for name, value in traits.items():
-                setattr(field, name, value)
-        finally:
-            self._setting = False
+        """Change a field, in the order given, without calling its handler.
+
+        A browser gets the changes together, so it never has a value outside its range to correct.
+        """
+        with self.host.lock, field.hold_sync():
+            self._setting = True
+            try:
+                for name, value in traits.items():
+                    setattr(field, name, value)
+            finally:
+                self._setting = False
 
     def row(self, *children: Any, cls: str = "") -> Any:
         return self.host.keep(widgets.HBox(_widgets_of(children)), *cls.split())
@@ -408,8 +432,39 @@ class Controls(Generic[S]):
 
     def _field(self, widget: W, label: Label, target: Target) -> W:
         handle = self._handler(target, lambda value: self.set(widget, value=value), self._change)
-        widget.observe(lambda change: self._setting or handle(change.new), "value")
+        self._on_edit(widget, handle)
         return self._input(widget, label)
+
+    def _on_edit(self, widget: Widget, handle: Callable[[Any], object]) -> None:
+        """Gives `handle` each value that does not come from `set`."""
+
+        def observe(change: Any) -> None:
+            with self.host.lock:  # a job's thread may be in `set`
+                if self._setting:
+                    return
+                if not getattr(widget, "continuous_update", False):  # typing would be undone
+                    _confirm(widget, "value")
+                handle(change.new)
+
+        widget.observe(observe, "value")
+
+    def _on_enter(self, field: Widget, handle: Callable[[bool], object]) -> None:
+        """Calls `handle` once the text that Enter was pressed on is here, with whether it is new.
+
+        A browser reports the key first, and any new text after it.
+        """
+        edits = 0
+
+        def count(_: object) -> None:
+            nonlocal edits
+            edits += 1
+
+        def submit(*_: object) -> None:  # a text field's only message
+            before = edits
+            self.host.round_trip.then(lambda: handle(edits > before))
+
+        field.observe(count, "value")
+        field.on_msg(submit)
 
 
 def _widgets_of(children: Any) -> list[Widget]:

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from ipywidgets import Widget
 
+from seglab.panel.round_trip import RoundTrip
 from seglab.panel.state import LabState
 from seglab.progress import in_kernel
 from seglab.wording import Message
@@ -41,6 +42,7 @@ class WidgetHost:
         self._outdated: set[Callable[[], object]] = set()
         self._waiting: list[Callable[[], object]] = []
         self._holds = 0
+        self.round_trip = self.keep(RoundTrip())  # to be displayed with the lab
 
     def text(self, label: Label) -> str:
         return (Message(label) if isinstance(label, str) else label).text(self.state.lang)

@@ -163,7 +163,7 @@ class Lab:
             "vocabulary": VocabularyState(state),
         }
         self._host = host = WidgetHost(state)
-        parts = [host.keep(widgets.HTML(stylesheet())), _Body(host, pages).widget]
+        parts = [host.keep(widgets.HTML(stylesheet())), host.round_trip, _Body(host, pages).widget]
         self._frame = host.keep(_Frame(parts), *ROOT_CLASSES)
         self._frame.lang = lang
 

@@ -99,7 +99,9 @@ class VocabularyState(PageState):
 
     @property
     def held_out_share(self) -> float:
-        return HELD_OUT_SHARE * (not self._is_small) if self.held_out is None else self.held_out
+        if self.held_out is not None:
+            return self.held_out
+        return 0.0 if self._is_small else HELD_OUT_SHARE
 
     @property
     def least_count(self) -> int:
@@ -297,7 +299,7 @@ class LimitsStep(Section[VocabularyState]):
 
     def build(self) -> Any:
         state = self.state
-        shares: dict[float, Label] = {0: "vocab_page.none_held_out"}
+        shares: dict[float, Label] = {0.0: "vocab_page.none_held_out"}
         shares |= {share: verbatim(f"{share:.0%}") for share in _HELD_OUT_SHARES}
         self._held_out = self.menu(
             "vocab_page.hold_out", shares, partial(setattr, state, "held_out")

@@ -43,9 +43,13 @@ class HeadlessPanel:
     def set(self, label, value):
         self.control(label).value = value
 
-    def enter(self, label):
-        """Enter in a field whose text has not changed."""
-        self.control(label)._handle_custom_msg({"event": "submit"}, [])
+    def enter(self, label, text=None):
+        """Enter in a field, after typing any `text`. The messages come in a browser's order."""
+        field = self.control(label)
+        field._handle_custom_msg({"event": "submit"}, [])
+        if text is not None:
+            field.set_state({"value": text})
+        self.lab._host.round_trip.set_state({"value": 1})
 
     @contextmanager
     def interrupting(self, when):

@@ -9,7 +9,7 @@ from seglab.panel.batching_state import MEMORY, SHOWN_RUN, BatchingState
 from seglab.panel.controls import Menu
 from seglab.panel.host import Label, show, verbatim
 from seglab.panel.section import Section
-from seglab.panel.state import COLUMN, DICTIONARY, MODEL, ROWS
+from seglab.panel.state import DICTIONARY, MODEL, ROWS
 from seglab.panel.strategy_step import StrategyStep
 from seglab.runs.models import worded_for
 from seglab.views.html import tag
@@ -56,7 +56,12 @@ class BatchingPage(Section[BatchingState]):
             self.notice,
             self.column(
                 self.view(
-                    self._summary, *SHOWN_RUN, *MEMORY, "compares", "tuning", *COLUMN, *MODEL
+                    self._summary,
+                    *SHOWN_RUN,
+                    *MEMORY,
+                    "compares",
+                    "tuning",
+                    *state.inputs("tuning"),
                 ),
                 self.row(tabs, picking, cls="sl-tab-row"),
                 self.switch("tab", TABS),
@@ -77,8 +82,7 @@ class BatchingPage(Section[BatchingState]):
             cards.set(state.card, {card: verbatim(card.name) for card in offered if card})
             choice.buttons[False].description = say("simulation.real", self.lab.lang, place=place)
             show(switch, not own)
-            is_previewing = state.tab == "memory" and (state.simulates or not self.lab.runs)
-            show(cards.widget, is_previewing if own else state.shows_card)
+            show(cards.widget, state.offers_cards)
 
         self.follow(draw, "lang", *MEMORY, "device", "tab", "simulates", "runs")
         return self.row(switch, cards)

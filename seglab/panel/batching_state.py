@@ -1,5 +1,6 @@
 """The Batching page's runs: making them, and which it shows on whose memory."""
 
+from bisect import bisect_left
 from dataclasses import replace
 from typing import Any
 
@@ -19,6 +20,7 @@ from seglab.runs.context import RunContext
 from seglab.runs.records import Run
 from seglab.runs.simulation import Simulation, shown_on, simulate_rows, simulate_uncapped
 from seglab.runs.stages import StageTimes
+from seglab.sizes import format_size
 from seglab.tuning import Sweep, Tuning
 from seglab.wording import Message
 
@@ -46,8 +48,8 @@ class BatchingState(StrategyState):
     job_seconds = optional(float, cleared_by=[*COLUMN, "device", "job_is_draft"])
 
     # The Tune page.
-    tuning: Result[Tuning] | None = result(*COLUMN, *MODEL, "device", "tuned_limit")
-    tuned_limit = optional(int)  # so that a tuning under another limit is not taken for a repeat
+    tuning: Result[Tuning] | None = result(*COLUMN, *MODEL, "device", "tuning_limit")
+    tuning_limit = optional(object)  # in bytes, or as typed while it is not a size
     sweep = optional(Sweep, cleared_by=[*COLUMN, *MODEL, "device"])  # of an unfinished tuning
 
     def __init__(self, lab: LabState, **traits: Any) -> None:
@@ -61,10 +63,21 @@ class BatchingState(StrategyState):
         return self.card if self.shows_card else None
 
     @property
+    def offers_cards(self) -> bool:
+        """Whether the menu of GPUs is in view. On CUDA, that is only over a simulation."""
+        if self.lab.device.probe.card:
+            return self.tab == "memory" and (self.simulates or not self.lab.runs)
+        return self.shows_card
+
+    @property
     def simulation(self) -> Simulation:
-        """Of the present settings. The cap, and what a GPU holds now, count only on your own."""
+        """Of the present settings, on the GPU in view.
+
+        The cap, and what a GPU holds now, count only on your own.
+        """
         rows, probe = self.workload.rows, self.lab.device.probe
-        if self.card == probe.card and isinstance(room := probe.room(), Card):
+        is_own = self.card == probe.card or not self.offers_cards
+        if is_own and isinstance(room := probe.room(), Card):
             return simulate_rows(rows, self.settings, room)
         return simulate_uncapped(rows, self.settings, self.card)
 
@@ -109,11 +122,20 @@ class BatchingState(StrategyState):
             self.show_comparison()
 
     def use_largest(self) -> Message:
-        """Sets the largest batch size that fits the GPU in view, and says what limited it."""
-        size, fields = self.simulation.largest_batch_size, {"origin": self.simulation.memory.origin}
+        """Sets the largest batch size that fits the GPU in view and the cap, and says so."""
+        simulation, cap = self.simulation, self.settings.memory_limit
+        size = simulation.largest_batch_size
+        is_capped = cap is not None and simulation.memory.cap == cap
+        if cap and size and (within := self._largest_to_run(size)) < size:
+            size, is_capped = within, True
         self.batch_size = size or self.batch_size
-        key = "none" if not size else "all" if size == len(self.workload.rows.sentences) else "is"
-        return Message(f"simulation.largest_{key}", size=size, **fields)
+        if size == len(self.workload.rows.sentences):
+            return Message("simulation.largest_all", size=size, origin=simulation.memory.origin)
+        key = "simulation.largest_is" if size else "simulation.largest_none"
+        if cap and is_capped:
+            place = self.lab.device.kind.place
+            return Message(f"{key}_capped", size=size, limit=format_size(cap), place=place)
+        return Message(key, size=size, origin=simulation.memory.origin)
 
     def add(self, run: Run) -> None:
         """Add a run on the present data, and show it."""
@@ -144,6 +166,15 @@ class BatchingState(StrategyState):
     @property
     def _context(self) -> RunContext:
         return self.lab.device if self.lab.uses_own_model else self.lab.context
+
+    def _largest_to_run(self, most: int) -> int:
+        """The largest batch size, up to `most`, that the real device would run. 0 if none."""
+        rows, settings, room = self.workload.rows, self.settings, self.lab.device.probe.room()
+
+        def fails(size: int) -> bool:
+            return not forecast(replace(settings, batch_size=size).workload(rows), room).fits
+
+        return bisect_left(range(1, most), True, key=fails) if fails(most) else most
 
     def _simulate_own_gpu(self, _: object = None) -> None:
         self.card = self.lab.device.probe.card or CARDS[DEFAULT_CARD]

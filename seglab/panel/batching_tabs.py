@@ -11,7 +11,7 @@ from seglab.engine.segmenter import Segmenter
 from seglab.panel.batching_state import MEMORY, SHOWN_RUN, BatchingState
 from seglab.panel.export_part import ExportPart
 from seglab.panel.host import show, verbatim
-from seglab.panel.notebook import new_file
+from seglab.panel.notebook import new_file, variables
 from seglab.panel.section import Section
 from seglab.panel.state import DICTIONARY, MODEL, ROWS, RULES, LabRun
 from seglab.panel.strategy_state import SETTINGS
@@ -220,20 +220,28 @@ class CodeTab(Section[BatchingState]):
         forms = "python", "monpa", "command", "segment"
         labels = {form: f"batching.code_{form}" for form in forms}
         self._form = self.choice(labels, lambda _: code.refresh())
-        code = self.view(self._code, *ROWS, *SETTINGS, *RULES, "copies", "repeats")
-        return self.column(self.row(self._form), self.notice, code)
+        code = self.view(
+            self._code, *ROWS, *SETTINGS, *RULES, "copies", "repeats", "model_listings"
+        )
+        forms_row = self.row(self._form, self.hint("batching.code_follows"))
+        return self.column(forms_row, self.notice, code)
 
     def _code(self, lang: str) -> object:
         state, lab, rows = self.state, self.lab, self.lab.selection
         chosen = tuple(name for name in DICTIONARY[1:] if lab.get(name))
         exact = RunOptions(
-            lab.device_name, lab.userdict and lab.userdict.path, state.repeats, chosen
+            lab.device_name,
+            lab.userdict and lab.userdict.path,
+            state.repeats,
+            chosen,
+            variables=variables(),
         )
         is_usual = lab.device.device == resolve_device("auto")
         options = exact._replace(device="auto") if is_usual else exact
         if model := state.workload.model:
-            names = {"model_name": model.source, "model_variable": lab.model_variable}
-            options = RunOptions(options.device, None, state.repeats, (), **names)
+            options = options._replace(
+                userdict=None, model_name=model.source, model_variable=lab.model_variable
+            )
         strategy, given = state.kind, (state.workload.origin, state.settings)
         line = command(*given, options)
         is_monpas = not (strategy.model.chooses_batches or rows.origin.is_nested or model)

@@ -166,6 +166,7 @@ class Lab:
         parts = [host.keep(widgets.HTML(stylesheet())), host.round_trip, _Body(host, pages).widget]
         self._frame = host.keep(_Frame(parts), *ROOT_CLASSES)
         self._frame.lang = lang
+        self._stop_following = notebook.after_each_cell(self._list_variables)
 
     @property
     def runs(self) -> list[Run]:
@@ -197,8 +198,13 @@ class Lab:
 
     def close(self) -> None:
         """Stop any job and remove the panel. The runs stay."""
+        self._stop_following()
         self._host.close()
         forget()
+
+    def _list_variables(self) -> None:
+        with self._host.lock:
+            self._state.model_listings += 1
 
     def _ipython_display_(self) -> None:
         notebook.show_whole_output()
@@ -225,8 +231,7 @@ class _Body(Section[LabState]):
         self.follow(lambda: device.set(self.state.device_name.removesuffix(":0")), "device")
         show(device.widget, len(devices) > 1)
         state, traits = self.state, ("page", "uses_own_model")
-        models = self.choice({False: verbatim("monpa"), True: "model.yours"}, self._use_model)
-        self.follow(lambda: models.set(state.uses_own_model), "uses_own_model")
+        models = self.choice({False: verbatim("monpa"), True: "model.yours"}, "uses_own_model")
         self.only_if(models, lambda: state.page in MODEL_PAGES, "page")
 
         def has_own() -> bool:
@@ -250,10 +255,6 @@ class _Body(Section[LabState]):
     def _machine(self, lang: str) -> object:
         device = self.state.device
         return muted(machine_line(device.machine(), device.kind, device.probe.total, lang))
-
-    def _use_model(self, is_own: bool) -> None:
-        self.state.uses_own_model = is_own
-        self.state.model_listings += 1
 
     def _use_device(self, name: str) -> None:
         self.state.device = RunContext.on(name)

@@ -9,7 +9,8 @@ from seglab.panel.section import Section
 from seglab.panel.state import MODEL, LabState
 from seglab.progress import Progress, Steps
 from seglab.runs.own_model import Model
-from seglab.wording import Message
+from seglab.views.html import note
+from seglab.wording import Message, say
 
 
 class ModelStep(Section[LabState]):
@@ -17,18 +18,24 @@ class ModelStep(Section[LabState]):
         state = self.state
         self._menu: Menu[str | None] = self.menu("model.variable", {}, self._pick)
         self._name = self.path("model.name", self._open, "model.name_hint")
-        self.follow(self._draw, *MODEL, "model_variable", "model_listings")
-        rows = self.row(self._menu, self._name), self.progress, self.notice
+        self.follow(self._draw_menu, *MODEL, "model_variable", "model_listings")
+        self.follow(self._draw_name, "model")
+        self._warning = self.view(self._in_use, "model", "is_opening")
+        rows = self.row(self._menu, self._name), self.progress, self.notice, self._warning
         self.only_if(self.progress, lambda: self.host.busy and state.is_opening, "is_opening")
         return self.step(0, "model.step", *rows)
 
     def _pick(self, variable: str | None) -> None:
         self.state.model_variable, self.state.model = variable, None
         self.state.check_files()
+        self._draw_name()
 
     def _open(self, name: str) -> None:
         if name and not (self.state.model and self.state.model.source == name):
             self.start(self._opening(name))
+        else:
+            self._draw_name()
+            self._warning.refresh()
 
     def _opening(self, name: str) -> Steps[None]:
         self.state.is_opening = True
@@ -37,15 +44,24 @@ class ModelStep(Section[LabState]):
             self.state.model, self.state.model_variable = Model(name), None
         finally:
             self.state.is_opening = False
-            self._draw()
 
-    def _draw(self) -> None:
+    def _in_use(self, lang: str) -> object:
+        """A name that failed to open stays in its field, to be corrected."""
+        model, typed = self.state.model, notebook.typed_path(self._name.value)
+        if not model or self.state.is_opening or typed in ("", model.source):
+            return None
+        return note(say("own.still_in_use", lang, name=model.name), "warn")
+
+    def _draw_name(self) -> None:
+        model = self.state.model
+        self.set(self._name, value=(model and model.source) or "")
+
+    def _draw_menu(self) -> None:
         model, chosen = self.state.model, self.state.model_variable
         if model and not (chosen or model.source):  # given to `Lab`, and in no variable
             labels: dict[str | None, Label] = {None: verbatim(model.name)}
         else:
             labels = {None: "own.choose"}
-        labels |= {name: verbatim(name) for name in (*notebook.models(), chosen) if name}
+        labels |= {name: verbatim(name) for name in (*notebook.likely_models(), chosen) if name}
         self._menu.set(chosen, labels)
         show(self._menu.widget, len(labels) > 1 or (model and not model.source))
-        self.set(self._name, value=(model and model.source) or "")

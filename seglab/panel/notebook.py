@@ -36,29 +36,50 @@ def can_use_threads() -> bool:
 
 def dataframes() -> dict[str, Any]:
     """The notebook's pandas, polars and Arrow tables, by variable name."""
-    return {name: value for name, value in _variables().items() if _is_table(value)}
+    return {name: value for name, value in variables().items() if _is_table(value)}
 
 
 def functions() -> dict[str, Any]:
-    """Those written in the notebook that can be called with one argument, by variable name."""
-    return {name: value for name, value in _variables().items() if _takes_one(value)}
+    """The functions and callable objects written in the notebook that take one argument."""
+    return {name: value for name, value in variables().items() if _takes_one(value)}
 
 
 def models() -> dict[str, Any]:
-    """What could be a model: the functions, and any pipeline, SentenceTransformer or `Model`."""
-    found = _variables().items()
-    return {k: v for k, v in found if _takes_one(v) or is_known_model(v) or isinstance(v, Model)}
+    """Every variable that can be tried as a model, whatever its signature."""
+    return {k: v for k, v in variables().items() if callable(v) or isinstance(v, Model)}
 
 
-def _variables() -> dict[str, Any]:
-    variables = dict(getattr(get_ipython(), "user_ns", {}))
-    return {name: value for name, value in variables.items() if not name.startswith("_")}
+def likely_models() -> list[str]:
+    """The names of the functions, and of any pipeline, SentenceTransformer or `Model`."""
+    found = models().items()
+    return [k for k, v in found if _takes_one(v) or is_known_model(v) or isinstance(v, Model)]
+
+
+def variables() -> dict[str, Any]:
+    found = dict(getattr(get_ipython(), "user_ns", {}))
+    return {name: value for name, value in found.items() if not name.startswith("_")}
+
+
+def after_each_cell(action: Callable[[], object]) -> Callable[[], None]:
+    """Call `action` whenever a cell has run, until the function that is returned is called."""
+    events = getattr(get_ipython(), "events", None)
+
+    def call(_: object) -> None:
+        action()
+
+    def stop() -> None:
+        if events and call in events.callbacks["post_run_cell"]:
+            events.unregister("post_run_cell", call)
+
+    if events:
+        events.register("post_run_cell", call)
+    return stop
 
 
 def _takes_one(value: Any) -> bool:
-    function = value.func if isinstance(value, partial) else value
-    with suppress(TypeError, ValueError):
-        is_own = inspect.isfunction(function) and function.__module__ == "__main__"
+    with suppress(Exception):  # any object's attributes can run its author's code
+        written = value.func if isinstance(value, partial) else value
+        is_own = written.__module__ == "__main__" and not inspect.isclass(written)
         return is_own and bool(inspect.signature(value).bind([]))
     return False
 

@@ -100,8 +100,10 @@ class StrategyState(PageState):
 
     @property
     def functions(self) -> dict[str, Batcher]:
-        """By name. The notebook's own come last, so that an edited cell replaces what was given."""
-        return self._given | notebook.functions()
+        """By name. One that was given or chosen is whatever its variable now holds."""
+        variables = notebook.variables()
+        followed = [name for name in (*self._given, self.function) if name and name in variables]
+        return self._given | notebook.functions() | {name: variables[name] for name in followed}
 
     @property
     def has_batches(self) -> bool:
@@ -191,7 +193,7 @@ class StrategyState(PageState):
 
     def _name(self, function: Batcher) -> str:
         """Offers a function, under its variable's name or else one that no other has."""
-        known, name = self.functions, name_of(function)
+        known, name = self._given | notebook.variables(), name_of(function)
         while name in known:
             name += "′"
         name = next((key for key, each in known.items() if each is function), name)

@@ -37,7 +37,7 @@ class StrategyStep(Section[BatchingState]):
         forecast = self.view(self._forecast, *plan, *MEMORY, grow=True)
         largest = self.link("simulation.largest", lambda: self.tell(self.state.use_largest()))
         self.only_if(largest, self._can_find_largest, *plan, *MEMORY)
-        self.clear_notice_on(*ROWS, *BATCHING, *MODEL, *MEMORY, "copies")
+        self.clear_notice_on(*ROWS, *BATCHING, *MODEL, *MEMORY, "copies", "cap", "device")
         more_button, more = self.fold("batching.more", *self._more())
         return self.step(
             2,
@@ -95,7 +95,7 @@ class StrategyStep(Section[BatchingState]):
             menu.set(state.function, labels)
             show(menu.widget, state.is_own and names)
 
-        self.follow(draw, "strategy", *FUNCTION)
+        self.follow(draw, "strategy", *FUNCTION, "model_listings")
         return menu
 
     def _more(self) -> list[Any]:

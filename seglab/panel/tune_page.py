@@ -1,17 +1,19 @@
 """The Tune page: a budget, curves that fill in, and a size to take to the Batching page."""
 
 import time
+from contextlib import suppress
 from typing import Any
 
+from seglab.errors import SeglabError
 from seglab.panel.batching_state import BatchingState
 from seglab.panel.section import Section
 from seglab.progress import Steps
 from seglab.runs.strategies import CHUNKED
-from seglab.sizes import exact_size
+from seglab.sizes import exact_size, format_size, parse_memory_limit
 from seglab.tuning import DEFAULT_SECONDS, LEAST_SECONDS, Sweep, find_batch_size
 from seglab.views.html import muted, tag
 from seglab.views.tuning import sweep_view
-from seglab.wording import say
+from seglab.wording import Message, say
 
 _REDRAW_SECONDS = 1.5  # drawing comes out of the budget
 
@@ -25,7 +27,9 @@ class TunePage(Section[BatchingState]):
         self._seconds = self.number(
             "tune.seconds", value=DEFAULT_SECONDS, min=LEAST_SECONDS, max=3600
         )
-        self._limit = self.text("tune.memory_limit", hint="tune.memory_limit_hint", live=True)
+        limit = self.text(
+            "tune.memory_limit", self._set_limit, hint="tune.memory_limit_hint", live=True
+        )
         scope = self.view(
             lambda lang: muted(say("tune.scope", lang, rows=self.lab.selection.total)), "data"
         )
@@ -35,14 +39,20 @@ class TunePage(Section[BatchingState]):
             self.only_if(each, lambda: state.tuning and not state.sweep, "tuning", "sweep")
         buttons = self.row(start, take, self.progress)
         return self.column(
-            self.step(2, "tune.budget", self.row(self._seconds, self._limit), scope),
+            self.step(2, "tune.budget", self.row(self._seconds, limit), scope),
             self.step(3, "batching.measure", buttons, *self.timing_warning()),
             self.notice,
             self.column(self.view(self._so_far, "tuning", "sweep"), result, cls="sl-ruled"),
         )
 
+    def _set_limit(self, typed: str) -> None:
+        limit: int | str | None = typed.strip() or None
+        with suppress(SeglabError):  # `_tune` says what is wrong with it
+            limit = parse_memory_limit(typed)
+        self.state.tuning_limit = limit
+
     def _tune(self) -> Steps[None]:
-        state, limit = self.state, self._limit.value.strip() or None
+        state = self.state
         self._next_redraw = 0
         try:
             whole = self.lab.model_selection.whole
@@ -51,11 +61,13 @@ class TunePage(Section[BatchingState]):
                 self.lab.device,  # cut_batch ignores a dictionary, so cut is timed without it too
                 whole.model.ready_for(whole.rows, self.lab.device.device) if whole.model else None,
                 seconds=self._seconds.value,
-                memory_limit=limit,
+                memory_limit=state.get("tuning_limit"),
                 on_sweep=self._fill_in,
             )
-            state.tuned_limit = tuning.memory_limit
-            state.keep("tuning", tuning)
+            sources = []
+            if tuning.memory_limit:
+                sources.append(Message("tune.made_within", limit=format_size(tuning.memory_limit)))
+            state.keep("tuning", tuning, *sources)
         finally:
             if state.tuning:  # once stopped, an earlier result is worth more than half a sweep
                 state.sweep = None

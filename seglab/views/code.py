@@ -4,6 +4,7 @@ import ast
 import keyword
 import re
 import sys
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from textwrap import indent
@@ -19,12 +20,13 @@ from seglab.shell import command_line
 from seglab.sizes import exact_size
 from seglab.text.rows import Rows
 from seglab.views import monpa_script
+from seglab.views.script_names import users, with_free_names
 
 _WIDTH = 80
 
 
 class RunOptions(NamedTuple):
-    """The options of `seglab.run` that are not in `Settings`."""
+    """The options of `seglab.run` that are not in `Settings`, and the notebook around it."""
 
     device: str = "auto"
     userdict: str | None = None  # its path
@@ -32,33 +34,33 @@ class RunOptions(NamedTuple):
     dictionary_options: tuple[str, ...] = ()  # those of `load_dictionary` that are set
     model_name: str | None = None  # of a user's model, if it was opened by name
     model_variable: str | None = None
+    variables: Mapping[str, object] = {}  # the user's, which a script leaves as they are
 
 
 def python_code(origin: Origin, settings: Settings, options: RunOptions) -> str:
     """A script that leaves the run in `run`."""
-    table, run = _own_name("table", origin), _own_name("run", origin)
     named = _options(settings, options) | {"userdict": _dictionary(options)}
-    measuring = call("seglab.run", table, _column(origin, table), **named)
+    measuring = call("seglab.run", "table", _column(origin), **named)
     imports = [*["import pandas as pd"] * (origin.copies > 1), "import seglab"]
-    return "\n".join([*imports, "", *_table_lines(origin), f"{run} = {measuring}", f"print({run})"])
+    lines = [*imports, "", *_table_lines(origin), f"run = {measuring}", "print(run)"]
+    return with_free_names("\n".join(lines), options.variables)
 
 
 def segment_code(origin: Origin, options: RunOptions, draft: bool, match: str) -> str:
     """A script that leaves every row, with its words from the fast engine, in `segmented`."""
-    table, segmented = _own_name("table", origin), _own_name("segmented", origin)
     device = None if options.device == "auto" else options.device
     named = {"draft": draft or None, "device": device, "userdict": _dictionary(options)}
     named["match"] = match if options.userdict and match != "forced" else None
-    segmenting = call("seglab.segment", table, _column(origin, table), **named)
+    segmenting = call("seglab.segment", "table", _column(origin), **named)
     reading = _table_lines(replace(origin, rows=None))
-    return "\n".join(["import seglab", "", *reading, f"{segmented} = {segmenting}"])
+    lines = ["import seglab", "", *reading, f"segmented = {segmenting}"]
+    return with_free_names("\n".join(lines), options.variables)
 
 
 def monpa_code(
     origin: Origin, settings: Settings, options: RunOptions, texts: "pd.Series[Any]"
 ) -> str:
     """A script that leaves a list for each row in `words`, for a strategy that monpa runs."""
-    table = _own_name("table", origin)
     pieces = (re.findall(monpa_script.PIECE, text) for text in texts if isinstance(text, str))
     sentences = Rows.of(texts).sentences
     differs = tuple(each.strip() for row in pieces for each in row) != sentences
@@ -71,7 +73,7 @@ def monpa_code(
         *_device_lines(options.device),
         *["# cut_batch would ignore your dictionary, so none is loaded."] * bool(options.userdict),
         *_table_lines(origin),
-        f"texts = {table}[{_column(origin, table)}]",
+        f"texts = table[{_column(origin)}]",
         "",
         "# monpa drops whatever comes after 200 characters, so split long rows first.",
         *["# seglab splits some of these rows another way, so words may differ."] * differs,
@@ -80,7 +82,7 @@ def monpa_code(
         "",
         monpa_script.batching(settings, _function(settings)),
     ]
-    return "\n".join(lines)
+    return with_free_names("\n".join(lines), options.variables)
 
 
 def command(origin: Origin, settings: Settings, options: RunOptions) -> str | None:
@@ -124,7 +126,7 @@ def _whole_path(path: str) -> str:
 
 def _options(settings: Settings, options: RunOptions) -> dict[str, object]:
     """The options of `seglab.run`, which the command spells alike. None stands for the default."""
-    variable = _Code(options.model_variable or "your_model")
+    variable = _Code(_identifier(options.model_variable or "", "your_model"))
     return {
         "model": settings.own_model and (options.model_name or variable),
         "strategy": _Code(_function(settings)) if settings.own else settings.strategy,
@@ -162,10 +164,9 @@ def _source(origin: Origin) -> str:
 
 
 def _table_lines(origin: Origin) -> list[str]:
-    table = _own_name("table", origin)
-    lines = [f"{table} = {_source(origin)}"]
+    lines = [f"table = {_source(origin)}"]
     if origin.copies > 1:
-        lines.append(f"{table} = pd.concat([{table}] * {origin.copies}, ignore_index=True)")
+        lines.append(f"table = pd.concat([table] * {origin.copies}, ignore_index=True)")
     return lines
 
 
@@ -185,21 +186,16 @@ def _function(settings: Settings) -> str:
 
 
 def _identifier(name: str, otherwise: str) -> str:
-    return name if name.isidentifier() and not keyword.iskeyword(name) else otherwise
+    return users(name if name.isidentifier() and not keyword.iskeyword(name) else otherwise)
 
 
-def _own_name(name: str, origin: Origin) -> str:
-    """A name for the script's variable that does not overwrite the user's table."""
-    return f"{name}_2" if name == origin.variable else name
-
-
-def _column(origin: Origin, table: str) -> str:
+def _column(origin: Origin) -> str:
     written = literal(origin.column)
     with suppress(ValueError, SyntaxError):
         if ast.literal_eval(written) == origin.column:
             return written
     # A name with no literal, such as a date.
-    return f"next(name for name in {table} if str(name) == {literal(str(origin.column))})"
+    return f"next(name for name in table if str(name) == {literal(str(origin.column))})"
 
 
 def literal(value: Any) -> str:

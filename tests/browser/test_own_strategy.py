@@ -32,7 +32,6 @@ def test_the_lesson(open_panel, tmp_path):
     ):
         panel.wait_until_idle()
         panel.execute(source(f"def {name}", solved=True))
-        panel.click("yours")
         panel.pick("function", name)
         panel.shows(batches)
         panel.click("Run")

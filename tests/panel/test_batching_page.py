@@ -458,3 +458,66 @@ def test_the_code_for_every_row_has_the_labs_file_column_and_dictionary(open_lab
     exec(panel.code, variables := {})
     words = variables["segmented"].words
     assert len(words) == 3 and "山賞" in words[0] and words[0] == panel.lab.result.words[0]
+
+
+def test_a_cap_says_what_it_is_on_wherever_it_acts(open_lab, df):
+    panel = open_lab(df, memory_limit="64M", strategies=["per_row", "chunked"])
+    line = r"simulated T4: .* forecast for the CPU: peak live tensors .* fits the cap of 64 MiB"
+    assert re.search(line, panel.text) and "memory cap" not in panel
+    panel.click("Run")
+    assert "Run 1 chunked 8 live tensors on the CPU capped at 64 MiB" in panel.text
+    panel.click("Compare all")
+    assert "3 runs compared live tensors on the CPU capped at 64 MiB" in panel.text
+
+
+def test_the_largest_size_is_within_the_cap(open_lab):
+    panel = open_lab(LONG, memory_limit="64M", check_rows=0)
+    assert "within the cap of 64 MiB on this CPU" in panel.click("largest that fits")
+    size = panel["batch size, typed"].value
+    panel.click("Run")
+    panel.set("batch size, typed", size + 1)
+    panel.click("Run")
+    assert list(panel.lab.table.failure.fillna("")) == ["", "over_limit"]
+
+
+def test_on_a_gpu_the_largest_size_is_for_no_hidden_gpu_and_within_the_cap(gpu, open_lab):
+    panel = open_lab(LONG, device="cuda", tab="memory", copies=4)
+    panel.set("GPU", "128 MiB GPU")
+    assert "fits on a simulated 128 MiB GPU is" in panel.click("largest that fits")
+    panel.click("Runs", "largest that fits")
+    assert "GPU" not in panel and panel["batch size, typed"].value == 4 * len(LONG)
+
+    panel.click("more", "Memory")
+    panel.set("memory cap", "100M")
+    for card in gpu.probe.name, "H100":
+        panel.set("GPU", card)
+        assert "within the cap of 100 MiB on this GPU" in panel.click("largest that fits")
+        assert "fits the cap of 100 MiB" in panel.text
+
+
+def test_enter_in_a_path_acts_once_on_the_text_that_is_there(open_lab, df):
+    for name, count in ("old.json", 2), ("new.json", 1):
+        seglab.save_runs([seglab.run(df, strategy="fast") for _ in range(count)], name)
+    panel = open_lab(df, tab="save")
+    panel.enter("open saved runs", "old.json")
+    panel.click("Runs", "Clear all", "Save and open")
+    panel.enter("open saved runs", "new.json")
+    assert "Opened 1 recorded run." in panel.text and len(panel.lab.runs) == 1
+    panel.click("Runs", "Remove run 1", "Save and open")
+    panel.enter("open saved runs")
+    assert len(panel.lab.runs) == 1
+
+
+@pytest.mark.parametrize("form", ["Python", "monpa only", "every row"])
+def test_the_code_leaves_every_variable_of_the_notebook_as_it_is(open_lab, cell, form):
+    cell("import pandas; texts = pandas.DataFrame({'text': ['今天天氣很好', '早安']})")
+    cell("def batches(sentences): return [range(len(sentences))]")
+    panel = open_lab(cell("texts"), strategy=cell("batches"), copies=2)
+    assert "follows the controls above" in panel.click("Code", form)
+    cell("table = run = segmented = words = words_2 = rows = batch = re = pd = monpa = object()")
+    before = dict(cell("globals()"))
+    exec(panel.code, after := dict(before))
+    assert all(after[name] is value for name, value in before.items())
+    name = {"Python": "run_2", "every row": "segmented_2"}.get(form)
+    words = after[name].words if name else after["words_3"]
+    assert next(iter(words)) == ["今天", "天氣", "很", "好"]

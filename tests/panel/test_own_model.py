@@ -1,5 +1,6 @@
 """A user's model in the panel."""
 
+import numpy as np
 import pytest
 from small_models import bert, encoder, saved
 
@@ -31,12 +32,26 @@ def test_a_name_that_fails_keeps_the_model_and_the_code_reproduces_the_run(open_
     panel = open_lab(df, model=saved(in_tmp / "mine"), batch_size=2)
     panel.set("Hugging Face name or folder", "./missing")
     assert "Could not load the model ./missing" in panel.text
-    assert panel["Hugging Face name or folder"].value.endswith("mine")
     panel.click("Run", "Code")
+    assert panel["Hugging Face name or folder"].value == "./missing"
+    assert "mine is still the model in use" in panel.text
     names = {"df": df}
     exec(panel.code, names)
     assert names["run"].outputs.tolist() == panel.lab.result.outputs.tolist()
     assert "monpa only" not in panel and "every row" not in panel
+    panel.set("Hugging Face name or folder", "")
+    assert panel["Hugging Face name or folder"].value.endswith("mine")
+    assert "still the model" not in panel.text
+
+
+def test_a_model_is_listed_once_defined_and_never_runs_its_old_code(open_lab, df, cell):
+    panel = open_lab(df)
+    panel.click("your model")
+    cell("def count(texts): return [len(each) for each in texts]")
+    panel["from the notebook"].label = "count"
+    cell("def count(texts, unit): return [len(each) for each in texts]")
+    panel.click("Run")
+    assert "missing 1 required positional argument: 'unit'" in panel.text and not panel.lab.runs
 
 
 def test_a_model_changed_in_place_is_checked_afresh_and_can_be_tuned(open_lab, reviews):
@@ -57,3 +72,11 @@ def test_the_largest_size_is_the_simulations(open_lab, card, said):
     size = seglab.simulate(seglab.sample().head(30), card=card).largest_batch_size
     assert said.format(size=size) in panel.click("largest that fits")
     assert panel["batch size"].value == size
+
+
+def test_the_table_of_results_is_in_the_labs_language(open_lab, df):
+    panel = open_lab(df, model=lambda texts: np.ones((len(texts), 2)), tab="words")
+    panel.click("Run")
+    assert "[1, 1] of shape [2]" in panel.text
+    panel.click("中文")
+    assert "[1, 1]，形狀為 [2]" in panel.text and "shape" not in panel.text

@@ -1,5 +1,7 @@
 """Functions and token budgets in the panel."""
 
+import pytest
+
 import seglab
 
 
@@ -11,7 +13,6 @@ def test_each_run_takes_the_function_as_it_is_now(open_lab, df, cell):
     panel = open_lab(df)
     assert "Write a function in a cell" in panel.click("yours") and "function" not in panel
     cell("from os import remove\ndef two(a, b): ...\ndef mine(s): return [range(N), range(N, 3)]")
-    panel.click("yours")
     assert panel["function"].options == ("choose…", "mine")
     panel["function"].label = "mine"
     assert "`def mine(s)" in panel.text and "NameError" in panel.text
@@ -58,3 +59,33 @@ def test_the_controls_show_which_limits_apply(open_lab, df):
     assert [*map(sizes, panel.lab.runs)] == [[1, 1, 1], [2, 1]]
     again = open_lab(df, runs=panel.lab.runs[-1])
     assert (again["batch size"].value, again["max tokens"].value) == (2, 500)
+
+
+@pytest.mark.parametrize("is_given", [True, False])
+def test_a_function_redefined_with_another_signature_never_runs_its_old_code(
+    open_lab, df, cell, is_given
+):
+    mine = cell("def mine(s): return [range(len(s))]\nmine")
+    panel = open_lab(df, strategies=[mine] if is_given else [])
+    panel.click("yours")
+    panel["function"].label = "mine"
+    cell("def mine(s, size): return [range(len(s))]")
+    panel.click("Run")
+    assert "missing 1 required positional argument: 'size'" in panel.text and not panel.lab.runs
+
+
+def test_the_menu_has_whatever_the_notebook_can_call_with_one_argument(open_lab, df, cell):
+    panel = open_lab(df)
+    panel.click("yours")
+    cell("""from functools import cache, partial
+class Chunks:
+    def __call__(self, s, size=2): return [range(len(s))[at:][:size] for at in range(0, 3, size)]
+class Broken:
+    def __call__(self, s): ...
+    def __getattribute__(self, name): raise RuntimeError
+pairs, broken = Chunks(), Broken()
+method, ones, cached = pairs.__call__, partial(pairs, size=1), cache(lambda s: [])""")
+    assert panel["function"].options == ("choose…", "pairs", "method", "ones", "cached")
+    panel["function"].label = "pairs"
+    panel.click("Run")
+    assert sizes(panel.lab.runs[0]) == [2, 1]

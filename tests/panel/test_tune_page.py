@@ -49,3 +49,16 @@ def test_using_it_sets_up_just_what_was_tuned(open_lab):
     panel.click("Find the batch size", "Use it on the Batching page", "Run")
     [run] = panel.lab.runs
     assert (len(run.rows), run.settings.memory_limit, run.settings.sort) == (40, None, False)
+
+
+def test_another_limit_outdates_the_result(open_lab):
+    panel = open_lab(pd.DataFrame({"text": ["今天天氣很好"] * 2}), page="tune")
+    panel.set("seconds", 2)
+    panel.set("memory limit", "300M")
+    panel.click("Find the batch size")
+    for limit in "", "64M", "lots":
+        panel.set("memory limit", limit)
+        assert "Outdated. Made from a memory limit of 300 MiB" in panel.text
+    assert "'lots' is not a size" in panel.click("Find the batch size").replace("&#39;", "'")
+    panel.set("memory limit", "300 MiB")
+    assert "Outdated" not in panel.text

@@ -4,11 +4,13 @@ import pandas as pd
 import pytest
 
 import seglab
+from seglab.memory_usage.trace import Failure
 from seglab.runs.records import Check, Difference
 from seglab.runs.settings import Settings
 from seglab.views import fonts, images
 from seglab.views.runs.insight import insight
 from seglab.views.runs.memory_charts import memory_chart, trace_points
+from seglab.views.runs.summary import runs_summary
 from seglab.views.runs.words import differences_table
 
 
@@ -41,6 +43,30 @@ def test_overlapping_times_are_too_close_to_call(run):
     assert "too close to call" not in said(timed(run, 0.7, 0.8, 0.9), rival)
     elsewhere = replace(rival, machine=replace(run.machine, name="another"))
     assert "too close to call" not in said(timed(run, 0.8, 0.9, 1.1), elsewhere)
+
+
+def compared(*runs):
+    return runs_summary(dict(enumerate(runs, 1)), 1, "en", compares=True).striptags()
+
+
+def test_a_run_is_never_too_close_to_call_with_its_own_repeat(run):
+    repeats = timed(run, 1.0), timed(run, 1.01)
+    assert "too close" not in compared(*repeats)
+    rival = timed(run, 1.02, settings=Settings("per_row"))
+    assert "too close to call with per row" in compared(*repeats, rival)
+
+
+def test_a_comparison_counts_the_runs_that_failed_apart(run):
+    failed = replace(run, failure=Failure("over_limit", 0, 2, 2**27, 2**26))
+    text = compared(run, run, failed)
+    assert "3 runs compared, of which 2 finished" in text and "in all 2 runs" in text
+
+
+def test_a_draft_points_to_the_rest_only_if_there_is_one(run):
+    draft = timed(run, 0.5, settings=Settings("draft"), check=Check(4, 4, cut_word_count=20))
+    assert "100.0%" in said(draft) and "the rest" not in said(draft)
+    other = Difference(0, 0, "之一", ("之", "一"), ("之一",), "differs", "draft")
+    assert "the rest" in said(replace(draft, check=Check(4, 4, (other,), 20)))
 
 
 def test_each_batch_has_a_peak_and_an_end_and_grouping_keeps_the_highest(run):

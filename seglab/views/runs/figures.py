@@ -42,12 +42,15 @@ def run_figures(run: Run, lang: str) -> Markup:
 def comparison_figures(runs: Sequence[Run], lang: str) -> Markup:
     """Of comparable runs, at least two of which finished."""
     finished = [run for run in runs if not run.failure]
-    fastest, second, *_ = sorted(finished, key=lambda run: run.seconds)
-    close = say("batching.close_to", lang, name=settings_name(second.settings))
+    fastest, *others = sorted(finished, key=lambda run: run.seconds)
+    name, remark = str(settings_name(fastest.settings)), _speed(fastest, lang)
+    rival = next((run for run in others if str(settings_name(run.settings)) != name), None)
+    if rival and too_close(fastest.times, rival.times):
+        remark = say("batching.close_to", lang, name=settings_name(rival.settings))
     time = tile(
         say("batching.fastest", lang, place=fastest.memory.device.place),
         _named(fastest, seconds(fastest.seconds, lang), lang),
-        close if too_close(fastest.times, second.times) else _speed(fastest, lang),
+        remark,
     )
 
     least = min(finished, key=lambda run: (not run.shown_memory.fits, run.shown_memory.demand))

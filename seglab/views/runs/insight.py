@@ -80,6 +80,8 @@ def _finding(run: Run, rival: Run | None) -> Message:
 
 def _advice(run: Run, tuned_size: int | None) -> Message:
     settings, usual = run.settings, tuned_size or run.memory.device.batch_size
+    if not (settings.model.is_exact or run.check.differences):
+        return Message("insight.try_exact")
     if settings.batch_size:
         if tuned_size:
             if settings.batch_size == tuned_size:

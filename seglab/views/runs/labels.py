@@ -93,8 +93,12 @@ def data_line(run: Run, lang: str) -> list[str]:
 
 
 def capped(run: Run, lang: str) -> list[str]:
-    limit = run.settings.memory_limit
-    return [say("batching.capped", lang, limit=format_size(limit))] if limit else []
+    """Its cap, with the device and the figure that it was on, which may not be those in view."""
+    if not (limit := run.settings.memory_limit):
+        return []
+    device = run.memory.device
+    fields = {"place": device.place, "figure": memory_name(device.capped_figure, lang, run.memory)}
+    return [say("batching.capped", lang, limit=format_size(limit), **fields)]
 
 
 def recorded(run: Run, lang: str) -> list[str]:

@@ -34,14 +34,19 @@ def plan_view(rows: Rows, settings: Settings, lang: str) -> Markup:
 
 
 def forecast_line(shown: MemoryTrace, real: MemoryTrace, lang: str, *, copies: int = 1) -> Markup:
-    """Whether the settings fit. If they would fail on the `real` device, that is always said."""
-    parts = [tag("b", say("batching.repeated", lang, copies=copies))] * (copies > 1)
-    parts += [_forecast(shown, "warn", lang)] * (shown is not real)
-    return muted(*parts, *[_forecast(real, "bad", lang)] * (shown is real or not real.fits))
+    """Whether the settings fit. The `real` device is always named if it has a cap or would fail."""
+    parts = []
+    if copies > 1:
+        parts.append(tag("b", say("batching.repeated", lang, copies=copies)))
+    lines = [muted(*parts, _forecast(shown, "bad" if shown is real else "warn", lang))]
+    if shown is not real and (real.cap or not real.fits):
+        lines.append(muted(_forecast(real, "bad", lang)))
+    return join(lines)
 
 
 def _forecast(memory: MemoryTrace, failing_tone: str, lang: str) -> Markup:
     figure, size = memory_name(memory.device.capped_figure, lang, memory), None
+    limit = format_size(memory.cap or 0)
     if failure := memory.failure:
         need = "needs" if failure.needed else "needs_more"
         sizes = {"needed": format_size(failure.needed), "room": format_size(failure.room)}
@@ -49,9 +54,11 @@ def _forecast(memory: MemoryTrace, failing_tone: str, lang: str) -> Markup:
         key = "over_cap" if failure.room == memory.cap else "would_not_fit"
         verdict = signed(say(f"simulation.{key}", lang), failing_tone)
     elif memory.device.has_pool and memory.peak_allocated > _TIGHT * memory.limit:
-        verdict = signed(say("simulation.card_tight", lang), "warn")
+        key = "tight_cap" if memory.cap else "card_tight"
+        verdict = signed(say(f"simulation.{key}", lang, limit=limit), "warn")
     else:
-        verdict = signed(say("simulation.card_fits", lang), "good")
+        key = "within_cap" if memory.cap else "card_fits"
+        verdict = signed(say(f"simulation.{key}", lang, limit=limit), "good")
     if memory.peaks and not failure:
         name = say("batching.peak_of", lang, figure=figure)
         size = join([name, tag("b", format_size(memory.demand))], " ")

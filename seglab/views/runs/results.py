@@ -16,11 +16,16 @@ _MOST_DIFFERENCES = 5
 
 
 class _Brief(reprlib.Repr):
+    def __init__(self, lang: str) -> None:
+        super().__init__()
+        self._lang = lang
+
     def repr_float(self, value: float, level: int) -> str:
         return f"{value:.4g}"
 
     def repr_ndarray(self, value: Any, level: int) -> str:
-        return f"{self.repr1(value.reshape(-1)[:7].tolist(), level)} of shape {[*value.shape]}"
+        first = self.repr1(value.reshape(-1)[:7].tolist(), level)
+        return say("batching.array", self._lang, first=first, shape=str([*value.shape]))
 
     repr_Tensor, repr_float32 = repr_ndarray, repr_float
 
@@ -28,8 +33,9 @@ class _Brief(reprlib.Repr):
 def results_table(run: Run, positions: Sequence[int], lang: str) -> Markup:
     if not run.results:
         return muted(say("model.no_outputs", lang))
+    brief = _Brief(lang)
     rows = [
-        [row_label(run, row), legible(run.rows.sentences[at], 30), _Brief().repr(run.results[at])]
+        [row_label(run, row), legible(run.rows.sentences[at], 30), brief.repr(run.results[at])]
         for row in positions
         for at in run.rows.spans[row]
     ]

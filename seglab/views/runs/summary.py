@@ -29,8 +29,14 @@ def runs_summary(
     """The figures of the shown run or, if it `compares`, of the best of those comparable to it."""
     run, listed = runs[shown], list(runs.values())
     group = [each for each in listed if each.is_comparable_to(run)]
-    if compares and sum(not each.failure for each in group) > 1:
-        title = tag("b", say("batching.compared", lang, runs=len(group)))
+    finished = sum(not each.failure for each in group)
+    if compares and finished > 1:
+        key = "batching.compared" if finished == len(group) else "batching.compared_some_failed"
+        caps = {tuple(labels.capped(each, lang)) for each in group}
+        shared_cap = caps.pop() if len(caps) == 1 else ()  # or else the table names them
+        title = join(
+            [tag("b", say(key, lang, runs=len(group), finished=finished)), muted(*shared_cap)]
+        )
         figures, found = comparison_figures(group, lang), _notable(group, run, tuned_size)
     else:
         title = join([_title(run, shown, lang), muted(*labels.capped(run, lang))])

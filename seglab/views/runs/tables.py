@@ -54,7 +54,7 @@ def runs_frame(runs: Sequence[Run]) -> pd.DataFrame:
 
 
 def runs_table(runs: Mapping[int, Run], lang: str, shown: int | None = None) -> Markup:
-    """`runs` is by number. Where they differ in data or machine, a line names each stretch."""
+    """`runs` is by number. A line names each stretch with its own data, machine or cap."""
     groups = [
         (names, list(group))
         for names, group in groupby(runs.items(), lambda each: _ran_on(each[1], lang))
@@ -63,7 +63,7 @@ def runs_table(runs: Mapping[int, Run], lang: str, shown: int | None = None) -> 
     for names, group in groups:
         rows += [[muted(*names)]] * (len(groups) > 1)
         for number, run in group:
-            name = join([labels.dotted_name(run.settings, lang), muted(*labels.capped(run, lang))])
+            name = labels.dotted_name(run.settings, lang)
             time, spread, *figures = _figures(run, lang)
             remarks = " · ".join(each.text(lang) for each in run.check.messages()[1:])
             timed = outcome(run, lang) if run.failure else join([time, _aside(spread)])
@@ -85,7 +85,7 @@ def runs_text(runs: Sequence[Run], lang: str) -> str:
 
 def runs_text_by_data(runs: Sequence[Run], lang: str) -> str:
     """A table for each stretch of runs with the same data, machine and cap."""
-    groups = groupby(runs, lambda run: " · ".join(_ran_on(run, lang) + labels.capped(run, lang)))
+    groups = groupby(runs, lambda run: " · ".join(_ran_on(run, lang)))
     causes = dict.fromkeys(each.text(lang) for run in runs for each in run.check.diagnosis)
     return "\n\n".join(
         [*(f"{names}\n{runs_text([*group], lang)}" for names, group in groups), *causes]
@@ -123,4 +123,9 @@ def _aside(text: str) -> Markup:
 
 def _ran_on(run: Run, lang: str) -> list[str]:
     where = run.machine.device, run.shown_memory.origin.text(lang)
-    return [*labels.data_line(run, lang), *where, *labels.recorded(run, lang)]
+    return [
+        *labels.data_line(run, lang),
+        *where,
+        *labels.recorded(run, lang),
+        *labels.capped(run, lang),
+    ]

@@ -58,19 +58,12 @@ def detect_encoding(source: Source) -> str:
     detector = EncodingDetector()
     detector.feed(sample, last=not source.exceeds(len(sample)))
     found = detector.guess(tld=None, allow_utf8=True)
-    if found not in _READ or (
-        found == "Big5" and _is_traditional(sample.decode("gb18030", "replace"))
-    ):
+    if found not in _READ:
         example = _TO_SUGGEST.get(found, "big5")
         raise SeglabError("reading.unknown_encoding", name=source.name, example=example)
     if found == "Big5":  # Python has two codecs for it. Only Windows' has the usual ～ and ‧
         return min(_BIG5, key=lambda codec: sample.decode(codec, "replace").count("\ufffd"))
     return _READ[found]
-
-
-def _is_traditional(text: str) -> bool:
-    """A few bytes can be such text in GB18030 and in Big5, and then neither is taken."""
-    return text.encode("cp950", "ignore").decode("cp950") == text
 
 
 def plain_lines(source: Source, encoding: str | None = None) -> Iterator[str]:

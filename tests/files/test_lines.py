@@ -51,9 +51,9 @@ def test_a_few_characters_tell_the_encoding(save, before, text, encoding):
     assert load(save(f"{before}2,{text}\n", encoding=encoding))["text"].iloc[-1] == text
 
 
-@pytest.mark.parametrize("words", ["大約", "條款\n無需"])
-def test_bytes_that_are_chinese_in_two_encodings_are_refused(save, refusal, words):
-    refusal("unknown_encoding", save(words, "a.txt", "gb18030"))
+@pytest.mark.parametrize("words", [["事件"], ["亞洲"], ["京劇", "互動"]])
+def test_a_short_big5_list_is_read_even_if_its_bytes_are_also_gb18030(save, words):
+    assert load(save("\n".join(words), "a.txt", "cp950"))["text"].tolist() == words
 
 
 def test_the_only_hong_kong_character_may_come_last(save):

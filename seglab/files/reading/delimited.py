@@ -13,7 +13,7 @@ from seglab.files.reading.header import (
     SAMPLE_ROWS,
     Row,
     choose_header,
-    describe_titles,
+    describe_skipped,
     name_columns,
 )
 from seglab.files.reading.separator import describe_separator, detect_separator, split_fields
@@ -64,13 +64,13 @@ def _read_grid(
     )
     if not sample:
         raise SeglabError("reading.empty", name=lines.source.name)
-    top, warnings = choose_header(sample, header)
-    start = top.number if top else 0
+    chosen = choose_header(sample, header)
+    top, start = chosen.row, chosen.end
     if top:
         width = len(top.cells)
         unnamed = {position for position, cell in enumerate(top.cells) if not cell.strip()}
         unused = _never_filled(unnamed, (row for row in split(RowCounts()) if row.number > start))
-        detected = [*detected, Message("reading.header_line", line=start)]
+        detected = [*detected, Message("reading.header_line", line=top.number)]
     else:
         width, unused = mode(len(row.cells) for row in sample), set()
         detected = [*detected, Message("reading.no_header")] if detected else []
@@ -87,9 +87,9 @@ def _read_grid(
                     cells = _fit(Row(number, cells), width, counts)
                 yield [cells[position] for position in positions] if unused else cells
 
-    detected += describe_titles(sample, top) + renamed
+    detected += describe_skipped(sample, chosen) + renamed
     dtypes = dict.fromkeys(names, TEXT_DTYPE)
-    return Contents(dtypes, rows, detected, list(warnings), header=start or None)
+    return Contents(dtypes, rows, detected, list(chosen.warnings), header=start or None)
 
 
 def _never_filled(positions: set[int], rows: Iterable[Row]) -> set[int]:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import chain, repeat, zip_longest
+from itertools import chain, pairwise, repeat, zip_longest
 from statistics import median_high
 from typing import NamedTuple
 
@@ -34,6 +34,10 @@ _CODE = rf"[A-Za-z_]{{1,4}}{_NUMBER}"  # such as A001
 _FIGURE = re.compile(f"{_NUMBER}|{_CODE}")
 _PROSE = re.compile(r"[，。！；…!]|[,;] |\w \w+ \w.*[.?]$")
 
+# Under its names, Qualtrics writes the questions and, in a CSV, a row of these.
+_IMPORT_ID = re.compile(r'\s*\{\s*"ImportId"\s*:')
+_QUALTRICS_NAMES = {"StartDate", "EndDate", "ResponseId"}
+
 
 class Row(NamedTuple):
     number: int  # the line or sheet row where it starts, from 1
@@ -52,19 +56,45 @@ class Header(NamedTuple):
 
     row: Row | None
     warnings: tuple[Message, ...] = ()
+    further: Sequence[Row] = ()  # under it, which describe the columns and are no data
+
+    @property
+    def end(self) -> int:
+        """The number of its last row, or 0 if there is none."""
+        if self.further:
+            return self.further[-1].number
+        return self.row.number if self.row else 0
 
 
 def choose_header(rows: Sequence[Row], header: bool | int | None) -> Header:
     """The header that the option asks for, among the first rows that are not blank."""
     check_width(max(len(row.cells) - row.cells.count("") for row in rows))
+    survey = _survey_header(rows)
     if header is None:
-        return _detect_header(rows)
-    if isinstance(header, bool):
-        return Header(rows[0] if header else None)
+        if not survey:
+            return _detect_header(rows)
+        titles = rows.index(survey[0])
+        told = Message("reading.titles_left_out", line=survey[0].number, rows=titles)
+        return Header(survey[0], (told,) if titles else (), survey[1:])
+    if header is False:
+        return Header(None)
     for row in rows:
-        if row.number == header:
-            return Header(row)
+        if header is True or row.number == header:
+            return Header(row, (), survey[survey.index(row) + 1 :] if row in survey else ())
     raise SeglabError("reading.no_such_header", number=header)
+
+
+def _survey_header(rows: Sequence[Row]) -> Sequence[Row]:
+    """The two or three rows that head a Qualtrics export. Empty for any other table."""
+    top = rows[: MAX_TITLE_ROWS + 3]
+    for at, row in enumerate(top):
+        if at and 2 * sum(bool(_IMPORT_ID.match(cell)) for cell in row.cells) > row.filled:
+            return top[max(0, at - 2) : at + 1]
+    for names, below in pairwise(top):
+        under = dict(zip(map(str.strip, names.cells), below.cells, strict=False))
+        if under.keys() >= _QUALTRICS_NAMES and re.fullmatch(r"\D+", under["StartDate"]):
+            return [names, below]
+    return []
 
 
 def _detect_header(rows: Sequence[Row]) -> Header:
@@ -191,9 +221,11 @@ def reads_as_names(row: Row) -> bool:
     return not any(len(cell) > _MAX_NAME_LENGTH or _PROSE.search(cell) for cell in row.cells)
 
 
-def describe_titles(rows: Sequence[Row], header: Row | None) -> list[Message]:
-    titles = sum(row.number < header.number for row in rows) if header else 0
-    return [Message("reading.title_rows", rows=titles)] if titles else []
+def describe_skipped(rows: Sequence[Row], header: Header) -> list[Message]:
+    """The rows above the names, and the header's rows below them."""
+    titles = sum(row.number < header.row.number for row in rows) if header.row else 0
+    skipped = {"reading.title_rows": titles, "reading.survey_rows": len(header.further)}
+    return [Message(key, rows=count) for key, count in skipped.items() if count]
 
 
 def name_columns(

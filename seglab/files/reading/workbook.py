@@ -23,7 +23,7 @@ from seglab.files.reading.header import (
     SAMPLE_ROWS,
     Row,
     choose_header,
-    describe_titles,
+    describe_skipped,
     has_usual_name,
     name_columns,
 )
@@ -88,8 +88,8 @@ def read_workbook(
     ]
     if not sample:
         raise SeglabError("reading.empty_sheet", sheet=title, sheets=", ".join(sheets))
-    top, guesses = choose_header(sample, header)
-    start = top.number if top else 0
+    chosen = choose_header(sample, header)
+    top, start = chosen.row, chosen.end
 
     def body(counts: RowCounts) -> Iterator[list[Any]]:
         return (values for number, values in filled_rows(counts) if number > start)
@@ -107,13 +107,13 @@ def read_workbook(
 
     detected = [
         Message("reading.sheet", sheet=title, number=sheets.index(title) + 1, total=len(sheets)),
-        Message("reading.header_row", row=start) if top else Message("reading.no_header"),
-        *describe_titles(sample, top),
+        Message("reading.header_row", row=top.number) if top else Message("reading.no_header"),
+        *describe_skipped(sample, chosen),
         *renamed,
     ]
     columns = {name: dtypes.get(i, object) for name, i in zip(names, positions, strict=True)}
     left_out = Message("reading.sheets_left_out", sheet=title, others=some_of(others))
-    told = [*[left_out] * bool(others and sheet is None), *guesses]
+    told = [*[left_out] * bool(others and sheet is None), *chosen.warnings]
     return Contents(columns, rows, detected, told, sheets=sheets, sheet=title)
 
 

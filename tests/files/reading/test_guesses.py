@@ -11,6 +11,7 @@ import pytest
 from tables import GRIDS, written
 
 from seglab import SeglabError, SeglabWarning, load
+from seglab.files.reading import open_table
 
 pytestmark = pytest.mark.filterwarnings("error::seglab.SeglabWarning")
 
@@ -197,3 +198,35 @@ def test_no_data_cell_is_lost_without_a_word(format):
         for cell, count in Counter(cell for row in rows for cell in row).items():
             assert text.count(cell) >= count, (rows, loaded)
     assert silent >= 10, "a reader that always warned would pass too"
+
+
+NAMES = ["StartDate", "EndDate", "ResponseId", "Q1"]
+QUESTIONS = ["開始日期", "結束日期", "回覆 ID", "對這門課，\n你有什麼建議？"]
+IMPORT_IDS = [json.dumps({"ImportId": name, "timeZone": "Asia/Taipei"}) for name in NAMES]
+ANSWERS = [
+    ["2025-05-06 09:00:00", "2025-05-06 09:03:00", "R_1x", "希望多一點實作"],
+    ["2025-05-07 13:10:00", "2025-05-07 13:12:00", "R_2y", "教室的冷氣太強了"],
+]
+
+
+@pytest.mark.parametrize("header", [None, True, 1])
+@pytest.mark.parametrize("under", [[QUESTIONS, IMPORT_IDS], [QUESTIONS], [IMPORT_IDS], []])
+@pytest.mark.parametrize("name", ["a.csv", "a.tsv", "a.xlsx"])
+def test_a_qualtrics_export_gives_only_its_answers(tmp_path, name, under, header):
+    table, path = pd.DataFrame([*under, *ANSWERS], columns=NAMES), tmp_path / name
+    if name == "a.xlsx":
+        table.to_excel(path, index=False)
+    elif name == "a.tsv":
+        table.to_csv(path, index=False, sep="\t", encoding="utf-16")
+    else:
+        table.to_csv(path, index=False)
+    assert rows_of(load(path, header=header)) == [NAMES, *ANSWERS]
+    detected = " ".join(map(str, open_table(path, header=header).detected))
+    assert (f"{len(under)} more row" in detected) == bool(under)
+    assert len(load(path, header=False)) == len(table) + 1
+
+
+def test_a_qualtrics_exports_questions_can_name_its_columns(tmp_path):
+    table = pd.DataFrame([QUESTIONS, IMPORT_IDS, *ANSWERS], columns=NAMES)
+    table.to_csv(tmp_path / "a.csv", index=False)
+    assert rows_of(load(tmp_path / "a.csv", header=2)) == [QUESTIONS, *ANSWERS]

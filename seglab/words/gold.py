@@ -4,7 +4,6 @@ import ast
 import io
 import os
 import re
-from collections import Counter
 from collections.abc import Hashable
 from contextlib import suppress
 from pathlib import PurePath
@@ -15,19 +14,13 @@ import pandas as pd
 from seglab.errors import SeglabError, warn
 from seglab.files.reading import load, open_table
 from seglab.files.reading.formats import is_conllu
-from seglab.text.characters import CHINESE, content
+from seglab.text.characters import content
 from seglab.text.columns import as_table, cells_of, find_column, texts_of
-from seglab.wording import entries
+from seglab.words.tagged_gold import first_tag
 
 _TABLE_NAME = re.compile(r"(?i)\.(conllup?|csv|tsv|tab|jsonl?|ndjson|xlsx?|ods|parquet)(\.\w+)?$")
 _USUAL_COLUMNS = ("gold", "tokens", "words")
 _ESCAPED = re.compile(r"\\([\\␣])|␣")  # as `seglab cut` writes plain text
-_TAGGED = re.compile(
-    r".+([/_][A-Za-z][\w-]*|\([A-Za-z]\w*\))|.*[^\x00-\x7f][/_／#|(（]([A-Za-z].*|.+詞|)"
-    r"|[_/|／｜│]|[BMESI]+|[名動形副介連助代數量].?詞",
-    re.ASCII,
-)
-_LIKE_A_TAG = re.compile(r"[A-Z][\w-]*|[a-z]{1,2}", re.ASCII)
 _FEW_WORDS = 20
 
 
@@ -44,8 +37,8 @@ def read_gold(gold: Any, column: Hashable | None = None, **reading: Any) -> Gold
     by_row = ([word for word in _words_in(cell) if content(word)] for cell in cells)
     found = {number: words for number, words in enumerate(by_row, 1) if words}
     every = [word for words in found.values() for word in words]
-    if tags := _tags_among(every):
-        raise SeglabError("words.tagged", word=tags[0][:40])
+    if tag := first_tag(list(found.values())):
+        raise SeglabError("words.tagged", word=tag[:40])
     is_by_character = len(every) > _FEW_WORDS and max(map(len, every)) == 1
     if len(every) < 1.5 * len(found) or not every or is_by_character:
         raise SeglabError("words.not_segmented")
@@ -59,20 +52,6 @@ def gold_name(gold: Any) -> str:
     return (
         PurePath(name).name if isinstance(name, str | os.PathLike) else f"({type(gold).__name__})"
     )
-
-
-def _tags_among(words: list[str]) -> list[str]:
-    """The tags, separators or offsets, if there are too many of them to be words."""
-    times, has_chinese = Counter(words), any(map(CHINESE.search, words))
-
-    def is_tag(word: str) -> bool:
-        recurs = times[word] > 1 and _LIKE_A_TAG.fullmatch(word)
-        return bool(
-            _TAGGED.fullmatch(word) or (has_chinese and (recurs or word in entries("tags")))
-        )
-
-    tags, numbers = list(filter(is_tag, words)), list(filter(str.isdigit, words))
-    return tags if 4 * len(tags) > len(words) else numbers * (2 * len(numbers) > len(words))
 
 
 def _as_table(gold: Any, reading: dict[str, Any]) -> pd.DataFrame:

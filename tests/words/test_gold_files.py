@@ -47,6 +47,11 @@ def lines(word, between=" ", after="\n"):
         lines("1\t{0}\t{0}\tNOUN\tNN\t0\troot".format, "\n", "\n\n"),
         lines("{} Na".format),
         lines("{}/Na".format),
+        lines("Na {}".format),
+        lines("{} n".format),
+        lines("{} NOUN".format),
+        lines("".join, "", "\tBEBESBMES\n") * 2,
+        "今天 Nd 天氣 Na",
         *(lines(str, each) for each in (" / ", " | ", " ／ ", "/", "/ ")),
         *(lines(form.format) for form in ("{}／Na", "{}（Na）", "{}#NN", "{}/名詞", "{} 0 2")),
         lines(str, after="\tNh VK VC Na T\n"),
@@ -67,7 +72,8 @@ def test_pairs_of_a_word_and_its_tag_are_refused(saved):
 
 def test_latin_words_and_numbers_are_not_taken_for_tags():
     gold = ["我 愛 iPhone", "他 在 2024 年 買 了 3 台 Mac", "好 ， 好 ， 好 。"]
-    gold += ["今天 3 點 30 分", "謝謝 !", "Samsung S24 手機"]
+    gold += ["今天 3 點 30 分", "謝謝 !", "Samsung S24 手機", "IBM 推出 A 和 B 兩 款", "A/B 測試"]
+    gold += ["選 A 或 B", "A 比 B 好", "他 在 IBM", "A 說 B 去 IBM 了", "維他命 B 和 E"]
     assert read_gold(gold).words == [line.split() for line in gold]
     assert all(read_gold([line]).words == [line.split()] for line in gold)
 

@@ -179,7 +179,7 @@ class Guess:
         count = len(names)
         longest = int(np.argmax(raw[:count]))
         in_doubt = _reads_less_like_text(kinds[longest], kinds)
-        if in_doubt and "prose" in kinds:
+        if in_doubt:
             weights[longest] = 0
         by_path = dict(zip(nested, weights[count:], strict=True))
         return cls(names, weights[:count], by_path, in_doubt)

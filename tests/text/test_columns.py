@@ -144,7 +144,7 @@ def test_prose_beside_a_longer_column_of_choices_or_with_no_chinese_is_asked_abo
 @pytest.mark.parametrize("answers", [PROSE, [*PROSE, *["沒有"] * 20], ["太快", "想要講義"]])
 def test_a_choice_that_everyone_made_is_never_taken_for_the_few_free_answers(choice, answers):
     df = pd.DataFrame({"a": choice, "b": [*answers, *[""] * 100]})
-    with pytest.raises(SeglabError, match="Which column"):
+    with pytest.raises(SeglabError, match=r"Which column .* one of 'b', 'a'"):
         text_column(df, None)
 
 

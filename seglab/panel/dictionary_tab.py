@@ -58,8 +58,8 @@ class DictionaryTab(PagedSection[WordsState]):
                 self._typed, find, self._tag, self._toggle, suggest, self._suggested, self.progress
             ),
             self.row(match, about),
-            self.row(*file, self._earlier, self._save),
-            self.view(self._entries, *MATCHING),
+            self.row(*file, self._earlier),
+            self.row(self.view(self._entries, *MATCHING, grow=True), self._save),
             self.notice,
             self.pager("places", "sentence"),
             self._paged,
@@ -121,7 +121,7 @@ class DictionaryTab(PagedSection[WordsState]):
         earlier: dict[str, Label] = {
             str(path): verbatim(path.name) for path in dictionary_files.earlier(besides=in_use)
         }
-        self._earlier.set("", {"": "words.pick_one", **earlier})
+        self._earlier.set("", {"": "words.pick_a_file", **earlier})
         show(self._earlier.widget, earlier)
         self._offered = self._action
         self._toggle.description = say(f"words.{self._offered}", self.lab.lang)

@@ -78,6 +78,7 @@ def test_an_entry_is_tried_then_added_and_reaches_the_other_pages(panel):
     panel.click("Find it")
     assert "is in 2 sentences. As an entry, it would change" in panel.text
     assert "be passed over in 1" in panel.text and "passed over 颱風 造成 大量 損失" in panel.text
+    assert 'sl-marked">造成<' in panel.html and 'sl-marked">大量<' in panel.html
     panel.click("forced")
     assert "with it 颱風 造 成大 量 損失" in panel.text and "passed over" not in panel.text
     panel.click("gentle")

@@ -39,7 +39,7 @@ def places_view(
         rows.append([label, _lines(word, place, lang)])
     head = [say("batching.head_row", lang), say("batching.head_words", lang)]
     summary = note(_summary(word, places, is_entry).text(lang))
-    return stack(summary, table(head, rows) if rows else None)
+    return stack(summary, tag("div", table(head, rows), cls="sl-places") if rows else None)
 
 
 def _summary(word: str, places: Sequence[Place], is_entry: bool) -> Message:
@@ -56,24 +56,26 @@ def _summary(word: str, places: Sequence[Place], is_entry: bool) -> Message:
 def _lines(word: str, place: Place, lang: str) -> Markup:
     """A sentence's words without and with the entry, or once if those are the same."""
     _, without, with_entry = place
-    if place.is_changed:
-        name = "partly" if place.passes_over(word) else "with_entry"
-        lines = [("without", without, with_entry), (name, with_entry, without)]
-    else:
-        lines = [("passed_over" if place.passes_over(word) else "same", without, without)]
-    return join(
-        named_line(
-            say(f"words.{name}", lang), excerpt(own, differing(own, other), _holding(word, own))
-        )
-        for name, own, other in lines
-    )
+    in_its_place = set[int]()
+    if place.passes_over(word):
+        in_its_place = {at for at in _holding(word, with_entry) if with_entry[at] != word}
+
+    def line(name: str, words: Sequence[str], marked: set[int]) -> Markup:
+        shown = excerpt(words, marked, _holding(word, words) or [0])
+        return named_line(say(f"words.{name}", lang), shown)
+
+    if not place.is_changed:
+        return line("passed_over" if in_its_place else "same", with_entry, in_its_place)
+    before = line("without", without, differing(without, with_entry))
+    marked = differing(with_entry, without) | in_its_place
+    return join([before, line("partly" if in_its_place else "with_entry", with_entry, marked)])
 
 
 def _holding(text: str, words: Sequence[str]) -> list[int]:
-    """The positions of the words in which the text begins."""
-    starts = [found.start() for found in re.finditer(re.escape(text), "".join(words))]
+    """The positions of the words that have any of the text, wherever it occurs."""
+    found = [each.span() for each in re.finditer(re.escape(text), "".join(words))]
     spans = enumerate(pairwise(accumulate(map(len, words), initial=0)))
-    return [at for at, (start, end) in spans if any(start <= each < end for each in starts)] or [0]
+    return [at for at, (start, end) in spans if any(a < end and start < b for a, b in found)]
 
 
 def suggestions_table(suggestions: Sequence[Suggestion], lang: str) -> Markup:

@@ -66,8 +66,8 @@ def _cuda_fault(index: int) -> Message | None:
     return None
 
 
-def is_on(tensor: torch.Tensor, device: torch.device) -> bool:
-    return tensor.device.type == device.type and device.index in (None, tensor.device.index)
+def is_same_device(found: torch.device, wanted: torch.device) -> bool:
+    return found.type == wanted.type and wanted.index in (None, found.index)
 
 
 def memory_held(device: torch.device) -> tuple[int, int]:

@@ -1,6 +1,5 @@
 """The room that a run has: a GPU with CUDA's allocator, real or simulated, or a device's RAM."""
 
-import re
 from typing import NamedTuple
 
 from seglab.device_kinds import KindName
@@ -11,14 +10,16 @@ from seglab.sizes import GIB, MIB, format_size, parse_memory_limit
 
 # cuBLAS takes one of these at its first multiplication and never frees it. cuBLASLt adds its own.
 WORKSPACE, LARGE_WORKSPACE, LT_WORKSPACE = 8_519_680, 32 * MIB, MIB
-_HAS_LARGE_WORKSPACE = re.compile(r"\b(G?[HB][12]00|RTX 50\d\d|Blackwell)\b")  # Hopper and later
 CONTEXT = 512 * MIB  # an allowance for what CUDA itself takes from a GPU
+
+Capability = tuple[int, int]  # CUDA's compute capability
+_TURING, _HOPPER = (7, 5), (9, 0)
 
 
 class Card(NamedTuple):
     name: str
     usable: int  # the bytes that torch can reserve
-    workspace: tuple[int, ...] = (WORKSPACE, LT_WORKSPACE)
+    capability: Capability = _TURING
     falling: bool = False  # the order of its addresses, which decides between equal gaps
     # What a real one has now, besides seglab's models.
     pool: Pool = ()
@@ -26,10 +27,13 @@ class Card(NamedTuple):
     other_programs: int = 0
 
     @classmethod
-    def of(cls, name: str, total: float) -> "Card":
-        """From the name and the memory that a GPU reports."""
-        workspace = LARGE_WORKSPACE if _HAS_LARGE_WORKSPACE.search(name) else WORKSPACE
-        return cls(name, int(total - min(CONTEXT, total / 25)), (workspace, LT_WORKSPACE))
+    def of(cls, name: str, total: float, capability: Capability) -> "Card":
+        """From what a GPU reports."""
+        return cls(name, int(total - min(CONTEXT, total / 25)), capability)
+
+    @property
+    def workspace(self) -> tuple[int, int]:
+        return LARGE_WORKSPACE if self.capability >= _HOPPER else WORKSPACE, LT_WORKSPACE
 
     def limit(self, cap: int | None) -> int:
         """The most that torch may reserve under a run's cap."""
@@ -57,6 +61,10 @@ class Host(NamedTuple):
     total: int
     available: int
 
+    @property
+    def capability(self) -> None:
+        return None
+
     def out_of_memory(self, cap: int | None, batch: int, sentences: int, needed: int) -> Failure:
         return Failure("out_of_memory", batch, sentences, 0, self.available, limit="ram")
 
@@ -65,13 +73,15 @@ Room = Card | Host
 
 DEFAULT_CARD = "T4"
 CARDS = {
-    name: Card.of(name, size * GIB)
-    for name, size in {"T4": 14.56, "L4": 22, "A100": 39, "H100": 79}.items()
+    "T4": Card.of("T4", 14.56 * GIB, _TURING),
+    "L4": Card.of("L4", 22 * GIB, (8, 9)),
+    "A100": Card.of("A100", 39 * GIB, (8, 0)),
+    "H100": Card.of("H100", 79 * GIB, _HOPPER),
 }
 
 
 def find_card(card: str | int | Card) -> Card:
-    """A GPU by its name, or one on which torch can use so much memory."""
+    """A GPU by its name, or a T4 on which torch can use so much memory."""
     if isinstance(card, Card):
         return card
     if (name := str(card).strip().upper()) in CARDS:

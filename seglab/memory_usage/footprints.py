@@ -7,14 +7,12 @@ from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from seglab.engine import gpu_batches
 from seglab.errors import SeglabError
-from seglab.memory_usage import allocations
+from seglab.memory_usage import allocations, cpu_formula
 from seglab.memory_usage.allocator import Allocator, Use
-from seglab.memory_usage.cards import Room
-from seglab.memory_usage.cpu_formula import process_bytes, tensor_bytes
+from seglab.memory_usage.cards import Card, Host, Room
 from seglab.memory_usage.trace import Failure
 from seglab.sizes import engine_limit
 from seglab.text.batches import Integers, Padding
@@ -35,45 +33,82 @@ class Workload(NamedTuple):
     padding: Padding
     cap: int | None = None
     rows: Integers | None = None  # the row of each sentence in `padding`
-    texts: NDArray[np.object_] | None = None  # and its text, for a footprint that is traced
+    kept_before: Integers | None = None  # by batch: what those left out before it keep on a GPU
 
-    @property
-    def largest(self) -> int:
+    def largest(self, room: Room) -> int:
         """The batch that needs the most memory."""
-        return int(tensor_bytes(self.padding).argmax())
+        return int(self.footprint.tensor_bytes(self.padding, room).argmax())
 
     def out_of_memory(self, room: Room, batch: int, sentences: int, needed: int) -> Failure:
         """A user's model is among their tensors on a GPU, and is not one to delete."""
         failure = room.out_of_memory(self.cap, batch, sentences, needed)
-        model = sum(self.footprint.weights) * self.footprint.is_traced
+        model = sum(self.footprint.weights) if self.footprint.is_users else 0
         return replace(failure, own_tensors=max(0, failure.own_tensors - model))
 
     def only(self, batches: Iterable[int]) -> "Workload":
         starts, sizes = self.padding.starts, self.padding.sizes[batches := list(batches)]
         kept = np.concatenate(list(map(np.arange, starts[batches], starts[batches] + sizes)))
         padding = Padding.of_sizes(self.padding.lengths[kept], sizes)
-        rows, texts = (None if each is None else each[kept] for each in (self.rows, self.texts))
-        return self._replace(padding=padding, rows=rows, texts=texts)
+        return self._replace(padding=padding, rows=None if self.rows is None else self.rows[kept])
+
+    def standing_for_all(self, batches: list[int]) -> "Workload":
+        """Only these batches, each after the tensors that the others would have left."""
+        left_out = self.footprint.kept_bytes(self.padding)
+        left_out[batches] = 0
+        kept_before = np.diff(left_out.cumsum()[batches], prepend=0)
+        return self.only(batches)._replace(kept_before=kept_before)
 
 
 class Footprint:
-    """As it stands, that of a user's model in a saved run, which is not there to be traced."""
+    """A model's use of memory."""
 
     weights: tuple[int, ...] = ()
     chooses_batches = False  # whether it splits what it is given, to keep within memory
-    is_traced = False  # if so, each batch takes time to work out, and its figures have an error
+    is_users = False  # if so, its figures come from a profile, and "fits" keeps a margin
 
     def load(self, pool: Allocator, workspace: tuple[int, ...]) -> None:
         """Its first call, which decides where its weights and cuBLAS's workspace lie."""
-        raise CannotSimulate("model.no_figure", why=Message("model.absent"))
+        raise NotImplementedError
 
-    def replay(self, work: Workload, resident: int, attempt: Attempt) -> Iterator[tuple[int, bool]]:
+    def replay(
+        self, work: Workload, card: Card, resident: int, attempt: Attempt
+    ) -> Iterator[tuple[int, bool]]:
         """The size of each batch that it runs, and whether that fitted."""
         raise NotImplementedError
 
-    def host_bytes(self, work: Workload) -> tuple[Integers, Integers]:
-        """On a CPU: each batch's peak of tensors, and the most that it can add to the process."""
-        return tensor_bytes(work.padding), process_bytes(work.padding)
+    def tensor_bytes(self, padding: Padding, room: Room) -> Integers:
+        """Each batch's peak of live tensors, without the weights."""
+        return cpu_formula.tensor_bytes(padding)
+
+    def process_bytes(self, padding: Padding, host: Host) -> Integers:
+        """The most that each batch can add to the process while it runs on a CPU."""
+        return cpu_formula.process_bytes(padding)
+
+    def kept_bytes(self, padding: Padding) -> Integers:
+        """The tensors that each batch leaves alive on its device."""
+        return np.zeros(len(padding.starts), np.int64)
+
+    def result_bytes(self, padding: Padding) -> Integers:
+        """The arrays among each batch's results, which a run keeps in RAM."""
+        return np.zeros(len(padding.starts), np.int64)
+
+
+class UnknownFootprint(Footprint):
+    """That of a user's model with no profile. Any question about it raises `CannotSimulate`."""
+
+    is_users = True
+
+    def __init__(self, why: Message, weights: tuple[int, ...] = ()) -> None:
+        self._why, self.weights = why, weights
+
+    def load(self, pool: Allocator, workspace: tuple[int, ...]) -> None:
+        raise CannotSimulate("model.no_figure", why=self._why)
+
+    def tensor_bytes(self, padding: Padding, room: Room) -> Integers:
+        raise CannotSimulate("model.no_figure", why=self._why)
+
+    def process_bytes(self, padding: Padding, host: Host) -> Integers:
+        raise CannotSimulate("model.no_figure", why=self._why)
 
 
 class _Monpa(Footprint):
@@ -83,7 +118,9 @@ class _Monpa(Footprint):
         keep = _keeping(pool, self.weights, "weights"), _keeping(pool, workspace, "workspace")
         allocations.monpa_batch(pool, 1, 3, *keep)  # a warm-up begins with one character
 
-    def replay(self, work: Workload, resident: int, attempt: Attempt) -> Iterator[tuple[int, bool]]:
+    def replay(
+        self, work: Workload, card: Card, resident: int, attempt: Attempt
+    ) -> Iterator[tuple[int, bool]]:
         padding = work.padding
         for size, longest in zip(padding.sizes.tolist(), padding.longest.tolist(), strict=True):
             yield size, attempt(allocations.monpa_batch, size, longest + 2)
@@ -100,7 +137,9 @@ class _Engine(Footprint):
         keep = _keeping(pool, workspace, "workspace")
         pool.free(allocations.engine_encoder(pool, [2], 0, self.draft, keep))
 
-    def replay(self, work: Workload, resident: int, attempt: Attempt) -> Iterator[tuple[int, bool]]:
+    def replay(
+        self, work: Workload, card: Card, resident: int, attempt: Attempt
+    ) -> Iterator[tuple[int, bool]]:
         """As `segment_in_batches` does, it halves a batch that runs out, down to one sentence."""
         for given in np.split(work.padding.lengths, work.padding.starts[1:]):
             first, capacity = 0, gpu_batches.capacity(engine_limit(work.cap), resident)

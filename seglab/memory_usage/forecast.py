@@ -11,22 +11,40 @@ import numpy as np
 
 from seglab.memory_usage.allocator import Allocator, Block, CardIsFull, Pool, Pools, Use
 from seglab.memory_usage.cards import Card, Host, Room
-from seglab.memory_usage.cpu_formula import tensor_bytes
 from seglab.memory_usage.footprints import CannotSimulate, Workload
 from seglab.memory_usage.trace import NOTHING, Failure, MemoryTrace, Reading, TracedBatch
 from seglab.sizes import MIB
 from seglab.text.batches import Padding
 
 _MOST_SHAPES, _GROUPS = 420, 300  # of batch. With more, only each group's largest is replayed
-_MOST_TRACES, _TRACED_GROUPS = 32, 24
-_TRACE_ERROR, _TRACE_SLACK = 1.1, 20 * MIB  # the most by which reserved memory can pass a trace's
+_MOST_PROFILED_SHAPES, _PROFILED_GROUPS = 128, 100  # a user's model has many more tensors
 _SURELY_FITS = 0.5  # of the limit. Above it, addresses or the batches left out could decide
 _AMPLE = 16  # times the allocated peak: a limit that no fragmentation comes near
 
 
+class _Margin(NamedTuple):
+    """Room for the error in reserved memory."""
+
+    times: float = 1
+    more: int = 0
+
+
+_NO_MARGIN, _PROFILE_MARGIN = _Margin(), _Margin(1.1, 20 * MIB)
+
+
 def forecast(work: Workload, room: Room) -> MemoryTrace:
     """The memory that the work would take, with a `failure` if it would not fit."""
-    return _by_formula(work, room) if isinstance(room, Host) else _by_replay(work, room)[0]
+    if isinstance(room, Host):
+        return _by_formula(work, room)
+    trace = _by_replay(work, room)[0]
+    if trace.fits or not work.footprint.is_users:
+        return trace
+    return replace(trace, fails_by_margin=_by_replay(work, room, margin=_NO_MARGIN)[0].fits)
+
+
+def fits(work: Workload, card: Card) -> bool:
+    """The verdict of `forecast`, with less work."""
+    return _by_replay(work, card)[0].fits
 
 
 def forecast_if_known(work: Workload, room: Room) -> MemoryTrace:
@@ -50,58 +68,71 @@ def _by_formula(work: Workload, host: Host) -> MemoryTrace:
     trace = MemoryTrace(host.kind, host.total, NOTHING, (), work.cap, method="forecast")
     if work.footprint.chooses_batches:
         return trace
-    tensors, process = work.footprint.host_bytes(work)
+    footprint, padding = work.footprint, work.padding
+    tensors, passing = footprint.tensor_bytes(padding, host), footprint.process_bytes(padding, host)
+    kept = np.cumsum(footprint.kept_bytes(padding) + footprint.result_bytes(padding))
+    process = passing + kept
     sizes, over = work.padding.sizes.tolist(), np.flatnonzero(tensors > (work.cap or inf))
     reached, failure = int(over[0]) if len(over) else len(sizes), None
     if reached and process[at := int(process[:reached].argmax())] > host.available:
         failure = Failure("refused", at, sizes[at], int(process[at]), host.available)
+        if kept[at] > passing[at]:  # so smaller batches are not the remedy
+            failure = replace(failure, kept=int(kept[at]))
     elif work.cap and len(over):
         failure = Failure("over_limit", reached, sizes[reached], int(tensors[reached]), work.cap)
     at = int(tensors.argmax())
-    peak = Reading(int(process[at]), int(tensors[at]))
+    peak = Reading(int(process.max()), int(tensors[at]))
     batches = _traced(work.only([at]), [sizes[at]], [peak], [NOTHING])
     return replace(trace, batches=batches, failure=failure, chosen=(at,))
 
 
-def _by_replay(work: Workload, card: Card, picture_at: int = 0) -> tuple[MemoryTrace, Allocator]:
+def _by_replay(
+    work: Workload, card: Card, picture_at: int = 0, margin: _Margin | None = None
+) -> tuple[MemoryTrace, Allocator]:
     """Many shapes of batch are summarised. Near the limit, all must fit in either address order."""
-    shapes: set[tuple[Any, ...]] = set()
+    footprint, shapes = work.footprint, set[tuple[Any, ...]]()
+    margin = margin or (_PROFILE_MARGIN if footprint.is_users else _NO_MARGIN)
 
     def note(*shape: Any) -> bool:
         shapes.add(shape)
         return True
 
-    def is_sure(trace: MemoryTrace) -> bool:
-        has_room = work.footprint.chooses_batches or trace.demand < _SURELY_FITS * trace.limit
-        return trace.fits and has_room
+    def is_final(trace: MemoryTrace) -> bool:
+        """A profile's margin is wider than what addresses and the batches left out can change."""
+        has_room = footprint.chooses_batches or trace.demand < _SURELY_FITS * trace.limit
+        return footprint.is_users or (trace.fits and has_room)
 
-    resident, is_traced = _loaded(work.footprint.load, card).resident, work.footprint.is_traced
-    sizes = [size for size, _ in work.footprint.replay(work, resident, note)]
-    most, count = (_MOST_TRACES, _TRACED_GROUPS) if is_traced else (_MOST_SHAPES, _GROUPS)
+    resident = _loaded(footprint.load, card).resident
+    sizes = [size for size, _ in footprint.replay(work, card, resident, note)]
+    most, count = _MOST_SHAPES, _GROUPS
+    if footprint.is_users:
+        most, count = _MOST_PROFILED_SHAPES, _PROFILED_GROUPS
     if len(shapes) > most:
         planned = Padding.of_sizes(work.padding.lengths, sizes)
-        needs, groups = tensor_bytes(planned), np.array_split(np.arange(len(sizes)), count)
+        needs = footprint.tensor_bytes(planned, card) + footprint.kept_bytes(planned).cumsum()
+        groups = np.array_split(np.arange(len(sizes)), count)
         largest = [int(each[needs[each].argmax()]) for each in groups]
-        summary = work._replace(padding=planned).only(largest)
-        trace, allocator = _replay(summary, card, picture_at)
-        if is_sure(trace) or is_traced:
+        summary = work._replace(padding=planned).standing_for_all(largest)
+        trace, allocator = _replay(summary, card, picture_at, margin)
+        if is_final(trace):
             firsts = np.cumsum([0, *(batch.sentences for batch in trace.batches[:-1])])
             within = np.searchsorted(summary.padding.starts, firsts, side="right") - 1
             chosen = tuple(largest[at] for at in within)
             failure = trace.failure and replace(trace.failure, batch=chosen[trace.failure.batch])
             return replace(trace, chosen=chosen, failure=failure), allocator
-    rising = _replay(work, card, picture_at)
+    rising = _replay(work, card, picture_at, margin)
     trace = rising[0]
-    if is_sure(trace) or not trace.fits or trace.peak_allocated * _AMPLE < trace.limit:
+    if is_final(trace) or not trace.fits or trace.peak_allocated * _AMPLE < trace.limit:
         return rising
-    falling = _replay(work, card._replace(falling=True), picture_at)
+    falling = _replay(work, card._replace(falling=True), picture_at, margin)
     return rising if falling[0].fits else falling
 
 
-def _replay(work: Workload, card: Card, picture_at: int) -> tuple[MemoryTrace, Allocator]:
+def _replay(
+    work: Workload, card: Card, picture_at: int, margin: _Margin
+) -> tuple[MemoryTrace, Allocator]:
     limit, loaded = card.limit(work.cap), _loaded(work.footprint.load, card)
-    error, slack = (_TRACE_ERROR, _TRACE_SLACK) if work.footprint.is_traced else (1, 0)
-    start = (limit - slack) / error, loaded.pool, card.falling
+    start = (limit - margin.more) / margin.times, loaded.pool, card.falling
     pool = _Picturing(picture_at, *start) if picture_at else Allocator(*start)
     before, cap = Reading(pool.reserved, pool.allocated), limit if limit < card.usable else None
     trace = MemoryTrace("cuda", card.usable, before, (), cap, method="simulated", card=card.name)
@@ -110,14 +141,14 @@ def _replay(work: Workload, card: Card, picture_at: int) -> tuple[MemoryTrace, A
 
     attempts, failure = _Attempts(pool), None
     sizes, peaks, afters = list[int](), list[Reading](), list[Reading]()
-    for size, fitted in work.footprint.replay(work, loaded.resident, attempts):
+    for size, fitted in work.footprint.replay(work, card, loaded.resident, attempts):
         sizes.append(size)
         peaks.append(attempts.peak)
         afters.append(attempts.after)
         attempts.peak = NOTHING
         if not fitted:
             _Attempts(unlimited := Allocator(pool=loaded.pool))(*attempts.failed)
-            needed = round(unlimited.reserved * error) + slack
+            needed = round(unlimited.reserved * margin.times) + margin.more
             failure = work.out_of_memory(card, len(sizes) - 1, size, needed)
             break
     return replace(trace, batches=_traced(work, sizes, peaks, afters), failure=failure), pool

@@ -57,6 +57,10 @@ class Probe(ABC):
     def watch(self, limit: int | None) -> AbstractContextManager[Watched]:
         """Around one batch."""
 
+    def resident(self) -> int:
+        """The reserved memory alone, which is quick to read."""
+        return self.now().reserved
+
     def available(self) -> int:
         """What this process could still take."""
         return available_ram()
@@ -85,7 +89,7 @@ class CudaProbe(Probe):
     def __init__(self, device: torch.device) -> None:
         properties = torch.cuda.get_device_properties(device)
         self._device, self.name, self.total = device, properties.name, properties.total_memory
-        self.card = Card.of(self.name, self.total)
+        self.card = Card.of(self.name, self.total, (properties.major, properties.minor))
 
     def now(self) -> Reading:
         return Reading(*memory_held(self._device))
@@ -184,12 +188,13 @@ class CpuProbe(Probe):
         self._process = psutil.Process()
 
     def now(self) -> Reading:
-        return Reading(self._resident(), all_live_tensors())
+        return Reading(self.resident(), all_live_tensors())
 
     def start_afresh(self) -> Reading:
+        gc.collect(1)  # or an earlier batch's tensors could be freed in the middle of one
         with suppress(OSError, AttributeError, TypeError):  # only glibc has it
             ctypes.CDLL(None).malloc_trim(0)
-        return Reading(self._resident(), 0)
+        return Reading(self.resident(), 0)
 
     @contextmanager
     def watch(self, limit: int | None) -> Iterator[Watched]:
@@ -197,12 +202,12 @@ class CpuProbe(Probe):
         residents: list[int] = []
         following = around_task.set(tensors.this_thread)
         try:
-            with _no_collection(), self._high_water(residents), tensors.this_thread():
+            with self._high_water(residents), tensors.this_thread():
                 yield watched
         finally:
             around_task.reset(following)
             peak, left = tensors.peak_and_left()
-            watched.after = Reading(self._resident(), left)
+            watched.after = Reading(self.resident(), left)
             watched.peak = Reading(max([watched.after.reserved, *residents]), peak)
 
     @contextmanager
@@ -214,10 +219,10 @@ class CpuProbe(Probe):
             finally:
                 residents.append(_read_high_water())
         else:
-            with _sampling(lambda: residents.append(self._resident())):
+            with _sampling(lambda: residents.append(self.resident())):
                 yield
 
-    def _resident(self) -> int:
+    def resident(self) -> int:
         return int(self._process.memory_info().rss)
 
 
@@ -241,18 +246,6 @@ def available_ram(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
             continue
         available = min(available, max(0, unused + reclaimable))
     return available
-
-
-@contextmanager
-def _no_collection() -> Iterator[None]:
-    """Collecting old tensors in mid-batch would cost time, and make the profiler complain."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def _reset_high_water() -> bool:

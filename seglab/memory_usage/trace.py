@@ -55,9 +55,13 @@ class Failure:
     limit: Limit | None = None  # what set `room`, if memory ran out. 0.1.0 did not record it
     own_tensors: Count = 0  # the user's, which are part of `needed`
     other_programs: Count = 0  # on the GPU, outside `room`
+    kept: Count = 0  # the results, and all else that outlives a batch, if they are the cause
 
     @property
     def message(self) -> Message:
+        if self.kept:
+            sizes = {"kept": format_size(self.kept), "room": format_size(self.room)}
+            return Message("run.results_too_large", **sizes)
         if self.limit:
             key = "ran_out" if self.sentences else "no_room"
             return Message(f"run.{key}", batch=self.batch + 1, why=self.why)
@@ -104,6 +108,7 @@ class MemoryTrace:
     method: Annotated[Literal["measured", "simulated", "forecast"], NOT_STORED] = "measured"
     card: Annotated[str, NOT_STORED] = ""  # the simulated GPU's name
     chosen: Annotated[tuple[int, ...], NOT_STORED] = ()  # positions, if only some batches are here
+    fails_by_margin: Annotated[bool, NOT_STORED] = False  # with no margin for error, it would fit
 
     @property
     def device(self) -> DeviceKind:
@@ -169,6 +174,11 @@ class MemoryTrace:
             return Message(f"simulation.{key}", origin=self.origin, **sizes)
         if not (failure := self.failure) or not self.card:
             return Message("simulation.no_batch", origin=self.origin)
+        if self.fails_by_margin:
+            room = format_size(failure.room)
+            return Message(
+                "model.may_not_fit", origin=self.origin, batch=failure.batch + 1, room=room
+            )
         key = "out_of_memory" if failure.sentences else "no_room"
         fields = {"origin": self.origin, "batch": failure.batch + 1, "why": failure.why}
         return Message(f"simulation.{key}", **fields)

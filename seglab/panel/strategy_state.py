@@ -72,7 +72,7 @@ class StrategyState(PageState):
     def own_model(self) -> OwnModel | None:
         """Made again for each run, since the model may have been changed in place."""
         if (model := self.workload.model) and not self._own_model:
-            self._own_model = model.ready_for(self.workload.rows, self.lab.device.device)
+            self._own_model = model.ready_for(self.workload.texts, self.lab.device.device)[1]
         return self._own_model
 
     @property

@@ -59,7 +59,9 @@ class TunePage(Section[BatchingState]):
             tuning = yield from find_batch_size(
                 whole.rows,
                 self.lab.device,  # cut_batch ignores a dictionary, so cut is timed without it too
-                whole.model.ready_for(whole.rows, self.lab.device.device) if whole.model else None,
+                whole.model.ready_for(whole.texts, self.lab.device.device)[1]
+                if whole.model
+                else None,
                 seconds=self._seconds.value,
                 memory_limit=state.get("tuning_limit"),
                 on_sweep=self._fill_in,

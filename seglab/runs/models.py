@@ -6,11 +6,11 @@ They import torch only when they run, so that `seglab --help` and opening saved 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, get_args
 
 from seglab.files.stored import NOT_STORED, Amount, Count
 from seglab.memory_usage import footprints
-from seglab.memory_usage.footprints import Footprint
+from seglab.memory_usage.footprints import Footprint, UnknownFootprint
 from seglab.sizes import engine_limit
 from seglab.wording import Message
 
@@ -18,11 +18,29 @@ if TYPE_CHECKING:
     import torch
 
     from seglab.engine.dictionary import Dictionary
+    from seglab.runs.ram_guard import RamGuard
 
 # Positions in a batch, each with its words, or with its one result from a user's model.
 # The engine may give one sentence in several parts.
 Segmented = list[tuple[int, list[Any]]]
-Remark = Literal["gradients", "cudnn", "generates", "branches", "fused", "untraceable", "not_torch"]
+# What watching a user's model can show. Each is a key in `model.toml`.
+Waste = Literal["gradients", "keeps_tensors"]
+Caveat = Literal["cudnn", "compiled"]
+Obstacle = Literal[
+    "branches",
+    "catches_all",
+    "fused",
+    "generates",
+    "mispredicts",
+    "no_room",
+    "not_torch",
+    "other_thread",
+    "own_batches",
+    "recurrent",
+    "remembers",
+    "untraceable",
+]
+Remark = Literal[Waste, Caveat, Obstacle]
 
 
 class Conditions(NamedTuple):
@@ -39,6 +57,7 @@ class Backend(NamedTuple):
         is_exact: Whether other words than `monpa.cut`'s make a run wrong. If not, its check counts
             the words that agree.
         warm_up: Texts to warm it up on, in place of seglab's own.
+        ram_guard: For a user's model, whose needs on a CPU no formula gives in full.
     """
 
     segment: Callable[[Sequence[str], Conditions], Iterator[Segmented]]
@@ -46,6 +65,7 @@ class Backend(NamedTuple):
     is_exact: bool = True
     uses_dictionary: bool = True
     warm_up: Sequence[str] = ()
+    ram_guard: "RamGuard | None" = None
 
     @property
     def chooses_batches(self) -> bool:
@@ -57,7 +77,7 @@ class OwnModel:
     """A user's model, as far as a run records it. `own_model.Model` makes one.
 
     Attributes:
-        remarks: What a trace of it showed.
+        remarks: What watching it showed.
         inner_batch_size: If it splits what it is given into batches of its own.
         tolerance: The user's, for the check.
         rounding: The check's tolerance for the least exact floats that it computes with.
@@ -74,16 +94,26 @@ class OwnModel:
     @property
     def warnings(self) -> list[Message]:
         """What the user can fix."""
-        found = [Message("model.splits", size=self.inner_batch_size)] * bool(self.inner_batch_size)
-        return found + [Message("model.gradients")] * ("gradients" in self.remarks)
+        found = (
+            [Message("model.splits", size=self.inner_batch_size)] if self.inner_batch_size else []
+        )
+        return found + [
+            Message(f"model.{each}") for each in self.remarks if each in get_args(Waste)
+        ]
+
+    @property
+    def caveats(self) -> list[Message]:
+        """What its simulation leaves out."""
+        return [Message(f"model.{each}") for each in self.remarks if each in get_args(Caveat)]
 
     @property
     def limits(self) -> list[Message]:
-        """What its simulation leaves out, or why it has none."""
-        reasons = [each for each in self.remarks if each not in ("gradients", "cudnn")]
-        if reasons or not self.backend:
-            return [Message("model.no_figure", why=Message(f"model.{[*reasons, 'absent'][0]}"))]
-        return [Message("model.cudnn")] * ("cudnn" in self.remarks)
+        """Its `caveats`, or why it has no simulation."""
+        obstacles = [each for each in self.remarks if each in get_args(Obstacle)]
+        if obstacles or not self.backend:
+            why = Message(f"model.{obstacles[0] if obstacles else 'absent'}")
+            return [Message("model.no_figure", why=why)]
+        return self.caveats
 
 
 def worded_for(own_model: object, key: str) -> str:
@@ -114,4 +144,5 @@ MONPA_CUT = Backend(partial(_monpa, batched=False), footprints.MONPA)
 MONPA = Backend(partial(_monpa, batched=True), footprints.MONPA, uses_dictionary=False)
 ENGINE = Backend(partial(_engine, draft=False), footprints.ENGINE)
 ENGINE_DRAFT = Backend(partial(_engine, draft=True), footprints.DRAFT, is_exact=False)
-ABSENT = MONPA._replace(footprint=Footprint())  # a user's, in a saved run. It is never run
+# A user's, in a saved run. It is never run.
+ABSENT = MONPA._replace(footprint=UnknownFootprint(Message("model.absent")))

@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from seglab.engine.devices import BORROWED, is_on
+from seglab.engine.devices import BORROWED, is_same_device
 from seglab.errors import SeglabError
 from seglab.files.destination import expanded
 from seglab.shell import python_command
@@ -44,7 +44,7 @@ class NamedModel:
         BORROWED.add(self._network)
 
     def move_to(self, device: torch.device) -> None:
-        if not is_on(self._weight, device):
+        if not is_same_device(self._weight.device, device):
             self._network.to(device)
 
     @torch.inference_mode()

@@ -14,6 +14,7 @@ from seglab.engine.devices import CatchOutOfMemory, out_of_memory_error
 from seglab.progress import Progress, Steps
 from seglab.runs.context import MEASURING, RunContext
 from seglab.runs.models import Conditions, OwnModel
+from seglab.runs.ram_guard import is_ram_short
 from seglab.runs.records import Check, Difference, Largest, OwnCause
 from seglab.text.rows import Rows
 from seglab.wording import Message
@@ -59,6 +60,13 @@ def check_results(
     due = [each for each in dict.fromkeys(texts) if each not in known]
     for done, text in enumerate(due):
         yield Progress(Message("model.checking"), done, len(due), spent)
+        if is_ram_short(context.probe):  # each result is kept a second time, so check fewer rows
+            chosen = [
+                row for row in chosen if all(rows.sentences[at] in known for at in rows.spans[row])
+            ]
+            numbers = [number for row in chosen for number in rows.spans[row]]
+            texts = [rows.sentences[number] for number in numbers]
+            break
         started = context.clock()
         known[text] = call(text)[0], context.clock() - started
         spent += known[text][1]

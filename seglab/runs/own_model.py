@@ -13,15 +13,21 @@ import numpy as np
 import pandas as pd
 import torch
 
-from seglab.engine.devices import CatchOutOfMemory, is_on, is_out_of_memory
+from seglab.engine.devices import CatchOutOfMemory, is_out_of_memory, is_same_device
 from seglab.errors import SeglabError
-from seglab.memory_usage.traced_footprint import TracedFootprint
+from seglab.memory_usage.footprints import Footprint, UnknownFootprint
+from seglab.memory_usage.profiled_footprint import ProfiledFootprint
+from seglab.progress import Progress, Steps, finish_with_bar
+from seglab.runs.context import in_turn
 from seglab.runs.models import Backend, Conditions, OwnModel, Remark, Segmented
 from seglab.runs.named_models import NamedModel
 from seglab.runs.own_check import rounding_of
 from seglab.runs.own_code import name_of, showing_the_line
+from seglab.runs.profiling.study import Study, studying
+from seglab.runs.ram_guard import RamGuard
 from seglab.runs.settings import require_text
 from seglab.text.rows import Lengths, Rows
+from seglab.wording import Message
 
 _TOKENIZED_AT_ONCE = 1000
 _NO_LIMIT = 10**6  # transformers writes a huge number where a model has none
@@ -32,12 +38,15 @@ _TRUNCATING_TASKS = "text-classification", "sentiment-analysis", "feature-extrac
 class Model:
     """A model with options. Where the defaults will do, give `model=` the function itself.
 
+    It keeps the profile that it has made, so further questions about the same texts are quick.
+
     Args:
         function: From a list of texts to a result for each. Or a transformers pipeline, a
             SentenceTransformer, or a Hugging Face name or folder.
         name: For labels. By default the function's.
-        tokenizer: To count padding in tokens: one of transformers or tokenizers, or a function
-            from a text to its tokens. A name, a pipeline and a SentenceTransformer have their own.
+        tokenizer: To count tokens before any truncation: one of transformers or tokenizers, or a
+            function from a text to its tokens. A name, a pipeline and a SentenceTransformer have
+            their own.
         tolerance: The largest difference in any number that the check lets pass.
     """
 
@@ -67,41 +76,79 @@ class Model:
             getattr(self._known, "tokenizer", None) if tokenizer is None else tokenizer
         )
         self.name = str(name or self._task or name_of(owner if is_known_model(owner) else function))
+        self._study: Study | None = None
+        self._token_counts: dict[str, int] = {}
 
     def rows_of(self, column: "pd.Series[Any]") -> Rows:
-        """Each text whole, with its length in tokens where a tokenizer is known."""
+        """Each text whole, with its length in tokens if that is known with no call of the model."""
         rows = Rows.of(column, split=False)
-        if self._tokenizer is None:
-            return replace(rows, whole=Lengths(tuple(rows.lengths.tolist())))
-        chunks = range(0, len(rows.sentences), _TOKENIZED_AT_ONCE)
-        with showing_the_line("tokenizer"):
-            texts = (list(rows.sentences[at : at + _TOKENIZED_AT_ONCE]) for at in chunks)
-            counts = tuple(max(1, count) for each in texts for count in self._count_tokens(each))
-        limit = getattr(self._known, "max_seq_length", None)
-        limit = limit or getattr(self._tokenizer, "model_max_length", _NO_LIMIT)
-        return replace(rows, whole=Lengths(counts, True, limit if limit < _NO_LIMIT else None))
+        return replace(rows, whole=self._lengths(rows.sentences))
 
-    def ready_for(self, rows: Rows, device: torch.device | None = None) -> OwnModel:
-        """Tries it on two of the texts. Its weights must be on the `device` of a run."""
-        require_text(rows)
+    def ready_for(
+        self, column: "pd.Series[Any]", device: torch.device | None = None
+    ) -> tuple[Rows, OwnModel]:
+        """Studies the function on these texts. Its weights must be on the `device` of a run."""
+        return finish_with_bar(in_turn(self.getting_ready(column, device)))
+
+    def getting_ready(
+        self, column: "pd.Series[Any]", device: torch.device | None = None
+    ) -> Steps[tuple[Rows, OwnModel]]:
+        """`ready_for` in steps."""
+        require_text(rows := Rows.of(column, split=False))
+        yield Progress(Message("model.watching"))
         with CatchOutOfMemory() as out_of_memory:
-            footprint = TracedFootprint(self._results, rows)
+            study = yield from self._studying(rows.sentences)
         if out_of_memory.caught:
             raise SeglabError("model.no_room_for_two", name=self.name)
-        first, weight = footprint.first, footprint.first.largest_weight
-        if device and weight is not None and not self.source and not is_on(weight, device):
+        entry = study.first.entry
+        if device and entry and not self.source and not is_same_device(entry.device, device):
             key = "model.other_device"
-            raise SeglabError(key, name=self.name, found=str(weight.device), wanted=str(device))
-        found = {"gradients": first.keeps_gradients, "cudnn": first.uses_cudnn}
-        remarks: list[Any] = [first.obstacle] if first.obstacle else list(filter(found.get, found))
-        return OwnModel(
-            self.name,
-            tuple[Remark, ...](remarks),
-            footprint.inner_batch_size,
-            self._tolerance,
-            max(map(rounding_of, first.float_types), default=0.0),
-            Backend(self._segment, footprint, uses_dictionary=False, warm_up=footprint.sample),
+            raise SeglabError(key, name=self.name, found=str(entry.device), wanted=str(device))
+        rows = replace(rows, whole=self._lengths(rows.sentences))
+        footprint, by_length = _footprint(study), np.argsort(rows.model_lengths)
+        # With no profile, only the shortest texts are known to fit.
+        second = len(by_length) // 2 if study.profile else min(1, len(by_length) - 1)
+        backend = Backend(
+            self._segment,
+            footprint,
+            uses_dictionary=False,
+            warm_up=tuple(rows.sentences[at] for at in by_length[[0, second]]),
+            ram_guard=RamGuard(footprint, rows, study.inner_batch_size),
         )
+        rounding = max(map(rounding_of, study.first.float_types), default=0.0)
+        remarks, inner = _remarks(study), study.inner_batch_size
+        return rows, OwnModel(self.name, remarks, inner, self._tolerance, rounding, backend)
+
+    def _studying(self, texts: Sequence[str]) -> Steps[Study]:
+        if self._study and self._study.still_holds(self._results, texts):
+            return self._study
+        self._study, self._token_counts = None, {}
+        lengths = None
+        if self._tokenizer is not None:
+            counted = self._lengths(texts)
+            lengths = {
+                t: min(n, counted.limit or n) for t, n in zip(texts, counted.counts, strict=True)
+            }
+        self._study = yield from studying(self._results, texts, lengths)
+        return self._study
+
+    def _lengths(self, texts: Sequence[str]) -> Lengths:
+        """The function's own counts come first, since they are what its profile is in."""
+        study = self._study if self._study and self._study.texts.issuperset(texts) else None
+        if study and study.counts and not study.counts.are_as_given:
+            counts = tuple(map(study.counts.lengths.__getitem__, texts))
+            return Lengths(counts, study.counts.in_tokens)
+        if self._tokenizer is None:
+            return Lengths(tuple(map(len, texts)))
+        due = [text for text in dict.fromkeys(texts) if text not in self._token_counts]
+        with showing_the_line("tokenizer"):
+            for at in range(0, len(due), _TOKENIZED_AT_ONCE):
+                some = due[at : at + _TOKENIZED_AT_ONCE]
+                self._token_counts.update(zip(some, self._count_tokens(some), strict=True))
+        limit = getattr(self._known, "max_seq_length", None)
+        limit = limit or getattr(self._tokenizer, "model_max_length", _NO_LIMIT)
+        counts = tuple(max(1, self._token_counts[text]) for text in texts)
+        return Lengths(counts, True, limit if limit < _NO_LIMIT else None)
 
     def _count_tokens(self, texts: list[str]) -> Iterable[int]:
         if hasattr(self._tokenizer, "encode_batch"):
@@ -154,6 +201,30 @@ def is_known_model(value: object) -> bool:
     """Whether it is a transformers pipeline or a SentenceTransformer. It imports neither."""
     kinds = {(each.__module__.partition(".")[0], each.__name__) for each in type(value).__mro__}
     return bool(kinds & _KNOWN_MODELS)
+
+
+def _footprint(study: Study) -> Footprint:
+    entry = study.first.entry
+    if not (study.profile and entry):
+        return UnknownFootprint(Message(f"model.{study.obstacle}"), study.first.weights)
+
+    def is_on_gpu() -> bool:
+        weight = entry.weight()  # a model by name is moved for each run
+        return (entry.device if weight is None else weight.device).type == "cuda"
+
+    return ProfiledFootprint(study.profile, is_on_gpu)
+
+
+def _remarks(study: Study) -> tuple[Remark, ...]:
+    first, profile = study.first, study.profile
+    found: dict[Remark, object] = {
+        "gradients": first.keeps_gradients,
+        "keeps_tensors": profile and profile.keeps_tensors,
+        "cudnn": profile and any(each.kind == "convolution" for each in profile.operations),
+        "compiled": profile and first.is_compiled,
+    }
+    remarks = tuple(remark for remark, applies in found.items() if applies)
+    return (study.obstacle, *remarks) if study.obstacle else remarks
 
 
 def _count(results: Any) -> int | None:

@@ -100,8 +100,7 @@ class Settings:
     def workload(self, rows: Rows) -> Workload:
         plan, owners = self.plan(rows), np.repeat(np.arange(len(rows)), np.diff(rows.bounds))
         padding = plan.padding(rows.model_lengths)
-        texts = np.array(rows.sentences, object)[plan.order] if self.own_model else None
-        return Workload(self.model.footprint, padding, self.memory_limit, owners[plan.order], texts)
+        return Workload(self.model.footprint, padding, self.memory_limit, owners[plan.order])
 
 
 def rows_and_model(
@@ -111,8 +110,7 @@ def rows_and_model(
     if model is None:
         return Rows.of(column), None
     given = import_module("seglab.runs.own_model").as_model(model)  # which loads torch
-    rows = given.rows_of(column)
-    ready = given.ready_for(rows, device)
+    rows, ready = given.ready_for(column, device)
     warn([*rows.truncation, *ready.warnings])
     return rows, ready
 

@@ -1,13 +1,11 @@
 """A strategy's memory on a simulated GPU. It needs no GPU, and for monpa no torch."""
 
-from bisect import bisect_left
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
 from weakref import WeakKeyDictionary
 
-import numpy as np
 import pandas as pd
 
 from seglab.device_kinds import KINDS
@@ -15,18 +13,17 @@ from seglab.memory_usage.allocator import Pools
 from seglab.memory_usage.cards import DEFAULT_CARD, Card, find_card
 from seglab.memory_usage.footprints import CannotSimulate, Workload
 from seglab.memory_usage.forecast import forecast, picture
+from seglab.memory_usage.largest_size import largest_size
 from seglab.memory_usage.trace import MemoryTrace
 from seglab.runs.own_strategy import Batcher
 from seglab.runs.records import Run
 from seglab.runs.settings import Settings, batches_or_name, require_text, rows_and_model
 from seglab.runs.strategies import CHUNKED
-from seglab.text.batches import Padding
 from seglab.text.columns import text_column
 from seglab.text.rows import Rows
 from seglab.wording import Message
 
 _MOST_REMEMBERED = 32  # for each table, since a page draws the same few again and again
-_NEIGHBOURS = 3  # gaps can stop one size and spare the next, so these many in a row must fit
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,22 +65,8 @@ class Simulation:
     @cached_property
     def largest_batch_size(self) -> int:
         """For "chunked" on the same sentences, order, cap and GPU. 0 if no size fits."""
-        work, count = self._work, len(self._work.padding.lengths)
-        footprint = work.footprint if self.settings.own_model else CHUNKED.model.footprint
-
-        @cache
-        def fails(size: int, roughly: bool = False) -> bool:
-            padding = Padding(work.padding.lengths, np.arange(0, count, size))
-            chunked = work._replace(footprint=footprint, padding=padding)
-            return not forecast(
-                chunked.only([chunked.largest]) if roughly else chunked, self.card
-            ).fits
-
-        roughly, neighbours = (True, 1) if footprint.is_traced else (False, _NEIGHBOURS)
-        size = bisect_left(range(1, count + 1), True, key=lambda size: fails(size, roughly))
-        while any(fails(each, False) for each in range(size, max(0, size - neighbours), -1)):
-            size -= 1 + size // 50 * roughly
-        return size
+        footprint = self._work.footprint if self.settings.own_model else CHUNKED.model.footprint
+        return largest_size(self._work._replace(footprint=footprint), self.card)
 
     @cached_property
     def pools(self) -> Pools:
@@ -109,7 +92,7 @@ def simulate(
     memory_limit: int | str | None = None,
     card: str | int = DEFAULT_CARD,
 ) -> Simulation:
-    """The GPU memory that a run would take. It needs no GPU, and does not run the model.
+    """The GPU memory that a run would take. It needs no GPU, and does not run monpa.
 
     >>> simulate(pd.DataFrame({"text": ["好" * 200] * 3000}), strategy="all_at_once").fits
     False
@@ -119,8 +102,8 @@ def simulate(
         strategy, model, max_tokens, sort, memory_limit: As `run` takes them.
         card: "T4", "L4", "A100", "H100", or the memory that torch can use, such as "8 GiB".
 
-    A model of your own is traced, and really run on two texts. If its memory cannot be known, as in
-    generation, a `SeglabError` says why.
+    A model of your own is really run on a few small batches. If its memory cannot be known from
+    them, as in generation, a `SeglabError` says why.
     """
     if batch_size is None and max_tokens is None:
         batch_size = KINDS["cuda"].batch_size

@@ -2,7 +2,7 @@
 
 import gc
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, NamedTuple
@@ -12,7 +12,7 @@ import numpy as np
 
 from seglab.engine.devices import CatchOutOfMemory, out_of_memory_error
 from seglab.engine.monpa_adapter import import_seconds
-from seglab.memory_usage.cards import Room
+from seglab.memory_usage.cards import Host, Room
 from seglab.memory_usage.footprints import Footprint, Workload
 from seglab.memory_usage.forecast import forecast_if_known
 from seglab.memory_usage.probes import Watched
@@ -20,6 +20,7 @@ from seglab.memory_usage.trace import Failure, MemoryTrace, TracedBatch
 from seglab.progress import Progress, Steps
 from seglab.runs.context import MEASURING, RunContext
 from seglab.runs.models import Backend, Conditions, Segmented
+from seglab.runs.ram_guard import KeptMemory, bytes_needed
 from seglab.runs.settings import Settings
 from seglab.text.batches import Padding
 from seglab.text.rows import Rows
@@ -78,8 +79,7 @@ def warm_up(model: Backend, context: RunContext) -> None:
         known.setdefault(str(context.device), loading + context.clock() - started)
         return
     context.probe.unload_models()
-    texts = np.array(model.warm_up, object)
-    nothing = Workload(model.footprint, Padding(np.array([1]), np.array([0])), texts=texts)
+    nothing = Workload(model.footprint, Padding(np.array([1]), np.array([0])))
     failure = forecast_if_known(nothing, context.probe.room()).failure
     raise failure.error() if failure else out_of_memory_error(context.device)
 
@@ -93,11 +93,10 @@ def timed_pass(rows: Rows, settings: Settings, context: RunContext, title: Messa
     """Yields before each batch. The caller has warmed the model up."""
     probe, limit, plan = context.probe, settings.memory_limit, settings.plan(rows)
     padding, is_planned = settings.padding(rows), not settings.model.chooses_batches
-    before = probe.start_afresh()
-    failure = (
-        None if probe.card else forecast_if_known(settings.workload(rows), probe.room()).failure
-    )
+    failure, batch_needs = yield from _foreseeing(rows, settings, context)
     runnable = None if not failure else 0 if failure.kind == "refused" else failure.batch
+    before = probe.start_afresh()
+    kept = KeptMemory(probe, before, batch_needs) if batch_needs else None
 
     words: list[list[Any]] = [[] for _ in rows.sentences]
     batch_of_sentence = [0] * len(words)
@@ -132,12 +131,46 @@ def timed_pass(rows: Rows, settings: Settings, context: RunContext, title: Messa
             words[at] += part
             batch_of_sentence[at] = number
         done, reached = done + int(work[numbers].sum()), reached + len(numbers)
+        if kept and done < total:
+            share = max(done / total, reached / len(words))
+            if refusal := kept.failure(share, number, len(numbers)):
+                failure = refusal
+                break
         yield from progress()
 
     trace = MemoryTrace(probe.kind, probe.total, before, tuple(batches), limit, failure)
     if failure:
         return Pass(cpu_seconds, trace, (), ())
     return Pass(cpu_seconds, trace, tuple(map(tuple, words)), tuple(batch_of_sentence))
+
+
+def _foreseeing(
+    rows: Rows, settings: Settings, context: RunContext
+) -> Steps[tuple[Failure | None, int]]:
+    """Where memory is the system's: the batch that must not start, if there is one.
+
+    For a user's model, also the most bytes that any other batch will need.
+    """
+    probe, guard = context.probe, settings.model.ram_guard
+    if probe.card:
+        return None, 0
+    probe.start_afresh()
+    work, host = settings.workload(rows), probe.room()
+    assert isinstance(host, Host)
+    failure = forecast_if_known(work, host).failure
+    if not guard or (failure and (failure.kind == "refused" or not failure.batch)):
+        return failure, 0
+    conditions = Conditions(context.device, context.dictionary, None)
+
+    def measure(texts: Sequence[str]) -> int:
+        before = probe.start_afresh()
+        attempt = next(_attempts(settings.model.segment(texts, conditions), context, None))
+        return bytes_needed(before, attempt.watched)
+
+    padding = work.only(range(failure.batch)).padding if failure else work.padding
+    texts = [rows.sentences[at] for at in settings.plan(rows).order.tolist()]
+    refusal, batch_needs = yield from guard.rehearsing(padding, texts, host, measure)
+    return refusal or failure, batch_needs
 
 
 def _ran_out(work: Workload, room: Room, batch: int, sentences: int) -> Failure:

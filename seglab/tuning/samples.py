@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from seglab.memory_usage.cpu_formula import tensor_bytes
 from seglab.text.batches import Integers, Padding
 from seglab.text.rows import Rows
 
@@ -26,14 +25,13 @@ def sizes_to_try(rows: Rows, fits: Callable[[Padding], bool]) -> list[int]:
 
 
 def worst_batch(rows: Rows, size: int) -> Padding:
-    """A batch of that size, of the longest sentence."""
-    return Padding(np.full(size, rows.model_lengths.max()), np.array([0]))
+    """A batch of that size, of the longest sentence. Then the same with one short sentence in it.
 
-
-def largest_batch(padding: Padding) -> Padding:
-    """The one of these batches that needs the most memory."""
-    at = int(tensor_bytes(padding).argmax())
-    return Padding(np.full(padding.sizes[at], padding.longest[at]), np.array([0]))
+    Padding makes some models need more memory, and others less.
+    """
+    lengths = np.full(2 * size, rows.model_lengths.max())
+    lengths[-1] = rows.model_lengths.min()
+    return Padding(lengths, np.array([0, size]))
 
 
 def longest_sentences(rows: Rows, size: int) -> list[int]:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 
-from seglab.memory_usage.footprints import Footprint, Workload
+from seglab.memory_usage.footprints import CannotSimulate, Footprint, Workload
 from seglab.memory_usage.forecast import forecast_if_known
 from seglab.memory_usage.trace import MemoryTrace
 from seglab.progress import Progress, Result, Steps
@@ -19,7 +19,6 @@ from seglab.text.rows import Rows
 from seglab.tuning.records import HEADROOM, Ending, Sweep, Trial
 from seglab.tuning.samples import (
     as_rows,
-    largest_batch,
     sample_batches,
     sizes_to_try,
     tokens,
@@ -272,9 +271,17 @@ class Sweeper:
         """Its peak is worked out, since a sample can miss the one long row that sets it."""
         padding, peak = settings.padding(self._rows), None
         if not settings.model.chooses_batches:
-            peak = self._forecast(largest_batch(padding)).demand
+            peak = self._peak(Workload(self._chunked.model.footprint, padding))
         plan = Plan(settings.plan(self._rows).order, padding.starts)
         return Candidate(Trial(settings, peak=peak), plan, pace)
+
+    def _peak(self, work: Workload) -> int:
+        """Of the batch that needs the most memory, or 0 if that cannot be known."""
+        try:
+            largest = work.largest(self._context.probe.room())
+        except CannotSimulate:
+            return 0
+        return self._forecast(work.only([largest]).padding).demand
 
     def _forecast(self, padding: Padding) -> MemoryTrace:
         """With no cap, since a recommendation keeps well under it."""

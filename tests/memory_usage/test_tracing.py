@@ -10,11 +10,11 @@ import pandas as pd
 import pytest
 import torch
 import transformers
+from seglab.memory_usage.tracing import record
 from small_models import TEXTS, architectures, bert, encoder, saved, tokenizer
 
 import seglab
 from seglab import SeglabError, SeglabWarning
-from seglab.memory_usage.tracing import record
 from seglab.sizes import MIB
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*truncation drops")

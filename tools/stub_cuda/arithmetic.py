@@ -94,13 +94,14 @@ class Arithmetic(TorchFunctionMode):
             return self._in_place(func, args, kwargs)
         result = func(*args, **kwargs)
         if on_gpu and name in _READS_VALUES:
-            return func(*_on_host(args), **_on_host(kwargs))
+            with _disable_current_modes():
+                return func(*_on_host(args), **_on_host(kwargs))
         outputs = [
             each for each in _tensors(result) if type(each) is Tensor and (on_gpu or each.is_cuda)
         ]
         given = {each.untyped_storage().data_ptr() for each in inputs} if outputs else ()
         if any(each.untyped_storage().data_ptr() not in given for each in outputs):
-            with torch.no_grad(), _disable_current_modes():  # or a tracer would count these too
+            with torch.no_grad(), _disable_current_modes():  # or a profile would count these too
                 values = _values(func, name, args, kwargs)
                 for output, value in zip(outputs, _tensors(values), strict=True):
                     if output.shape != value.shape:
@@ -112,10 +113,10 @@ class Arithmetic(TorchFunctionMode):
 
     def _in_place(self, func, args, kwargs):
         targets = _tensors(args[0] if kwargs.get("out") is None else kwargs["out"])
-        with torch.no_grad():
+        with torch.no_grad(), _disable_current_modes():
             before = [_on_host(each).clone() for each in targets]
         result = func(*args, **kwargs)
-        with torch.no_grad():
+        with torch.no_grad(), _disable_current_modes():
             for target, value in zip(targets, before, strict=True):
                 _on_host(target).copy_(value)
             func(*_on_host(args), **_on_host(kwargs))

@@ -1,0 +1,141 @@
+"""A model's profile: its operations and tensors, as functions of a batch's size and width.
+
+A batch's width is the length that the model pads it to. A profile is plain data, and needs no
+torch. `runs/profiling` makes one from real calls of a user's function.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seglab.text.batches import Integers, Padding
+
+# The coefficients of a + bL + cL² + B(d + eL + fL²), for a batch of size B and width L.
+Formula = tuple[float, float, float, float, float, float]
+Kind = Literal["matmul", "attention", "convolution", "read", "allocation", "other"]
+# When a tensor is freed: within its call, during the next call, or never.
+Lifetime = Literal["call", "next_call", "kept"]
+
+ZERO: Formula = (0, 0, 0, 0, 0, 0)
+
+
+def terms(size: int | Integers, width: int | Integers) -> NDArray[np.float64]:
+    """What a formula's coefficients multiply.
+
+    >>> float(np.dot((0, 0, 0, 0, 4, 0), terms(2, 10)))
+    80.0
+    """
+    b, w = np.asarray(size, float), np.asarray(width, float)
+    return np.stack([np.ones_like(w), w, w * w, b, b * w, b * w * w])
+
+
+@dataclass(frozen=True)
+class Tensor:
+    """`freed_before` is the position of the first operation that finds it gone."""
+
+    size: Formula  # bytes
+    freed_before: int
+    lifetime: Lifetime = "call"
+
+
+@dataclass(frozen=True)
+class AttentionOptions:
+    """What torch looks at in a call of `scaled_dot_product_attention`, to choose a kernel.
+
+    Attributes:
+        strided: For the query, the key and the value, whether a matrix multiplication must copy it.
+        can_fuse: Whether the tensors have the four dimensions and the strides of a fused kernel.
+        allows_flash, allows_efficient: False where the user has turned that kernel off.
+    """
+
+    dtype: str
+    heads: int
+    key_heads: int
+    head_width: int
+    value_width: int
+    mask: Literal["none", "bool", "float"] = "none"
+    is_causal: bool = False
+    has_dropout: bool = False
+    keeps_gradients: bool = False
+    strided: tuple[bool, bool, bool] = (True, True, True)
+    can_fuse: bool = True
+    allows_flash: bool = True
+    allows_efficient: bool = True
+
+
+@dataclass(frozen=True)
+class Attention:
+    """One call of attention. The tensors inside it depend on the device, so none is listed."""
+
+    options: AttentionOptions
+    batch: Formula
+    queries: Formula
+    keys: Formula
+    mask_rows: Formula
+
+
+@dataclass(frozen=True)
+class Operation:
+    """One call of a torch operator, or all the calls of one that is repeated for each text."""
+
+    name: str
+    kind: Kind
+    dtype: str
+    count: Formula
+    flops: Formula
+    bytes_moved: Formula
+    tensors: tuple[Tensor, ...]  # that it makes
+    attention: Attention | None = None
+
+
+@dataclass(frozen=True)
+class Path:
+    """What the model does with one kind of batch."""
+
+    operations: tuple[Operation, ...]
+    result_bytes: Formula = ZERO  # of the arrays among its results
+
+
+@dataclass(frozen=True)
+class Widths:
+    """The width of a batch, by the length of its longest text. `lengths` rise.
+
+    >>> Widths((3, 8, 11), (8, 8, 16)).is_unpadded(Padding(np.array([8, 8, 3]), np.array([0, 2])))
+    array([ True, False])
+    """
+
+    lengths: tuple[int, ...]
+    widths: tuple[int, ...]
+
+    def of(self, lengths: int | Integers) -> Integers:
+        return np.ceil(np.interp(lengths, self.lengths, self.widths)).astype(np.int64)
+
+    def is_full(self, lengths: int | Integers) -> NDArray[np.bool_]:
+        """Whether the model pads a text of that length with nothing when it is alone."""
+        added = min(width - length for length, width in zip(self.lengths, self.widths, strict=True))
+        return np.asarray(self.of(lengths) - lengths <= added)
+
+    def is_unpadded(self, padding: Padding) -> NDArray[np.bool_]:
+        shortest = np.minimum.reduceat(padding.lengths, padding.starts)
+        return np.asarray((shortest == padding.longest) & self.is_full(padding.longest))
+
+
+@dataclass(frozen=True)
+class Profile:
+    """A batch with no padding has its own path, since transformers then makes no mask."""
+
+    weights: tuple[int, ...]  # bytes
+    widths: Widths
+    padded: Path
+    unpadded: Path
+
+    @property
+    def operations(self) -> tuple[Operation, ...]:
+        return self.padded.operations + self.unpadded.operations
+
+    @property
+    def keeps_tensors(self) -> bool:
+        """Whether each call leaves more tensors alive."""
+        return any(t.lifetime == "kept" for each in self.operations for t in each.tensors)

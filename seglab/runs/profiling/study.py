@@ -1,0 +1,205 @@
+"""Which calls are made of a user's function, and all that they show."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import cycle, islice
+
+from seglab.engine.devices import CatchOutOfMemory
+from seglab.memory_usage.probes import available_ram
+from seglab.memory_usage.profile import Path, Profile
+from seglab.progress import Progress, Steps
+from seglab.runs.models import Obstacle
+from seglab.runs.profiling.recordings import Entry, NoProfile, Recording
+from seglab.runs.profiling.solving import SIZES, Call, peak, solve
+from seglab.runs.profiling.token_counts import Counts, TokenCounter
+from seglab.runs.profiling.watching import Function, inspect_call, record_call
+from seglab.wording import Message
+
+_WATCHING = Progress(Message("model.watching"))
+_PROOF_SIZE = 6
+_LEAST_WIDTH = 4  # one that equals a batch's size, or 1, can lead torch to other operations
+_SAME_PEAK = 1.03
+
+
+@dataclass(eq=False)
+class Study:
+    """
+    Attributes:
+        first: A call on the two shortest texts, after one that let the function set itself up.
+        counts: None if the function's own tokens could not be counted.
+        obstacle: Why there is no `profile`.
+        alone: A call on the shortest text, to tell later whether anything has changed.
+    """
+
+    texts: frozenset[str]
+    first: Recording
+    counts: Counts | None = None
+    inner_batch_size: int | None = None
+    profile: Profile | None = None
+    obstacle: Obstacle | None = None
+    alone: Recording | None = None
+
+    def still_holds(self, function: Function, texts: Sequence[str]) -> bool:
+        """Whether it covers these texts, and the function does what it did on two of its own."""
+        if not (self.profile and self.counts and self.alone and self.texts.issuperset(texts)):
+            return False
+        shortest, longest = _ends(self.counts)
+        again = inspect_call(function, [shortest])
+        if again.fingerprint != self.alone.fingerprint or not again.entry:
+            return False
+        with suppress(NoProfile):
+            width = TokenCounter(function, again.entry).width_of(longest)
+            return width == self.counts.widths.widths[-1]
+        return False
+
+
+def studying(
+    function: Function, texts: Sequence[str], lengths: Mapping[str, int] | None
+) -> Steps[Study]:
+    """`lengths` are the texts' tokens, where a tokenizer is known."""
+    distinct = sorted(dict.fromkeys(texts), key=lambda text: (lengths and lengths[text], len(text)))
+    first, remembers = yield from _first_calls(function, distinct)
+    study = Study(frozenset(distinct), first)
+    try:
+        # A function that skips texts which it has seen would take a stopped call for a real one.
+        if remembers or not first.entry or first.obstacle == "other_thread":
+            raise NoProfile("remembers" if remembers else "not_torch")
+        counter = TokenCounter(function, first.entry)
+        if first.entries > 1 and first.entry.shape[0] == 1 and first.obstacle != "generates":
+            study.inner_batch_size = 1
+        else:
+            study.inner_batch_size = counter.inner_batch_size([*distinct, *texts][: len(texts)])
+        study.counts = counts = yield from counter.counting(distinct, lengths)
+        if study.inner_batch_size or first.obstacle:
+            raise NoProfile("own_batches")
+        study.profile = yield from _Profiler(function, counts, first).profiling()
+        study.alone = inspect_call(function, [_ends(counts)[0]])
+    except NoProfile as found:
+        is_plainer = remembers or study.inner_batch_size
+        study.obstacle = found.obstacle if is_plainer else first.obstacle or found.obstacle
+    return study
+
+
+def _first_calls(function: Function, texts: list[str]) -> Steps[tuple[Recording, bool]]:
+    """A call of the function once it is set up, and whether it remembers its results."""
+    pair, others = (texts * 2)[:2], texts[2:4]
+    yield _WATCHING
+    new = inspect_call(function, pair)
+    yield _WATCHING
+    again = inspect_call(function, pair)
+    if _entry_of(new) != _entry_of(again) and others:  # the first may only have loaded the model
+        yield _WATCHING
+        new = inspect_call(function, others)
+    remembers = _entry_of(new) != _entry_of(again)
+    return new if remembers else again, remembers
+
+
+def _entry_of(recording: Recording) -> int | None:
+    return recording.entry.address if recording.entry else None
+
+
+def _ends(counts: Counts) -> tuple[str, str]:
+    lengths = counts.lengths
+    return min(lengths, key=lengths.__getitem__), max(lengths, key=lengths.__getitem__)
+
+
+class _Profiler:
+    """Solves a path for batches with padding, and one for those without."""
+
+    def __init__(self, function: Function, counts: Counts, first: Recording) -> None:
+        self._function, self._first = function, first
+        self._lengths, self._widths = counts.lengths, counts.widths
+        self._texts = defaultdict[int, list[str]](list)  # by length
+        for text, length in counts.lengths.items():
+            self._texts[length].append(text)
+        width = int(self._widths.of(sorted(self._lengths.values())[:2][-1]))
+        self._peaks = [(2, width, first.peak)]  # each call's size, width and bytes
+
+    def profiling(self) -> Steps[Profile]:
+        lengths = self._widths.lengths
+        full = [length for length in lengths if self._widths.is_full(length)]
+        padded = [length for length in lengths if length > lengths[0] or length not in full]
+        unpadded_path = yield from self._solving(full, is_padded=False)
+        padded_path = (
+            (yield from self._solving(padded, is_padded=True)) if padded else unpadded_path
+        )
+        return Profile(self._first.weights, self._widths, padded_path, unpadded_path)
+
+    def _solving(self, lengths: list[int], *, is_padded: bool) -> Steps[Path]:
+        """A model that fills a table for each new length does more on the first try."""
+        calls, proofs = yield from self._watching(lengths, is_padded)
+        with suppress(NoProfile):
+            return solve(calls, proofs)
+        path = solve(*(yield from self._watching(lengths, is_padded)))
+        for call in calls + proofs:
+            if call.recording.peak > _SAME_PEAK * peak(path, call.size, call.width):
+                raise NoProfile("mispredicts")
+        return path
+
+    def _watching(
+        self, lengths: list[int], is_padded: bool
+    ) -> Steps[tuple[list[Call], list[Call]]]:
+        """Calls at three short widths to solve from, and a larger and a wider one as proofs."""
+        length_of_width = {int(self._widths.of(length)): length for length in lengths}
+        widths = list(length_of_width)
+        short = [width for width in widths if width >= _LEAST_WIDTH][:3]
+        short = short if len(short) == 3 else widths[-3:]
+
+        def call(size: int, width: int) -> Steps[Call]:
+            return self._calling(self._batch(size, length_of_width[width], is_padded), width)
+
+        calls = []
+        for width in short:
+            for size in SIZES:
+                calls.append((yield from call(size, width)))
+        proofs = [(yield from call(_PROOF_SIZE, short[0]))]
+        reached = short[-1]
+        while (widest := self._widest_with_room(widths)) > reached:
+            try:
+                proofs.append((yield from call(2, reached := widest)))
+            except NoProfile as found:
+                if found.obstacle != "no_room":
+                    raise
+                break
+        return calls, proofs
+
+    def _batch(self, size: int, length: int, is_padded: bool) -> list[str]:
+        texts = list(islice(cycle(self._texts[length]), size))
+        if is_padded:
+            texts[-1] = self._texts[self._widths.lengths[0]][0]
+        return texts
+
+    def _calling(self, texts: list[str], width: int) -> Steps[Call]:
+        yield _WATCHING
+        if self._bound(len(texts), width) >= available_ram() / 2:
+            raise NoProfile("no_room")
+        with CatchOutOfMemory() as out_of_memory:
+            recording = record_call(self._function, texts)
+        if out_of_memory.caught:
+            raise NoProfile("no_room")
+        if recording.obstacle or not recording.entry:
+            raise NoProfile(recording.obstacle or "mispredicts")
+        tokens = sum(int(self._widths.of(self._lengths[text])) for text in texts)
+        if not self._took_the_batch(recording.entry, len(texts), width, tokens):
+            raise NoProfile("mispredicts")
+        self._peaks.append((len(texts), width, recording.peak))
+        return Call(len(texts), width, tokens, recording)
+
+    def _took_the_batch(self, entry: Entry, size: int, width: int, tokens: int) -> bool:
+        """Whether the model got these texts as they were counted, with none left out."""
+        is_of_positions = self._first.entry and 2 not in self._first.entry.shape
+        return entry.size in (size * width, tokens) or bool(is_of_positions and entry.size == width)
+
+    def _bound(self, size: int, width: int) -> float:
+        """The most that a call can need, if memory grows with the squares of size and width."""
+        return min(
+            needed * (max(1, size / its_size) * max(1, width / its_width)) ** 2
+            for its_size, its_width, needed in self._peaks
+        )
+
+    def _widest_with_room(self, widths: list[int]) -> int:
+        """For a batch of two."""
+        room = available_ram() / 2
+        return max((width for width in widths if self._bound(2, width) < room), default=0)

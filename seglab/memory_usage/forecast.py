@@ -28,6 +28,9 @@ class _Margin(NamedTuple):
     times: float = 1
     more: int = 0
 
+    def within(self, limit: int) -> float:
+        return (limit - self.more) / self.times
+
 
 _NO_MARGIN, _PROFILE_MARGIN = _Margin(), _Margin(1.1, 20 * MIB)
 
@@ -43,8 +46,12 @@ def forecast(work: Workload, room: Room) -> MemoryTrace:
 
 
 def fits(work: Workload, card: Card) -> bool:
-    """The verdict of `forecast`, with less work."""
-    return _by_replay(work, card)[0].fits
+    """For a model that takes its batches as given. It is quick if the largest fails by itself."""
+    footprint, loaded = work.footprint, _loaded(work.footprint.load, card)
+    pool = Allocator(_margin_for(work).within(card.limit(work.cap)), loaded.pool)
+    largest = work.only([int(work.padding.cells.argmax())])
+    [(_, fitted)] = footprint.replay(largest, card, loaded.resident, _Attempts(pool))
+    return fitted and _by_replay(work, card)[0].fits
 
 
 def forecast_if_known(work: Workload, room: Room) -> MemoryTrace:
@@ -61,6 +68,10 @@ def picture(work: Workload, card: Card, peak: int) -> Pools:
     after = allocator.pool()
     allocator.empty_cache()
     return Pools(getattr(allocator, "at_peak", ()), after, allocator.pool())
+
+
+def _margin_for(work: Workload) -> _Margin:
+    return _PROFILE_MARGIN if work.footprint.is_users else _NO_MARGIN
 
 
 def _by_formula(work: Workload, host: Host) -> MemoryTrace:
@@ -91,7 +102,7 @@ def _by_replay(
 ) -> tuple[MemoryTrace, Allocator]:
     """Many shapes of batch are summarised. Near the limit, all must fit in either address order."""
     footprint, shapes = work.footprint, set[tuple[Any, ...]]()
-    margin = margin or (_PROFILE_MARGIN if footprint.is_users else _NO_MARGIN)
+    margin = margin or _margin_for(work)
 
     def note(*shape: Any) -> bool:
         shapes.add(shape)
@@ -132,7 +143,7 @@ def _replay(
     work: Workload, card: Card, picture_at: int, margin: _Margin
 ) -> tuple[MemoryTrace, Allocator]:
     limit, loaded = card.limit(work.cap), _loaded(work.footprint.load, card)
-    start = (limit - margin.more) / margin.times, loaded.pool, card.falling
+    start = margin.within(limit), loaded.pool, card.falling
     pool = _Picturing(picture_at, *start) if picture_at else Allocator(*start)
     before, cap = Reading(pool.reserved, pool.allocated), limit if limit < card.usable else None
     trace = MemoryTrace("cuda", card.usable, before, (), cap, method="simulated", card=card.name)

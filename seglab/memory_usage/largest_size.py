@@ -27,9 +27,7 @@ def largest_size(work: Workload, card: Card) -> int:
 
     def size_fits(size: int) -> bool:
         padding = Padding(lengths, np.arange(0, len(lengths), size))
-        chunked = work._replace(padding=padding)
-        likeliest_to_fail = chunked.only([int(padding.cells.argmax())])
-        return fits(likeliest_to_fail, card) and fits(chunked, card)
+        return fits(work._replace(padding=padding), card)
 
     size = bisect_left(range(1, len(lengths) + 1), True, key=first_batch_is_too_large)
     failed = size + 1

@@ -23,6 +23,7 @@ from seglab.runs.models import Backend, Conditions, OwnModel, Remark, Segmented
 from seglab.runs.named_models import NamedModel
 from seglab.runs.own_check import rounding_of
 from seglab.runs.own_code import name_of, showing_the_line
+from seglab.runs.profiling.fingerprint import fingerprint
 from seglab.runs.profiling.study import Study, studying
 from seglab.runs.ram_guard import RamGuard
 from seglab.runs.settings import require_text
@@ -77,6 +78,7 @@ class Model:
         )
         self.name = str(name or self._task or name_of(owner if is_known_model(owner) else function))
         self._study: Study | None = None
+        self._fingerprint: list[Any] = []
         self._token_counts: dict[str, int] = {}
 
     def rows_of(self, column: "pd.Series[Any]") -> Rows:
@@ -120,9 +122,12 @@ class Model:
         return rows, OwnModel(self.name, remarks, inner, self._tolerance, rounding, backend)
 
     def _studying(self, texts: Sequence[str]) -> Steps[Study]:
-        if self._study and self._study.still_holds(self._results, texts):
-            return self._study
-        self._study, self._token_counts = None, {}
+        if (study := self._study) and study.profile and study.texts.issuperset(texts):
+            is_unchanged = self._fingerprint == fingerprint(self._function, study.first)
+            if is_unchanged and study.pads_as_before(self._results):
+                return study
+        if self._study:  # the tokenizer may be what has changed
+            self._study, self._token_counts = None, {}
         lengths = None
         if self._tokenizer is not None:
             counted = self._lengths(texts)
@@ -130,6 +135,7 @@ class Model:
                 t: min(n, counted.limit or n) for t, n in zip(texts, counted.counts, strict=True)
             }
         self._study = yield from studying(self._results, texts, lengths)
+        self._fingerprint = fingerprint(self._function, self._study.first)
         return self._study
 
     def _lengths(self, texts: Sequence[str]) -> Lengths:

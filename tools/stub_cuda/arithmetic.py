@@ -70,14 +70,15 @@ def _values(func, name, args, kwargs):
         return _on_host(args[0])
     args = _on_host(args)
     if name in _MULTIPLIES:  # a CPU is slow in float16, and a GPU also adds up in float32
-        args = [each.float() if _is_half(each) else each for each in args]
+        args = [_widened(each) for each in args]
+        kwargs = {key: _widened(each) for key, each in _on_host(kwargs).items()}
         with sdpa_kernel([SDPBackend.FLASH_ATTENTION, SDPBackend.MATH]):  # the CPU has no others
-            return func(*args, **_on_host(kwargs))
+            return func(*args, **kwargs)
     return func(*args, **_on_host(kwargs))
 
 
-def _is_half(value):
-    return isinstance(value, Tensor) and value.dtype == torch.float16
+def _widened(value):
+    return value.float() if isinstance(value, Tensor) and value.dtype == torch.float16 else value
 
 
 class Arithmetic(TorchFunctionMode):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from itertools import accumulate, compress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import torch
 
@@ -72,6 +72,7 @@ class Recording:
     """
     Attributes:
         weights: The bytes of each tensor that the function's modules hold or that it used.
+        modules: Weak references to those that it went through.
         entries: How often the call came to its entry, as it does for each batch of its own.
     """
 
@@ -79,6 +80,7 @@ class Recording:
     entry: Entry | None = None
     entries: int = 0
     weights: tuple[int, ...] = ()
+    modules: list[Callable[[], torch.nn.Module | None]] = field(default_factory=list)
     result_bytes: int = 0
     float_types: set[torch.dtype] = field(default_factory=set)
     keeps_gradients: bool = False
@@ -89,12 +91,6 @@ class Recording:
     def peak(self) -> int:
         """Of the bytes of the tensors that it made."""
         return self.peak_of(range(len(self.steps)))
-
-    @property
-    def fingerprint(self) -> tuple[Any, ...]:
-        """Equal for two calls on the same texts, unless the model or the function has changed."""
-        steps = [(e.name, e.dtype, e.attention, [t.size for t in e.made]) for e in self.steps]
-        return steps, self.weights, self.keeps_gradients, self.entry and self.entry.device
 
     def end_of(self, made: Made) -> int:
         """The step before which it is freed, or else the number of steps."""

@@ -93,6 +93,9 @@ class Modules:
                 ):
                     module._buffers[name], self.in_training = old, module
 
+    def __iter__(self) -> Iterator[Module]:
+        return iter(self._buffers)
+
     def tensors(self) -> Iterator[Tensor]:
         """In the order in which `Module.to` moves them, with those that the call did not use."""
         return chain.from_iterable(map(_tensors_of, self._buffers))

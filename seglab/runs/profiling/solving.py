@@ -35,9 +35,18 @@ class Call(NamedTuple):
 
 def solve(calls: Sequence[Call], proofs: Sequence[Call]) -> Path:
     """`calls` have each of `SIZES` at each of up to three widths. It must predict the `proofs`."""
+    return _path(calls, proofs, _Fitter(calls, proofs))
+
+
+def solve_like(other: Path, call: Call, proof: Call) -> Path:
+    """From one call, for a path whose every tensor has a formula that the other path has too."""
+    return _path([call], [proof], _Borrower(other, call, proof))
+
+
+def _path(calls: Sequence[Call], proofs: Sequence[Call], fitter: "_Fitter") -> Path:
     everything = [*calls, *proofs]
-    groups = _aligned(calls, everything)
-    fitter = _Fitter(calls, proofs)
+    # One call cannot show which lines are in a loop over the texts.
+    groups = _aligned(calls if len(calls) > 1 else everything, everything)
     operations = tuple(
         _operation(everything, groups, number, fitter) for number in range(len(groups[0].steps))
     )
@@ -191,6 +200,31 @@ class _Fitter:
         d, e, f = per_text = [more - less for less, more in zip(two, three, strict=True)]
         a, b, c = (total - 2 * each for total, each in zip(two, per_text, strict=True))
         return float(a), float(b), float(c), float(d), float(e), float(f)
+
+
+class _Borrower(_Fitter):
+    """Picks from another path's formulas. Its two calls differ in both size and width."""
+
+    def __init__(self, other: Path, call: Call, proof: Call) -> None:
+        super().__init__([call], [proof])
+        formulas = {ZERO, other.result_bytes}
+        for each in other.operations:
+            formulas |= {each.count, each.flops, each.bytes_moved, *(e.size for e in each.tensors)}
+            if attention := each.attention:
+                formulas |= {
+                    attention.batch,
+                    attention.queries,
+                    attention.keys,
+                    attention.mask_rows,
+                }
+        bases = [terms(each.size, each.width) for each in (call, proof)]
+        self._known = {tuple(round(np.dot(f, each)) for each in bases): f for f in sorted(formulas)}
+
+    def exact(self, values: Sequence[int]) -> Formula | None:
+        return self._known.get(tuple(values))
+
+    def bound(self, values: Sequence[int]) -> Formula:
+        raise NoProfile("mispredicts")
 
 
 def _polynomial(points: Sequence[tuple[int, int]]) -> tuple[Fraction, Fraction, Fraction]:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import cycle, islice
+from typing import NamedTuple
 
 from seglab.engine.devices import CatchOutOfMemory
 from seglab.memory_usage.probes import available_ram
@@ -12,13 +13,13 @@ from seglab.memory_usage.profile import Path, Profile
 from seglab.progress import Progress, Steps
 from seglab.runs.models import Obstacle
 from seglab.runs.profiling.recordings import Entry, NoProfile, Recording
-from seglab.runs.profiling.solving import SIZES, Call, peak, solve
+from seglab.runs.profiling.solving import SIZES, Call, peak, solve, solve_like
 from seglab.runs.profiling.token_counts import Counts, TokenCounter
 from seglab.runs.profiling.watching import Function, inspect_call, record_call
 from seglab.wording import Message
 
 _WATCHING = Progress(Message("model.watching"))
-_PROOF_SIZE = 6
+_PROOF_SIZE = 5
 _LEAST_WIDTH = 4  # one that equals a batch's size, or 1, can lead torch to other operations
 _SAME_PEAK = 1.03
 
@@ -30,7 +31,6 @@ class Study:
         first: A call on the two shortest texts, after one that let the function set itself up.
         counts: None if the function's own tokens could not be counted.
         obstacle: Why there is no `profile`.
-        alone: A call on the shortest text, to tell later whether anything has changed.
     """
 
     texts: frozenset[str]
@@ -39,19 +39,14 @@ class Study:
     inner_batch_size: int | None = None
     profile: Profile | None = None
     obstacle: Obstacle | None = None
-    alone: Recording | None = None
 
-    def still_holds(self, function: Function, texts: Sequence[str]) -> bool:
-        """Whether it covers these texts, and the function does what it did on two of its own."""
-        if not (self.profile and self.counts and self.alone and self.texts.issuperset(texts)):
-            return False
-        shortest, longest = _ends(self.counts)
-        again = inspect_call(function, [shortest])
-        if again.fingerprint != self.alone.fingerprint or not again.entry:
-            return False
-        with suppress(NoProfile):
-            width = TokenCounter(function, again.entry).width_of(longest)
-            return width == self.counts.widths.widths[-1]
+    def pads_as_before(self, function: Function) -> bool:
+        """Whether the function still gives the same weights as many tokens for the longest text."""
+        if self.counts and self.first.entry:
+            longest = max(reversed(self.counts.lengths), key=self.counts.lengths.__getitem__)
+            with suppress(NoProfile):
+                width = TokenCounter(function, self.first.entry).width_of(longest)
+                return width == self.counts.widths.widths[-1]
         return False
 
 
@@ -75,7 +70,6 @@ def studying(
         if study.inner_batch_size or first.obstacle:
             raise NoProfile("own_batches")
         study.profile = yield from _Profiler(function, counts, first).profiling()
-        study.alone = inspect_call(function, [_ends(counts)[0]])
     except NoProfile as found:
         is_plainer = remembers or study.inner_batch_size
         study.obstacle = found.obstacle if is_plainer else first.obstacle or found.obstacle
@@ -100,9 +94,18 @@ def _entry_of(recording: Recording) -> int | None:
     return recording.entry.address if recording.entry else None
 
 
-def _ends(counts: Counts) -> tuple[str, str]:
-    lengths = counts.lengths
-    return min(lengths, key=lengths.__getitem__), max(lengths, key=lengths.__getitem__)
+class _Series(NamedTuple):
+    """The batches that one path is solved from."""
+
+    length_of_width: dict[int, int]  # of a batch's longest text, narrowest first
+    is_padded: bool
+
+    @property
+    def short(self) -> list[int]:
+        """Up to three widths that are quick to run."""
+        widths = list(self.length_of_width)
+        short = [width for width in widths if width >= _LEAST_WIDTH][:3]
+        return short if len(short) == 3 else widths[-3:]
 
 
 class _Profiler:
@@ -121,59 +124,59 @@ class _Profiler:
         lengths = self._widths.lengths
         full = [length for length in lengths if self._widths.is_full(length)]
         padded = [length for length in lengths if length > lengths[0] or length not in full]
-        unpadded_path = yield from self._solving(full, is_padded=False)
-        padded_path = (
-            (yield from self._solving(padded, is_padded=True)) if padded else unpadded_path
-        )
-        return Profile(self._first.weights, self._widths, padded_path, unpadded_path)
+        if not padded:
+            path = yield from self._solving(self._series(full, is_padded=False))
+            return Profile(self._first.weights, self._widths, path, path)
+        path = yield from self._solving(self._series(padded, is_padded=True))
+        unpadded = yield from self._solving_like(path, self._series(full, is_padded=False))
+        return Profile(self._first.weights, self._widths, path, unpadded)
 
-    def _solving(self, lengths: list[int], *, is_padded: bool) -> Steps[Path]:
+    def _solving(self, series: _Series) -> Steps[Path]:
         """A model that fills a table for each new length does more on the first try."""
-        calls, proofs = yield from self._watching(lengths, is_padded)
+        calls, proofs = yield from self._watching(series)
         with suppress(NoProfile):
             return solve(calls, proofs)
-        path = solve(*(yield from self._watching(lengths, is_padded)))
+        path = solve(*(yield from self._watching(series)))
         for call in calls + proofs:
             if call.recording.peak > _SAME_PEAK * peak(path, call.size, call.width):
                 raise NoProfile("mispredicts")
         return path
 
-    def _watching(
-        self, lengths: list[int], is_padded: bool
-    ) -> Steps[tuple[list[Call], list[Call]]]:
+    def _solving_like(self, other: Path, series: _Series) -> Steps[Path]:
+        """Two calls are enough where the other path has all the formulas."""
+        narrowest = series.short[0]
+        widest = max(narrowest, self._widest_with_room(series))
+        with suppress(NoProfile):
+            call = yield from self._calling(series, SIZES[1], narrowest)
+            return solve_like(other, call, (yield from self._calling(series, SIZES[0], widest)))
+        return (yield from self._solving(series))
+
+    def _watching(self, series: _Series) -> Steps[tuple[list[Call], list[Call]]]:
         """Calls at three short widths to solve from, and a larger and a wider one as proofs."""
-        length_of_width = {int(self._widths.of(length)): length for length in lengths}
-        widths = list(length_of_width)
-        short = [width for width in widths if width >= _LEAST_WIDTH][:3]
-        short = short if len(short) == 3 else widths[-3:]
-
-        def call(size: int, width: int) -> Steps[Call]:
-            return self._calling(self._batch(size, length_of_width[width], is_padded), width)
-
         calls = []
-        for width in short:
+        for width in series.short:
             for size in SIZES:
-                calls.append((yield from call(size, width)))
-        proofs = [(yield from call(_PROOF_SIZE, short[0]))]
-        reached = short[-1]
-        while (widest := self._widest_with_room(widths)) > reached:
+                calls.append((yield from self._calling(series, size, width)))
+        proofs = [(yield from self._calling(series, _PROOF_SIZE, series.short[0]))]
+        reached = series.short[-1]
+        while (widest := self._widest_with_room(series)) > reached:
             try:
-                proofs.append((yield from call(2, reached := widest)))
+                proofs.append((yield from self._calling(series, 2, reached := widest)))
             except NoProfile as found:
                 if found.obstacle != "no_room":
                     raise
                 break
         return calls, proofs
 
-    def _batch(self, size: int, length: int, is_padded: bool) -> list[str]:
-        texts = list(islice(cycle(self._texts[length]), size))
-        if is_padded:
-            texts[-1] = self._texts[self._widths.lengths[0]][0]
-        return texts
+    def _series(self, lengths: list[int], *, is_padded: bool) -> _Series:
+        return _Series({int(self._widths.of(length)): length for length in lengths}, is_padded)
 
-    def _calling(self, texts: list[str], width: int) -> Steps[Call]:
+    def _calling(self, series: _Series, size: int, width: int) -> Steps[Call]:
+        texts = list(islice(cycle(self._texts[series.length_of_width[width]]), size))
+        if series.is_padded:
+            texts[-1] = self._texts[self._widths.lengths[0]][0]
         yield _WATCHING
-        if self._bound(len(texts), width) >= available_ram() / 2:
+        if self._bound(size, width) >= available_ram() / 2:
             raise NoProfile("no_room")
         with CatchOutOfMemory() as out_of_memory:
             recording = record_call(self._function, texts)
@@ -182,10 +185,10 @@ class _Profiler:
         if recording.obstacle or not recording.entry:
             raise NoProfile(recording.obstacle or "mispredicts")
         tokens = sum(int(self._widths.of(self._lengths[text])) for text in texts)
-        if not self._took_the_batch(recording.entry, len(texts), width, tokens):
+        if not self._took_the_batch(recording.entry, size, width, tokens):
             raise NoProfile("mispredicts")
-        self._peaks.append((len(texts), width, recording.peak))
-        return Call(len(texts), width, tokens, recording)
+        self._peaks.append((size, width, recording.peak))
+        return Call(size, width, tokens, recording)
 
     def _took_the_batch(self, entry: Entry, size: int, width: int, tokens: int) -> bool:
         """Whether the model got these texts as they were counted, with none left out."""
@@ -199,7 +202,7 @@ class _Profiler:
             for its_size, its_width, needed in self._peaks
         )
 
-    def _widest_with_room(self, widths: list[int]) -> int:
+    def _widest_with_room(self, series: _Series) -> int:
         """For a batch of two."""
-        room = available_ram() / 2
+        room, widths = available_ram() / 2, series.length_of_width
         return max((width for width in widths if self._bound(2, width) < room), default=0)

@@ -132,6 +132,7 @@ class _Recorder(TorchDispatchMode):
         storages = [each.untyped_storage() for each in owned if each.device == device]
         weights = (each for each in dict.fromkeys([*storages, *older]) if each not in self._made)
         found.weights = tuple(size for each in weights if (size := each.nbytes()))
+        found.modules = [weakref.ref(each) for each in self._modules or ()]
         found.keep_steps([each == device for each in self._devices])
         return found
 

@@ -24,7 +24,8 @@ from seglab.wording import Message
 
 Measure = Callable[[Sequence[str]], int]  # runs a batch, and gives the bytes that it needed
 
-_LEAST, _NOISE = MIB, 8 * MIB  # of a measurement
+_LEAST = MIB  # a measurement's error
+_NOISE = 8 * MIB  # below it, growth says nothing
 _STEEPEST = 4  # the power of its positions that a batch's memory is taken to grow with
 _EVIDENCE = 1 / 16  # of the room: a need that is large enough to forecast a refusal from
 _KEPT_EVIDENCE = 1 / 8
@@ -160,7 +161,7 @@ def _extrapolated(known: list[tuple[int, float]], cells: int) -> float:
     if len(known) < 2 or last < _NOISE:
         return in_proportion
     cells_before, before = known[-2]
-    before = max(before, min(_NOISE, last * cells_before / last_cells))
+    before += _LEAST
     power = min(_STEEPEST, log(last / before) / log(last_cells / cells_before))
     rising = (last / last_cells - before / cells_before) / (last_cells - cells_before)
     with_a_square = in_proportion + rising * (cells - last_cells) * cells

@@ -21,9 +21,10 @@ from seglab.runs.simulation import shown_on
 from seglab.runs.strategies import OWN, STRATEGIES
 from seglab.text.rows import Lengths, Rows
 
-_FORMAT = StoredFormat(name="seglab runs", version=2, other_file="stored.not_runs")
+_FORMAT = StoredFormat(name="seglab runs", version=3, other_file="stored.not_runs")
 _MEMORY_FIELDS = "kind", "total", "before", "batches"
 _UNSAVED_FIELDS = "rows", "recorded", "simulated", "saved_peaks", "results"
+_REMARKS_OF_VERSION_3 = {"catches_all", "compiled", "keeps_tensors", "mispredicts", "no_room", "other_thread", "own_batches", "recurrent", "remembers"}
 _LATER_SETTINGS = "max_tokens", "own", "name", "own_model"
 
 
@@ -141,11 +142,16 @@ def _body(runs: Sequence[Run]) -> dict[str, object]:
         left_out["check"] = {e for e in ("cut_word_count", "largest") if vars(run.check)[e] is None}
         if run.failure and not run.failure.limit:
             left_out["failure"] = {"limit", "own_tensors", "other_programs"}
+        if run.failure and not run.failure.kept:
+            left_out["failure"] = {"kept", *left_out.get("failure", ())}
         raw = adapter.dump_python(run, exclude=left_out)
         saved.append({"summary": _summary(run), "data": tables.index(table), **raw})
     # The lowest version that can hold them, so that an older seglab opens what it can.
     settings = [run.settings for run in runs]
     version = 2 if any(each.max_tokens or each.own or each.own_model for each in settings) else 1
+    remarks = {remark for each in settings if each.own_model for remark in each.own_model.remarks}
+    if remarks & _REMARKS_OF_VERSION_3:
+        version = 3
     return {"version": version, "runs": saved, "data": tables}
 
 

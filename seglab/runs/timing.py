@@ -165,7 +165,8 @@ def _foreseeing(
     def measure(texts: Sequence[str]) -> int:
         before = probe.start_afresh()
         attempt = next(_attempts(settings.model.segment(texts, conditions), context, None))
-        return bytes_needed(before, attempt.watched)
+        # What stays after one text is set-up, such as weights that were read from the disk.
+        return bytes_needed(probe.start_afresh() if len(texts) == 1 else before, attempt.watched)
 
     padding = work.only(range(failure.batch)).padding if failure else work.padding
     texts = [rows.sentences[at] for at in settings.plan(rows).order.tolist()]

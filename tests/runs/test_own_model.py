@@ -34,7 +34,7 @@ def test_rows_go_in_whole_and_come_back_on_their_index():
     assert found.padding == 1 - 505 / (4 * 501)
     page = text_of(found)
     assert "padding in characters" in page and "same as one at a time" in page
-    assert "does no torch arithmetic" in page and "simulated T4" not in page
+    assert "uses no torch weights" in page and "simulated T4" not in page
     with pytest.raises(SeglabError, match=r"run\.outputs"):
         found.words  # noqa: B018
 
@@ -138,13 +138,10 @@ def test_a_model_that_needs_its_own_code_is_not_run(tmp_path):
         run(tmp_path)
 
 
-def test_a_batch_too_large_is_refused_and_a_cap_or_an_error_is_a_result():
+def test_a_cap_or_an_error_is_a_result():
     def square(texts):
         return torch.ones(len(texts), 1000 * len(texts) ** 3).sum(1)
 
-    many = pd.concat([DF] * 50)
-    with pytest.raises(SeglabError, match="Not started: a batch of 600"):
-        run(square, many, strategy="all_at_once")
     assert run(square, strategy="all_at_once", memory_limit="64M").failure.kind == "over_limit"
 
     def runs_out(texts):

@@ -29,8 +29,9 @@ class Stop(BaseException):
 
 
 def frames_above(root: FrameType) -> Iterator[FrameType]:
-    """From the caller's frame to the last one that `root` led to."""
-    frame: FrameType | None = sys._getframe(1)
+    """Those between the caller and `root`, innermost first."""
+    # Not the caller's own: a frame that held itself would keep every tensor above it alive.
+    frame: FrameType | None = sys._getframe(2)
     while frame and frame is not root:
         yield frame
         frame = frame.f_back

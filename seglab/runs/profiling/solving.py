@@ -1,5 +1,6 @@
 """From recordings of a few batches to formulas that hold for any batch, and their proof."""
 
+import gc
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from fractions import Fraction
@@ -45,6 +46,9 @@ def solve_like(other: Path, call: Call, proof: Call) -> Path:
 
 def _path(calls: Sequence[Call], proofs: Sequence[Call], fitter: "_Fitter") -> Path:
     everything = [*calls, *proofs]
+    made = (each for step in calls[0].recording.steps for each in step.made)
+    if any(each.lifetime == "kept" for each in made):
+        gc.collect()  # it may only be in a reference cycle
     # One call cannot show which lines are in a loop over the texts.
     groups = _aligned(calls if len(calls) > 1 else everything, everything)
     operations = tuple(

@@ -21,7 +21,6 @@ from seglab.wording import Message
 _WATCHING = Progress(Message("model.watching"))
 _PROOF_SIZE = 5
 _LEAST_WIDTH = 4  # one that equals a batch's size, or 1, can lead torch to other operations
-_SAME_PEAK = 1.03
 
 
 @dataclass(eq=False)
@@ -94,6 +93,13 @@ def _entry_of(recording: Recording) -> int | None:
     return recording.entry.address if recording.entry else None
 
 
+def _require_same_peaks(path: Path, calls: list[Call]) -> None:
+    """For calls whose steps were not quite the path's."""
+    for call in calls:
+        if not 0.9 <= call.recording.peak / peak(path, call.size, call.width) <= 1.03:
+            raise NoProfile("mispredicts")
+
+
 class _Series(NamedTuple):
     """The batches that one path is solved from."""
 
@@ -137,19 +143,24 @@ class _Profiler:
         with suppress(NoProfile):
             return solve(calls, proofs)
         path = solve(*(yield from self._watching(series)))
-        for call in calls + proofs:
-            if call.recording.peak > _SAME_PEAK * peak(path, call.size, call.width):
-                raise NoProfile("mispredicts")
+        _require_same_peaks(path, calls + proofs)
         return path
 
     def _solving_like(self, other: Path, series: _Series) -> Steps[Path]:
         """Two calls are enough where the other path has all the formulas."""
         narrowest = series.short[0]
         widest = max(narrowest, self._widest_with_room(series))
+        call = yield from self._calling(series, SIZES[1], narrowest)
+        proof = yield from self._calling(series, SIZES[0], widest)
         with suppress(NoProfile):
-            call = yield from self._calling(series, SIZES[1], narrowest)
-            return solve_like(other, call, (yield from self._calling(series, SIZES[0], widest)))
-        return (yield from self._solving(series))
+            return solve_like(other, call, proof)
+        with suppress(NoProfile):
+            return (yield from self._solving(series))
+        # A sliding window needs its mask only for long texts, and it is those that fill a GPU.
+        wide = max((width for width in series.length_of_width if width < widest), default=widest)
+        path = solve_like(other, (yield from self._calling(series, SIZES[1], wide)), proof)
+        _require_same_peaks(path, [call])
+        return path
 
     def _watching(self, series: _Series) -> Steps[tuple[list[Call], list[Call]]]:
         """Calls at three short widths to solve from, and a larger and a wider one as proofs."""

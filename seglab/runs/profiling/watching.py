@@ -3,7 +3,6 @@
 torch's modes belong to the thread that enters them, so no other thread is watched or slowed.
 """
 
-import gc
 import sys
 import weakref
 from collections import Counter
@@ -116,8 +115,6 @@ class _Recorder(TorchDispatchMode):
     def finish(self) -> Recording:
         """Call it once the results are gone."""
         found = self.found
-        if len(self._made):
-            gc.collect()
         held = {id(each.untyped_storage()) for each in self._device_tensors.values()}
         for storage, made in self._made.items():
             made.outlives_call = id(storage) in held or not made.is_read_on_host

@@ -1,0 +1,106 @@
+"""A run of a user's model on a CPU is refused before it can fill the RAM."""
+
+import numpy as np
+import pandas as pd
+import psutil
+import pytest
+from small_models import TEXTS, Wrapped, bert, encoder
+from torch import nn
+
+import seglab
+from seglab import SeglabError
+from seglab.memory_usage import probes
+from seglab.sizes import MIB
+
+ROOM = 600 * MIB
+MANY = pd.DataFrame({"text": TEXTS * 30})
+
+
+@pytest.fixture(autouse=True)
+def small_machine(monkeypatch):
+    """The process may grow by `ROOM`. Growing further would have killed it."""
+    seglab.simulate(MANY.head(2), model=encoder(bert()))  # torch imports more on first use
+    probe, peaks = probes.CpuProbe(), []
+    ceiling, read_peak = probe.start_afresh().reserved + ROOM, probes._read_high_water
+    monkeypatch.setattr(
+        probes, "available_ram", lambda: ceiling - psutil.Process().memory_info().rss
+    )
+    monkeypatch.setattr(probes, "_read_high_water", lambda: peaks.append(read_peak()) or peaks[-1])
+    yield
+    assert max(peaks, default=0) < ceiling
+
+
+def run(model, df=MANY, **options):
+    return seglab.run(df, model=model, device="cpu", check_rows=0, **options)
+
+
+def fast_path():
+    layer = nn.TransformerEncoderLayer(32, 2, 8192, batch_first=True).eval()
+    return encoder(bert(), pool=lambda states: layer(states)[:, 0])
+
+
+def not_torch():
+    return lambda texts: np.ones((len(texts), max(map(len, texts)), 4096)).sum((1, 2))
+
+
+def every_pair():
+    return lambda texts: np.ones((len(texts), len(texts), 64)).sum((1, 2))
+
+
+def numpy_after_torch():
+    return encoder(bert(), pool=lambda states: np.tile(states.numpy(), 256).sum((1, 2)))
+
+
+def profiled():
+    return encoder(bert(), pool=lambda states: states.repeat(1, 1, 256).sum((1, 2)))
+
+
+@pytest.mark.parametrize("make", [fast_path, not_torch, every_pair, numpy_after_torch, profiled])
+def test_a_batch_too_large_is_refused_and_a_small_one_runs(make):
+    with pytest.raises(SeglabError, match="Not started: a batch of 3,000"):
+        run(model := make(), strategy="all_at_once")
+    assert len(run(model, MANY.head(200), batch_size=64).outputs) == 200
+
+
+def test_one_text_far_longer_than_the_rest_is_refused():
+    df = pd.DataFrame({"text": ["好" * length for length in (10, 300, 700, 1500, 20_000)]})
+    with pytest.raises(SeglabError, match="Not started: a batch of 1 "):
+        run(
+            lambda texts: [np.ones((len(each), len(each))).sum() for each in texts],
+            df,
+            batch_size=1,
+        )
+    assert run(lambda texts: [len(each) for each in texts], df).outputs.iloc[-1] == 20_000
+
+
+def test_a_batch_that_takes_half_of_the_room_runs():
+    assert len(run(encoder(Wrapped(nn.LSTM(8, 8), 8)), strategy="all_at_once").outputs) == 3000
+    half = run(lambda texts: np.ones((len(texts), 13_000)).sum(1), strategy="all_at_once")
+    assert half.memory.peak_reserved - half.memory.before.reserved > 0.4 * ROOM
+
+
+def wide_results():
+    return encoder(bert(), pool=lambda states: states[:, 0].repeat(1, 4096))
+
+
+def wide_objects():
+    return lambda texts: [each.encode() * (2**19 // len(each)) for each in texts]
+
+
+def own_store():
+    store = []
+    return lambda texts: [store.append(np.ones(2**16)) for _ in texts]
+
+
+@pytest.mark.parametrize("make", [wide_results, wide_objects, own_store])
+def test_results_that_would_fill_the_ram_stop_the_run(make, tmp_path):
+    with pytest.raises(SeglabError, match=r"the results.* would take [\d.]+ GiB"):
+        run(make())
+    [stopped] = seglab.compare(MANY, model=make(), strategies="chunked", device="cpu")
+    [opened] = seglab.load_runs(seglab.save_runs(stopped, tmp_path / "runs.json"))
+    assert "Run fewer rows" in seglab.report(opened)._repr_html_()
+
+
+def test_a_profile_refuses_large_results_before_the_first_batch():
+    [stopped] = seglab.compare(MANY, model=wide_results(), strategies="chunked", device="cpu")
+    assert stopped.failure.kept == 3000 * 32 * 4096 * 4 and not stopped.memory.batches

@@ -22,11 +22,13 @@ _OWN_SEGMENT_FROM = 10 * MIB
 
 
 class Pools(NamedTuple):
-    """The pool at three moments of a run."""
+    """The pool at several moments of a run."""
 
-    peak: Pool
+    peak: Pool  # when the most is allocated
     after: Pool
     emptied: Pool  # after `empty_cache`
+    most_reserved: Pool = ()
+    needed: Pool = ()  # the peak of a batch that ran out, in all that it would reserve
 
 
 class CardIsFull(Exception):

@@ -62,12 +62,14 @@ def forecast_if_known(work: Workload, room: Room) -> MemoryTrace:
         return MemoryTrace("cpu", 0, NOTHING, (), method="forecast")
 
 
-def picture(work: Workload, card: Card, peak: int) -> Pools:
-    """The pool when `peak` bytes are first allocated, and after the run."""
-    _, allocator = _by_replay(work, card, peak)
-    after = allocator.pool()
-    allocator.empty_cache()
-    return Pools(getattr(allocator, "at_peak", ()), after, allocator.pool())
+def picture(work: Workload, card: Card, trace: MemoryTrace) -> Pools:
+    """The pools behind the figures of a `forecast`."""
+    peaks = Reading(trace.peak_reserved, trace.peak_allocated)
+    pool = _by_replay(work, card, peaks)[1]
+    assert isinstance(pool, _Picturing)
+    after = pool.pool()
+    pool.empty_cache()
+    return Pools(pool.most_allocated, after, pool.pool(), pool.most_reserved, pool.needed)
 
 
 def _margin_for(work: Workload) -> _Margin:
@@ -98,7 +100,7 @@ def _by_formula(work: Workload, host: Host) -> MemoryTrace:
 
 
 def _by_replay(
-    work: Workload, card: Card, picture_at: int = 0, margin: _Margin | None = None
+    work: Workload, card: Card, picture_at: Reading | None = None, margin: _Margin | None = None
 ) -> tuple[MemoryTrace, Allocator]:
     """Many shapes of batch are summarised. Near the limit, all must fit in either address order."""
     footprint, shapes = work.footprint, set[tuple[Any, ...]]()
@@ -140,7 +142,7 @@ def _by_replay(
 
 
 def _replay(
-    work: Workload, card: Card, picture_at: int, margin: _Margin
+    work: Workload, card: Card, picture_at: Reading | None, margin: _Margin
 ) -> tuple[MemoryTrace, Allocator]:
     limit, loaded = card.limit(work.cap), _loaded(work.footprint.load, card)
     start = margin.within(limit), loaded.pool, card.falling
@@ -159,8 +161,12 @@ def _replay(
         attempts.peak = NOTHING
         if not fitted:
             _Attempts(unlimited := Allocator(pool=loaded.pool))(*attempts.failed)
-            needed = round(unlimited.reserved * margin.times) + margin.more
-            failure = work.out_of_memory(card, len(sizes) - 1, size, needed)
+            failure = work.out_of_memory(card, len(sizes) - 1, size, unlimited.reserved)
+            if failure.needed and isinstance(pool, _Picturing):
+                its_peaks = Reading(unlimited.reserved, unlimited.peak_allocated)
+                _Attempts(again := _Picturing(its_peaks, inf, loaded.pool, False))(*attempts.failed)
+                later = again.pool()[len(again.most_allocated) :]  # segments, which are free again
+                pool.needed = again.most_allocated + later
             break
     return replace(trace, batches=_traced(work, sizes, peaks, afters), failure=failure), pool
 
@@ -227,15 +233,19 @@ def _traced(
 
 
 class _Picturing(Allocator):
-    """Keeps a picture of the first moment at which `peak` bytes are allocated."""
+    """Keeps a picture of the first moment at which each of the `peaks` is reached."""
 
-    def __init__(self, peak: int, limit: float, pool: Pool, falling: bool) -> None:
+    def __init__(self, peaks: Reading, limit: float, pool: Pool, falling: bool) -> None:
         super().__init__(limit, pool, falling)
-        self._peak = peak
-        self.at_peak: Pool = ()
+        self._peaks = peaks
+        self.most_allocated: Pool = ()
+        self.most_reserved: Pool = ()
+        self.needed: Pool = ()
 
     def allocate(self, size: int, use: Use = "tensor") -> Block:
         block = super().allocate(size, use)
-        if self.allocated == self._peak and not self.at_peak:
-            self.at_peak = self.pool()
+        if self.allocated == self._peaks.allocated and not self.most_allocated:
+            self.most_allocated = self.pool()
+        if self.reserved == self._peaks.reserved and not self.most_reserved:
+            self.most_reserved = self.pool()
         return block

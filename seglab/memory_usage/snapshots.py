@@ -7,9 +7,11 @@ from typing import Any
 import torch
 from torch.overrides import TorchFunctionMode
 
+from seglab.engine.devices import memory_held
 from seglab.memory_usage import footprints
 from seglab.memory_usage.allocator import Pool, Use
 from seglab.memory_usage.cards import Card
+from seglab.memory_usage.trace import NOTHING, Reading
 
 _MODELS = footprints.MONPA, footprints.ENGINE, footprints.DRAFT
 
@@ -46,19 +48,24 @@ def users_pool(device: torch.device, card: Card) -> Pool:
 
 
 class PeakWatcher(TorchFunctionMode):
-    """Takes a snapshot after each operation that leaves more allocated than any before it."""
+    """Takes a snapshot after each operation that leaves more allocated or reserved than before."""
 
     def __init__(self, device: torch.device, uses: dict[int, Use]) -> None:
         super().__init__()
-        self._device, self._uses, self._most = device, uses, 0
-        self.pool: Pool = ()
+        self._device, self._uses, self._most = device, uses, NOTHING
+        self.most_allocated: Pool = ()
+        self.most_reserved: Pool = ()
 
     def __torch_function__(
         self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
     ) -> Any:
         result = func(*args, **(kwargs or {}))
-        if (allocated := torch.cuda.memory_allocated(self._device)) > self._most:
-            self._most, self.pool = allocated, pool_now(self._device, self._uses)
+        now = Reading(*memory_held(self._device))
+        if now.allocated > self._most.allocated:
+            self.most_allocated = pool_now(self._device, self._uses)
+        if now.reserved > self._most.reserved:
+            self.most_reserved = pool_now(self._device, self._uses)
+        self._most = Reading(*map(max, now, self._most))
         return result
 
 

@@ -69,6 +69,11 @@ class Failure:
         return Message(f"run.{self.kind}", batch=self.batch + 1, sentences=self.sentences, **sizes)
 
     @property
+    def outcome(self) -> Message:
+        """In a word or two, in place of a time."""
+        return Message("batching.failed_stopped" if self.kept else f"batching.failed_{self.kind}")
+
+    @property
     def why(self) -> Message:
         """What was needed, what the limit was, and the remedy."""
         return Message(

@@ -116,6 +116,8 @@ class BatchingState(StrategyState):
 
     def measuring(self, *, compares: bool = False) -> Steps[None]:
         """Runs the present settings, or compares all, and adds each run as it ends."""
+        if self.workload.model:  # again, since it may have been changed in place
+            yield from self.lab.watching_model()
         rows, chosen = self.workload.rows, self.to_run(compares)
         yield from comparing(rows, self._context, chosen, self.repeats, self.check_rows, self.add)
         if compares:
@@ -135,6 +137,8 @@ class BatchingState(StrategyState):
         if cap and is_capped:
             place = self.lab.device.kind.place
             return Message(f"{key}_capped", size=size, limit=format_size(cap), place=place)
+        if size and simulation.settings.own_model:
+            key = "model.largest_is"
         return Message(key, size=size, origin=simulation.memory.origin)
 
     def add(self, run: Run) -> None:

@@ -176,7 +176,7 @@ class MemoryTab(Section[BatchingState]):
     def _memory(self, lang: str) -> object:
         state = self.state
         if self._simulates:
-            return present(state.simulation, lang).html
+            return None if self.lab.awaits_model else present(state.simulation, lang).html
         if not self.lab.runs:
             return muted(say("simulation.needs_a_run", lang))
         batches = batches_table(state.runs_in_view[state.shown + 1], lang)
@@ -228,6 +228,8 @@ class CodeTab(Section[BatchingState]):
 
     def _code(self, lang: str) -> object:
         state, lab, rows = self.state, self.lab, self.lab.selection
+        if lab.awaits_model:
+            return None
         chosen = tuple(name for name in DICTIONARY[1:] if lab.get(name))
         exact = RunOptions(
             lab.device_name,

@@ -81,7 +81,7 @@ class DataStep(Section[LabState]):
         self._upload_hint = self.hint("panel.upload_hint")
         first_rows = self.view(lambda _: preview(state.selection.frame, state.column), *ROWS)
         preview_button, preview_box = self.fold("panel.preview", first_rows)
-        counts = self.view(self._counts, *ROWS, *MODEL, "page", grow=True)
+        counts = self.view(self._counts, *ROWS, *MODEL, "own_model", "page", grow=True)
         self.follow(self._draw, *ROWS)
         self.when_edited("data_file", lambda: state.data.version, self._read_again)
         keep = self.button("panel.keep_column", partial(setattr, state, "is_column_guessed", False))

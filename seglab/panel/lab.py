@@ -209,6 +209,7 @@ class Lab:
     def _ipython_display_(self) -> None:
         notebook.show_whole_output()
         display(self._frame)
+        self._state.is_displayed = True
 
 
 def _first_data(df: Any, run: Run | None) -> tuple[Data, Hashable | None, int | None, int]:

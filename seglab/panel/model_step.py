@@ -6,7 +6,7 @@ from seglab.panel import notebook
 from seglab.panel.controls import Menu
 from seglab.panel.host import Label, show, verbatim
 from seglab.panel.section import Section
-from seglab.panel.state import MODEL, LabState
+from seglab.panel.state import MODEL, ROWS, LabState
 from seglab.progress import Progress, Steps
 from seglab.runs.own_model import Model
 from seglab.views.html import note
@@ -22,8 +22,22 @@ class ModelStep(Section[LabState]):
         self.follow(self._draw_name, "model")
         self._warning = self.view(self._in_use, "model", "is_opening")
         rows = self.row(self._menu, self._name), self.progress, self.notice, self._warning
-        self.only_if(self.progress, lambda: self.host.busy and state.is_opening, "is_opening")
+        self.only_if(self.progress, lambda: state.is_opening, "is_opening")
+        self.follow_when_idle(self._watch_model, *ROWS, *MODEL, "device", "page", "is_displayed")
         return self.step(0, "model.step", *rows)
+
+    def _watch_model(self) -> None:
+        state = self.state
+        is_needed = state.is_displayed and state.page == "batching" and state.awaits_model
+        if is_needed and not state.was_watched:
+            self.start(self._watching())
+
+    def _watching(self) -> Steps[None]:
+        self.state.is_opening = True
+        try:
+            yield from self.state.watching_model()
+        finally:
+            self.state.is_opening = False
 
     def _pick(self, variable: str | None) -> None:
         self.state.model_variable, self.state.model = variable, None

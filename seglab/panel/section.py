@@ -24,6 +24,7 @@ from seglab.panel.traits import State
 from seglab.progress import Progress, Steps, finish
 from seglab.reports import present
 from seglab.runs.context import in_turn
+from seglab.runs.own_code import interrupt
 from seglab.sizes import MIB
 from seglab.views.charts import caption
 from seglab.views.html import join, muted, note, tag
@@ -34,6 +35,7 @@ T = TypeVar("T")
 P = TypeVar("P", bound=PageState)
 
 _REDRAW_SECONDS = 0.5  # a browser on the same machine takes cores from the work being timed
+_GRACE_SECONDS = 1.5  # for a cancelled step to end by itself
 _LARGEST_LINK = MIB // 4  # a link holds its whole file, and is saved with a notebook's widgets
 
 
@@ -223,9 +225,19 @@ class Section(Controls[S]):
             with notebook.on_interrupt(self._cancelled.set):
                 self._work(steps, on_done)
 
+        def enforce_cancel() -> None:  # a user's model may never come back to the next step
+            was_cancelled = False
+            while worker.is_alive():
+                if was_cancelled:
+                    interrupt(worker)
+                was_cancelled = self._cancelled.is_set() or self.host.closed
+                worker.join(_GRACE_SECONDS)
+
         notebook.on_main_thread(dismiss_idle_team)
         show(self._cancel)
-        threading.Thread(target=work, name="seglab job", daemon=True).start()
+        worker = threading.Thread(target=work, name="seglab job", daemon=True)
+        worker.start()
+        threading.Thread(target=enforce_cancel, name="seglab cancel", daemon=True).start()
 
     def compute(self, trait: str, steps: Steps[Any]) -> None:
         """Start a job whose value goes into a trait."""

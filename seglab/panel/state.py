@@ -16,8 +16,10 @@ from seglab.memory_usage.allocator import Pools
 from seglab.panel import notebook
 from seglab.panel.data import Data, Selection
 from seglab.panel.traits import FileVersion, State, optional
+from seglab.progress import Steps
 from seglab.reports import Result
 from seglab.runs.context import RunContext
+from seglab.runs.models import OwnModel
 from seglab.runs.own_model import Model
 from seglab.runs.records import Run, share_cut
 from seglab.runs.saved_runs import load_runs
@@ -29,6 +31,7 @@ from seglab.wording import Message
 COLUMN = ("data", "column")
 ROWS = (*COLUMN, "rows")
 MODEL = ("uses_own_model", "model")
+WATCHED = ("own_model", "model_error", "is_watching")
 MODEL_PAGES = ("batching", "tune")
 DICTIONARY = ("userdict", "skip_bad_lines", "longest_first")
 MATCHING = (*DICTIONARY, "match")
@@ -103,13 +106,19 @@ class LabState(State):
     model_variable = optional(str)  # if it comes from one, whose edits it then follows
     model_listings = Int()  # raised to list the notebook's models again
     is_opening = Bool(False)
+    # What `watching_model` found. No model runs until the lab is on the screen, with its Cancel.
+    is_displayed = Bool(False)
+    is_watching = Bool(False)
+    was_watched = optional(bool, cleared_by=[*ROWS, *MODEL, "device"])  # even if that was stopped
+    own_model = optional(OwnModel, cleared_by=[*ROWS, *MODEL, "device"])
+    model_error = optional(Message, cleared_by=[*ROWS, *MODEL, "device"])
 
     runs = cast(tuple[LabRun, ...], Tuple())
     results = cast(tuple[Result[Any], ...], Tuple())  # all else that was measured, oldest first
 
     # What the properties of the same names have worked out.
     _selection = optional(Selection, cleared_by=ROWS)
-    _model_selection = optional(Selection, cleared_by=[*ROWS, *MODEL])
+    _model_selection = optional(Selection, cleared_by=[*ROWS, *MODEL, "own_model"])
     _dictionary = optional(Dictionary, cleared_by=DICTIONARY)
     _records = cast(list[Run] | None, optional(list, cleared_by=["runs"]))
 
@@ -168,6 +177,24 @@ class LabState(State):
             raise SeglabError("model.none_chosen")
         self._model_selection = self._model_selection or replace(self.selection, model=self.model)
         return self._model_selection
+
+    @property
+    def awaits_model(self) -> bool:
+        """Whether the user's model has been chosen, but has neither been watched nor failed."""
+        return bool(self.uses_own_model and self.model and not (self.own_model or self.model_error))
+
+    def watching_model(self) -> Steps[None]:
+        """Gets the user's model ready for the rows in use, with `own_model` or `model_error`."""
+        selection = self.model_selection
+        assert selection.model
+        self.was_watched, self.is_watching, self.model_error = True, True, None
+        try:
+            steps = selection.model.getting_ready(selection.texts, self.device.device)
+            _, self.own_model = yield from steps
+        except SeglabError as error:
+            self.own_model, self.model_error = None, error.message
+        finally:
+            self.is_watching = False
 
     def check_files(self) -> None:
         """Notices an edited model's cell too."""

@@ -9,7 +9,7 @@ from traitlets import Bool, Enum, Int, Unicode, Union
 from seglab.errors import SeglabError, one_of, whole_number
 from seglab.panel import notebook
 from seglab.panel.data import Selection
-from seglab.panel.state import MODEL, ROWS, LabState, PageState
+from seglab.panel.state import MODEL, ROWS, WATCHED, LabState, PageState
 from seglab.panel.traits import optional
 from seglab.runs.models import OwnModel
 from seglab.runs.own_code import name_of
@@ -28,7 +28,7 @@ from seglab.wording import Message
 
 BATCHING = ("strategy", "limits", "batch_size", "max_tokens", "sort")
 FUNCTION = ("function", "definition", "calls")
-SETTINGS = (*BATCHING, *FUNCTION, *MODEL, "cap")
+SETTINGS = (*BATCHING, *FUNCTION, *MODEL, *WATCHED, "cap")
 
 LARGEST_BATCH, LARGEST_BUDGET = 10**6, 10**9
 _PATIENCE = 10  # seconds, for a user's function to give its batches
@@ -50,8 +50,7 @@ class StrategyState(PageState):
     calls = Int()  # raised to call it again, since it may read a variable that has changed
 
     _batches = optional(object, cleared_by=[*ROWS, "copies", *FUNCTION, *MODEL])  # or an error
-    _workload = optional(Selection, cleared_by=[*ROWS, *MODEL, "copies"])
-    _own_model = optional(OwnModel, cleared_by=[*ROWS, *MODEL, "copies", "device", "calls"])
+    _workload = optional(Selection, cleared_by=[*ROWS, *MODEL, "own_model", "copies"])
 
     def __init__(self, lab: LabState, **traits: Any) -> None:
         super().__init__(lab, batch_size=lab.device.kind.batch_size, **traits)
@@ -70,10 +69,13 @@ class StrategyState(PageState):
 
     @property
     def own_model(self) -> OwnModel | None:
-        """Made again for each run, since the model may have been changed in place."""
-        if (model := self.workload.model) and not self._own_model:
-            self._own_model = model.ready_for(self.workload.texts, self.lab.device.device)[1]
-        return self._own_model
+        """None for monpa. Raises while the user's is not ready."""
+        if not self.workload.model:
+            return None
+        if not self.lab.own_model:
+            error = self.lab.model_error or Message("model.not_watched")
+            raise SeglabError(error.key, **error.fields)
+        return self.lab.own_model
 
     @property
     def offered(self) -> list[str]:

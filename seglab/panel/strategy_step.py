@@ -139,6 +139,9 @@ class StrategyStep(Section[BatchingState]):
             return note(say("own.how", lang))
         if self.lab.uses_own_model and not self.lab.model:
             return note(say("model.none_chosen", lang))
+        if self.lab.awaits_model:
+            key = "model.map_follows" if self.lab.is_watching else "model.not_watched"
+            return note(say(key, lang))
         return plan_view(state.workload.rows, state.uncapped, lang)
 
     def _forecast(self, lang: str) -> object:
@@ -152,7 +155,7 @@ class StrategyStep(Section[BatchingState]):
 
     def _about_model(self, lang: str) -> object:
         model = self.state.has_batches and self.state.own_model
-        told = [*model.warnings, *model.limits * ("cudnn" in model.remarks)] if model else []
+        told = [*model.warnings, *model.caveats] if model else []
         return join(note(each.text(lang), "warn") for each in told)
 
     def _can_find_largest(self) -> bool:

@@ -55,13 +55,17 @@ class TunePage(Section[BatchingState]):
         state = self.state
         self._next_redraw = 0
         try:
-            whole = self.lab.model_selection.whole
+            whole, own = self.lab.model_selection.whole, None
+            if whole.model:
+                rows, own = yield from whole.model.getting_ready(
+                    whole.texts, self.lab.device.device
+                )
+            else:
+                rows = whole.rows
             tuning = yield from find_batch_size(
-                whole.rows,
+                rows,
                 self.lab.device,  # cut_batch ignores a dictionary, so cut is timed without it too
-                whole.model.ready_for(whole.texts, self.lab.device.device)[1]
-                if whole.model
-                else None,
+                own,
                 seconds=self._seconds.value,
                 memory_limit=state.get("tuning_limit"),
                 on_sweep=self._fill_in,

@@ -13,6 +13,9 @@ from types import FrameType
 
 from seglab.errors import SeglabError
 
+_interruptible: set[int] = set()  # the threads that are in a user's model now
+_changing = threading.Lock()
+
 
 def name_of(function: Callable[..., object]) -> str:
     """
@@ -52,10 +55,32 @@ def is_library(frame: FrameType) -> bool:
 
 
 @contextmanager
+def interruptible() -> Iterator[None]:
+    """Lets `interrupt` reach the block."""
+    thread = threading.get_ident()
+    try:
+        _interruptible.add(thread)
+        yield
+    finally:
+        with _changing:
+            _interruptible.discard(thread)
+
+
+def interrupt(thread: threading.Thread) -> None:
+    """Does to a thread what the stop button does to a cell, if it is in a user's model."""
+    with _changing:
+        if thread.ident in _interruptible:
+            _raise_in(thread.ident, KeyboardInterrupt)
+
+
+def _raise_in(thread: int, error: type[BaseException]) -> None:
+    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(error))
+
+
+@contextmanager
 def time_limit(seconds: float) -> Iterator[None]:
     """Stops the block's Python code, even on a thread, which no interrupt reaches."""
-    stop = ctypes.c_ulong(threading.get_ident()), ctypes.py_object(_TooSlow)
-    timer = threading.Timer(seconds, ctypes.pythonapi.PyThreadState_SetAsyncExc, stop)
+    timer = threading.Timer(seconds, _raise_in, (threading.get_ident(), _TooSlow))
     timer.start()
     try:
         yield

@@ -22,7 +22,7 @@ from seglab.runs.context import in_turn
 from seglab.runs.models import Backend, Conditions, OwnModel, Remark, Segmented
 from seglab.runs.named_models import NamedModel
 from seglab.runs.own_check import rounding_of
-from seglab.runs.own_code import name_of, showing_the_line
+from seglab.runs.own_code import interruptible, name_of, showing_the_line
 from seglab.runs.profiling.fingerprint import fingerprint
 from seglab.runs.profiling.study import Study, studying
 from seglab.runs.ram_guard import RamGuard
@@ -177,7 +177,7 @@ class Model:
 
     def _results(self, texts: Sequence[str]) -> Sequence[Any]:
         options = self._options(len(texts))
-        with showing_the_line(self.name, unless=is_out_of_memory):
+        with showing_the_line(self.name, unless=is_out_of_memory), interruptible():
             found = self._function(list(texts), **options)
             found = list(found) if isinstance(found, Iterator) else found
         if len(texts) == 1 and self._task == "fill-mask":

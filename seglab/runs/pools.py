@@ -3,7 +3,9 @@
 from contextlib import nullcontext
 
 from seglab.engine.devices import CatchOutOfMemory
-from seglab.memory_usage.allocator import Pools
+from seglab.memory_usage.allocator import Pool, Pools, bytes_in
+from seglab.memory_usage.cards import Card
+from seglab.memory_usage.forecast import forecast, picture
 from seglab.memory_usage.snapshots import PeakWatcher, pool_now, uses_now
 from seglab.progress import Progress, Steps
 from seglab.runs.context import MEASURING, RunContext
@@ -20,7 +22,11 @@ def measure_pools(run: Run, context: RunContext) -> Steps[Pools]:
     warm_up(run.settings.model, context)
     context.probe.start_afresh()
     uses = uses_now(device, context.probe.card)
-    watcher, peak_batch = PeakWatcher(device, uses), run.memory.peak_batch
+    reserved = [batch.peak.reserved for batch in run.memory.batches]
+    watcher, watched = (
+        PeakWatcher(device, uses),
+        (run.memory.peak_batch, reserved.index(max(reserved))),
+    )
     batches = segment(run.rows, run.settings, context)
     for number in range(len(run.memory.batches)):
         yield Progress(stage, number, len(run.memory.batches))
@@ -28,9 +34,21 @@ def measure_pools(run: Run, context: RunContext) -> Steps[Pools]:
             MEASURING,
             context.probe.watch(run.settings.memory_limit),
             CatchOutOfMemory(),
-            watcher if number == peak_batch else nullcontext(),
+            watcher if number in watched else nullcontext(),
         ):
             next(batches, None)
     after = pool_now(device, uses)
     context.probe.start_afresh()
-    return Pools(watcher.pool, after, pool_now(device, uses))
+    emptied = pool_now(device, uses)
+    return Pools(
+        watcher.most_allocated, after, emptied, watcher.most_reserved, _needed(run, context)
+    )
+
+
+def _needed(run: Run, context: RunContext) -> Pool:
+    """The simulated pool that gave the figure for what a batch needed, if it ran out."""
+    if not (run.failure and run.failure.needed and isinstance(card := context.probe.room(), Card)):
+        return ()
+    work = run.settings.workload(run.rows)
+    pool = picture(work, card, forecast(work, card)).needed
+    return pool if bytes_in(pool) == run.failure.needed else ()  # the GPU may hold more by now

@@ -24,7 +24,17 @@ from seglab.text.rows import Lengths, Rows
 _FORMAT = StoredFormat(name="seglab runs", version=3, other_file="stored.not_runs")
 _MEMORY_FIELDS = "kind", "total", "before", "batches"
 _UNSAVED_FIELDS = "rows", "recorded", "simulated", "saved_peaks", "results"
-_REMARKS_OF_VERSION_3 = {"catches_all", "compiled", "keeps_tensors", "mispredicts", "no_room", "other_thread", "own_batches", "recurrent", "remembers"}
+_REMARKS_OF_VERSION_3 = {
+    "catches_all",
+    "compiled",
+    "keeps_tensors",
+    "mispredicts",
+    "no_room",
+    "other_thread",
+    "own_batches",
+    "recurrent",
+    "remembers",
+}
 _LATER_SETTINGS = "max_tokens", "own", "name", "own_model"
 
 

@@ -70,8 +70,8 @@ class Simulation:
 
     @cached_property
     def pools(self) -> Pools:
-        """Replays the run to picture it. After a failure, the peak is as far as it got."""
-        return picture(self._work, self.card, self.peak_allocated)
+        """Replays the run to picture it."""
+        return picture(self._work, self.card, self.memory)
 
     def __repr__(self) -> str:
         return f"<Simulation of {self.settings.strategy_name}: {self.memory.message}>"

@@ -15,3 +15,13 @@ def test_a_classifier_by_name_its_largest_batch_and_its_check(open_panel, tmp_pa
     panel.shows(re.compile(r"same as one at a time\s+✓\s30 / 30"))
     panel.click("Result")
     panel.shows("'label': 'LABEL_")
+
+
+def test_opening_on_an_endless_function_can_be_cancelled(open_panel):
+    panel = open_panel(
+        "import seglab\ndef endless(texts):\n    while True: pass\nseglab.Lab(model=endless)"
+    )
+    panel.shows("to see its tensors")
+    panel.click("Cancel")
+    panel.shows("has not yet run on these rows")
+    panel.wait_until_idle()

@@ -1,10 +1,14 @@
 """A user's model in the panel."""
 
 import numpy as np
+import threading
+import time
+
 import pytest
 from small_models import bert, encoder, saved
 
 import seglab
+from seglab.panel import notebook, section
 
 
 def test_a_function_hides_what_is_monpas_and_follows_its_cell(open_lab, df, cell):
@@ -80,3 +84,50 @@ def test_the_table_of_results_is_in_the_labs_language(open_lab, df):
     assert "[1, 1] of shape [2]" in panel.text
     panel.click("中文")
     assert "[1, 1]，形狀為 [2]" in panel.text and "shape" not in panel.text
+
+
+def test_the_controls_call_the_model_no_more_and_its_padding_is_in_tokens(open_lab, reviews):
+    encode, calls = encoder(bert()), []
+    seglab.Lab(reviews, model=lambda texts: calls.append(texts)).close()
+    assert not calls  # until it is displayed
+    panel = open_lab(reviews, model=lambda texts: calls.append(texts) or encode(texts), card="64M")
+    made = len(calls)
+    panel.set("batch size", 3)
+    panel.set("sort by length", True)
+    panel.click("more", "Memory", "Code", "largest that fits")
+    assert len(calls) == made and " tokens" in panel.text and "in characters" not in panel.text
+
+
+def test_the_margin_is_named_where_it_decides(open_lab):
+    panel = open_lab(model=encoder(bert(width=128)), card="96M")
+    assert "room left for an error of 10% and 20 MiB" in panel.click("largest that fits")
+    assert "fits" in panel.text and "not fit" not in panel.text
+    panel.set("batch size", panel["batch size"].value + 1)
+    assert "within the margin for error" in panel.text and "may not fit" in panel.text
+
+
+def test_opening_on_an_endless_function_can_be_cancelled(open_lab, df, monkeypatch):
+    monkeypatch.setattr(notebook, "can_use_threads", lambda: True)
+    monkeypatch.setattr(section, "_GRACE_SECONDS", 0.01)
+    has_begun = threading.Event()
+
+    def endless(texts):
+        has_begun.set()
+        while True:
+            time.sleep(0.001)
+
+    panel = open_lab(df, model=endless)
+    assert has_begun.wait(60)
+    [job] = (each for each in threading.enumerate() if each.name == "seglab job")
+    panel.click("Cancel")
+    job.join(60)
+    assert not job.is_alive() and "has not yet run on these rows" in panel.text
+    assert not panel["Run"].disabled and "Cancel" not in panel
+
+
+def test_where_there_are_no_threads_the_stop_button_does_it(open_lab, df):
+    def interrupted(texts):
+        raise KeyboardInterrupt
+
+    panel = open_lab(df, model=interrupted)
+    assert "Stopped" in panel.text and not panel["Run"].disabled

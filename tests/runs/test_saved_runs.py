@@ -117,7 +117,7 @@ def test_a_file_saved_again_as_big5():
 
 
 def test_a_newer_version():
-    assert "version 3" in str(refusal(changed(["version"], 3)))
+    assert "version 4" in str(refusal(changed(["version"], 4)))
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ from seglab.runs.article import simulate_as_article
 from seglab.runs.settings import Settings
 from seglab.runs.simulation import simulate_rows
 from seglab.runs.strategies import strategy_choices
-from seglab.sizes import GIB, MIB
+from seglab.sizes import format_size, GIB, MIB
 from seglab.text.rows import Rows
 
 
@@ -69,7 +69,7 @@ def test_a_failure_is_placed_in_its_batch():
 @pytest.mark.parametrize("strategy", strategy_choices())
 def test_the_pool_has_the_figures_of_the_plot(strategy):
     found = seglab.simulate(seglab.sample().head(10), strategy=strategy, batch_size=8)
-    peak, after, emptied = found.pools
+    peak, after, emptied = found.pools[:3]
     assert bytes_in(peak, "weights", "workspace", "tensor") == found.peak_allocated
     assert bytes_in(after) == found.peak_reserved
     assert bytes_in(emptied) == found.memory.before.reserved
@@ -108,13 +108,28 @@ def test_a_summary_keeps_the_largest_batch_and_never_decides_near_the_limit(monk
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_the_largest_batch_size_fits_and_the_next_few_do_not_all(seed):
+def test_the_largest_batch_size_fits_and_no_larger_one_does(seed):
     pick = np.random.default_rng(seed)
     df, sort = table_of(pick.integers(1, 201, 150)), bool(seed % 2)
     options = {"card": int(pick.integers(64, 300)) * MIB, "sort": sort}
     size = seglab.simulate(df, **options).largest_batch_size
-    fits = [seglab.simulate(df, batch_size=size + more, **options).fits for more in range(-2, 4)]
-    assert all(fits[:3]) and not all(fits[3:])
+    fits = [seglab.simulate(df, batch_size=size + more, **options).fits for more in range(12)]
+    assert fits[0] and not any(fits[1:])
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_pools_picture_has_the_figures_that_the_page_quotes(seed):
+    pick = np.random.default_rng(seed)
+    df, card = table_of(pick.integers(1, 201, 150)), int(pick.integers(64, 200)) * MIB
+    found = seglab.simulate(df, batch_size=int(pick.integers(8, 30)), card=card)
+    page, failure = seglab.report(found)._repr_html_(), found.memory.failure
+    if not failure:
+        assert f"allocated of {format_size(found.peak_reserved)} reserved" in page
+        assert f"{format_size(found.peak_allocated)} allocated of" in page
+    elif failure.needed:
+        assert f"{format_size(failure.needed)} reserved, past the line at" in page
+    else:
+        assert "ran out" in page and "allocated peak" not in page
 
 
 def test_the_largest_batch_size_is_all_the_sentences_or_none():

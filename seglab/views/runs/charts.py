@@ -93,7 +93,7 @@ def _labels(runs: Mapping[int, Run], lang: str) -> list[str]:
 
 def _draw_time(run: Run, slot: int, axes: Axes, lang: str) -> None:
     if run.failure:
-        _label_bar(axes, 0, slot, "✕ " + say(f"batching.failed_{run.failure.kind}", lang))
+        _label_bar(axes, 0, slot, "✕ " + run.failure.outcome.text(lang))
         return
     axes.barh(slot, run.seconds, _BAR, color=run.settings.definition.colour)
     if len(run.times) > 1:

@@ -13,6 +13,7 @@ from seglab.views.runs.labels import (
     check_tone,
     dotted_name,
     memory_name,
+    need_text,
     peak_text,
     settings_name,
     time_name,
@@ -34,7 +35,9 @@ def run_figures(run: Run, lang: str) -> Markup:
         peaks = tag("span", peak_text(memory, lang), cls=None if memory.is_measured else "sl-warn")
     return tiles(
         tile(time_name([run], lang), *time),
-        tile(say("batching.peak_memory", lang, origin=memory.origin), peaks),
+        tile(
+            say("batching.peak_memory", lang, origin=memory.origin), peaks, need_text(memory, lang)
+        ),
         tile(check_name([run], lang), check_figure(run), *_verdicts(run, lang)),
     )
 
@@ -88,7 +91,7 @@ def own_time(run: Run, lang: str) -> str:
 
 def outcome(run: Run, lang: str) -> Markup:
     assert run.failure
-    return signed(say(f"batching.failed_{run.failure.kind}", lang), "bad")
+    return signed(run.failure.outcome.text(lang), "bad")
 
 
 def check_figure(run: Run) -> Markup:

@@ -65,7 +65,19 @@ def peak_text(memory: MemoryTrace, lang: str, *figures: str) -> str:
     """The peaks of "reserved" and "allocated" memory, or what stands in their place."""
     if memory.peaks:
         return " / ".join(format_size(getattr(memory.peaks, each)) for each in figures)
-    return MISSING if memory.is_measured else "△ " + say("simulation.would_not_fit", lang)
+    key = "model.in_doubt" if memory.fails_by_margin else "simulation.would_not_fit"
+    return MISSING if memory.is_measured else "△ " + say(key, lang)
+
+
+def need_text(memory: MemoryTrace, lang: str) -> str | None:
+    """What the batch that did not fit needs, and what there is."""
+    if not (failure := memory.failure):
+        return None
+    key = "simulation.batch_needs" if failure.needed else "simulation.batch_needs_more"
+    if memory.fails_by_margin:
+        key = "model.too_close"
+    sizes = {"needed": format_size(failure.needed), "room": format_size(failure.room)}
+    return say(key, lang, batch=failure.batch + 1, **sizes)
 
 
 def row_label(run: Run, position: int) -> str:

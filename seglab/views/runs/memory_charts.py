@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from seglab.memory_usage.allocator import Pools, Use, bytes_in
+from seglab.memory_usage.allocator import Pool, Pools, Use, bytes_in
 from seglab.memory_usage.trace import FIGURES, MemoryTrace
 from seglab.runs.settings import Settings
 from seglab.sizes import MIB, format_size
@@ -112,7 +112,7 @@ def memory_chart(memory: MemoryTrace, settings: Settings, lang: str) -> Figure:
 
 @styled()
 def pool_chart(pools: Pools, memory: MemoryTrace, settings: Settings, lang: str) -> Figure:
-    """The segments end to end at three moments, and the last once more on a scale of its own."""
+    """The segments end to end at several moments, and the last once more on a scale of its own."""
     title = say("simulation.pool", lang, origin=memory.origin)
     figure, axes = new_chart(title, left=4, right=4, top=40, bottom=2)
     looks: dict[Use, tuple[str, float]] = {
@@ -123,8 +123,9 @@ def pool_chart(pools: Pools, memory: MemoryTrace, settings: Settings, lang: str)
     }
     if bytes_in(pools.after, "user"):
         looks["user"] = _USERS, 1
-    widest = max(bytes_in(pool) for pool in pools) or 1
-    moments = [*((name, pool, widest) for name, pool in pools._asdict().items())]
+    widest = max(map(bytes_in, _moments(pools, memory).values())) or 1
+    moments = [(name, pool, widest) for name, pool in _moments(pools, memory).items()]
+    failure = memory.failure
     moments.append(("enlarged", pools.emptied, bytes_in(pools.emptied) or 1))
     for row, (name, pool, scale) in enumerate(moments):
         spans: dict[Use, list[tuple[float, float]]] = {use: [] for use in looks}
@@ -138,18 +139,39 @@ def pool_chart(pools: Pools, memory: MemoryTrace, settings: Settings, lang: str)
         for use, (colour, alpha) in looks.items():
             axes.broken_barh(spans[use], bar, color=colour, alpha=alpha, linewidth=0)
         axes.broken_barh(outlines, bar, facecolor="none", edgecolor=INK, lw=0.6, clip_on=False)
-        axes.text(0, row + 0.34, say(f"simulation.pool_{name}", lang))
+        label = say(f"simulation.pool_{name}", lang, batch=failure.batch + 1 if failure else 0)
+        axes.text(0, row + 0.34, label)
         reserved, free = bytes_in(pool), bytes_in(pool, "free")
         sizes = {"reserved": format_size(reserved), "allocated": format_size(reserved - free)}
         if name == "enlarged":
             sizes = {use: format_size(bytes_in(pool, use)) for use in ("weights", "workspace")}
         key = "simulation.pool_held" if name == "enlarged" else "simulation.pool_sizes"
+        if name == "needed" and failure:
+            key, sizes["room"] = "simulation.pool_over", format_size(failure.room)
+            axes.vlines(failure.room / scale, row + 0.38, row + 0.96, color=_ALARM, linewidth=2)
         axes.text(1, row + 0.34, say(key, lang, **sizes), ha="right")
     axes.set(xlim=(0, 1), ylim=(len(moments), 0))
     axes.set_axis_off()
     marks = [(say(f"simulation.use_{use}", lang), swatch(*look)) for use, look in looks.items()]
     legend(figure, marks, top=30)
     return figure
+
+
+def _moments(pools: Pools, memory: MemoryTrace) -> dict[str, Pool]:
+    """Those that show the figures beside the picture, by the end of their wording key."""
+    moments = {}
+    if pools.needed:
+        moments["needed"] = pools.needed
+    if memory.failure and not memory.peaks:  # how far it got is then on no table
+        if not pools.needed:
+            moments["ran_out"] = pools.peak
+    else:
+        moments["allocated"] = pools.peak
+        if bytes_in(pools.most_reserved) > max(bytes_in(pools.peak), bytes_in(pools.after)):
+            moments["reserved"] = pools.most_reserved  # before the cache was emptied for room
+    if not pools.needed:
+        moments["after"] = pools.after
+    return moments | {"emptied": pools.emptied}
 
 
 def simulation_charts(

@@ -10,7 +10,7 @@ from seglab.text.rows import Rows
 from seglab.views.charts import HALF_WIDTH, padding_map
 from seglab.views.html import join, muted, signed, tag
 from seglab.views.images import inline_either
-from seglab.views.runs.labels import memory_name
+from seglab.views.runs.labels import memory_name, need_text
 from seglab.wording import say
 
 # Of the limit, allocated. Reserved says less, since a full cache is emptied and the run goes on.
@@ -45,13 +45,12 @@ def forecast_line(shown: MemoryTrace, real: MemoryTrace, lang: str, *, copies: i
 
 
 def _forecast(memory: MemoryTrace, failing_tone: str, lang: str) -> Markup:
-    figure, size = memory_name(memory.device.capped_figure, lang, memory), None
-    limit = format_size(memory.cap or 0)
-    if failure := memory.failure:
-        need = "needs" if failure.needed else "needs_more"
-        sizes = {"needed": format_size(failure.needed), "room": format_size(failure.room)}
-        size = say(f"simulation.batch_{need}", lang, batch=failure.batch + 1, **sizes)
-        key = "over_cap" if failure.room == memory.cap else "would_not_fit"
+    figure = memory_name(memory.device.capped_figure, lang, memory)
+    size, limit = need_text(memory, lang), format_size(memory.cap or 0)
+    if memory.fails_by_margin:
+        verdict = signed(say("model.in_doubt", lang), "warn")
+    elif memory.failure:
+        key = "over_cap" if memory.failure.room == memory.cap else "would_not_fit"
         verdict = signed(say(f"simulation.{key}", lang), failing_tone)
     elif memory.device.has_pool and memory.peak_allocated > _TIGHT * memory.limit:
         key = "tight_cap" if memory.cap else "card_tight"
@@ -59,7 +58,7 @@ def _forecast(memory: MemoryTrace, failing_tone: str, lang: str) -> Markup:
     else:
         key = "within_cap" if memory.cap else "card_fits"
         verdict = signed(say(f"simulation.{key}", lang, limit=limit), "good")
-    if memory.peaks and not failure:
+    if memory.peaks and memory.fits:
         name = say("batching.peak_of", lang, figure=figure)
         size = join([name, tag("b", format_size(memory.demand))], " ")
     return join([say("simulation.lead", lang, origin=memory.origin), size, verdict], " ")

@@ -28,7 +28,10 @@ class Network(nn.Module):
 
     def __init__(self, middle=None):
         super().__init__()
-        self.embed, self.middle = nn.Embedding(5000, 16), nn.Identity() if middle is None else middle
+        self.embed, self.middle = (
+            nn.Embedding(5000, 16),
+            nn.Identity() if middle is None else middle,
+        )
 
     @torch.no_grad()
     def forward(self, texts):

@@ -221,3 +221,23 @@ def test_counts_are_of_clean_words_and_rows_have_monpas_own(open_panel, capsys):
     assert [set(seglab.load(path).word) for path in files] == [clean, clean]
     panel.click("Rows with words")
     assert not panel["clean"].value
+
+
+def test_the_tokenizers_functions_are_gentle_by_default():
+    spans = tokens.align(tokens.load(), TEXT, userdict="d.txt").words
+    assert [TEXT[slice(*span)] for span in spans] == WORDS["gentle"]
+
+
+@each_mode
+def test_the_code_for_every_row_follows_the_mode(panel, match, words):
+    panel.click("Words", "Dictionary", match, "Batching", "fast", "Run", "Code", "every row")
+    exec(panel.code, variables := {"df": DF})
+    assert variables["segmented"].words[0] == words
+
+
+def test_a_run_has_forced_tags_and_warns_of_a_hidden_word(panel):
+    panel.click("fast", "Run", "Result")
+    panel.set("part-of-speech tags", True)
+    assert "成大 Nc" in panel.text
+    with pytest.warns(seglab.SeglabWarning, match="can never match"):
+        seglab.run(DF, strategy="fast", userdict={"大學": 900, "大學城": 1})

@@ -19,6 +19,7 @@ from seglab.text.batches import Padding
 _MOST_SHAPES, _GROUPS = 420, 300  # of batch. With more, only each group's largest is replayed
 _MOST_PROFILED_SHAPES, _PROFILED_GROUPS = 128, 100  # a user's model has many more tensors
 _SURELY_FITS = 0.5  # of the limit. Above it, addresses or the batches left out could decide
+_FEW_BATCHES = 4
 _AMPLE = 16  # times the allocated peak: a limit that no fragmentation comes near
 
 
@@ -46,12 +47,21 @@ def forecast(work: Workload, room: Room) -> MemoryTrace:
 
 
 def fits(work: Workload, card: Card) -> bool:
-    """For a model that takes its batches as given. It is quick if the largest fails by itself."""
+    """The verdict of `forecast`, which comes quickly for most batches that are too large."""
     footprint, loaded = work.footprint, _loaded(work.footprint.load, card)
-    pool = Allocator(_margin_for(work).within(card.limit(work.cap)), loaded.pool)
-    largest = work.only([int(work.padding.cells.argmax())])
-    [(_, fitted)] = footprint.replay(largest, card, loaded.resident, _Attempts(pool))
-    return fitted and _by_replay(work, card)[0].fits
+    limit = _margin_for(work).within(card.limit(work.cap))
+
+    def runs_through(part: Workload, pool: Allocator) -> bool:
+        replay = footprint.replay(part, card, loaded.resident, _Attempts(pool))
+        return all(fitted for _, fitted in replay)
+
+    if len(work.padding.starts) <= _FEW_BATCHES:
+        may_fit = runs_through(work, Allocator(limit, loaded.pool))
+    else:  # only what is allocated does not depend on the gaps that earlier batches left
+        unlimited = Allocator(pool=loaded.pool)
+        runs_through(work.only([int(work.padding.cells.argmax())]), unlimited)
+        may_fit = unlimited.peak_allocated <= limit
+    return may_fit and _by_replay(work, card)[0].fits
 
 
 def forecast_if_known(work: Workload, room: Room) -> MemoryTrace:

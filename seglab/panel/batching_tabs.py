@@ -129,7 +129,10 @@ class WordsTab(Section[BatchingState]):
         pseg = None
         if self._tags.value:
             device, draft = self.lab.device_name, not shown.run.settings.model.is_exact
-            pseg = Segmenter(device=device, userdict=shown.dictionary, draft=draft).pseg_batch
+            as_run = Segmenter(
+                device=device, userdict=shown.dictionary, draft=draft, match="forced"
+            )
+            pseg = as_run.pseg_batch
         return words_table(shown.run, positions, lang, pseg)
 
     def _check_all(self) -> None:

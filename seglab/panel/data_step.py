@@ -84,7 +84,8 @@ class DataStep(Section[LabState]):
         counts = self.view(self._counts, *ROWS, *MODEL, "own_model", "page", grow=True)
         self.follow(self._draw, *ROWS)
         self.when_edited("data_file", lambda: state.data.version, self._read_again)
-        keep = self.button("panel.keep_column", partial(setattr, state, "is_column_guessed", False))
+        confirm = partial(setattr, state, "is_column_guessed", False)
+        keep = self.row(self.button("panel.keep_column", confirm))
         guess = "data", "is_column_guessed"
         self.only_if(keep, lambda: state.is_column_in_doubt, *guess)
 

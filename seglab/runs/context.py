@@ -47,7 +47,7 @@ class RunContext:
     @classmethod
     def on(cls, device: str = "auto", userdict: UserDict = None) -> "RunContext":
         found = resolve_device(device)
-        return cls(found, probe_for(found), load_dictionary(userdict))
+        return cls(found, probe_for(found), load_dictionary(userdict, match="forced"))
 
     def clock(self) -> float:
         """Seconds, read once the device has finished what it was given."""

@@ -28,7 +28,7 @@ def train(
     on_words: bool = False,
     device: str = "auto",
     userdict: UserDict = None,
-    match: str = "forced",
+    match: str = "gentle",
 ) -> Tokenizer:
     """A byte-level BPE with NFKC, lower case and `[CLS] … [SEP]`.
 

@@ -82,7 +82,7 @@ def align(
     *,
     device: str = "auto",
     userdict: UserDict = None,
-    match: str = "forced",
+    match: str = "gentle",
 ) -> Alignment:
     """One text as monpa's words and as tokens, both as spans of its characters."""
     require_0x("tokens.aligning")
@@ -97,7 +97,7 @@ def coverage(
     *,
     device: str = "auto",
     userdict: UserDict = None,
-    match: str = "forced",
+    match: str = "gentle",
 ) -> Coverage:
     """Tokens per character, the share unknown, and how well the tokens keep to monpa's words."""
     steps = covering(as_tokenizer(tokenizer), texts, device=device, userdict=userdict, match=match)

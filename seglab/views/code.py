@@ -50,7 +50,7 @@ def segment_code(origin: Origin, options: RunOptions, draft: bool, match: str) -
     """A script that leaves every row, with its words from the fast engine, in `segmented`."""
     device = None if options.device == "auto" else options.device
     named = {"draft": draft or None, "device": device, "userdict": _dictionary(options)}
-    named["match"] = match if options.userdict and match != "forced" else None
+    named["match"] = match if options.userdict and match != "gentle" else None
     segmenting = call("seglab.segment", "table", _column(origin), **named)
     reading = _table_lines(replace(origin, rows=None))
     lines = ["import seglab", "", *reading, f"segmented = {segmenting}"]

@@ -72,7 +72,13 @@ def run_out_on_a_simulated_gpu_with_no_run(panel):
     panel.click("Memory")
     for name in ("reserved", "allocated"):
         plot.to_contain_text(name)
-    for name in ("at the allocated peak", "after the run", "after empty_cache", "weights", "workspace"):
+    for name in (
+        "at the allocated peak",
+        "after the run",
+        "after empty_cache",
+        "weights",
+        "workspace",
+    ):
         pool.to_contain_text(name)
 
     panel.click("use all")

@@ -1,9 +1,9 @@
 """A user's model in the panel."""
 
-import numpy as np
 import threading
 import time
 
+import numpy as np
 import pytest
 from small_models import bert, encoder, saved
 

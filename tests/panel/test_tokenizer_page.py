@@ -62,7 +62,7 @@ def test_monpas_words_follow_the_labs_dictionary(open_lab, in_tmp):
     (in_tmp / "words.txt").write_text("天天氣 100 NER\n", encoding="utf-8")
     df = pd.DataFrame({"text": ["今天天氣"]})
     page = open_lab(df, page="tokenizer", userdict="words.txt")
-    page.click("One from the data", "Beside monpa")
+    page.click("Words", "Dictionary", "forced", "Tokenizer", "One from the data", "Beside monpa")
     assert ">天天氣<" in page.html
 
     page.set("on", "your data")

@@ -16,7 +16,7 @@ from seglab.runs.article import simulate_as_article
 from seglab.runs.settings import Settings
 from seglab.runs.simulation import simulate_rows
 from seglab.runs.strategies import strategy_choices
-from seglab.sizes import format_size, GIB, MIB
+from seglab.sizes import GIB, MIB, format_size
 from seglab.text.rows import Rows
 
 

@@ -179,7 +179,7 @@ def test_a_driver_that_spills_is_capped_at_the_free_memory(
 
 def test_the_pool_is_pictured_from_torchs_snapshots(gpu, long_rows):
     run = seglab.run(long_rows, batch_size=4, check_rows=0)
-    peak, after, emptied = finish(measure_pools(run, gpu))
+    peak, after, emptied, *_ = finish(measure_pools(run, gpu))
     in_use = bytes_in(peak, "weights", "workspace", "tensor")
     assert in_use == pytest.approx(run.memory.peak_allocated, rel=0.1)
     assert (bytes_in(after), bytes_in(after, "tensor")) == (run.memory.peak_reserved, 0)

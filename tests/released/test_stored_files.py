@@ -136,3 +136,9 @@ def test_saved_runs_of_a_function_and_of_a_budget():
     assert (own.name, own.strategy, own.sentences.batch.tolist()) == ("B1001", "mine", [2, 1, 2])
     assert (own.padding, budget.sentences.batch.tolist()) == (4 / 22, [1, 1, 2])
     assert "chunked ≤12 tokens" in repr(seglab.report(own, budget))
+
+
+def test_a_saved_run_says_why_its_model_had_no_simulation():
+    [run] = seglab.load_runs(path := STORED / "runs-version-3.json")
+    assert document(path)["version"] == 3 and run.check.equal_rows == 3
+    assert "a recurrent layer" in seglab.report(run)._repr_html_()

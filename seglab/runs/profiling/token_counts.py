@@ -73,7 +73,7 @@ class TokenCounter:
         ends = self._rows([texts[0], texts[-1]])
         if ends is None:
             return {}, {}
-        alone = self._input(texts[:1]).flatten()
+        alone = self._input(texts[:1]).cpu().flatten()
         is_padded_on_left = not ends[0, : len(alone)].equal(alone) or (
             len(alone) > 1 and alone[0] == alone[1] and alone[-1] != alone[-2]
         )

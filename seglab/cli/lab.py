@@ -6,6 +6,7 @@ import sysconfig
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from seglab.cli.options import positive_integer
 from seglab.errors import SeglabError
@@ -47,7 +48,20 @@ def main(args: argparse.Namespace) -> int:
         *(["--no-browser"] if args.no_browser else []),
         *(["--allow-root"] if os.name == "posix" and os.geteuid() == 0 else []),  # in a container
     ]
-    # So that `seglab` and `pip` after `!` are this environment's, activated or not.
+    # So that `seglab` and `pip`, after `!` or in a terminal, are always this environment's.
     os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
-    import_module("jupyterlab.labapp").main(argv=options)
+    app = import_module("jupyterlab.labapp").LabApp
+    if os.name == "posix":
+        app.serverapp_class = _with_plain_shell(app.serverapp_class)
+    app.launch_instance(argv=options)
     return 0
+
+
+def _with_plain_shell(server: Any) -> Any:
+    """Jupyter's default can be a login shell, which resets PATH. The user's own setting stays."""
+
+    class Server(server):  # type: ignore[misc]
+        def _terminado_settings_default(self) -> dict[str, list[str]]:
+            return {"shell_command": [os.environ.get("SHELL") or "/bin/sh"]}
+
+    return Server

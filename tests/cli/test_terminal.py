@@ -5,9 +5,11 @@ import os
 import socket
 import subprocess
 import sys
+import sysconfig
 import time
 import urllib.request
-from contextlib import suppress
+from contextlib import closing, suppress
+from importlib.util import find_spec
 from pathlib import Path
 
 import psutil
@@ -66,19 +68,41 @@ def test_a_printed_command_keeps_its_words_in_this_systems_shell():
     assert [command_line([each], windows=True) for each in ("%PATH%", "$a", '"&b')] == [None] * 3
 
 
-@pytest.mark.skipif(os.name != "nt", reason="elsewhere, the browser tests start Jupyter")
-def test_seglab_lab_serves_the_lessons():
+@pytest.mark.skipif(not find_spec("jupyterlab"), reason="needs JupyterLab")
+def test_seglab_lab_serves_the_lessons_and_its_terminal_has_seglab(in_tmp):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     words = [*SEGLAB, "lab", "--no-browser", f"--port={port}", "--lang=zh-TW"]
     address = f"http://127.0.0.1:{port}/api/contents/zh-TW/0-quick-start.ipynb?token=secret"
+    places = dict.fromkeys(["JUPYTER_CONFIG_DIR", "JUPYTER_RUNTIME_DIR"], str(in_tmp))
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     found = None
-    with psutil.Popen(words, env=os.environ | {"JUPYTER_TOKEN": "secret"}, **PIPES) as server:
-        for _ in range(120):
-            time.sleep(1)
-            with suppress(OSError):
-                found = json.load(opener.open(address, timeout=30))
-                break
-        server.kill()
-    assert found and "seglab.Lab" in json.dumps(found["content"])
+    with psutil.Popen(
+        words, env=os.environ | places | {"JUPYTER_TOKEN": "secret"}, **PIPES
+    ) as server:
+        try:
+            for _ in range(120):
+                time.sleep(1)
+                with suppress(OSError):
+                    found = json.load(opener.open(address, timeout=30))
+                    break
+            assert found and "seglab.Lab" in json.dumps(found["content"])
+            if os.name == "posix":
+                opener.open(f"http://127.0.0.1:{port}/api/terminals?token=secret", b"{}")
+                answer = in_first_terminal(port, "command -v seglab")
+                assert str(Path(sysconfig.get_path("scripts"), "seglab")) in answer
+        finally:
+            server.kill()
+
+
+def in_first_terminal(port, line):
+    from websocket import create_connection
+
+    address = f"ws://127.0.0.1:{port}/terminals/websocket/1?token=secret"
+    with closing(create_connection(address, timeout=120, http_no_proxy=["*"])) as terminal:
+        terminal.send(json.dumps(["stdin", f"{line}; echo done-$((6 * 7)); exit\n"]))
+        printed = ""
+        while "done-42" not in printed:
+            kind, text = json.loads(terminal.recv())
+            printed += text if kind == "stdout" else ""
+    return printed

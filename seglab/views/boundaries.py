@@ -18,18 +18,30 @@ def aligned_rows(rows: Mapping[str, Sequence[Placed]]) -> Markup:
     spans = [span for row in rows.values() for span, _ in row]
     inside = {at for start, end in spans for at in range(start + 1, end)}
 
-    def column(first: int, last: int) -> Markup | None:
-        cells = [
+    def cells(row: int, placed: Sequence[Placed], first: int, last: int) -> list[Markup]:
+        return [
             tag("span", cell, style=f"grid-area:{row}/{start - first + 1}/auto/{end - first + 1}")
-            for row, placed in enumerate(rows.values(), 1)
             for (start, end), cell in placed
             if first <= start < last
         ]
-        return tag("div", join(cells, " "), cls="sl-aligned-column") if cells else None
+
+    def column(first: int, last: int) -> Markup | None:
+        lines = [cells(row, placed, first, last) for row, placed in enumerate(rows.values(), 1)]
+        return _column(lines) if any(lines) else None
 
     breaks = [at for at in range(max((end for _, end in spans), default=0) + 1) if at not in inside]
-    names = tag("div", join((tag("b", name) for name in rows), " "), cls="sl-aligned-column")
+    names = _column([[tag("b", name)] for name in rows])
     return tag("div", names, *(column(*pair) for pair in pairwise(breaks)), cls="sl-aligned")
+
+
+def _column(lines: Sequence[Sequence[Markup]]) -> Markup:
+    """Its own style, and a block for each line, keep it a column where the stylesheet is lost."""
+    blocks = (
+        tag("div", join(cells, " ")) if cells else tag("div", "\u00a0", cls="sl-aligned-gap")
+        for cells in lines
+    )
+    style = "display:inline-block;vertical-align:top;padding:0 4px;border-right:1px solid #999"
+    return tag("div", *blocks, cls="sl-aligned-column", style=style)
 
 
 def differing(words: Sequence[str], other: Sequence[str]) -> set[int]:

@@ -158,7 +158,8 @@ def test_a_handed_in_notebook_keeps_its_charts_and_no_red_box(open_panel, runs):
         "import seglab, time\nfrom seglab import progress, wording\n"
         "step = progress.Progress(wording.Message('panel.starting'))\n"
         "progress.finish_with_bar(time.sleep(0.6) or step for _ in range(3))\n"
-        f"seglab.report(seglab.load_runs({runs!r}))"
+        "from seglab import tokens\naligned = tokens.align(tokens.load(), '臺灣 is 好')\n"
+        f"seglab.report(seglab.load_runs({runs!r}), aligned)"
     )
     page = panel.page
     expect(page.locator(".sl-chart svg:visible")).to_have_count(2)
@@ -173,6 +174,16 @@ def test_a_handed_in_notebook_keeps_its_charts_and_no_red_box(open_panel, runs):
     expect(charts.locator("svg")).to_have_count(0)
     assert [each.strip() for each in charts.all_inner_texts()] == ["", ""]
     assert charts.locator("img").first.evaluate("image => image.decode().then(() => true)")
+
+    def middle(part):
+        box = part.bounding_box()
+        return box["y"] + box["height"] / 2
+
+    names, *columns = page.locator(".sl-aligned-column:visible").all()
+    assert len(columns) > 1
+    for row, name in enumerate(names.locator("b").all()):
+        for column in columns:
+            assert abs(middle(column.locator("> div").nth(row)) - middle(name)) < 5
 
 
 @pytest.mark.slow

@@ -26,15 +26,24 @@ def code_cells(notebook):
     return [cell for cell in notebook.cells if cell.cell_type == "code"]
 
 
-@pytest.mark.parametrize("path", ENGLISH, ids=name)
+@pytest.mark.parametrize("path", ENGLISH[1:], ids=name)
 def test_both_languages_have_the_same_code(path):
     english, chinese = (
         [cell.source for cell in code_cells(nbformat.read(each, 4))]
         for each in (path, NOTEBOOKS / "zh-TW" / path.name)
     )
     assert chinese == [source.replace('LANG = "en"', 'LANG = "zh-TW"') for source in english]
-    quick_start = code_cells(nbformat.read(ENGLISH[0], 4))[0].source
-    assert quick_start.startswith(english[0])
+    for folder, sources in ("", english), ("zh-TW", chinese):
+        installer = code_cells(nbformat.read(NOTEBOOKS / folder / ENGLISH[0].name, 4))[0]
+        assert installer.source.partition("\n")[2] == re.sub("LANG = .*\n", "", sources[0])
+
+
+@pytest.mark.parametrize("folder", ["", "zh-TW"])
+def test_the_quick_start_folds_its_installer_away(folder):
+    installer, opening = code_cells(nbformat.read(NOTEBOOKS / folder / ENGLISH[0].name, 4))
+    assert installer.metadata == {"cellView": "form", "jupyter": {"source_hidden": True}}
+    assert installer.source.startswith("# @title ")
+    assert len(opening.source.splitlines()) <= 4 and folder in opening.source
 
 
 @pytest.mark.parametrize(("folder", "suffix"), [("", ""), ("zh-TW", ".zh-TW")])
@@ -50,7 +59,8 @@ def test_github_can_show_it(path):
     text = path.read_text(encoding="utf-8")
     nbformat.validate(nbformat.reads(text, 4))
     assert "vnd.jupyter.widget" not in text
-    assert text.count('"image/png"') == text.count("seglab.report(")
+    code = "".join(cell.source for cell in code_cells(nbformat.reads(text, 4)))
+    assert text.count('"image/png"') == code.count("seglab.report(")
 
 
 @pytest.mark.examples

@@ -267,6 +267,8 @@ class SnapshotTab(Section[TokenizerState]):
 
     def _open(self, path: str) -> None:
         if path:
+            self.state.doubt_the_check()
+            load_snapshot(path)  # so that one that fails to open does not replace the held one
             self.state.snapshot_file = FileVersion.of(path)
             self._verify()
 

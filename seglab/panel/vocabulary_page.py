@@ -109,6 +109,16 @@ class VocabularyState(PageState):
         return self.min_freq or (1 if self._is_small else 2)
 
     @property
+    def limits(self) -> list[Message]:
+        """What a vocabulary's label says of how it was limited."""
+        found = [verbatim(f"min_freq={self.least_count}")]
+        if self.max_size is not None:
+            found.append(verbatim(f"max_size={self.max_size}"))
+        if self.held_out_share:
+            found.append(Message("vocab_page.share_held_out", share=self.held_out_share))
+        return found
+
+    @property
     def corpus(self) -> Corpus:
         assert self.words
         return self.words.corpus(self.held_out_share)
@@ -369,7 +379,8 @@ class LimitsStep(Section[VocabularyState]):
         held = (each for each in (state.data_words, state.files_words) if each)
         sources = next((each.made_from for each in held if state.words in each.value), [])
         assert state.words
-        state.keep("vocabulary", (state.corpus.coverage, state.vocab), state.words.origin, *sources)
+        made_from = state.words.origin, *sources, *state.limits
+        state.keep("vocabulary", (state.corpus.coverage, state.vocab), *made_from)
         show(self._rows_button, state.corpus.held_out)
         if not state.corpus.held_out:
             show(self._rows_box, False)

@@ -141,3 +141,13 @@ def test_a_typed_vocabulary_size_is_the_one_that_is_used(page):
     assert page["vocabulary, typed"].value == 30_000 and "ran out of pairs" in page.click("Train")
     page.set("vocabulary, typed", 100)
     assert "258" in page.click("Train")
+
+
+@pytest.mark.parametrize("path", ["absent.json", "broken.json"])
+def test_a_snapshot_that_fails_to_open_leaves_the_held_one(page, in_tmp, path):
+    (in_tmp / "broken.json").write_text("{")
+    page.click("Snapshot", "Save a snapshot")
+    page.enter("open a snapshot", path)
+    assert 'role="alert"' in page.html and page["open a snapshot"].value == path
+    assert "IDs identical" in page.click("Verify")
+    assert "Made from bpe-400 · ids_snapshot.json" in page.text

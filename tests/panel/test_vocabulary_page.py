@@ -183,3 +183,13 @@ def test_an_edited_file_is_read_again_and_keeps_the_choice_of_spaces(open_lab):
     Path("a.txt").write_text("")
     assert "earlier contents are still in use" in page.click("plain")
     assert "a guess" in page.click("Sample")
+
+
+def test_a_report_names_the_limits_and_25_rows_can_be_counted_whole(open_lab):
+    page = open_lab(pd.DataFrame({"text": ["tea or coffee"] * 25}), page="vocabulary")
+    assert "min_freq=2 · 20% of the rows held out" in repr(page.lab.report(all_pages=True))
+    page.set("hold out", "none")
+    page.set("min_freq", 3)
+    page.set("max_size, typed", 2)
+    assert "counts are of all 25 rows" in page.text
+    assert "min_freq=3 · max_size=2\n" in repr(page.lab.report(all_pages=True))

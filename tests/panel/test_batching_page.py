@@ -452,12 +452,12 @@ def test_the_code_runs_on_a_repeated_column_name(open_lab, form):
 
 def test_the_code_for_every_row_has_the_labs_file_column_and_dictionary(open_lab, df, in_tmp):
     df.assign(long="這一欄比較長，但不是選的那一欄。" * 9).to_csv("a.csv", index=False)
-    (in_tmp / "words.txt").write_text("山賞 100 NER\n", encoding="utf-8")
+    (in_tmp / "words.txt").write_text("陽明山賞花 100 NER\n", encoding="utf-8")
     panel = open_lab("a.csv", "text", userdict="words.txt", rows=1)
     panel.click("fast", "Run", "Code", "every row")
     exec(panel.code, variables := {})
     words = variables["segmented"].words
-    assert len(words) == 3 and "山賞" in words[0] and words[0] == panel.lab.result.words[0]
+    assert len(words) == 3 and "陽明山賞花" in words[0] and words[0] == panel.lab.result.words[0]
 
 
 def test_a_cap_says_what_it_is_on_wherever_it_acts(open_lab, df):

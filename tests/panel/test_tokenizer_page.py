@@ -59,21 +59,21 @@ def test_the_history_saves_its_charts(page, in_tmp):
 
 
 def test_monpas_words_follow_the_labs_dictionary(open_lab, in_tmp):
-    (in_tmp / "words.txt").write_text("天天氣 100 NER\n", encoding="utf-8")
-    df = pd.DataFrame({"text": ["今天天氣"]})
+    (in_tmp / "words.txt").write_text("今天天氣 100 NER\n", encoding="utf-8")
+    df = pd.DataFrame({"text": ["今天天氣很好"]})
     page = open_lab(df, page="tokenizer", userdict="words.txt")
-    page.click("Words", "Dictionary", "forced", "Tokenizer", "One from the data", "Beside monpa")
-    assert ">天天氣<" in page.html
+    page.click("One from the data", "Beside monpa")
+    assert ">今天天氣<" in page.html
 
     page.set("on", "your data")
     page.set("monpa's words first", True)
     page.click("Train", "Measure over the data")
-    assert page.html.count(">天天氣<") == 2, "as a word, and as a token"
+    assert page.html.count(">今天天氣<") == 2, "as a word, and as a token"
     assert "100.0%" in page.text, "each of the dictionary's words is one token"
 
-    (in_tmp / "words.txt").write_text("今天天 100 NER\n", encoding="utf-8")
+    (in_tmp / "words.txt").write_text("天氣很好 100 NER\n", encoding="utf-8")
     page.click("Beside monpa")
-    assert ">今天天<" in page.html
+    assert ">天氣很好<" in page.html
     assert "Outdated" in page.text, "that was over the old words"
 
 

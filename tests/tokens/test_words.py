@@ -64,3 +64,12 @@ def test_a_wrong_kind_of_argument_names_tokens_load(bpe):
     ):
         with pytest.raises(seglab.SeglabError, match=r"tokens\.load"):
             call()
+
+
+def test_a_dictionary_is_gentle_by_default():
+    text, options = "颱風造成大量損失", {"userdict": ["成大"], "device": "cpu"}
+    gentle, forced = (
+        [text[slice(*span)] for span in tokens.align(tokens.load(), text, **options, **mode).words]
+        for mode in ({}, {"match": "forced"})
+    )
+    assert "造成" in gentle and "成大" in forced

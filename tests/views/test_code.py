@@ -19,7 +19,7 @@ from seglab.runs.settings import Settings
 from seglab.sizes import MIB
 from seglab.text.rows import Rows
 from seglab.views import monpa_script
-from seglab.views.code import RunOptions, command, monpa_code, python_code
+from seglab.views.code import RunOptions, command, monpa_code, python_code, segment_code
 
 pytestmark = pytest.mark.usefixtures("in_tmp")
 
@@ -168,3 +168,13 @@ def test_what_cannot_be_written_is_not_offered():
 @given(st.lists(st.sampled_from([*"字。！？，1a", "字" * 70]), max_size=25).map("".join))
 def test_the_script_splits_ordinary_text_as_seglab_does(text):
     assert tuple(re.findall(monpa_script.PIECE, text)) == Rows.of(pd.Series([text])).sentences
+
+
+@pytest.mark.parametrize(("match", "word"), [("gentle", "造成"), ("forced", "成大")])
+def test_the_script_for_every_row_matches_a_dictionary_as_the_lab_does(in_tmp, match, word):
+    (in_tmp / "words.txt").write_text("成大 100 ORG\n", encoding="utf-8")
+    code = segment_code(
+        Origin(variable="df", column="text"), RunOptions("cpu", "words.txt"), False, match
+    )
+    found = executed(code, df=pd.DataFrame({"text": ["颱風造成大量損失"]}))
+    assert word in found["segmented"].words[0]

@@ -54,11 +54,12 @@ def aligned(alignment: Alignment, lang: str) -> Markup:
     text, groups = alignment.text, groups_of(alignment.tokens)
     hues, crossing = _hues(groups), set(alignment.crossing)
     upper = [(word, _traced(_chip(text[slice(*word)]), word)) for word in alignment.words]
-    lower = [
-        (each.span, chips([_token(token, hues, token in crossing) for token in each.tokens]))
-        for each in groups
-        if each.span[0] < each.span[1]
-    ]
+
+    def cell(group: TokenGroup) -> Markup:
+        drawn = (_token(token, hues, token in crossing) for token in group.tokens)
+        return tag("span", join(drawn, " "), cls="sl-chips")  # in line, even with no stylesheet
+
+    lower = [(each.span, cell(each)) for each in groups if each.span[0] < each.span[1]]
     return _tracing(text, aligned_rows({"monpa": upper, say("token_views.token_row", lang): lower}))
 
 

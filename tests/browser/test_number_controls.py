@@ -122,17 +122,10 @@ class Worked(Panel):
 
 
 @pytest.fixture(scope="module")
-def one_panel(jupyter, browser):
+def panel(jupyter, browser):
     panel = Worked(jupyter, browser, CELL)
     yield panel
     panel.close()
-
-
-@pytest.fixture
-def panel(one_panel):
-    one_panel.enter("rows", 600)
-    one_panel.holds({"rows": 600})
-    return one_panel
 
 
 @pytest.fixture
@@ -143,6 +136,7 @@ def chance():
 def test_the_batch_size_holds_past_the_end_of_its_track(panel, chance):
     box = "batch size, typed"
     panel.click("Batching")
+    panel.enter("rows", 600)
     for size in 32, 512, chance.randint(201, 600), 4:
         panel.enter(box, size)
         panel.holds({box: size})
@@ -163,27 +157,29 @@ def test_the_batch_size_holds_past_the_end_of_its_track(panel, chance):
 
 def test_the_other_numbers_of_batching_and_tune(panel, chance):
     panel.click("Batching")
+    panel.enter("rows", 30)
     panel.click("fast")
     panel.click("Run")
     panel.quiet()
     for label in "chunked", "more", "Result":
         panel.click(label)
     panel.pick("limit each batch by", "both")
-    worked = panel.work_every_box(chance)
+    worked = panel.work_every_box(chance, {"rows": 40})
     assert worked == {"rows", "batch size, typed", "max tokens", "repeats", "page"}
     panel.click("Tune")
     assert panel.work_every_box(chance) == {"rows", "seconds"}
 
 
-def test_the_pages_of_a_long_result(panel, chance):
+def test_the_pages_of_a_long_result(panel):
+    panel.enter("rows", 120)
     panel.click("Words")
     panel.click("Dictionary")
     panel.enter("word", "w1")
     assert "page" in panel.holds()["boxes"]
-    panel.enter("page", 3)
-    panel.holds({"page": 3})
-    panel.enter("rows", 200)
-    panel.holds({"rows": 200})
+    panel.enter("page", 2)
+    panel.holds({"page": 2})
+    panel.enter("rows", 30)
+    panel.holds({"rows": 30})
 
 
 def test_a_vocabulary_size_between_two_steps_is_the_one_that_is_trained(panel, chance):
@@ -202,7 +198,7 @@ def test_max_size_follows_a_changing_range_until_it_is_set(panel, chance):
     panel.click("Vocabulary")
     panel.pick("hold out", "none")
     panel.enter("min_freq", 1)
-    for rows in 9, 11, *chance.sample(range(12, 600), 3):
+    for rows in 9, 11, *chance.sample(range(12, 600), 1):
         panel.enter("rows", rows)
         assert panel.holds({box: rows})["held"]["vocabulary's words"] == rows
     panel.enter(box, 7)

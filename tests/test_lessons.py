@@ -35,7 +35,8 @@ def test_both_languages_have_the_same_code(path):
     assert chinese == [source.replace('LANG = "en"', 'LANG = "zh-TW"') for source in english]
     for folder, sources in ("", english), ("zh-TW", chinese):
         installer = code_cells(nbformat.read(NOTEBOOKS / folder / ENGLISH[0].name, 4))[0]
-        assert installer.source.partition("\n")[2] == re.sub("LANG = .*\n", "", sources[0])
+        installing = re.sub("LANG = .*\n", "", sources[0]).removesuffix("\n\nimport seglab")
+        assert installer.source.partition("\n")[2] == installing
 
 
 @pytest.mark.parametrize("folder", ["", "zh-TW"])

@@ -1,6 +1,5 @@
 """Every option of every menu, on every page. `open_lab` fails a test on an unexpected error."""
 
-import ipywidgets as widgets
 import pandas as pd
 import pytest
 
@@ -54,11 +53,9 @@ def test_every_option_of_every_menu(open_lab, in_tmp, cell, made):
     panel, picked = open_lab("book.xlsx", runs=runs, page="tokenizer"), []
 
     def pick_in_view():
-        for menu in panel.visible():
-            if isinstance(menu, widgets.Dropdown) and menu not in picked:
-                picked.append(menu)
-                pick_each_option(panel, menu)
-                return pick_in_view()
+        while menu := next((e for e in panel.visible() if e in made and e not in picked), None):
+            picked.append(menu)
+            pick_each_option(panel, menu)
 
     pick_in_view()
     panel.enter("path", "texts.csv")

@@ -36,6 +36,7 @@ Obstacle = Literal[
     "not_torch",
     "other_thread",
     "own_batches",
+    "raises",
     "recurrent",
     "remembers",
     "untraceable",

@@ -123,7 +123,7 @@ class Model:
 
     def _studying(self, texts: Sequence[str]) -> Steps[Study]:
         if (study := self._study) and study.profile and study.texts.issuperset(texts):
-            is_unchanged = self._fingerprint == fingerprint(self._function, study.first)
+            is_unchanged = self._fingerprint == self._fingerprint_of(study)
             if is_unchanged and study.pads_as_before(self._results):
                 return study
         if self._study:  # the tokenizer may be what has changed
@@ -135,8 +135,12 @@ class Model:
                 t: min(n, counted.limit or n) for t, n in zip(texts, counted.counts, strict=True)
             }
         self._study = yield from studying(self._results, texts, lengths)
-        self._fingerprint = fingerprint(self._function, self._study.first)
+        self._fingerprint = self._fingerprint_of(self._study)
         return self._study
+
+    def _fingerprint_of(self, study: Study) -> list[Any]:
+        """A library's object is known by its modules alone, since a pipeline counts its calls."""
+        return fingerprint(self._function if self._known is None else None, study.first)
 
     def _lengths(self, texts: Sequence[str]) -> Lengths:
         """The function's own counts come first, since they are what its profile is in."""
@@ -212,7 +216,10 @@ def is_known_model(value: object) -> bool:
 def _footprint(study: Study) -> Footprint:
     entry = study.first.entry
     if not (study.profile and entry):
-        return UnknownFootprint(Message(f"model.{study.obstacle}"), study.first.weights)
+        why = Message(f"model.{study.obstacle}")
+        if study.error and study.obstacle == "raises":
+            why = Message("model.raises_this", error=study.error)
+        return UnknownFootprint(why, study.first.weights)
 
     def is_on_gpu() -> bool:
         weight = entry.weight()  # a model by name is moved for each run

@@ -32,6 +32,7 @@ _REMARKS_OF_VERSION_3 = {
     "no_room",
     "other_thread",
     "own_batches",
+    "raises",
     "recurrent",
     "remembers",
 }

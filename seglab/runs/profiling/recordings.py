@@ -10,14 +10,15 @@ import torch
 from seglab.memory_usage.attention import Shape
 from seglab.memory_usage.profile import AttentionOptions, Kind, Lifetime
 from seglab.runs.models import Obstacle
+from seglab.wording import Message
 
 
 class NoProfile(Exception):
     """The function's memory cannot be known."""
 
-    def __init__(self, obstacle: Obstacle) -> None:
+    def __init__(self, obstacle: Obstacle, error: Message | None = None) -> None:
         super().__init__(obstacle)
-        self.obstacle = obstacle
+        self.obstacle, self.error = obstacle, error
 
 
 @dataclass(eq=False)

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from itertools import cycle, islice
 from typing import NamedTuple
 
-from seglab.engine.devices import CatchOutOfMemory
 from seglab.memory_usage.probes import available_ram
 from seglab.memory_usage.profile import Path, Profile
 from seglab.progress import Progress, Steps
@@ -30,6 +29,7 @@ class Study:
         first: A call on the two shortest texts, after one that let the function set itself up.
         counts: None if the function's own tokens could not be counted.
         obstacle: Why there is no `profile`.
+        error: The function's own, if that is why.
     """
 
     texts: frozenset[str]
@@ -38,6 +38,7 @@ class Study:
     inner_batch_size: int | None = None
     profile: Profile | None = None
     obstacle: Obstacle | None = None
+    error: Message | None = None
 
     def pads_as_before(self, function: Function) -> bool:
         """Whether the function still gives the same weights as many tokens for the longest text."""
@@ -72,6 +73,7 @@ def studying(
     except NoProfile as found:
         is_plainer = remembers or study.inner_batch_size
         study.obstacle = found.obstacle if is_plainer else first.obstacle or found.obstacle
+        study.error = found.error
     return study
 
 
@@ -189,10 +191,7 @@ class _Profiler:
         yield _WATCHING
         if self._bound(size, width) >= available_ram() / 2:
             raise NoProfile("no_room")
-        with CatchOutOfMemory() as out_of_memory:
-            recording = record_call(self._function, texts)
-        if out_of_memory.caught:
-            raise NoProfile("no_room")
+        recording = record_call(self._function, texts)
         if recording.obstacle or not recording.entry:
             raise NoProfile(recording.obstacle or "mispredicts")
         tokens = sum(int(self._widths.of(self._lengths[text])) for text in texts)

@@ -7,7 +7,7 @@ from torch import Tensor
 
 from seglab.memory_usage.profile import Widths
 from seglab.progress import Progress, Steps
-from seglab.runs.profiling.recordings import Entry
+from seglab.runs.profiling.recordings import Entry, NoProfile
 from seglab.runs.profiling.watching import Function, input_of
 from seglab.text.batches import filled
 from seglab.wording import Message
@@ -39,7 +39,9 @@ class TokenCounter:
         texts, first = texts[:_OVER_ANY_DEFAULT], self._entry.shape  # of a call on two texts
         if len(first) != 2 or 2 not in first:
             return None
-        shape = self._input(texts).shape
+        if (given := self._input_of_many(texts)) is None:
+            return None
+        shape = given.shape
         return None if len(texts) in shape or len(shape) != 2 else shape[first.index(2)]
 
     def counting(self, texts: Sequence[str], known: Mapping[str, int] | None) -> Steps[Counts]:
@@ -73,7 +75,7 @@ class TokenCounter:
         ends = self._rows([texts[0], texts[-1]])
         if ends is None:
             return {}, {}
-        alone = self._input(texts[:1]).cpu().flatten()
+        alone = self._input(texts[:1]).flatten()
         is_padded_on_left = not ends[0, : len(alone)].equal(alone) or (
             len(alone) > 1 and alone[0] == alone[1] and alone[-1] != alone[-2]
         )
@@ -98,10 +100,19 @@ class TokenCounter:
             self.width_of(text)
 
     def _rows(self, texts: Sequence[str]) -> Tensor | None:
-        ids = self._input(texts).cpu()
-        if ids.ndim != 2 or len(texts) not in ids.shape or not ids.numel():
+        ids = self._input_of_many(texts)
+        if ids is None or ids.ndim != 2 or len(texts) not in ids.shape or not ids.numel():
             return None
         return ids if len(ids) == len(texts) else ids.T
 
+    def _input_of_many(self, texts: Sequence[str]) -> Tensor | None:
+        """None if the function refuses so many at once."""
+        try:
+            return self._input(texts)
+        except NoProfile as found:
+            if found.obstacle not in ("raises", "no_room"):
+                raise
+            return None
+
     def _input(self, texts: Sequence[str]) -> Tensor:
-        return input_of(self._function, list(texts), self._entry)
+        return input_of(self._function, list(texts), self._entry).cpu()

@@ -21,6 +21,7 @@ from torch.nn import functional
 from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 
+from seglab.engine.devices import CatchOutOfMemory
 from seglab.errors import SeglabError
 from seglab.runs.models import Obstacle
 from seglab.runs.profiling.operations import (
@@ -71,7 +72,8 @@ def inspect_call(function: Function, texts: list[str]) -> Recording:
 def record_call(function: Function, texts: list[str]) -> Recording:
     """A call to solve a profile from. Each call of attention is one step, whatever its kernel."""
     recorder = _Recorder(sys._getframe())
-    recorder.run(function, texts, _WholeCalls(recorder))
+    with _failure_as_obstacle():
+        recorder.run(function, texts, _WholeCalls(recorder))
     return recorder.finish()
 
 
@@ -79,13 +81,26 @@ def input_of(function: Function, texts: list[str], entry: Entry) -> Tensor:
     """What the function makes of these texts for its model. The call is stopped at that point."""
     recorder = _Recorder(sys._getframe(), stop_at=entry.address)
     try:
-        recorder.run(function, texts, nullcontext())
-    except (Stop, SeglabError):  # TorchScript raises an error of its own in place of `Stop`
+        with _failure_as_obstacle():
+            recorder.run(function, texts, nullcontext())
+    except (Stop, NoProfile):  # TorchScript raises an error of its own in place of `Stop`
         if recorder.stopped_input is None:
             raise
     if recorder.stopped_input is None:
         raise NoProfile(recorder.found.obstacle or "branches")
     return recorder.stopped_input
+
+
+@contextmanager
+def _failure_as_obstacle() -> Iterator[None]:
+    """The function may still work on the batches that the user asks for."""
+    with CatchOutOfMemory() as out_of_memory:
+        try:
+            yield
+        except SeglabError as error:
+            raise NoProfile("raises", error.message) from None
+    if out_of_memory.caught:
+        raise NoProfile("no_room")
 
 
 class _Recorder(TorchDispatchMode):

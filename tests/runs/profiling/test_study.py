@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 import torch
 import transformers
-from small_models import TEXTS, Wrapped, bert, encoder, of_config, tokenizer
+from small_models import TEXTS, Wrapped, bert, encoder, of_config, saved, tokenizer
 from torch import nn
 
 import seglab
@@ -198,3 +198,27 @@ def test_a_model_is_watched_again_once_it_has_changed():
     assert_fresh()
     repeats = 100
     assert_fresh()
+
+
+@pytest.mark.parametrize("most", [3, 8])
+def test_a_function_that_takes_only_small_batches_still_runs(most):
+    encode = encoder(bert())
+
+    def limited(texts):
+        assert len(texts) <= most, "too many"
+        return encode(texts)
+
+    assert seglab.run(DF, model=limited, batch_size=3).check.passed
+    if most < 5:
+        with pytest.raises(SeglabError, match=r"cannot be simulated.*AssertionError: too many"):
+            seglab.simulate(DF, model=limited)
+    else:
+        assert seglab.simulate(DF, model=limited, batch_size=3).fits
+
+
+def test_a_pipeline_keeps_its_profile(tmp_path):
+    model = seglab.Model(
+        transformers.pipeline("text-classification", saved(tmp_path), device="cpu")
+    )
+    simulations = [seglab.simulate(DF, model=model) for _ in range(3)]
+    assert len({id(each.settings.model.footprint.profile) for each in simulations}) == 1

@@ -21,7 +21,8 @@ def uses_now(device: torch.device, card: Card) -> dict[int, Use]:
     live = [each for blocks in _segments(device) for each in blocks if each["state"] != "inactive"]
     sizes = {block["requested_size"] for block in live}
     own = Counter(size for each in _MODELS if max(each.weights) in sizes for size in each.weights)
-    own.update(card.workspace if own else ())
+    if own or card.workspace[0] in sizes:  # a workspace outlasts a model that moved to the CPU
+        own.update(card.workspace)
     uses: dict[int, Use] = {}
     for block in live:
         own[size := block["requested_size"]] -= 1

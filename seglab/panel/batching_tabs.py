@@ -223,9 +223,7 @@ class CodeTab(Section[BatchingState]):
         forms = "python", "monpa", "command", "segment"
         labels = {form: f"batching.code_{form}" for form in forms}
         self._form = self.choice(labels, lambda _: code.refresh())
-        code = self.view(
-            self._code, *ROWS, *SETTINGS, *RULES, "copies", "repeats", "model_listings"
-        )
+        code = self.view(self._code, *ROWS, *SETTINGS, *RULES, "copies", "repeats", "cells_run")
         forms_row = self.row(self._form, self.hint("batching.code_follows"))
         return self.column(forms_row, self.notice, code)
 

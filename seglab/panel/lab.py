@@ -204,7 +204,7 @@ class Lab:
 
     def _list_variables(self) -> None:
         with self._host.lock:
-            self._state.model_listings += 1
+            self._state.cells_run += 1
 
     def _ipython_display_(self) -> None:
         notebook.show_whole_output()

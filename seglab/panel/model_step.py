@@ -18,7 +18,7 @@ class ModelStep(Section[LabState]):
         state = self.state
         self._menu: Menu[str | None] = self.menu("model.variable", {}, self._pick)
         self._name = self.path("model.name", self._open, "model.name_hint")
-        self.follow(self._draw_menu, *MODEL, "model_variable", "model_listings")
+        self.follow(self._draw_menu, *MODEL, "model_variable", "cells_run")
         self.follow(self._draw_name, "model")
         self._warning = self.view(self._in_use, "model", "is_opening")
         rows = self.row(self._menu, self._name), self.progress, self.notice, self._warning

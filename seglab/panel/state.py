@@ -104,7 +104,7 @@ class LabState(State):
     uses_own_model = Bool(False)
     model = optional(Model)
     model_variable = optional(str)  # if it comes from one, whose edits it then follows
-    model_listings = Int()  # raised to list the notebook's models again
+    cells_run = Int()  # each may have defined a function, so the menus follow it
     is_opening = Bool(False)
     # What `watching_model` found. No model runs until the lab is on the screen, with its Cancel.
     is_displayed = Bool(False)
@@ -200,6 +200,8 @@ class LabState(State):
         """Notices an edited model's cell too."""
         super().check_files()
         now = notebook.models().get(self.model_variable or "")
+        if now is None and self.model_variable:  # deleted, or no longer a model
+            self.model = None
         if now is not None and (now is not self._variable_was or not self.model):
             self._variable_was = now
             self.model = (

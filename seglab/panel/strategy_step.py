@@ -95,7 +95,7 @@ class StrategyStep(Section[BatchingState]):
             menu.set(state.function, labels)
             show(menu.widget, state.is_own and names)
 
-        self.follow(draw, "strategy", *FUNCTION, "model_listings")
+        self.follow(draw, "strategy", *FUNCTION, "cells_run")
         return menu
 
     def _more(self) -> list[Any]:

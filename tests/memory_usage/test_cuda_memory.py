@@ -186,3 +186,10 @@ def test_the_pool_is_pictured_from_torchs_snapshots(gpu, long_rows):
     assert bytes_in(emptied) == run.memory.before.reserved
     assert bytes_in(emptied, "weights") / MIB == 8.8115234375
     assert bytes_in(emptied, "workspace") >= 8_519_680
+
+
+def test_a_run_on_the_cpu_leaves_the_gpus_forecast_as_it_was(gpu, reviews):
+    seglab.run(reviews.head(2), device="cuda")
+    before = gpu.probe.room().pool
+    seglab.run(reviews.head(2), device="cpu")  # monpa's weights leave, and the workspace stays
+    assert gpu.probe.room().pool == before

@@ -131,3 +131,12 @@ def test_where_there_are_no_threads_the_stop_button_does_it(open_lab, df):
 
     panel = open_lab(df, model=interrupted)
     assert "Stopped" in panel.text and not panel["Run"].disabled
+
+
+def test_a_variable_that_is_no_longer_a_model_does_not_run_its_old_code(open_lab, df, cell):
+    cell("def count(texts): return [len(each) for each in texts]")
+    panel = open_lab(df)
+    panel.click("your model")
+    panel["from the notebook"].label = "count"
+    cell("count = 3")
+    assert "name above" in panel.click("Run") and not panel.lab.runs

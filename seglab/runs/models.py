@@ -27,8 +27,9 @@ Segmented = list[tuple[int, list[Any]]]
 Waste = Literal["gradients", "keeps_tensors"]
 Caveat = Literal["cudnn", "compiled"]
 Obstacle = Literal[
+    "autocast",
     "branches",
-    "catches_all",
+    "cannot_stop",
     "fused",
     "generates",
     "mispredicts",

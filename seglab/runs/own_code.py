@@ -38,7 +38,7 @@ def showing_the_line(
     except (Exception, SystemExit, _TooSlow) as error:
         if unless and unless(error):
             raise
-        own = [each for each in walk_tb(error.__traceback__) if not is_library(each[0])]
+        own = [each for each in walk_tb(error.__traceback__) if not _is_library(each[0])]
         said = f"{type(error).__name__}: {error}".removesuffix(": ")
         if not own:
             raise SeglabError("own.failed", name=name, error=said) from error
@@ -48,7 +48,7 @@ def showing_the_line(
         raise SeglabError(key, name=name, error=said, number=number, line=line) from error
 
 
-def is_library(frame: FrameType) -> bool:
+def _is_library(frame: FrameType) -> bool:
     package, path = frame.f_globals.get("__name__", "").partition(".")[0], frame.f_code.co_filename
     is_installed = "site-packages" in path or "dist-packages" in path
     return is_installed or package == "seglab" or package in sys.stdlib_module_names

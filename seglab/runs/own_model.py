@@ -23,7 +23,7 @@ from seglab.runs.models import Backend, Conditions, OwnModel, Remark, Segmented
 from seglab.runs.named_models import NamedModel
 from seglab.runs.own_check import rounding_of
 from seglab.runs.own_code import interruptible, name_of, showing_the_line
-from seglab.runs.profiling.fingerprint import fingerprint
+from seglab.runs.profiling.fingerprint import fingerprint, reached_from
 from seglab.runs.profiling.study import Study, studying
 from seglab.runs.ram_guard import RamGuard
 from seglab.runs.settings import require_text
@@ -125,6 +125,7 @@ class Model:
         if (study := self._study) and study.profile and study.texts.issuperset(texts):
             is_unchanged = self._fingerprint == self._fingerprint_of(study)
             if is_unchanged and study.pads_as_before(self._results):
+                self._fingerprint = self._fingerprint_of(study)  # it may count its calls
                 return study
         if self._study:  # the tokenizer may be what has changed
             self._study, self._token_counts = None, {}
@@ -134,7 +135,9 @@ class Model:
             lengths = {
                 t: min(n, counted.limit or n) for t, n in zip(texts, counted.counts, strict=True)
             }
-        self._study = yield from studying(self._results, texts, lengths)
+        self._study = yield from studying(
+            self._results, texts, lengths, reached_from(self._function)
+        )
         self._fingerprint = self._fingerprint_of(self._study)
         return self._study
 
@@ -157,6 +160,8 @@ class Model:
                 self._token_counts.update(zip(some, self._count_tokens(some), strict=True))
         limit = getattr(self._known, "max_seq_length", None)
         limit = limit or getattr(self._tokenizer, "model_max_length", _NO_LIMIT)
+        if study and study.counts and study.counts.limit:
+            limit = study.counts.limit
         counts = tuple(max(1, self._token_counts[text]) for text in texts)
         return Lengths(counts, True, limit if limit < _NO_LIMIT else None)
 

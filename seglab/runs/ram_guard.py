@@ -53,7 +53,7 @@ class RamGuard:
         self, padding: Padding, texts: Sequence[str], host: Host, measure: Measure
     ) -> Steps[tuple[Failure | None, int]]:
         """A refusal if one of these batches would not fit, and the most that one will need."""
-        most = 0
+        most = _LEAST
         for number in _largest_batches(padding):
             start, size = int(padding.starts[number]), int(padding.sizes[number])
             longest_first = start + np.argsort(-padding.lengths[start : start + size])
@@ -74,7 +74,8 @@ class RamGuard:
         for batch in self._ladder(target):
             if known:
                 needed = foreseen + _extrapolated(known, target.cells)
-                with_another_power = foreseen + (needed - foreseen) * target.cells / known[-1][0]
+                growth = target.cells / known[-1][0]
+                with_another_power = foreseen + max(needed - foreseen, _LEAST * growth) * growth
                 step = self._foreseen(batch, host) + _extrapolated(known, batch.cells)
                 is_hopeless = batch.size > 2 * self._inner_batch_size and _is_hopeless(
                     known, target.cells, host.available - foreseen
@@ -88,7 +89,7 @@ class RamGuard:
                 taken = measure(
                     texts[: batch.size] if is_own else [self._text_of_length[batch.length]]
                 )
-                self._measured[batch] = max(_LEAST, taken - self._foreseen(batch, host))
+                self._measured[batch] = max(0, taken - self._foreseen(batch, host))
             known.append((batch.cells, self._measured[batch]))
         return round(foreseen + known[-1][1])
 
@@ -157,6 +158,8 @@ def _largest_batches(padding: Padding) -> list[int]:
 def _extrapolated(known: list[tuple[int, float]], cells: int) -> float:
     """The bytes for so many positions: in proportion, or more if they have been growing faster."""
     last_cells, last = known[-1]
+    if last < _LEAST:
+        return last
     in_proportion = last * cells / last_cells
     if len(known) < 2 or last < _NOISE:
         return in_proportion

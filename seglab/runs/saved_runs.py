@@ -25,7 +25,8 @@ _FORMAT = StoredFormat(name="seglab runs", version=3, other_file="stored.not_run
 _MEMORY_FIELDS = "kind", "total", "before", "batches"
 _UNSAVED_FIELDS = "rows", "recorded", "simulated", "saved_peaks", "results"
 _REMARKS_OF_VERSION_3 = {
-    "catches_all",
+    "autocast",
+    "cannot_stop",
     "compiled",
     "keeps_tensors",
     "mispredicts",

@@ -45,6 +45,30 @@ def test_against_torchs_own_counters(gpu, number, name):
     network.cpu()
 
 
+@pytest.mark.parametrize(
+    "score",
+    [
+        lambda logits: logits[:, :-1].log_softmax(-1).amax(-1),
+        lambda logits: logits.transpose(1, 2).log_softmax(1).amax(1),
+        lambda logits: logits.logsumexp(-1),
+        lambda logits: logits.softmax(-1, dtype=torch.float32).amax(-1),
+        lambda logits: (logits > 0).sum(-1),
+    ],
+)
+def test_scratch_inside_an_operator_is_counted(gpu, score):
+    network = nn.Sequential(nn.Embedding(2000, 8), nn.Linear(8, 4000)).half()
+
+    @torch.no_grad()
+    def model(texts):
+        ids = torch.ones(len(texts), max(map(len, texts)), dtype=int)
+        return score(network(ids.to(network[0].weight.device)))[:, 0]
+
+    expected = seglab.simulate(MIXED, model=model, batch_size=10, card=gpu.probe.card)
+    network.cuda()
+    assert_close(expected, seglab.run(MIXED, model=model, batch_size=10, check_rows=0))
+    network.cpu()
+
+
 def test_a_profile_made_on_the_gpu_holds_for_another_gpu(gpu):
     network = bert(width=128).bfloat16()
     model = encoder(network)

@@ -70,7 +70,23 @@ def test_one_text_far_longer_than_the_rest_is_refused():
             df,
             batch_size=1,
         )
-    assert run(lambda texts: [len(each) for each in texts], df).outputs.iloc[-1] == 20_000
+
+
+def test_one_long_text_is_no_obstacle_to_a_function_that_needs_nothing():
+    df = pd.DataFrame({"text": [*TEXTS, "好" * 300_000]})
+    assert run(lambda texts: [len(each) for each in texts], df).outputs.iloc[-1] == 300_000
+
+
+def test_counting_tokens_runs_no_large_batch_of_a_function_that_cannot_be_stopped():
+    encode, sizes = profiled(), []
+
+    def tidy(texts):
+        try:
+            return encode(texts)
+        finally:
+            sizes.append(len(texts))
+
+    assert len(run(tidy, MANY.head(100), batch_size=1).outputs) == 100 and max(sizes) <= 5
 
 
 def test_a_batch_that_takes_half_of_the_room_runs():

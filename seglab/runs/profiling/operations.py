@@ -13,6 +13,16 @@ from seglab.runs.profiling.recordings import Step
 _MATMULS = {"mm", "addmm", "bmm", "baddbmm", "addbmm", "mv", "addmv", "dot", "_addmm_activation"}
 _LOOKUPS = {"embedding", "index", "index_select", "gather"}  # they read only what they return
 _ATTENTION_ARGUMENTS = "query", "key", "value", "attn_mask", "dropout_p", "is_causal"
+_WANT_CONTIGUOUS = {
+    "_softmax",
+    "_log_softmax",
+    "native_layer_norm",
+    "_fused_rms_norm",
+    "cumsum",
+    "median",
+    "topk",
+}
+_TEMPORARIES = {"logsumexp": 1, "multinomial": 1, "_euclidean_dist": 2}  # of their input's size
 READS = {"_local_scalar_dense", "equal", "allclose"}
 
 
@@ -40,6 +50,19 @@ def step_of(site: int, name: str, inputs: list[Tensor], outputs: list[Tensor]) -
     elif name in _LOOKUPS:
         moved += sum(map(_bytes, outputs)) - _bytes(inputs[0])
     return Step(site, name, kind, _dtype((outputs or inputs)[0]), flops, moved)
+
+
+def scratch_bytes(name: str, inputs: list[Tensor], outputs: list[Tensor]) -> int:
+    """What an operator's CUDA kernel allocates and frees again, which no mode sees."""
+    if not (inputs and outputs):
+        return 0
+    first = inputs[0]
+    size = first.numel() * first.element_size()
+    if name == "sum" and first.dtype != outputs[0].dtype and not first.is_floating_point():
+        return first.numel() * outputs[0].element_size()
+    copy = size if name in _WANT_CONTIGUOUS and not first.is_contiguous() else 0
+    counters = first.numel() if name == "topk" else 0  # at most
+    return copy + counters + size * _TEMPORARIES.get(name, 0)
 
 
 def read_step(site: int, name: str, tensor: Tensor) -> Step:

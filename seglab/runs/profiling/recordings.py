@@ -74,18 +74,20 @@ class Recording:
     Attributes:
         weights: The bytes of each tensor that the function's modules hold or that it used.
         modules: Weak references to those that it went through.
-        entries: How often the call came to its entry, as it does for each batch of its own.
+        passes: The input's shape each time that the call came to its entry.
+        can_stop: Whether stopping such a call at its entry would leave nothing half done.
     """
 
     steps: list[Step] = field(default_factory=list)
     entry: Entry | None = None
-    entries: int = 0
+    passes: list[tuple[int, ...]] = field(default_factory=list)
     weights: tuple[int, ...] = ()
     modules: list[Callable[[], torch.nn.Module | None]] = field(default_factory=list)
     result_bytes: int = 0
     float_types: set[torch.dtype] = field(default_factory=set)
     keeps_gradients: bool = False
     is_compiled: bool = False
+    can_stop: bool = False
     obstacle: Obstacle | None = None
 
     @property

@@ -3,13 +3,10 @@
 All of it reads the calling thread's stack. A hook on torch's modules would reach every thread.
 """
 
-import dis
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import lru_cache
-from itertools import chain, pairwise
-from types import CodeType, FrameType
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from types import FrameType
 from typing import Any
 from weakref import WeakSet
 
@@ -17,15 +14,16 @@ import torch
 from torch import Tensor
 from torch.nn import Module
 
-from seglab.runs.own_code import is_library
-
-_WAITS = {"result", "join", "wait", "get"}
-_WAITING_MODULES = {"threading", "queue", "concurrent.futures._base", "multiprocessing.pool"}
-_PRINTING_PACKAGES = {"ipykernel", "tqdm", "logging", "google"}  # their threads only write
+from seglab.errors import SeglabError
 
 
 class Stop(BaseException):
     """Ends a watched call early. It is no `Exception`, which the function might catch."""
+
+
+class InTraining(SeglabError):
+    def __init__(self, module: Module) -> None:
+        super().__init__("model.in_training", layer=type(module).__name__)
 
 
 def frames_above(root: FrameType) -> Iterator[FrameType]:
@@ -35,22 +33,6 @@ def frames_above(root: FrameType) -> Iterator[FrameType]:
     while frame and frame is not root:
         yield frame
         frame = frame.f_back
-
-
-def can_stop(root: FrameType) -> bool:
-    """False if the user's code could catch `Stop`, and store something in place of a result."""
-    return not any(_catches_all(each.f_code) for each in frames_above(root) if not is_library(each))
-
-
-@lru_cache(maxsize=64)
-def _catches_all(code: CodeType) -> bool:
-    """Whether it has a `finally`, a bare `except` or any mention of `BaseException`."""
-    names = [each.opname for each in dis.get_instructions(code)]
-    handlers = sum(a == "PUSH_EXC_INFO" and b != "WITH_EXCEPT_START" for a, b in pairwise(names))
-    if "BaseException" in code.co_names:
-        return True
-    has_bare_except = any(a == "PUSH_EXC_INFO" and b == "POP_TOP" for a, b in pairwise(names))
-    return has_bare_except or handlers > names.count("CHECK_EXC_MATCH")
 
 
 class Modules:
@@ -117,26 +99,18 @@ def _tensors_of(module: Module) -> Iterator[Tensor]:
     yield from module.buffers(recurse=False)
 
 
-@contextmanager
-def noting_waits(root: FrameType, on_wait: Callable[[], object]) -> Iterator[None]:
-    """Calls `on_wait` whenever this thread asks for another thread's work."""
+class RunningStatistics:
+    """Copies of those in training mode, for modules that may run on another thread, unwatched."""
 
-    def note(frame: FrameType, event: str, called: Any) -> None:
-        if event == "call":
-            name, module = frame.f_code.co_name, frame.f_globals.get("__name__")
-            is_wait = name in _WAITS and module in _WAITING_MODULES
-        else:
-            is_wait = event == "c_call" and called.__qualname__ == "SimpleQueue.get"
-        if is_wait:
-            names = (each.f_globals.get("__name__", "") for each in frames_above(root))
-            if not any(name.partition(".")[0] in _PRINTING_PACKAGES for name in names):
-                on_wait()
+    def __init__(self, reached: Iterable[Any]) -> None:
+        modules = (each for top in reached if isinstance(top, Module) for each in top.modules())
+        norms = [each for each in modules if each.training and hasattr(each, "running_mean")]
+        self._saved = [(norm, each, each.clone()) for norm in norms for each in norm.buffers()]
 
-    if sys.getprofile():  # the user's profiler keeps its place
-        yield
-        return
-    sys.setprofile(note)
-    try:
-        yield
-    finally:
-        sys.setprofile(None)
+    def refuse_if_trained(self) -> None:
+        """It puts them back first."""
+        changed = [(norm, now, old) for norm, now, old in self._saved if not now.equal(old)]
+        for _, now, old in changed:
+            now.copy_(old)
+        if changed:
+            raise InTraining(changed[0][0])

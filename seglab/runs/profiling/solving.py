@@ -2,7 +2,7 @@
 
 import gc
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from fractions import Fraction
 from itertools import pairwise
 from typing import NamedTuple
@@ -23,6 +23,7 @@ from seglab.runs.profiling.recordings import Made, NoProfile, Recording, Step
 
 SIZES = 2, 3  # of the batches to solve from. With one text, torch skips some copies
 _PEAK_ERROR = 0.03
+_NEGLIGIBLE = 0.002  # of the peak
 _OVER_BOUND = 1.25  # a size that follows the texts' values can pass its bound by chance
 _LIFETIMES: tuple[Lifetime, ...] = "call", "next_call", "kept"
 
@@ -88,9 +89,10 @@ def _aligned(calls: Sequence[Call], everything: Sequence[Call]) -> list[_Groups]
     counts = [Counter(_place(step) for step in each.recording.steps) for each in everything]
     places = set().union(*counts)
     repeated = {p for p in places if len({each[p] for each in counts[: len(calls)]}) > 1}
-    allocating = {_place(e) for each in everything for e in each.recording.steps if e.made}
-    # Such as reading a score only when it is high.
-    passed_over = {p for p in places - allocating if not all(each[p] for each in counts)}
+    # Small steps that only some results lead to, such as reading the score of an entity.
+    irregular = {p for p in places - repeated if len({each[p] for each in counts}) > 1}
+    irregular |= {place for place in places if not all(each[place] for each in counts)}
+    passed_over = irregular - {place for each in everything for place in _large(each.recording)}
 
     found, orders = [], []
     for call in everything:
@@ -106,6 +108,14 @@ def _aligned(calls: Sequence[Call], everything: Sequence[Call]) -> list[_Groups]
     if any(order != orders[0] for order in orders):
         raise NoProfile("mispredicts")
     return found
+
+
+def _large(recording: Recording) -> Iterator[Hashable]:
+    least = _NEGLIGIBLE * recording.peak
+    for step in recording.steps:
+        is_lasting = any(each.outlives_call for each in step.made)
+        if step.kind == "matmul" or is_lasting or sum(each.size for each in step.made) > least:
+            yield _place(step)
 
 
 def _place(step: Step) -> Hashable:

@@ -5,15 +5,16 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import cycle, islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from seglab.memory_usage.probes import available_ram
 from seglab.memory_usage.profile import Path, Profile
 from seglab.progress import Progress, Steps
 from seglab.runs.models import Obstacle
 from seglab.runs.profiling.recordings import Entry, NoProfile, Recording
+from seglab.runs.profiling.safeguards import RunningStatistics
 from seglab.runs.profiling.solving import SIZES, Call, peak, solve, solve_like
-from seglab.runs.profiling.token_counts import Counts, TokenCounter
+from seglab.runs.profiling.token_counts import Counts, TokenCounter, assumed_counts
 from seglab.runs.profiling.watching import Function, inspect_call, record_call
 from seglab.wording import Message
 
@@ -42,51 +43,62 @@ class Study:
 
     def pads_as_before(self, function: Function) -> bool:
         """Whether the function still gives the same weights as many tokens for the longest text."""
-        if self.counts and self.first.entry:
-            longest = max(reversed(self.counts.lengths), key=self.counts.lengths.__getitem__)
-            with suppress(NoProfile):
-                width = TokenCounter(function, self.first.entry).width_of(longest)
-                return width == self.counts.widths.widths[-1]
+        if not (self.counts and self.first.entry and self.first.can_stop):
+            return False
+        longest = max(reversed(self.counts.lengths), key=self.counts.lengths.__getitem__)
+        with suppress(NoProfile):
+            width = TokenCounter(function, self.first.entry).width_of(longest)
+            return width == self.counts.widths.widths[-1]
         return False
 
 
 def studying(
-    function: Function, texts: Sequence[str], lengths: Mapping[str, int] | None
+    function: Function, texts: Sequence[str], lengths: Mapping[str, int] | None, reached: list[Any]
 ) -> Steps[Study]:
-    """`lengths` are the texts' tokens, where a tokenizer is known."""
+    """`lengths` are the texts' tokens, where known. `reached` is what the function refers to."""
     distinct = sorted(dict.fromkeys(texts), key=lambda text: (lengths and lengths[text], len(text)))
-    first, remembers = yield from _first_calls(function, distinct)
+    first, remembers = yield from _first_calls(function, distinct, RunningStatistics(reached))
     study = Study(frozenset(distinct), first)
+    if remembers or first.obstacle == "other_thread" or not first.entry:
+        study.obstacle = "remembers" if remembers else first.obstacle or "not_torch"
+        return study
+    if len(first.passes) > 1 and all(shape[0] == 1 for shape in first.passes):
+        study.inner_batch_size = 1 if first.obstacle != "generates" else None
     try:
-        # A function that skips texts which it has seen would take a stopped call for a real one.
-        if remembers or not first.entry or first.obstacle == "other_thread":
-            raise NoProfile("remembers" if remembers else "not_torch")
-        counter = TokenCounter(function, first.entry)
-        if first.entries > 1 and first.entry.shape[0] == 1 and first.obstacle != "generates":
-            study.inner_batch_size = 1
+        if first.can_stop:
+            counter = TokenCounter(function, first.entry)
+            many = [*distinct, *texts][: len(texts)]
+            study.inner_batch_size = study.inner_batch_size or counter.inner_batch_size(many)
+            study.counts = counts = yield from counter.counting(distinct, lengths)
         else:
-            study.inner_batch_size = counter.inner_batch_size([*distinct, *texts][: len(texts)])
-        study.counts = counts = yield from counter.counting(distinct, lengths)
-        if study.inner_batch_size or first.obstacle:
-            raise NoProfile("own_batches")
-        study.profile = yield from _Profiler(function, counts, first).profiling()
+            counts = assumed_counts(lengths or {text: len(text) for text in distinct}, first.entry)
+        if not (study.inner_batch_size or first.obstacle):
+            study.profile = yield from _Profiler(function, counts, first).profiling()
     except NoProfile as found:
-        is_plainer = remembers or study.inner_batch_size
-        study.obstacle = found.obstacle if is_plainer else first.obstacle or found.obstacle
-        study.error = found.error
+        is_miscounted = found.obstacle == "mispredicts" and not (first.can_stop or lengths)
+        study.obstacle, study.error = (
+            "cannot_stop" if is_miscounted else found.obstacle,
+            found.error,
+        )
+    study.obstacle = "own_batches" if study.inner_batch_size else first.obstacle or study.obstacle
     return study
 
 
-def _first_calls(function: Function, texts: list[str]) -> Steps[tuple[Recording, bool]]:
+def _first_calls(
+    function: Function, texts: list[str], statistics: RunningStatistics
+) -> Steps[tuple[Recording, bool]]:
     """A call of the function once it is set up, and whether it remembers its results."""
     pair, others = (texts * 2)[:2], texts[2:4]
     yield _WATCHING
     new = inspect_call(function, pair)
+    if new.obstacle == "other_thread":
+        statistics.refuse_if_trained()
     yield _WATCHING
     again = inspect_call(function, pair)
     if _entry_of(new) != _entry_of(again) and others:  # the first may only have loaded the model
         yield _WATCHING
         new = inspect_call(function, others)
+    again.can_stop &= new.can_stop
     remembers = _entry_of(new) != _entry_of(again)
     return new if remembers else again, remembers
 

@@ -7,7 +7,7 @@ import sys
 import weakref
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
 from math import prod
 from types import FrameType, FunctionType
@@ -29,11 +29,13 @@ from seglab.runs.profiling.operations import (
     attention_step,
     changed_by,
     read_step,
+    scratch_bytes,
     step_of,
     tensors_in,
 )
 from seglab.runs.profiling.recordings import Entry, Made, NoProfile, Recording, Step
-from seglab.runs.profiling.safeguards import Modules, Stop, can_stop, frames_above, noting_waits
+from seglab.runs.profiling.safeguards import InTraining, Modules, Stop, frames_above
+from seglab.runs.profiling.side_effects import SideEffects, could_catch
 
 Function = Callable[[list[str]], Sequence[Any]]
 
@@ -41,6 +43,7 @@ _COMPOSITE = torch._C.DispatchKey.CompositeImplicitAutograd
 _PLAIN_TYPES = Tensor, torch.nn.Parameter
 _FAST_PATH = "_transformer_encoder_layer_fwd", "_native_multi_head_attention", "_nested_tensor_from"
 _LEAVING_THE_GPU = Tensor.cpu, Tensor.numpy, Tensor.tolist, Tensor.__array__
+_SOFTMAXES = functional.softmax, torch.softmax, Tensor.softmax
 _TORCHS_OWN = "aten", "prim", "prims", "profiler"  # other operators may allocate out of sight
 _FLOAT_OBJECT = 32  # bytes, with its place in a list
 
@@ -52,21 +55,23 @@ class _Weight(NamedTuple):
 
 
 def inspect_call(function: Function, texts: list[str]) -> Recording:
-    """A call that is refused before it trains a buffer, and that finds all of the weights."""
+    """A call that also finds all of the weights, and whether another call could be stopped."""
     root = sys._getframe()
-    recorder = _Recorder(root, modules := Modules(root))
+    recorder = _Recorder(root, effects := SideEffects(root))
     try:
-        with suppress(Stop):
-            recorder.run(function, texts, noting_waits(root, recorder.note_wait))
+        recorder.run(function, texts, effects.following())
+    except InTraining:
+        raise
     except SeglabError:
-        if not modules.in_training:
-            function(texts)  # raises it again, unless being watched was the cause
-            recorder.found.obstacle, recorder.found.entry = "untraceable", None
-    finally:
-        modules.put_back_replaced_buffers()
-    if modules.in_training:
-        raise SeglabError("model.in_training", layer=type(modules.in_training).__name__)
-    return recorder.finish()
+        function(texts)  # raises it again, unless being watched was the cause
+        recorder.found.obstacle, recorder.found.entry = "untraceable", None
+    found = recorder.finish()
+    found.can_stop = effects.allow_stopping()
+    if effects.waits_for_a_thread:
+        found.obstacle = "other_thread"
+    elif effects.uses_autocast and found.entry and found.entry.device.type != "cuda":
+        found.obstacle = found.obstacle or "autocast"
+    return found
 
 
 def record_call(function: Function, texts: list[str]) -> Recording:
@@ -97,6 +102,8 @@ def _failure_as_obstacle() -> Iterator[None]:
     with CatchOutOfMemory() as out_of_memory:
         try:
             yield
+        except InTraining:
+            raise
         except SeglabError as error:
             raise NoProfile("raises", error.message) from None
     if out_of_memory.caught:
@@ -107,11 +114,12 @@ class _Recorder(TorchDispatchMode):
     """Sees each operation, and notes the tensors that it makes and the weights that it uses."""
 
     def __init__(
-        self, root: FrameType, modules: Modules | None = None, stop_at: int | None = None
+        self, root: FrameType, effects: SideEffects | None = None, stop_at: int | None = None
     ) -> None:
         super().__init__()
         self.found, self.stopped_input = Recording(), cast(Tensor | None, None)
-        self._root, self._modules, self._stop_at = root, modules, stop_at
+        self._root, self._effects, self._stop_at = root, effects, stop_at
+        self._modules = Modules(root)
         self._is_paused = self._has_read_a_number = False
         self._made = WeakKeyDictionary[torch.UntypedStorage, Made]()
         self._older = WeakKeyDictionary[torch.UntypedStorage, torch.device]()  # than the call
@@ -123,8 +131,13 @@ class _Recorder(TorchDispatchMode):
 
     def run(self, function: Function, texts: list[str], also: AbstractContextManager[Any]) -> None:
         # Code that `torch.compile` first meets under a mode would stay uncompiled for good.
-        with torch.compiler.set_stance("force_eager"), self, also:
-            results = function(texts)
+        try:
+            with torch.compiler.set_stance("force_eager"), self, also:
+                results = function(texts)
+        finally:
+            self._modules.put_back_replaced_buffers()
+            if self._modules.in_training is not None:  # whatever the function made of `Stop`
+                raise InTraining(self._modules.in_training) from None
         self.found.result_bytes = _array_bytes(results)
 
     def finish(self) -> Recording:
@@ -140,16 +153,13 @@ class _Recorder(TorchDispatchMode):
         older = [storage for storage, place in self._older.items() if place == device]
         if len(older) < self._older_count[device]:  # one came from nowhere, and is gone again
             self._give_up("other_thread")
-        owned = filter(_is_plain, self._modules.tensors() if self._modules else ())
+        owned = filter(_is_plain, self._modules.tensors())
         storages = [each.untyped_storage() for each in owned if each.device == device]
         weights = (each for each in dict.fromkeys([*storages, *older]) if each not in self._made)
         found.weights = tuple(size for each in weights if (size := each.nbytes()))
-        found.modules = [weakref.ref(each) for each in self._modules or ()]
+        found.modules = [weakref.ref(each) for each in self._modules]
         found.keep_steps([each == device for each in self._devices])
         return found
-
-    def note_wait(self) -> None:
-        self._give_up("other_thread")
 
     def attend(self, func: Any, args: Any, kwargs: Any) -> Tensor:
         with self._paused():
@@ -157,6 +167,13 @@ class _Recorder(TorchDispatchMode):
         inputs = tensors_in([args, kwargs])
         if all(map(_is_plain, inputs)):
             self._add(attention_step(self._site(), output, *args, **kwargs), inputs, [output])
+        return output
+
+    def widen_softmax(self, func: Any, args: Any, kwargs: Any) -> Tensor:
+        """From float16 to float32, a GPU needs no copy of the input as a CPU does."""
+        with self._paused():
+            output: Tensor = func(*args, **kwargs)
+        self._add(step_of(self._site(), "_softmax", [args[0]], [output]), [args[0]], [output])
         return output
 
     def read(self, func: Any, args: Any, kwargs: Any) -> Any:
@@ -213,11 +230,12 @@ class _Recorder(TorchDispatchMode):
             if each.untyped_storage() not in self._older and each.untyped_storage().nbytes() > 8:
                 self._older[each.untyped_storage()] = each.device
                 self._older_count[each.device] += 1
-        if self._modules:
-            for each in older:
-                self._modules.meet(each)
-            if changed := changed_by(func, name, args, kwargs):
-                is_older = any(each.untyped_storage() not in self._made for each in changed)
+        # Reading a frame's variables can keep them alive, so a call that is solved from avoids it.
+        for each in older if self._effects else ():
+            self._modules.meet(each)
+        if (older or self._effects) and (changed := changed_by(func, name, args, kwargs)):
+            is_older = any(each.untyped_storage() not in self._made for each in changed)
+            if is_older or self._effects:
                 self._modules.guard(changed, is_older=is_older)
         if func.is_view or name == "_unsafe_view":
             return
@@ -234,28 +252,36 @@ class _Recorder(TorchDispatchMode):
     ) -> None:
         """`given` are the inputs made from the texts alone, and `used` those that are weights."""
         found = self.found
-        if torch.is_grad_enabled() and any(each.requires_grad for each in used):
+        is_autocasts = name == "_to_copy"  # it turns gradients on for the copies that it keeps
+        if torch.is_grad_enabled() and any(e.requires_grad for e in used) and not is_autocasts:
             found.keeps_gradients = True
         if given and weight.address == self._stop_at:
-            if can_stop(self._root):
+            if not could_catch(self._root):
                 self.stopped_input = given[0]
                 raise Stop
-            found.obstacle = "catches_all"
+            found.obstacle = "cannot_stop"
         if given and not found.entry:
             takes_ids = not given[0].is_floating_point()
-            found.entry, found.entries = Entry(*weight, tuple(given[0].shape), takes_ids), 1
+            found.entry = Entry(*weight, tuple(given[0].shape), takes_ids)
+            found.passes.append(found.entry.shape)
+            if self._effects:
+                self._effects.reach_model()
         elif found.entry and used and name == "embedding" and weight.address == found.entry.address:
-            if not given:
+            if given:
+                found.passes.append(tuple(given[0].shape))
+            else:
                 found.obstacle = "generates"
-            found.entries += 1
         elif used and self._has_read_a_number:
             self._give_up("branches")
 
     def _add(self, step: Step, inputs: list[Tensor], outputs: list[Tensor]) -> None:
-        steps, origin = self.found.steps, next(filter(None, map(self._origin, inputs)), None)
+        steps, is_fresh = self.found.steps, step.name == "lift_fresh"
+        origin = None if is_fresh else next(filter(None, map(self._origin, inputs)), None)
+        if scratch := scratch_bytes(step.name, inputs, outputs):
+            step.made.append(Made(scratch, freed_before=len(steps) + 1))
         for output in outputs:
             storage = output.untyped_storage()
-            if step.name == "lift_fresh" or _is_new(output, inputs):
+            if is_fresh or _is_new(output, inputs):
                 if storage not in self._made:
                     self._made[storage] = made = Made(storage.nbytes())
                     weakref.finalize(storage, made.free, steps).atexit = False
@@ -313,6 +339,9 @@ class _WholeCalls(TorchFunctionMode):
         kwargs = kwargs or {}
         if func is functional.scaled_dot_product_attention:
             return self._recorder.attend(func, args, kwargs)
+        is_widened = func in _SOFTMAXES and args and kwargs.get("dtype") == torch.float32
+        if is_widened and args[0].dtype == torch.float16 and _is_plain(args[0]):
+            return self._recorder.widen_softmax(func, args, kwargs)
         if func in _LEAVING_THE_GPU:
             return self._recorder.read(func, args, kwargs)
         if func is functional.multi_head_attention_forward:

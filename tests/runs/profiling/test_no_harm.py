@@ -4,10 +4,12 @@ import copy
 import gc
 import random
 import shelve
+import sqlite3
 import sys
 import threading
 import warnings
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -190,6 +192,138 @@ def test_vectors_cached_on_disk_are_true(tmp_path):
     assert "a cache of results" in str(run.settings.own_model.limits[0])
 
 
+def in_step(network, state):
+    def index(texts):
+        state.setdefault("texts", []).extend(texts)
+        vectors = network(texts)
+        state.setdefault("vectors", []).extend(vectors)
+        return vectors
+
+    return index, lambda: len(state["texts"]) == len(state["vectors"])
+
+
+def replacing(network, state):
+    state.update(dict.fromkeys(DF.text, 0))
+
+    def index(texts):
+        for each in set(texts):
+            del state[each]
+        vectors = network(texts)
+        for each in texts:
+            state[each] = 1
+        return vectors
+
+    return index, lambda: len(state) == len(DF)
+
+
+def in_a_database(network, state):
+    (database := sqlite3.connect(":memory:")).execute("create table vectors (text)")
+    database.executemany("insert into vectors values (?)", [[each] for each in DF.text])
+
+    def forget(texts):
+        database.executemany("delete from vectors where text = ?", [[each] for each in texts])
+
+    def index(texts):
+        forget(texts)
+        vectors = network(texts)
+        database.executemany("insert into vectors values (?)", [[each] for each in set(texts)])
+        return vectors
+
+    return index, lambda: len(database.execute("select * from vectors").fetchall()) == len(DF)
+
+
+def evaluating(network, state):
+    def encode(texts):
+        network.eval()
+        vectors = network(texts)
+        network.train()
+        return vectors
+
+    return encode, lambda: network.training
+
+
+def hooking(network, state):
+    def encode(texts):
+        handle = network.embed.register_forward_hook(lambda *_: None)
+        vectors = network(texts)
+        handle.remove()
+        return vectors
+
+    return encode, lambda: not network.embed._forward_hooks
+
+
+def locking(network, state):
+    lock = threading.Lock()
+
+    def encode(texts):
+        assert lock.acquire(blocking=False)
+        vectors = network(texts)
+        lock.release()
+        return vectors
+
+    return encode, lambda: not lock.locked()
+
+
+def without_gradients(network, state):
+    def encode(texts):
+        torch.set_grad_enabled(False)
+        vectors = network(texts)
+        torch.set_grad_enabled(True)
+        return vectors
+
+    return encode, torch.is_grad_enabled
+
+
+def switching(network, state):
+    def encode(texts):
+        network.side = "left"
+        vectors = network(texts)
+        network.side = "right"
+        return vectors
+
+    return encode, lambda: network.side == "right"
+
+
+@pytest.mark.parametrize(
+    "make",
+    [in_step, replacing, in_a_database, evaluating, hooking, locking, without_gradients, switching],
+)
+def test_a_function_that_a_stop_would_leave_half_done_is_never_stopped(make):
+    network = Network()
+    function, is_whole = make(network, {})
+    model = seglab.Model(function)
+    for _ in range(2):
+        found = seglab.simulate(DF, model=model)
+        assert is_whole() and not model._study.first.can_stop
+    assert found.memory.peaks == seglab.simulate(DF, model=network).memory.peaks
+
+
+def test_such_a_function_needs_a_tokenizer_if_its_tokens_are_not_characters():
+    network = Network()
+    function, _ = in_step(lambda texts: network([each[::2] for each in texts]), {})
+    with pytest.raises(SeglabError, match=r"cannot be stopped safely.*tokenizer="):
+        seglab.simulate(DF, model=function)
+    assert seglab.simulate(DF, model=seglab.Model(function, tokenizer=lambda text: text[::2])).fits
+
+
+def test_lists_of_its_own_and_changes_on_one_side_let_a_function_be_stopped():
+    network, log = Network(), []
+
+    def encode(texts):
+        halves, found = [], {}
+        for at, each in enumerate(texts):
+            halves.append(each.strip()[::2])
+            found[at] = None
+        print(f"{len(texts)} texts")
+        for at, vector in enumerate(network(halves)):
+            found[at] = vector
+        log.extend(texts)
+        return list(found.values())
+
+    run = seglab.run(DF, model=encode, device="cpu")
+    assert run.rows.model_lengths.tolist() == [len(each.strip()[::2]) for each in DF.text]
+
+
 def test_a_table_filled_on_demand_still_gets_a_figure():
     assert seglab.simulate(DF, model=Network(GrowingTable()).eval()).fits
 
@@ -236,6 +370,20 @@ def test_a_model_whose_buffers_would_be_trained_is_refused_before_they_change(ma
     lab.close()
     assert all(torch.equal(before[key], each) for key, each in network.state_dict().items())
     assert seglab.run(DF, model=network.eval(), device="cpu").check.passed
+
+
+def test_training_on_another_thread_or_only_for_long_texts_is_refused_too():
+    network, plain = Network(OverTokens(nn.BatchNorm1d(16))), Network()
+    before = copy.deepcopy(network.state_dict())
+
+    def for_long_texts(texts):
+        return plain(texts) + (network(texts) if max(map(len, texts)) > 30 else 0)
+
+    with ThreadPoolExecutor(1) as pool:
+        for model in for_long_texts, lambda texts: pool.submit(network, texts).result():
+            with pytest.raises(SeglabError, match="BatchNorm1d is in training mode"):
+                seglab.run(DF, model=model, device="cpu")
+    assert all(torch.equal(before[key], each) for key, each in network.state_dict().items())
 
 
 def test_a_kept_model_is_refused_once_it_is_put_in_training_mode():

@@ -53,6 +53,10 @@ def without_repeats():
     return encode_once
 
 
+def under_autocast():
+    return torch.autocast("cpu", torch.bfloat16)(encoder(bert()))
+
+
 def quantised():
     weight = torch.quantize_per_tensor(torch.ones(32), 0.1, 0, torch.qint8)
     return encoder(bert(), pool=lambda states: states[:, 0] * weight.dequantize())
@@ -71,6 +75,7 @@ def quantised():
         (in_own_batches, "batches of its own"),
         (lambda: encoder(Wrapped(nn.LSTM(8, 8), 8)), "recurrent layer"),
         (lambda: encoder(Wrapped(nn.GRU(8, 8), 8)), "recurrent layer"),
+        (under_autocast, "autocast"),
         (quantised, "cannot see into"),
         (lambda: lambda texts: np.ones((len(texts), 9)), "no torch weights"),
     ],
@@ -101,6 +106,7 @@ def test_torchscript():
         lambda states: ["good" if each > 0 else "bad" for each in states[:, 0, 0]],
         lambda states: states.clone().unsqueeze_(1).mul_(2).numpy().mean((1, 2)),
         lambda states: states.tolist(),
+        lambda states: [[each[0].exp().item() for each in row if each[1] > 2] for row in states],
         lambda states: [f"{each[0, 0]:.2f} {each[0, :2]}" for each in states[:, :, :2].numpy()],
         lambda states: [each[torch.arange(len(each)) < 3] for each in states],
         lambda states: [each[each > 0] for each in states[:, 0]],
@@ -150,6 +156,35 @@ def test_a_plain_functions_padding_is_in_its_own_tokens(options):
     assert widths.of(20) == options.get("fixed", 24 if "multiple" in options else 20)
 
 
+def test_a_function_that_sorts_longest_first_is_counted_right():
+    encode, df = encoder(bert()), pd.DataFrame({"text": ["哈哈好", *TEXTS]})
+
+    def sorting(texts):
+        order = np.argsort([-len(each) for each in texts])
+        return encode([texts[at] for at in order])[np.argsort(order)]
+
+    found = [seglab.simulate(df, model=each, batch_size=16) for each in (encode, sorting)]
+    known = seglab.simulate(df, model=seglab.Model(encode, tokenizer=tokenizer()), batch_size=16)
+    assert [each.padding for each in found] == [known.padding] * 2
+
+
+def test_a_function_that_truncates_sooner_than_its_tokenizer_is_followed():
+    encode = encoder(bert())
+    model = seglab.Model(lambda texts: encode([e[:24] for e in texts]), tokenizer=tokenizer())
+    with pytest.warns(seglab.SeglabWarning, match="over the model's 24 tokens"):
+        assert seglab.simulate(DF, model=model).memory.batches[0].longest == 24
+
+
+def test_features_from_numpy_are_not_taken_for_weights():
+    classify = nn.Linear(64, 2).requires_grad_(False)
+
+    def bag_of_characters(texts):
+        counts = [np.bincount([ord(each) % 64 for each in text], minlength=64) for text in texts]
+        return classify(torch.from_numpy(np.array(counts, np.float32)))
+
+    assert seglab.simulate(DF, model=bag_of_characters).fits
+
+
 def counted(network):
     encode, calls = encoder(network), []
 
@@ -174,12 +209,15 @@ def test_a_few_small_calls_answer_every_question():
 
 def test_a_model_is_watched_again_once_it_has_changed():
     network, limits = bert(width=64), {"max_length": 8}
-    tokenize, repeats = tokenizer(), 1
+    tokenize, repeats, options = tokenizer(), 1, {"copies": 1}
+
+    def widened(states):
+        return states.repeat(1, 1, repeats * options["copies"])
 
     @torch.no_grad()
     def encode(texts):
         given = tokenize(texts, padding=True, truncation=True, return_tensors="pt", **limits)
-        return network(**given)[0].repeat(1, 1, repeats)[:, 0]
+        return widened(network(**given)[0])[:, 0]
 
     model = seglab.Model(encode)
 
@@ -197,6 +235,8 @@ def test_a_model_is_watched_again_once_it_has_changed():
     network.set_attn_implementation("eager")
     assert_fresh()
     repeats = 100
+    assert_fresh()
+    options["copies"] = 2
     assert_fresh()
 
 

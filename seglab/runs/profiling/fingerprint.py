@@ -80,13 +80,14 @@ def _enclosed(function: FunctionType) -> Iterator[Any]:
 
 
 def _is_librarys(defined: Any) -> bool:
-    names = getattr(defined, "__globals__", {})
+    names = defined.__globals__ if isinstance(defined, FunctionType) else {}
     package = str(names.get("__name__") or defined.__module__).partition(".")[0]
     return is_trusted(package) or package in sys.stdlib_module_names
 
 
 def _attributes(owner: object) -> dict[str, object]:
-    return getattr(owner, "__dict__", {})
+    attributes = getattr(owner, "__dict__", None)
+    return attributes if isinstance(attributes, dict) else {}
 
 
 def _settings(owner: object) -> dict[str, object]:

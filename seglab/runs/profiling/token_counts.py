@@ -107,7 +107,7 @@ class TokenCounter:
         if any(lengths[text] != length for text, length in self._lengths_alone.items()):
             return None
         added = {width - length for length, width in zip(*astuple(counts.widths), strict=True)}
-        if added == {1} and len(counts.widths.lengths) > 1:  # it pads with its end-of-text token
+        if added == {1}:  # its end-of-text token was taken for padding
             return _as_wide_as_long({text: length + 1 for text, length in lengths.items()})
         return counts
 

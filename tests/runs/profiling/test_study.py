@@ -262,3 +262,9 @@ def test_a_pipeline_keeps_its_profile(tmp_path):
     )
     simulations = [seglab.simulate(DF, model=model) for _ in range(3)]
     assert len({id(each.settings.model.footprint.profile) for each in simulations}) == 1
+
+
+def test_a_function_may_refer_to_any_object():
+    text = pytest.importorskip("sklearn.feature_extraction.text")
+    vectorizer = text.TfidfVectorizer(analyzer="char").fit(TEXTS)
+    assert seglab.run(DF, model=lambda texts: vectorizer.transform(texts).toarray()).check.passed

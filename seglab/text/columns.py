@@ -4,8 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
 from numbers import Real
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,8 +22,11 @@ _MOST_NAMED = 20
 _MOST_NESTED = 200  # paths into one column
 _PLAIN_LEAD = 2  # times the runner-up's weight
 _LONGEST_NAME = 4  # Chinese characters. A column whose cells average more can be prose
-
-_Kind = Literal["no Chinese", "choices", "names", "prose"]
+_FEW_OPTIONS = 7  # as on a form's scale
+_USES_OF_AN_OPTION = 5  # on average, where there are more than a few
+_LONGEST_OPTION = 30  # characters
+_FEWEST_SENTENCES = 3
+_PAUSE = re.compile("[，。]|[\u3400-\u9fff],")
 
 
 def texts_of(cell: Any) -> list[str]:
@@ -157,7 +162,8 @@ class Guess:
     names: list[Hashable]
     weights: list[int]
     nested: dict[str, int]  # by dotted name
-    is_longest_in_doubt: bool  # as another column reads more like a text
+    order: list[int]  # likeliest first, by position among `names` and then `nested`
+    is_plain: bool  # whether the column at `position` is the text beyond doubt
 
     @classmethod
     def of(cls, chunks: Iterable[pd.DataFrame]) -> "Guess":
@@ -170,37 +176,119 @@ class Guess:
             for path, value in leaves if column.dtype == object else ():
                 if path not in own and (path in nested or len(nested) < _MOST_NESTED):
                     nested[path].append(value)
-        columns = [*(list(column) for _, column in sample.items()), *nested.values()]
-        raw, kinds = [sum(map(_weight, each)) for each in columns], list(map(_kind, columns))
+        columns = [_Column(list(column)) for _, column in sample.items()]
+        columns += map(_Column, nested.values())
+        has_prose = any(each.is_prose for each in columns)
         weights = [
-            0 if kind in ("no Chinese", "choices") and "prose" in kinds else weight
-            for weight, kind in zip(raw, kinds, strict=True)
+            0 if has_prose and (each.is_ticked or not each.characters) else each.weight
+            for each in columns
         ]
         count = len(names)
-        longest = int(np.argmax(raw[:count]))
-        in_doubt = _reads_less_like_text(kinds[longest], kinds)
-        if in_doubt:
-            weights[longest] = 0
         by_path = dict(zip(nested, weights[count:], strict=True))
-        return cls(names, weights[:count], by_path, in_doubt)
+        longest = max(columns[:count], key=lambda each: each.weight)
+        best, *others = sorted(weights[:count], reverse=True)
+        rivals = [*others, *filter(None, by_path.values())]
+        has_lead = all(best > _PLAIN_LEAD * each for each in rivals)
+        is_plain = has_lead and not any(map(longest.may_lose_to, columns))
+        if is_plain:
+            order = sorted(range(len(columns)), key=weights.__getitem__, reverse=True)
+        else:
+            order = sorted(range(len(columns)), key=lambda at: columns[at].rank, reverse=True)
+        return cls(names, weights[:count], by_path, order, is_plain)
 
     @property
     def position(self) -> int:
-        return int(np.argmax(self.weights))
-
-    @property
-    def is_plain(self) -> bool:
-        """Whether the column at `position` is the text beyond doubt."""
-        best, *others = sorted(self.weights, reverse=True)
-        rivals = [*others, *filter(None, self.nested.values())]
-        return not self.is_longest_in_doubt and all(best > _PLAIN_LEAD * each for each in rivals)
+        """Of the likeliest among the table's own columns."""
+        return next(at for at in self.order if at < len(self.names))
 
     @property
     def choices(self) -> Message:
         """The likeliest names first."""
-        weighed = [*zip(self.names, self.weights, strict=True), *self.nested.items()]
-        ranked = sorted(weighed, key=lambda each: -each[1])
-        return some_of([repr(name) for name, _ in ranked], _MOST_NAMED)
+        names = [*self.names, *self.nested]
+        return some_of([repr(names[at]) for at in self.order], _MOST_NAMED)
+
+
+class _Kind(IntEnum):
+    """What a column holds, from the least like a text to the most."""
+
+    NO_CHINESE = 0
+    CHOICES = 1
+    NAMES = 2
+    PROSE = 3
+    SENTENCES = 4
+
+
+class _Column:
+    """What the sampled cells of a column look like."""
+
+    def __init__(self, cells: list[Any]) -> None:
+        self.weight = sum(map(_weight, cells))
+        self.by_row = ["".join(_texts(cell))[:2000] for cell in cells]
+        self.texts = list(filter(None, self.by_row))
+        self.distinct = set(self.texts)
+        whole = "".join(self.distinct)
+        self.characters = len(CHINESE.findall(whole)) + len(GARBLED.findall(whole))
+        self.sentences = sum(1 for text in self.distinct if _PAUSE.search(text))
+
+    @cached_property
+    def is_ticked(self) -> bool:
+        """Whether it is a form's tick boxes: several to a cell, from a few phrases that recur."""
+        pieces = [piece.strip() for text in self.texts for piece in re.split("[;；,、┋|\n]", text)]
+        recur = 2 * len(set(pieces)) <= len(pieces) > len(self.texts)
+        return recur and not re.search("[。，！？!?]", "".join(self.distinct))
+
+    @property
+    def is_prose(self) -> bool:
+        is_long = self.characters > _LONGEST_NAME * len(self.distinct)
+        return is_long and len(self.distinct) >= min(2, len(self.by_row)) and not self.is_ticked
+
+    @property
+    def has_sentences(self) -> bool:
+        """Whether its prose is punctuated, as names of products and addresses are not."""
+        return self.is_prose and self.sentences >= max(_FEWEST_SENTENCES, len(self.distinct) / 4)
+
+    @cached_property
+    def may_be_choices(self) -> bool:
+        """Whether it is ticked, or repeats a few short phrases, as a form's options do."""
+        if self.is_ticked:
+            return True
+        most = _FEW_OPTIONS
+        if not self.has_sentences:
+            most = max(most, len(self.texts) // _USES_OF_AN_OPTION)
+        are_short = all(len(text) <= _LONGEST_OPTION for text in self.distinct)
+        return are_short and len(self.distinct) < len(self.texts) and len(self.distinct) <= most
+
+    @property
+    def kind(self) -> _Kind:
+        if not self.characters:
+            return _Kind.NO_CHINESE
+        if self.has_sentences:
+            return _Kind.SENTENCES
+        if self.may_be_choices:
+            return _Kind.CHOICES
+        return _Kind.PROSE if self.is_prose else _Kind.NAMES
+
+    @property
+    def rank(self) -> tuple[_Kind, int]:
+        """Higher for the likelier text. Free answers that repeat still vary more than options."""
+        return self.kind, len(self.distinct) if self.kind == _Kind.CHOICES else self.weight
+
+    def may_lose_to(self, other: "_Column") -> bool:
+        """Whether the other column may be the text, although this one is longer."""
+        if other is self or not other.characters:
+            return False
+        if not self.characters:
+            return other.is_prose
+        if self.is_ticked and other.is_prose:
+            return True
+        if not self.is_prose and other.kind >= _Kind.PROSE:
+            return True
+        if other.has_sentences and 10 * self.sentences < len(self.distinct):
+            return True
+        # An option goes with different answers or with none, where a copied row does not.
+        pairs = {pair for pair in zip(self.by_row, other.by_row, strict=False) if pair[0]}
+        is_optional = len(other.texts) < len(self.texts)
+        return self.may_be_choices and (is_optional or len(pairs) > len(self.distinct))
 
 
 class Sample:
@@ -246,35 +334,6 @@ def _texts(cell: Any) -> list[str]:
         return texts_of(cell)
     except SeglabError:  # it is reported if that column is used
         return []
-
-
-def _kind(cells: list[Any]) -> _Kind:
-    texts = [text for cell in cells if (text := "".join(_texts(cell))[:2000])]
-    distinct = set(texts)
-    whole = "".join(distinct)
-    if not (characters := len(CHINESE.findall(whole)) + len(GARBLED.findall(whole))):
-        return "no Chinese"
-    if _are_choices(texts):
-        return "choices"
-    is_long = characters > _LONGEST_NAME * len(distinct)
-    return "prose" if is_long and len(distinct) >= min(2, len(cells)) else "names"
-
-
-def _are_choices(texts: list[str]) -> bool:
-    """Whether they come from a few phrases, as a form's do: one to a cell, or several ticked."""
-    # Free answers repeat too, but only the short ones, such as 沒有.
-    judged = [text for text in texts if len(text) > _LONGEST_NAME] or texts
-    if 3 * len(set(judged)) <= 2 * len(judged):
-        return True
-    pieces = [piece.strip() for text in texts for piece in re.split("[;；,、┋|\n]", text)]
-    recur = 2 * len(set(pieces)) <= len(pieces) > len(texts)
-    return recur and not re.search("[。，！？!?]", "".join(texts))
-
-
-def _reads_less_like_text(kind: _Kind, others: list[_Kind]) -> bool:
-    if "prose" in others:
-        return kind != "prose"
-    return kind == "choices" and "names" in others
 
 
 def _weight(cell: Any) -> int:

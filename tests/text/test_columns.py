@@ -185,3 +185,42 @@ def test_a_text_beats_its_own_words_saved_as_a_string():
 def test_a_few_cells_that_are_not_text_are_warned_of(text, warning, recwarn):
     text_column(pd.DataFrame({"text": [REVIEW, None, text]}), "text")
     assert [warning in str(each.message) for each in recwarn] == [True] * bool(warning)
+
+
+REVIEWS = [
+    f"{first}，{second}"
+    for first in ("杯子很保溫", "出貨有點慢", "顏色跟照片一樣")
+    for second in ("下次還會再買", "包裝也很完整", "客服回得很快")
+]
+WITH_A_DEFAULT = [*REVIEWS, *["買家沒有留下評論"] * 9]
+SCALE = [f"{how}同意這個說法" for how in ("非常", "有點", "不太", "完全不", "說不上")]
+
+
+@pytest.mark.parametrize("reviews", [REVIEWS * 2, WITH_A_DEFAULT])
+@pytest.mark.parametrize("name", ["新竹市東區光復路二段{}號", "雙層真空不鏽鋼隨行杯" * 4 + "{}"])
+def test_reviews_that_repeat_come_before_long_names(reviews, name):
+    df = pd.DataFrame({"a": map(name.format, range(18)), "b": reviews})
+    with pytest.raises(SeglabError, match=r"Which column .* one of 'b', 'a'"):
+        text_column(df, None)
+
+
+@pytest.mark.parametrize(
+    "reviews", [REVIEWS * 2, WITH_A_DEFAULT, [each.replace("，", "") for each in REVIEWS] * 2]
+)
+@pytest.mark.parametrize("names", [["台北", "台南"] * 9, [f"隨行杯{n}" for n in range(18)]])
+def test_reviews_that_repeat_are_plainly_the_text_beside_short_names(reviews, names):
+    assert text_column(pd.DataFrame({"a": names, "b": reviews}), None).name == "b"
+
+
+@pytest.mark.parametrize(
+    ("choices", "answers"),
+    [
+        (SCALE[:2] * 10, ["不錯", "沒有", "太難了", "不錯", "辛苦了"] * 4),
+        ([*SCALE, SCALE[1]], ["想要更多例題", None, None, "聲音太小", None, None]),
+        (SCALE[:2] * 10, [*["目前沒有意見"] * 5, "想要更多例題", "教室有點太冷", *[None] * 13]),
+        ([f"第{n}類的應用科學系" for n in range(12)] * 6, [*PROSE, *[None] * 68]),
+    ],
+)
+def test_free_answers_that_are_short_few_or_alike_are_asked_about(choices, answers):
+    with pytest.raises(SeglabError, match=r"Which column .* one of 'b', 'a'"):
+        text_column(pd.DataFrame({"a": choices, "b": answers}), None)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from seglab.text.characters import visible
 from seglab.text.cleaning import split_for_cleaning
 from seglab.wording import Message
 
@@ -53,8 +54,11 @@ class Dictionary:
 
     @cached_property
     def parted_by_cleaning(self) -> "Dictionary":
-        """The entries that cleaning would split before the model sees them, such as `小米 14`."""
-        mixed = (word for word in self.tags if not word.isalpha())
+        """The entries that cleaning would split before the model sees them, such as `小米 14`.
+
+        Not those with an invisible character, which the model is never shown.
+        """
+        mixed = (word for word in self.tags if not word.isalpha() and visible(word) == word)
         parted = (word for word in mixed if len(list(split_for_cleaning(word))) > 1)
         return Dictionary(Entry(word, None, self.tags[word]) for word in parted)
 

@@ -47,7 +47,7 @@ class Rules:
             parts = (
                 piece
                 for part, tag in parts
-                for piece in ([(part, tag)] if tag else cleaning.split_for_cleaning(part))
+                for piece in ([(part, tag)] if tag else self._cleaned(part))
             )
         for part, tag in parts:
             if tag is None:
@@ -58,15 +58,33 @@ class Rules:
     def _entries_cut_out(self, text: str) -> Iterator[tuple[str, str | None]]:
         """The text as (an entry that the model has no say in, its tag), or (the rest, None)."""
         entries = self.dictionary
-        if self.is_gentle:
-            entries = entries.parted_by_cleaning if self.clean else Dictionary()
-        if not entries.tags:
+        if self.is_gentle or not entries.tags:
             yield text, None
         elif self.clean:  # which splits the text itself, so as to keep an address whole
             yield from entries.split(text, cleaning.unbreakable(text))
         else:  # sentences first, so that an entry changes only those that have it
             for sentence in split_sentences(text):
                 yield from entries.split(sentence)
+
+    @property
+    def holds_parted_entries(self) -> bool:
+        """Whether gentle matching has entries that cleaning would part, such as `小米 14`."""
+        return self.clean and self.is_gentle and bool(self.dictionary.parted_by_cleaning.tags)
+
+    def _cleaned(self, text: str) -> Iterator[tuple[str, str | None]]:
+        """Cleaning's pieces, left joined across a gentle entry so that the model can judge it."""
+        if not self.holds_parted_entries:
+            return cleaning.split_for_cleaning(text)
+        inside = cleaning.unbreakable(text) | cleaning.inside_numbers(text)
+        parted = self.dictionary.parted_by_cleaning
+        held = cleaning.places_inside(parted.fitting(text, lambda *edges: inside.isdisjoint(edges)))
+        spans: list[tuple[int, int, str | None]] = []
+        for start, end, tag in cleaning.piece_spans(text):
+            if spans and start in held:
+                spans[-1] = spans[-1][0], end, None
+            else:
+                spans.append((start, end, tag))
+        return ((text[start:end], tag) for start, end, tag in spans)
 
     def for_model(self, sentence: str) -> str:
         return cleaning.simplify(sentence)[0] if self.clean else sentence
@@ -80,20 +98,27 @@ class Rules:
         places = cleaning.simplify(sentence)[1] if self.clean else range(len(sentence) + 1)
         ends = [places[end] for end in accumulate(map(len, words))]
         breaks, inside, own_tags = {0, *ends}, set[int](), {}
+        after_signs = set[int]()
         if self.clean:
             inside = cleaning.unbreakable(sentence)
+            if self.holds_parted_entries:  # the breaks that `_cleaned` put off
+                for start, end, tag in cleaning.piece_spans(sentence):
+                    breaks.update((start, end))
+                    if tag:
+                        own_tags[end] = tag
             for start, end in pairwise(sorted(breaks - inside)):
                 breaks.update(start + at for at in cleaning.english_breaks(sentence[start:end]))
             for number in cleaning.marked_numbers(sentence):
                 if number["sign"]:
                     breaks.add(number.start())
+                    after_signs.add(number.start("size"))
                 if number["percent"]:
                     breaks.add(number.end())
                 own_tags[number.end()] = _NUMBER_TAG
-            breaks -= inside
+            breaks -= inside | after_signs
         if self.is_gentle and leads is not None:
             costs = dict(zip(places, (-leads).tolist(), strict=True))
-            costs |= dict.fromkeys(inside, np.inf) | dict.fromkeys(breaks, 0)
+            costs |= dict.fromkeys(inside, np.inf) | dict.fromkeys(breaks | after_signs, 0)
 
             def fits(start: int, end: int) -> bool:
                 return bool(costs[start] + costs[end] <= (_MOST_COST if end - start > 1 else 0))

@@ -73,7 +73,7 @@ class CellSegmenter:
         applies = {
             "wide digits": WIDE_DIGIT.search(text),
             "marked numbers": NUMBER_MARK.search(text),
-            "parted entries": rules.is_gentle and rules.dictionary.parted_by_cleaning.tags,
+            "parted entries": rules.holds_parted_entries,
         }
         return {name for name, found in applies.items() if found}
 

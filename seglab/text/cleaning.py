@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import accumulate
 
 import regex
@@ -45,12 +45,17 @@ _WIDE_NUMBER = re.compile(r"[０-９]+(?:[．／－][０-９]+)*％?")
 _SIGN = "[-+±−－＋]"
 NUMBER_MARK = re.compile(f"{_SIGN}|[%％‰]")
 _DIGITS = r"\d+(?:,\d{3})*(?:[.．]\d+)?"
-_NUMBER = re.compile(
-    rf"(?P<sign>(?<![\d%％A-Za-z)])(?<!{_SIGN}){_SIGN})?{_DIGITS}(?P<percent>[%％‰])?"
+_PLAIN_NUMBER = re.compile(_DIGITS)
+_DEGREE = "[度°℃℉]"
+# What a dash joins to the number after it, as in `F-16`, `3 -5`, `10%-20%` and `20度-25度`.
+_JOINED = rf"[^\W\p{{Han}}]|[)）]|{_SIGN}|(?:[\d%％‰°℃℉]|[\d零一二三四五六七八九十]度) ?"
+# `台北-101` looks like `只有-5度`, so a dash is a sign only where something else says so.
+_SURE_SIGN = (
+    rf"[±−]|{_SIGN}(?={_DIGITS}(?:[~～到至]{_SIGN}?{_DIGITS})?(?:[%％‰]|{_DEGREE}))"
+    rf"|(?<=[為是到至=＝:：]){_SIGN}(?!\d+[.、](?!\d))"
 )
-# Ends at the dash of `5元-8元` or `3月5日-4月`, which is no sign.
-_RANGE = re.compile(
-    rf"\d([\u3400-\u9fff]{{1,3}}){_SIGN}(?={_DIGITS}\1)|\d[年月日號點時分]{_SIGN}(?=\d+[年月日號點時])"
+_NUMBER = regex.compile(
+    rf"(?P<sign>(?={_SIGN})(?<!{_JOINED})(?:{_SURE_SIGN}))?(?P<size>{_DIGITS}(?P<percent>[%％‰])?)"
 )
 
 # Flags come first, since \X looks back along a whole run of them.
@@ -92,6 +97,15 @@ def split_for_cleaning(text: str) -> Iterator[tuple[str, str | None]]:
     yield from _split_at_emoji(text[done:])
 
 
+def piece_spans(text: str) -> Iterator[tuple[int, int, str | None]]:
+    """The start, end and tag of each piece that `split_for_cleaning` gives."""
+    end = 0
+    for piece, tag in split_for_cleaning(text):
+        start = text.index(piece, end)
+        end = start + len(piece)
+        yield start, end, tag
+
+
 def _narrow(text: str) -> str:
     """With full-width numbers in half width. Every character keeps its place."""
     return _WIDE_NUMBER.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
@@ -113,22 +127,33 @@ def simplify(sentence: str) -> tuple[str, list[int]]:
     return _narrow(plain).translate(_RADICALS), list(accumulate(map(len, graphemes), initial=0))
 
 
-def marked_numbers(text: str) -> Iterator[re.Match[str]]:
+def marked_numbers(text: str) -> Iterator["regex.Match[str]"]:
     """The numbers that have a `sign`, a `percent` mark or both.
 
     >>> [each[0] for each in marked_numbers("成長-3.2%，只有-5度，賣5元-8元")]
     ['-3.2%', '-5']
     """
-    text = _RANGE.sub(lambda found: found[0][:-1] + " ", text)
     return (each for each in _NUMBER.finditer(text) if each["sign"] or each["percent"])
 
 
 def unbreakable(text: str) -> set[int]:
-    """The places inside a grapheme, a Latin word, an address, a date, a time or a marked number."""
+    """The places inside a grapheme, a Latin word, an address, a date, a time or a marked number.
+
+    The place after a sign is not one, since a sign is a guess that a dictionary may overrule.
+    """
     narrow = _narrow(text)
-    spans = [found.span() for found in marked_numbers(text)]
+    spans = [found.span("size") for found in marked_numbers(text)]
     for pattern in _GRAPHEME, _LATIN_WORD, _ONE_WORD:
         spans += (found.span() for found in pattern.finditer(narrow))
+    return places_inside(spans)
+
+
+def inside_numbers(text: str) -> set[int]:
+    """The places inside any number, such as `140` or `14.5`."""
+    return places_inside(found.span() for found in _PLAIN_NUMBER.finditer(text))
+
+
+def places_inside(spans: Iterable[tuple[int, int]]) -> set[int]:
     return {place for start, end in spans for place in range(start + 1, end)}
 
 

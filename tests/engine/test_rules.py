@@ -123,6 +123,59 @@ def test_clean_keeps_an_entry_that_has_a_space_or_an_emoji(match):
     assert found[-3:] == ["小米 14", "，", "好吃😋"]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("殲-20", "台北-101", "圖-1", "α-1", "ＣＯＶＩＤ－１９", "30分鐘-1小時", "20℃-25℃"),
+        *("1千-2萬", "9點半-10點", "5號-3樓", "（一）-1月9日", "20度-25度", "5% -8%", "9:00-12點"),
+        *("台北 -101", "優點：-1.便宜"),
+    ],
+)
+def test_a_hyphen_is_no_sign(text):
+    assert {"-", "－"} & set(cut(text, clean=True))
+
+
+@pytest.mark.parametrize(
+    ("text", "number"),
+    [
+        ("溫度-5℃", "-5"),
+        ("氣溫-5~-10度", "-5"),
+        ("每股盈餘為-0.5元", "-0.5"),
+        ("損益：-300", "-300"),
+    ],
+)
+def test_a_sign_is_known_by_what_is_around_it(text, number):
+    assert number in cut(text, clean=True)
+
+
+@pytest.mark.parametrize("match", ["forced", "gentle"])
+@pytest.mark.parametrize(
+    ("before", "entry"), [("超商", "7-11"), ("中華電信", "5G"), ("分類：", "3C"), ("早餐", "85度C")]
+)
+def test_an_entry_wins_over_a_sign(before, entry, match):
+    assert cut(f"{before}-{entry}", clean=True, userdict=[entry], match=match)[-2:] == ["-", entry]
+
+
+@pytest.mark.parametrize(
+    ("entry", "text"),
+    [
+        ("小米 14", "小米 140元"),
+        ("小米 14", "小米 14.5公斤"),
+        ("台北 101", "台北 1010室"),
+        ("的 話", "他說的 話題很多"),
+        ("全家👨‍👩‍👧", "這是全家👨‍👩‍👧喔"),
+        ("😋好", "吃完了😋好像還想吃"),
+    ],
+)
+def test_a_gentle_entry_that_cleaning_would_part_must_fit_too(entry, text):
+    assert cut(text, clean=True, userdict=[entry]) == cut(text, clean=True)
+
+
+@pytest.mark.parametrize("entry", ["愛心❤️", "週會 14:30"])
+def test_a_gentle_entry_may_end_in_a_finished_word(entry):
+    assert entry in cut(f"這是{entry}喔", clean=True, userdict=[entry])
+
+
 def test_a_number_keeps_its_marks_when_punctuation_is_left_out():
     df = pd.DataFrame({"text": ["獲利-4.5%，山上-8度"]})
     found = segment(df, clean=True, punctuation=False, tags="Neu")

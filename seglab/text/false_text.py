@@ -1,14 +1,23 @@
 """Cells that would give false words: garbled UTF-8, saved lists, HTML and JSON."""
 
+import ast
+import json
 import re
 from collections.abc import Hashable, Sequence
+from contextlib import suppress
 
 from seglab.errors import SeglabError
 from seglab.wording import Message
 
 # A Chinese character that has become three, as Latin-1 or Windows-1252 shows its bytes.
 GARBLED = re.compile("[\xe3-\xe9\xef][\x80-\xbfŒ-˜–-™]{2}")
-SAVED_LIST = re.compile(r"""(?s)\A\s*\[[\s\[(]*["'].*["'][\s\])]*\]\s*\Z""")
+# One that has lost a byte, which nothing can mend. ftfy reads a space as the byte that it was.
+_CUT_SHORT = re.compile("[\xe3-\xe9\xef](?![ \x80-\xbfŒ-˜–-™]{2})")
+_QUOTED = r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')"""
+_UNQUOTED = r"(?:[-\s\d.,()\[\]]|null|None|nan|NaN|<NA>|[Tt]rue|[Ff]alse)"
+# As Python, NumPy or JSON writes a list that has some text.
+SAVED_LIST = re.compile(rf"(?s)\A\s*\[{_UNQUOTED}*(?:{_QUOTED}{_UNQUOTED}*)+\]\s*\Z")
+_ITEM = re.compile(rf"(?s){_QUOTED}|-?\d[\d.]*|[Tt]rue|[Ff]alse")
 
 _FORMS = {
     "latin_1": re.compile(rf"(?:{GARBLED.pattern}){{2}}|\A{GARBLED.pattern}\Z"),
@@ -19,7 +28,7 @@ _FORMS = {
 # For the two that leave no true word: the import and the function that mend a cell.
 _REPAIRS = {
     "latin_1": ("ftfy", "ftfy.fix_encoding(x) if isinstance(x, str) else x"),
-    "lists": ("ast", 'ast.literal_eval(x) if str(x).endswith("]") else x'),
+    "lists": ("seglab", "seglab.text.false_text.as_list(x)"),
 }
 _SHOWN = 30  # characters
 
@@ -40,7 +49,29 @@ def require_true_text(column: Hashable, texts: Sequence[str]) -> None:
     for kind in _REPAIRS:
         found = list(filter(_FORMS[kind].search, filled))
         if 2 * len(found) > len(filled):
+            if kind == "latin_1" and any(map(_CUT_SHORT.search, found)):
+                raise SeglabError("data.lost_bytes", column=column, text=found[0][:_SHOWN])
             raise SeglabError(f"data.mostly_{kind}", **_fields(kind, column, found[0]))
+
+
+def as_list(cell: object) -> object:
+    """The texts in a list that was saved as a string. Any other cell stays as it is.
+
+    >>> as_list('["早安", null] '), as_list("['早' '安']"), as_list("好吃[讚]")
+    (['早安'], ['早', '安'], '好吃[讚]')
+    """
+    if isinstance(cell, str) and (SAVED_LIST.match(cell) or cell.strip() == "[]"):
+        return [_unquoted(item) for item in _ITEM.findall(cell)]
+    return cell
+
+
+def _unquoted(item: str) -> str:
+    if item[0] not in "\"'":
+        return item
+    for read in json.loads, ast.literal_eval:
+        with suppress(ValueError, SyntaxError):
+            return str(read(item))
+    return item[1:-1]
 
 
 def _fields(kind: str, column: Hashable, text: str) -> dict[str, object]:

@@ -12,6 +12,7 @@ from headless import HeadlessPanel
 import seglab
 from seglab import SeglabError
 from seglab.cli import main
+from seglab.text.columns import text_column
 from seglab.vocab import Dataset, Field
 
 TEXTS = ["今天天氣很好", "這家店的牛肉麵很好吃，下次再來", "讚", "謝謝你"]
@@ -81,3 +82,31 @@ def test_a_fields_own_function_may_read_saved_lists():
     df = pd.DataFrame({"words": ['["今天", "好"]']})
     dataset = Dataset.from_dataframe(df, {"words": Field(tokenize=json.loads)})
     assert dataset.words == [["今天", "好"]]
+
+
+@pytest.mark.parametrize(
+    ("cell", "mended"),
+    [
+        ("['早安', '你好'] ", ["早安", "你好"]),
+        ('[null, "早安", null, 3]', ["早安", "3"]),
+        ("['早安', nan, None]", ["早安"]),
+        ("['早安' '你好'\n '再見']", ["早安", "你好", "再見"]),
+        (json.dumps(['他說"好"😀']), ['他說"好"😀']),
+        (repr(["it's\n好"]), ["it's\n好"]),
+        ("[]", []),
+        *((plain, plain) for plain in ("好吃[讚]", "[1]", '["好"]他說["真的"]', None)),
+    ],
+)
+def test_the_remedy_for_lists_takes_any_cell(cell, mended):
+    df = pd.DataFrame({"text": ["['好']", "['好']", cell]}, dtype=object)
+    with pytest.raises(SeglabError, match=CAUSE) as refusal:
+        text_column(df, "text")
+    exec(re.search("import seglab.*", str(refusal.value))[0], {"df": df})
+    assert text_column(df, "text").tolist() == [["好"], ["好"], mended]
+
+
+@pytest.mark.parametrize("errors", ["replace", "ignore"])
+def test_no_repair_is_offered_for_text_that_has_lost_bytes(errors):
+    df = pd.DataFrame({"text": [text.encode().decode("cp1252", errors) for text in TEXTS]})
+    with pytest.raises(SeglabError, match="cannot be repaired"):
+        text_column(df, "text")

@@ -89,12 +89,23 @@ def _survey_header(rows: Sequence[Row]) -> Sequence[Row]:
     top = rows[: MAX_TITLE_ROWS + 3]
     for at, row in enumerate(top):
         if at and 2 * sum(bool(_IMPORT_ID.match(cell)) for cell in row.cells) > row.filled:
-            return top[max(0, at - 2) : at + 1]
+            # Only titles, which are narrow, lie above the names. Sorting can put answers between.
+            first = next(i for i, each in enumerate(top) if each.filled > row.filled / 2)
+            found = top[first : at + 1]
+            if len(found) == 2 or (len(found) == 3 and _may_be_questions(found[0], found[1])):
+                return found
     for names, below in pairwise(top):
-        under = dict(zip(map(str.strip, names.cells), below.cells, strict=False))
-        if under.keys() >= _QUALTRICS_NAMES and re.fullmatch(r"\D+", under["StartDate"]):
+        if set(map(str.strip, names.cells)) >= _QUALTRICS_NAMES and _may_be_questions(names, below):
             return [names, below]
     return []
+
+
+def _may_be_questions(names: Row, row: Row) -> bool:
+    """Whether each of Qualtrics' own columns has its own label, and no date, ID or gap."""
+    cells = zip_longest(map(str.strip, names.cells), map(str.strip, row.cells), fillvalue="")
+    labels = [cell for name, cell in cells if name in _QUALTRICS_NAMES]
+    has_value = any(cell in _MISSING or re.search(r"\d|^R_", cell) for cell in labels)
+    return not has_value and len(set(labels)) == len(labels)
 
 
 def _detect_header(rows: Sequence[Row]) -> Header:

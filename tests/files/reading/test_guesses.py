@@ -230,3 +230,18 @@ def test_a_qualtrics_exports_questions_can_name_its_columns(tmp_path):
     table = pd.DataFrame([QUESTIONS, IMPORT_IDS, *ANSWERS], columns=NAMES)
     table.to_csv(tmp_path / "a.csv", index=False)
     assert rows_of(load(tmp_path / "a.csv", header=2)) == [QUESTIONS, *ANSWERS]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        *([[gap, gap, "R_abc", "沒有日期的回答"], *ANSWERS] for gap in ("NA", "未填")),
+        [["未填", "未填", "匿名", "沒有日期的回答"], *ANSWERS],
+        [*ANSWERS, QUESTIONS, IMPORT_IDS],
+        [*ANSWERS, *ANSWERS, QUESTIONS, IMPORT_IDS, *ANSWERS],
+        [ANSWERS[0], IMPORT_IDS, ANSWERS[1]],
+    ],
+)
+def test_no_answer_is_taken_for_a_qualtrics_header(tmp_path, rows, recwarn):
+    pd.DataFrame(rows, columns=NAMES).to_csv(tmp_path / "a.csv", index=False)
+    assert load(tmp_path / "a.csv")["Q1"].tolist() == [row[-1] for row in rows]

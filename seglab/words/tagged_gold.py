@@ -32,12 +32,19 @@ def first_tag(lines: Sequence[Sequence[str]]) -> str | None:
     apart = _in_a_column(lines) or _in_most_lines(lines)
     if not any(map(CHINESE.search, words)):  # where any short word looks like a tag
         apart = list(filter(_SEPARATOR.fullmatch, apart))
-    return apart[0] if len(apart) >= _ENOUGH or any(map(_is_no_word, apart)) else None
+    return apart[0] if any(map(_is_no_word, apart)) or _is_a_tag_set(apart, words) else None
+
+
+def _is_a_tag_set(tags: Sequence[str], words: Sequence[str]) -> bool:
+    """Tags are few, and serve many words. Capitals that never recur are names, as in 維生素 A."""
+    kinds = set(tags)
+    are_names = len(kinds) == len(tags) and all(map(str.isupper, kinds))
+    return len(tags) >= _ENOUGH and len(kinds) <= len(set(words) - kinds) and not are_names
 
 
 def _in_a_column(lines: Sequence[Sequence[str]]) -> list[str]:
     """For a word or a character on each line, with fields after it."""
-    if len(set(map(len, lines))) > 1:
+    if len(set(map(len, lines))) > 1 or _are_tags([line[0] for line in lines]):
         return []
     fields = [list(column) for column in zip(*lines, strict=True)][1:]
     return next((each for each in fields if len(each) >= _ENOUGH and _are_tags(each)), [])
@@ -51,9 +58,11 @@ def _in_most_lines(lines: Sequence[Sequence[str]]) -> list[str]:
 def _in_line(line: Sequence[str]) -> list[str]:
     """Those that alternate with the words, or that follow them all."""
     half = (len(line) + 1) // 2
-    layouts = [(line[::2], line[1::2]), (line[1::2], line[::2]), (line[:half], line[half:])]
+    layouts = [(line[::2], line[1::2]), (line[:half], line[half:])]
+    if len(line) % 2 == 0:  # a tag before each word
+        layouts.append((line[1::2], line[::2]))
     for words, tags in [*layouts, (line[:1], line[1:])]:
-        if _are_tags(tags) and not _are_tags(words):
+        if _are_tags(tags) and 2 * sum(map(_may_be_a_tag, words)) < len(words):
             return list(filter(_may_be_a_tag, tags))
     return []
 

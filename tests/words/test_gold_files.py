@@ -78,6 +78,20 @@ def test_latin_words_and_numbers_are_not_taken_for_tags():
     assert all(read_gold([line]).words == [line.split()] for line in gold)
 
 
+@pytest.mark.parametrize(
+    "gold",
+    [
+        ["IBM 和 HP", "A 或 B"],
+        ["IBM 和 HP", "A 或 B", "A 比 B", "C 跟 B"],
+        [f"維生素 {letter}" for letter in "ABCDC"],
+        [f"{letter} 方案" for letter in "ABCD"],
+        ["買 IBM", "賣 HP", "選 A", "維生素 C"],
+    ],
+)
+def test_short_lines_with_latin_names_are_not_tagged(gold):
+    assert read_gold(gold).words == [line.split() for line in gold]
+
+
 @pytest.mark.parametrize("name", ["a.conll", "a.txt"])
 def test_conllu_is_known_by_its_content(in_tmp, name):
     rest = "\t_\tNOUN\tNN\t_\t0\troot\t_\tSpaceAfter=No\n"

@@ -246,7 +246,9 @@ class Controls(Generic[S]):
             on_change(slider.value)
 
         def move(position: float) -> None:
-            if round(position) != slider.value:
+            # A click on the handle reports a typed value at its nearest step, and a half goes up.
+            fitted = least + (slider.value - least + step // 2) // step * step
+            if round(position) not in (slider.value, fitted):
                 self._change(change, round(position))
 
         name = Message("panel.typed", label=Message(label) if isinstance(label, str) else label)

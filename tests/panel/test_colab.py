@@ -41,6 +41,19 @@ def test_a_slider_that_comes_back_clears_no_notice(open_lab, df):
     assert "fit in one batch" in panel.text
 
 
+@pytest.mark.parametrize(("typed", "fitted", "moved"), [(450, 500, 400), (333, 300, 400)])
+def test_a_typed_value_that_comes_back_at_its_nearest_step_is_no_move(
+    open_lab, df, typed, fitted, moved
+):
+    panel = open_lab(df)
+    panel.click("Tokenizer")
+    panel.set("vocabulary, typed", typed)
+    panel["vocabulary"].set_state({"value": fitted})
+    assert panel["vocabulary, typed"].value == typed
+    panel["vocabulary"].set_state({"value": moved})
+    assert panel["vocabulary, typed"].value == moved
+
+
 def test_an_upload_in_the_form_of_version_8_reaches_either_version(open_lab):
     panel = open_lab()
     panel.click("Upload")

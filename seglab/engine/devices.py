@@ -70,6 +70,10 @@ def is_same_device(found: torch.device, wanted: torch.device) -> bool:
     return found.type == wanted.type and wanted.index in (None, found.index)
 
 
+def is_cuda(device: torch.device) -> bool:
+    return device.type == "cuda"
+
+
 def memory_held(device: torch.device) -> tuple[int, int]:
     """A GPU's reserved and allocated bytes."""
     if device.type == "cuda":

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 import torch
 
-from seglab.engine.devices import CatchOutOfMemory, is_out_of_memory, is_same_device
+from seglab.engine.devices import CatchOutOfMemory, is_cuda, is_out_of_memory, is_same_device
 from seglab.errors import SeglabError
 from seglab.memory_usage.footprints import Footprint, UnknownFootprint
 from seglab.memory_usage.profiled_footprint import ProfiledFootprint
@@ -228,7 +228,7 @@ def _footprint(study: Study) -> Footprint:
 
     def is_on_gpu() -> bool:
         weight = entry.weight()  # a model by name is moved for each run
-        return (entry.device if weight is None else weight.device).type == "cuda"
+        return is_cuda(entry.device if weight is None else weight.device)
 
     return ProfiledFootprint(study.profile, is_on_gpu)
 

@@ -21,7 +21,7 @@ from torch.nn import functional
 from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from seglab.engine.devices import CatchOutOfMemory
+from seglab.engine.devices import CatchOutOfMemory, is_cuda
 from seglab.errors import SeglabError
 from seglab.runs.models import Obstacle
 from seglab.runs.profiling.operations import (
@@ -69,7 +69,7 @@ def inspect_call(function: Function, texts: list[str]) -> Recording:
     found.can_stop = effects.allow_stopping()
     if effects.waits_for_a_thread:
         found.obstacle = "other_thread"
-    elif effects.uses_autocast and found.entry and found.entry.device.type != "cuda":
+    elif effects.uses_autocast and found.entry and not is_cuda(found.entry.device):
         found.obstacle = found.obstacle or "autocast"
     return found
 

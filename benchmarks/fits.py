@@ -16,7 +16,7 @@ import pandas as pd
 import seglab
 from seglab.runs.context import RunContext
 from seglab.runs.settings import Settings
-from seglab.runs.simulation import simulate_rows
+from seglab.runs.simulating import simulate_rows
 from seglab.sizes import MIB
 from seglab.text.rows import Rows
 

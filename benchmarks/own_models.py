@@ -17,8 +17,8 @@ import torch
 import transformers as hub
 
 import seglab
-from seglab.memory_usage.footprints import CannotSimulate
 from seglab.runs.context import RunContext
+from seglab.simulation.footprints import CannotSimulate
 from seglab.sizes import MIB
 
 CHINESE = "google-bert/bert-base-chinese"

@@ -12,14 +12,14 @@ from statistics import median
 import numpy as np
 
 import seglab
-from seglab.memory_usage.cpu_formula import tensor_bytes
-from seglab.memory_usage.footprints import Workload
-from seglab.memory_usage.forecast import forecast
 from seglab.progress import finish
 from seglab.runs.context import RunContext
 from seglab.runs.settings import Settings
 from seglab.runs.strategies import CHUNKED
 from seglab.runs.timing import timed_pass, warm_up
+from seglab.simulation.cpu_formula import tensor_bytes
+from seglab.simulation.footprints import Workload
+from seglab.simulation.forecast import forecast
 from seglab.sizes import format_size
 from seglab.text.columns import text_column
 from seglab.text.rows import Rows

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from seglab.runs.context import memory
     from seglab.runs.own_model import Model
     from seglab.runs.saved_runs import load_runs, save_runs
-    from seglab.runs.simulation import simulate
+    from seglab.runs.simulating import simulate
     from seglab.text.sample import sample
     from seglab.tuning import tune
     from seglab.words.entries import suggest
@@ -62,7 +62,7 @@ _HOMES = {
     "save_runs": "seglab.runs.saved_runs",
     "score": "seglab.words.scoring",
     "segment": "seglab.job",
-    "simulate": "seglab.runs.simulation",
+    "simulate": "seglab.runs.simulating",
     "suggest": "seglab.words.entries",
     "tune": "seglab.tuning",
 }

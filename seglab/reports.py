@@ -13,11 +13,11 @@ from matplotlib.figure import Figure
 
 from seglab.errors import SeglabError, one_of
 from seglab.files.destination import write_whole
-from seglab.memory_usage.cards import DEFAULT_CARD, Card
 from seglab.runs.article import Contrast
 from seglab.runs.records import Run, share_cut
-from seglab.runs.simulation import Simulation, shown_on
+from seglab.runs.simulating import Simulation, shown_on
 from seglab.runs.stages import StageTimes
+from seglab.simulation.cards import DEFAULT_CARD, Card
 from seglab.tokens.words import Coverage
 from seglab.tuning import Tuning
 from seglab.views import tokens

@@ -48,10 +48,10 @@ def main(args: argparse.Namespace) -> int:
     """1 if any run's words differ from `monpa.cut`'s."""
     from seglab import compare, report
     from seglab.engine.devices import resolve_device
-    from seglab.memory_usage.cards import find_card
     from seglab.runs.records import TableName
     from seglab.runs.saved_runs import runs_to_json
-    from seglab.runs.simulation import shown_on
+    from seglab.runs.simulating import shown_on
+    from seglab.simulation.cards import find_card
     from seglab.text.columns import find_column
     from seglab.text.rows import first_rows
     from seglab.views.runs.summary import comparison_text

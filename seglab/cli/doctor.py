@@ -153,7 +153,7 @@ def _model() -> tuple[str, Message]:
 
 
 def _tensors() -> tuple[str, Message]:
-    from seglab.memory_usage.tensor_watch import allocator_reports
+    from seglab.probes.tensor_watch import allocator_reports
 
     if allocator_reports():
         return _GOOD, Message("setup.tensors_measured")

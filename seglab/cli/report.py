@@ -41,8 +41,8 @@ def main(args: argparse.Namespace) -> int:
 def _mark(args: argparse.Namespace) -> int:
     from seglab.files.destination import same_file
     from seglab.files.writing import Output, format_of, save
-    from seglab.memory_usage.cards import find_card
     from seglab.runs.marks import is_sheet_of_marks, mark
+    from seglab.simulation.cards import find_card
 
     if args.card is None:
         raise SeglabError("own.needs_a_card")

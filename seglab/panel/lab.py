@@ -10,23 +10,22 @@ from IPython.display import display
 
 from seglab.engine.devices import available_devices
 from seglab.errors import SeglabError, one_of, whole_number
-from seglab.memory_usage.cards import find_card
 from seglab.panel import notebook
-from seglab.panel.batching_page import PARTS_OF_TABS, TABS, BatchingPage
-from seglab.panel.batching_state import BatchingState
+from seglab.panel.batching.page import PARTS_OF_TABS, TABS, BatchingPage
+from seglab.panel.batching.state import BatchingState
+from seglab.panel.batching.strategy_step import COPIES, MOST_REPEATS
 from seglab.panel.data import Data
 from seglab.panel.data_step import DataStep
 from seglab.panel.host import WidgetHost, show, verbatim
 from seglab.panel.model_step import ModelStep
 from seglab.panel.section import Section
 from seglab.panel.state import MODEL_PAGES, LabRun, LabState
-from seglab.panel.strategy_step import COPIES, MOST_REPEATS
-from seglab.panel.tokenizer_page import TokenizerPage, TokenizerState
+from seglab.panel.tokenizer.page import TokenizerPage, TokenizerState
 from seglab.panel.traits import FileVersion, State
 from seglab.panel.tune_page import TunePage
-from seglab.panel.vocabulary_page import VocabularyPage, VocabularyState
-from seglab.panel.words_page import WordsPage
-from seglab.panel.words_state import WordsState
+from seglab.panel.vocabulary.page import VocabularyPage, VocabularyState
+from seglab.panel.words.page import WordsPage
+from seglab.panel.words.state import WordsState
 from seglab.reports import Report, Result, report
 from seglab.runs.check import forget
 from seglab.runs.context import RunContext
@@ -35,8 +34,9 @@ from seglab.runs.own_strategy import Batcher
 from seglab.runs.records import Run
 from seglab.runs.saved_runs import as_runs, holds_runs
 from seglab.runs.settings import CheckRows, checked_rows_option
-from seglab.runs.simulation import shown_on
+from seglab.runs.simulating import shown_on
 from seglab.runs.strategies import listed
+from seglab.simulation.cards import find_card
 from seglab.text.sample import SAMPLES
 from seglab.tokens.pipeline import stages
 from seglab.views.html import ROOT_CLASSES, muted, stylesheet, tag

@@ -12,7 +12,6 @@ from seglab.engine.userdict import read_dictionary
 from seglab.errors import SeglabError
 from seglab.files.origin import Origin
 from seglab.job.cells import AddedColumns, TaggedWords
-from seglab.memory_usage.allocator import Pools
 from seglab.panel import notebook
 from seglab.panel.data import Data, Selection
 from seglab.panel.traits import FileVersion, State, optional
@@ -23,6 +22,7 @@ from seglab.runs.models import OwnModel
 from seglab.runs.own_model import Model
 from seglab.runs.records import Run, share_cut
 from seglab.runs.saved_runs import load_runs
+from seglab.simulation.allocator import Pools
 from seglab.text.columns import find_column, no_such_column, not_text, positions_of, refuse_not_text
 from seglab.views.runs.labels import source_names
 from seglab.wording import Message

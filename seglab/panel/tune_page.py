@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from seglab.errors import SeglabError
-from seglab.panel.batching_state import BatchingState
+from seglab.panel.batching.state import BatchingState
 from seglab.panel.section import Section
 from seglab.progress import Steps
 from seglab.runs.strategies import CHUNKED

@@ -10,17 +10,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seglab.memory_usage.cards import Card
-from seglab.memory_usage.footprints import Workload
-from seglab.memory_usage.forecast import forecast
-from seglab.memory_usage.trace import MemoryTrace, Reading
 from seglab.progress import Steps
 from seglab.runs.comparing import comparing
 from seglab.runs.context import RunContext
 from seglab.runs.records import Run
 from seglab.runs.settings import Settings
-from seglab.runs.simulation import simulate_rows
+from seglab.runs.simulating import simulate_rows
 from seglab.runs.timing import timed_pass
+from seglab.simulation.cards import Card
+from seglab.simulation.footprints import Workload
+from seglab.simulation.forecast import forecast
+from seglab.simulation.memory_trace import MemoryTrace, Reading
 from seglab.sizes import MIB
 from seglab.text.batches import Padding
 from seglab.text.rows import Rows

@@ -14,7 +14,7 @@ from seglab.device_kinds import KINDS, DeviceKind
 from seglab.engine.devices import resolve_device
 from seglab.engine.dictionary import Dictionary
 from seglab.engine.userdict import UserDict, load_dictionary
-from seglab.memory_usage.probes import Probe, probe_for
+from seglab.probes.device_probes import Probe, probe_for
 from seglab.progress import Progress, Steps
 from seglab.runs.records import Machine
 from seglab.sizes import format_size

@@ -6,15 +6,15 @@ from typing import NamedTuple
 import torch
 
 from seglab.errors import SeglabError
-from seglab.memory_usage.cards import Card
 from seglab.progress import Steps
 from seglab.runs.comparing import comparing
 from seglab.runs.context import RunContext
 from seglab.runs.records import Run
 from seglab.runs.settings import Settings
-from seglab.runs.simulation import simulate_rows
+from seglab.runs.simulating import simulate_rows
 from seglab.runs.strategies import ALL_AT_ONCE, CHUNKED, compared_by_default
 from seglab.runs.timing import segment, warm_up
+from seglab.simulation.cards import Card
 from seglab.sizes import MIB, format_size
 from seglab.text.rows import Rows
 from seglab.text.sample import sample

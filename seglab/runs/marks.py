@@ -11,10 +11,10 @@ import pandas as pd
 from seglab.errors import SeglabError
 from seglab.files.reading import open_table
 from seglab.files.source import find_source
-from seglab.memory_usage.cards import Card
 from seglab.runs.records import Run
 from seglab.runs.saved_runs import runs_in
-from seglab.runs.simulation import simulate_uncapped
+from seglab.runs.simulating import simulate_uncapped
+from seglab.simulation.cards import Card
 from seglab.sizes import MIB
 from seglab.text.characters import encodable
 from seglab.wording import Message, in_a_row

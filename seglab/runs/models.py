@@ -9,8 +9,8 @@ from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, get_args
 
 from seglab.files.stored import NOT_STORED, Amount, Count
-from seglab.memory_usage import footprints
-from seglab.memory_usage.footprints import Footprint, UnknownFootprint
+from seglab.simulation import footprints
+from seglab.simulation.footprints import Footprint, UnknownFootprint
 from seglab.sizes import engine_limit
 from seglab.wording import Message
 

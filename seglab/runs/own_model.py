@@ -15,8 +15,6 @@ import torch
 
 from seglab.engine.devices import CatchOutOfMemory, is_cuda, is_out_of_memory, is_same_device
 from seglab.errors import SeglabError
-from seglab.memory_usage.footprints import Footprint, UnknownFootprint
-from seglab.memory_usage.profiled_footprint import ProfiledFootprint
 from seglab.progress import Progress, Steps, finish_with_bar
 from seglab.runs.context import in_turn
 from seglab.runs.models import Backend, Conditions, OwnModel, Remark, Segmented
@@ -27,6 +25,8 @@ from seglab.runs.profiling.fingerprint import fingerprint, reached_from
 from seglab.runs.profiling.study import Study, studying
 from seglab.runs.ram_guard import RamGuard
 from seglab.runs.settings import require_text
+from seglab.simulation.footprints import Footprint, UnknownFootprint
+from seglab.simulation.profiled_footprint import ProfiledFootprint
 from seglab.text.rows import Lengths, Rows
 from seglab.wording import Message
 

@@ -3,14 +3,14 @@
 from contextlib import nullcontext
 
 from seglab.engine.devices import CatchOutOfMemory
-from seglab.memory_usage.allocator import Pool, Pools, bytes_in
-from seglab.memory_usage.cards import Card
-from seglab.memory_usage.forecast import forecast, picture
-from seglab.memory_usage.snapshots import PeakWatcher, pool_now, uses_now
+from seglab.probes.snapshots import PeakWatcher, pool_now, uses_now
 from seglab.progress import Progress, Steps
 from seglab.runs.context import MEASURING, RunContext
 from seglab.runs.records import Run
 from seglab.runs.timing import segment, warm_up
+from seglab.simulation.allocator import Pool, Pools, bytes_in
+from seglab.simulation.cards import Card
+from seglab.simulation.forecast import forecast, picture
 from seglab.wording import Message
 
 

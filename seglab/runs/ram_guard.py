@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seglab.memory_usage.cards import Host
-from seglab.memory_usage.cpu_formula import ALLOCATOR_SLACK
-from seglab.memory_usage.footprints import CannotSimulate, Footprint
-from seglab.memory_usage.probes import Probe, Watched
-from seglab.memory_usage.trace import Failure, Reading
+from seglab.probes.device_probes import Probe, Watched
 from seglab.progress import Progress, Steps
+from seglab.simulation.cards import Host
+from seglab.simulation.cpu_formula import ALLOCATOR_SLACK
+from seglab.simulation.footprints import CannotSimulate, Footprint
+from seglab.simulation.memory_trace import Failure, Reading
 from seglab.sizes import MIB
 from seglab.text.batches import Padding
 from seglab.text.rows import Rows

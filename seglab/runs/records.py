@@ -18,10 +18,10 @@ from seglab.errors import SeglabError
 from seglab.files.index_labels import Label
 from seglab.files.origin import Origin
 from seglab.files.stored import NOT_STORED, Amount, Count
-from seglab.memory_usage.trace import Failure, MemoryTrace
 from seglab.runs.models import worded_for
 from seglab.runs.settings import Settings
 from seglab.runs.strategies import BASELINE
+from seglab.simulation.memory_trace import Failure, MemoryTrace
 from seglab.text.characters import content_spans
 from seglab.text.rows import Rows
 from seglab.wording import Message

@@ -13,12 +13,12 @@ from seglab.errors import SeglabError
 from seglab.files.index_labels import Index, Label, index_to_json, label_to_json
 from seglab.files.source import PathOrFile, Source, find_source
 from seglab.files.stored import StoredFormat, damaged, validate
-from seglab.memory_usage.cards import DEFAULT_CARD, Card
-from seglab.memory_usage.trace import MemoryTrace
 from seglab.runs.own_strategy import first_mistake
 from seglab.runs.records import Run, SimulatedPeaks
-from seglab.runs.simulation import shown_on
+from seglab.runs.simulating import shown_on
 from seglab.runs.strategies import OWN, STRATEGIES
+from seglab.simulation.cards import DEFAULT_CARD, Card
+from seglab.simulation.memory_trace import MemoryTrace
 from seglab.text.rows import Lengths, Rows
 
 _FORMAT = StoredFormat(name="seglab runs", version=3, other_file="stored.not_runs")

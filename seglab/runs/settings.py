@@ -8,10 +8,10 @@ import numpy as np
 
 from seglab.errors import SeglabError, warn, whole_number
 from seglab.files.stored import Count
-from seglab.memory_usage.footprints import Workload
 from seglab.runs.models import ABSENT, Backend, OwnModel
 from seglab.runs.own_strategy import Batcher, OwnBatches
 from seglab.runs.strategies import BASELINE, OWN, STRATEGIES, Strategy, find_strategy
+from seglab.simulation.footprints import Workload
 from seglab.sizes import parse_memory_limit
 from seglab.text.batches import Padding, Plan, starts_within
 from seglab.text.rows import Rows

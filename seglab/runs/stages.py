@@ -9,12 +9,12 @@ import numpy as np
 
 from seglab.engine.devices import CatchOutOfMemory, out_of_memory_error, release_cache
 from seglab.engine.stages import end_stage, marking_monpa_stages, on_stage_end
-from seglab.memory_usage.forecast import forecast
 from seglab.progress import Progress, Steps
 from seglab.runs.context import MEASURING, RunContext
 from seglab.runs.settings import Settings, require_text
 from seglab.runs.strategies import CHUNKED, FAST
 from seglab.runs.timing import segment, warm_up
+from seglab.simulation.forecast import forecast
 from seglab.text.rows import Rows
 from seglab.text.sentences import split_sentences
 from seglab.wording import Message

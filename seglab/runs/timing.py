@@ -12,16 +12,16 @@ import numpy as np
 
 from seglab.engine.devices import CatchOutOfMemory, out_of_memory_error
 from seglab.engine.monpa_adapter import import_seconds
-from seglab.memory_usage.cards import Host, Room
-from seglab.memory_usage.footprints import Footprint, Workload
-from seglab.memory_usage.forecast import forecast_if_known
-from seglab.memory_usage.probes import Watched
-from seglab.memory_usage.trace import Failure, MemoryTrace, TracedBatch
+from seglab.probes.device_probes import Watched
 from seglab.progress import Progress, Steps
 from seglab.runs.context import MEASURING, RunContext
 from seglab.runs.models import Backend, Conditions, Segmented
 from seglab.runs.ram_guard import KeptMemory, bytes_needed
 from seglab.runs.settings import Settings
+from seglab.simulation.cards import Host, Room
+from seglab.simulation.footprints import Footprint, Workload
+from seglab.simulation.forecast import forecast_if_known
+from seglab.simulation.memory_trace import Failure, MemoryTrace, TracedBatch
 from seglab.text.batches import Padding
 from seglab.text.rows import Rows
 from seglab.wording import Message

@@ -4,9 +4,6 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 
-from seglab.memory_usage.footprints import CannotSimulate, Footprint, Workload
-from seglab.memory_usage.forecast import forecast_if_known
-from seglab.memory_usage.trace import MemoryTrace
 from seglab.progress import Progress, Result, Steps
 from seglab.runs.context import RunContext
 from seglab.runs.models import OwnModel
@@ -14,6 +11,9 @@ from seglab.runs.records import SentenceWords
 from seglab.runs.settings import Settings
 from seglab.runs.strategies import BASELINE, CHUNKED, FAST
 from seglab.runs.timing import Pass, timed_pass, warm_up
+from seglab.simulation.footprints import CannotSimulate, Footprint, Workload
+from seglab.simulation.forecast import forecast_if_known
+from seglab.simulation.memory_trace import MemoryTrace
 from seglab.text.batches import Padding, Plan
 from seglab.text.rows import Rows
 from seglab.tuning.records import HEADROOM, Ending, Sweep, Trial

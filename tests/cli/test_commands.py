@@ -104,7 +104,7 @@ def test_doctor_proves_a_gpu_and_saves_its_runs(gpu, in_tmp, capsys, monkeypatch
 
 def test_doctor_fails_a_gpu_that_the_simulation_does_not_describe(gpu, in_tmp, capsys, monkeypatch):
     monkeypatch.setattr(gpu_check, "sample", lambda: seglab.sample("reviews").head(1))
-    monkeypatch.setattr("seglab.memory_usage.cards.LT_WORKSPACE", 200 * 2**20)
+    monkeypatch.setattr("seglab.simulation.cards.LT_WORKSPACE", 200 * 2**20)
     assert main(["doctor", "--gpu"]) == 1
     assert re.search("✕ .*simulation", capsys.readouterr().out)
 

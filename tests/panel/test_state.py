@@ -10,7 +10,7 @@ from headless import HeadlessPanel
 
 import seglab
 import seglab.panel.lab
-from seglab.panel.batching_state import BatchingState
+from seglab.panel.batching.state import BatchingState
 from seglab.panel.data import Data
 from seglab.panel.host import WidgetHost
 from seglab.panel.state import LabState, PageState

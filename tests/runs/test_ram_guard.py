@@ -9,7 +9,7 @@ from torch import nn
 
 import seglab
 from seglab import SeglabError
-from seglab.memory_usage import probes
+from seglab.probes import device_probes as probes
 from seglab.sizes import MIB
 
 ROOM = 600 * MIB

@@ -6,16 +6,16 @@ import pandas as pd
 import pytest
 
 import seglab
-from seglab.memory_usage import forecast
-from seglab.memory_usage.allocations import monpa_batch
-from seglab.memory_usage.allocator import Allocator, bytes_in
-from seglab.memory_usage.cards import CARDS, Card, find_card
-from seglab.memory_usage.cpu_formula import tensor_bytes
-from seglab.memory_usage.footprints import MONPA
 from seglab.runs.article import simulate_as_article
 from seglab.runs.settings import Settings
-from seglab.runs.simulation import simulate_rows
+from seglab.runs.simulating import simulate_rows
 from seglab.runs.strategies import strategy_choices
+from seglab.simulation import forecast
+from seglab.simulation.allocations import monpa_batch
+from seglab.simulation.allocator import Allocator, bytes_in
+from seglab.simulation.cards import CARDS, Card, find_card
+from seglab.simulation.cpu_formula import tensor_bytes
+from seglab.simulation.footprints import MONPA
 from seglab.sizes import GIB, MIB, format_size
 from seglab.text.rows import Rows
 

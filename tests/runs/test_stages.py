@@ -6,7 +6,7 @@ import pytest
 
 from seglab.engine.monpa_adapter import real_monpa
 from seglab.errors import SeglabError
-from seglab.memory_usage.probes import CpuProbe
+from seglab.probes.device_probes import CpuProbe
 from seglab.progress import finish
 from seglab.runs.context import RunContext
 from seglab.runs.settings import Settings

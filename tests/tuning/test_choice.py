@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from seglab.memory_usage.cpu_formula import tensor_bytes
 from seglab.runs.settings import Settings
+from seglab.simulation.cpu_formula import tensor_bytes
 from seglab.sizes import MIB
 from seglab.text.rows import Rows
 from seglab.tuning import Trial

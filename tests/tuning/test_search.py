@@ -6,7 +6,7 @@ import pytest
 import torch
 
 import seglab
-from seglab.memory_usage.probes import CpuProbe
+from seglab.probes.device_probes import CpuProbe
 from seglab.sizes import MIB
 
 

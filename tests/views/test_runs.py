@@ -4,9 +4,9 @@ import pandas as pd
 import pytest
 
 import seglab
-from seglab.memory_usage.trace import Failure
 from seglab.runs.records import Check, Difference
 from seglab.runs.settings import Settings
+from seglab.simulation.memory_trace import Failure
 from seglab.views import fonts, images
 from seglab.views.runs.insight import insight
 from seglab.views.runs.memory_charts import memory_chart, trace_points

@@ -2,7 +2,7 @@
 
 `study` chooses the calls, and `watching` records each one while `safeguards` protect the model.
 `token_counts` stops calls early, where `side_effects` allows, to count each text's tokens.
-`solving` turns the recordings into a `memory_usage.profile.Profile`, and proves it.
+`solving` turns the recordings into a `simulation.profile.Profile`, and proves it.
 
 The function is only ever given the user's own whole texts, and every value that it sees is true.
 """

@@ -6,9 +6,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from seglab.memory_usage.attention import Shape
-from seglab.memory_usage.profile import AttentionOptions, Kind
 from seglab.runs.profiling.recordings import Step
+from seglab.simulation.attention import Shape
+from seglab.simulation.profile import AttentionOptions, Kind
 
 _MATMULS = {"mm", "addmm", "bmm", "baddbmm", "addbmm", "mv", "addmv", "dot", "_addmm_activation"}
 _LOOKUPS = {"embedding", "index", "index_select", "gather"}  # they read only what they return

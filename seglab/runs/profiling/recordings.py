@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import torch
 
-from seglab.memory_usage.attention import Shape
-from seglab.memory_usage.profile import AttentionOptions, Kind, Lifetime
 from seglab.runs.models import Obstacle
+from seglab.simulation.attention import Shape
+from seglab.simulation.profile import AttentionOptions, Kind, Lifetime
 from seglab.wording import Message
 
 

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seglab.memory_usage.profile import (
+from seglab.runs.profiling.recordings import Made, NoProfile, Recording, Step
+from seglab.simulation.profile import (
     ZERO,
     Attention,
     Formula,
@@ -19,7 +20,6 @@ from seglab.memory_usage.profile import (
     Tensor,
     terms,
 )
-from seglab.runs.profiling.recordings import Made, NoProfile, Recording, Step
 
 SIZES = 2, 3  # of the batches to solve from. With one text, torch skips some copies
 _PEAK_ERROR = 0.03

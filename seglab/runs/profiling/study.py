@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from itertools import cycle, islice
 from typing import Any, NamedTuple
 
-from seglab.memory_usage.probes import available_ram
-from seglab.memory_usage.profile import Path, Profile
+from seglab.probes.device_probes import available_ram
 from seglab.progress import Progress, Steps
 from seglab.runs.models import Obstacle
 from seglab.runs.profiling.recordings import Entry, NoProfile, Recording
@@ -16,6 +15,7 @@ from seglab.runs.profiling.safeguards import RunningStatistics
 from seglab.runs.profiling.solving import SIZES, Call, peak, solve, solve_like
 from seglab.runs.profiling.token_counts import Counts, TokenCounter, assumed_counts
 from seglab.runs.profiling.watching import Function, inspect_call, record_call
+from seglab.simulation.profile import Path, Profile
 from seglab.wording import Message
 
 _WATCHING = Progress(Message("model.watching"))

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from torch import Tensor
 
-from seglab.memory_usage.profile import Widths
 from seglab.progress import Progress, Steps
 from seglab.runs.profiling.recordings import Entry, NoProfile
 from seglab.runs.profiling.watching import Function, input_of
+from seglab.simulation.profile import Widths
 from seglab.text.batches import filled
 from seglab.wording import Message
 

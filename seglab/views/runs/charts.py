@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from seglab.memory_usage.trace import FIGURES, NOTHING
 from seglab.runs.records import Run
 from seglab.runs.stages import STAGES, StageTimes
 from seglab.runs.strategies import FAST
+from seglab.simulation.memory_trace import FIGURES, NOTHING
 from seglab.sizes import MIB
 from seglab.views import charts
 from seglab.views.charts import (

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from markupsafe import Markup
 
-from seglab.memory_usage.trace import FIGURES
 from seglab.runs.models import MONPA_CUT, worded_for
 from seglab.runs.records import Run
+from seglab.simulation.memory_trace import FIGURES
 from seglab.views.formatting import MISSING, ONE_PASS_NOISE, percent, ratio, seconds, too_close
 from seglab.views.html import join, signed, tag, tile, tiles
 from seglab.views.runs.labels import (

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from markupsafe import Markup
 
 from seglab.device_kinds import DeviceKind
-from seglab.memory_usage.trace import MemoryTrace
 from seglab.runs.records import Machine, Run, TableName
 from seglab.runs.settings import Settings
+from seglab.simulation.memory_trace import MemoryTrace
 from seglab.sizes import format_size
 from seglab.views.data import counts
 from seglab.views.formatting import MISSING, legible, shorten

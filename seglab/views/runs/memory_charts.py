@@ -9,9 +9,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from seglab.memory_usage.allocator import Pool, Pools, Use, bytes_in
-from seglab.memory_usage.trace import FIGURES, MemoryTrace
 from seglab.runs.settings import Settings
+from seglab.simulation.allocator import Pool, Pools, Use, bytes_in
+from seglab.simulation.memory_trace import FIGURES, MemoryTrace
 from seglab.sizes import MIB, format_size
 from seglab.views.charts import (
     GREY,

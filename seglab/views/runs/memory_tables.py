@@ -5,9 +5,9 @@ from heapq import nlargest
 
 from markupsafe import Markup
 
-from seglab.memory_usage.trace import FIGURES, Reading
 from seglab.runs.article import PUBLISHED, PUBLISHED_CARD, Contrast
 from seglab.runs.records import Run
+from seglab.simulation.memory_trace import FIGURES, Reading
 from seglab.sizes import MIB, format_size
 from seglab.views.formatting import MISSING, seconds
 from seglab.views.html import join, muted, stack, table, tag

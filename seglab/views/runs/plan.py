@@ -3,8 +3,8 @@
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
-from seglab.memory_usage.trace import MemoryTrace
 from seglab.runs.settings import Settings
+from seglab.simulation.memory_trace import MemoryTrace
 from seglab.sizes import format_size
 from seglab.text.rows import Rows
 from seglab.views.charts import HALF_WIDTH, padding_map

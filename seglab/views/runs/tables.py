@@ -7,9 +7,9 @@ from itertools import groupby
 import pandas as pd
 from markupsafe import Markup
 
-from seglab.memory_usage.trace import FIGURES
 from seglab.runs.models import worded_for
 from seglab.runs.records import Run
+from seglab.simulation.memory_trace import FIGURES
 from seglab.views.formatting import MISSING, ratio, seconds, text_table
 from seglab.views.html import join, muted, table, tag
 from seglab.views.runs import labels

@@ -12,13 +12,13 @@ from folders import ROOT
 
 import seglab
 from seglab.engine.devices import CatchOutOfMemory
-from seglab.memory_usage import cpu_formula
-from seglab.memory_usage.allocator import bytes_in
 from seglab.progress import finish
 from seglab.runs.pools import measure_pools
 from seglab.runs.settings import Settings
-from seglab.runs.simulation import simulate_rows
+from seglab.runs.simulating import simulate_rows
 from seglab.runs.strategies import strategy_choices
+from seglab.simulation import cpu_formula
+from seglab.simulation.allocator import bytes_in
 from seglab.sizes import GIB, MIB
 from seglab.text.rows import Rows
 

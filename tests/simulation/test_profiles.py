@@ -13,10 +13,10 @@ from torch import nn
 
 import seglab
 from seglab import SeglabError, SeglabWarning
-from seglab.memory_usage.allocator import Allocator
-from seglab.memory_usage.attention import attend, kernel_for
-from seglab.memory_usage.cards import CARDS, LARGE_WORKSPACE, WORKSPACE, Card
 from seglab.runs.profiling.operations import attention_step
+from seglab.simulation.allocator import Allocator
+from seglab.simulation.attention import attend, kernel_for
+from seglab.simulation.cards import CARDS, LARGE_WORKSPACE, WORKSPACE, Card
 from seglab.sizes import GIB, MIB
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*truncation drops")

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from seglab.memory_usage.allocator import Allocator, Block, CardIsFull, Pool, Pools, Use
-from seglab.memory_usage.cards import Card, Host, Room
-from seglab.memory_usage.footprints import CannotSimulate, Workload
-from seglab.memory_usage.trace import NOTHING, Failure, MemoryTrace, Reading, TracedBatch
+from seglab.simulation.allocator import Allocator, Block, CardIsFull, Pool, Pools, Use
+from seglab.simulation.cards import Card, Host, Room
+from seglab.simulation.footprints import CannotSimulate, Workload
+from seglab.simulation.memory_trace import NOTHING, Failure, MemoryTrace, Reading, TracedBatch
 from seglab.sizes import MIB
 from seglab.text.batches import Padding
 

@@ -7,8 +7,8 @@ from folders import SHARED
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from seglab.memory_usage.allocations import MONPA_WEIGHTS
-from seglab.memory_usage.allocator import Allocator, Block, CardIsFull, blocks_of
+from seglab.simulation.allocations import MONPA_WEIGHTS
+from seglab.simulation.allocator import Allocator, Block, CardIsFull, blocks_of
 from seglab.sizes import MIB
 
 TRACES = [f"{size}_{kind}" for size in (128, 256, 512, 1024) for kind in ("inference", "training")]

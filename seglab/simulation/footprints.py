@@ -10,10 +10,10 @@ import numpy as np
 
 from seglab.engine import gpu_batches
 from seglab.errors import SeglabError
-from seglab.memory_usage import allocations, cpu_formula
-from seglab.memory_usage.allocator import Allocator, Use
-from seglab.memory_usage.cards import Card, Host, Room
-from seglab.memory_usage.trace import Failure
+from seglab.simulation import allocations, cpu_formula
+from seglab.simulation.allocator import Allocator, Use
+from seglab.simulation.cards import Card, Host, Room
+from seglab.simulation.memory_trace import Failure
 from seglab.sizes import engine_limit
 from seglab.text.batches import Integers, Padding
 from seglab.wording import Message

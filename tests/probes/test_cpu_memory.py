@@ -7,7 +7,9 @@ import pytest
 import torch
 
 import seglab
-from seglab.memory_usage import cpu_formula, probes, tensor_watch
+from seglab.probes import device_probes as probes
+from seglab.probes import tensor_watch
+from seglab.simulation import cpu_formula
 from seglab.sizes import MIB
 
 

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from seglab.memory_usage.allocator import Allocator
-from seglab.memory_usage.attention import Memory, Shape, attend
-from seglab.memory_usage.cards import Capability, Card, Host, Room
-from seglab.memory_usage.cpu_formula import ALLOCATOR_SLACK
-from seglab.memory_usage.footprints import Attempt, Footprint, Workload
-from seglab.memory_usage.profile import ZERO, AttentionOptions, Formula, Path, Profile, terms
+from seglab.simulation.allocator import Allocator
+from seglab.simulation.attention import Memory, Shape, attend
+from seglab.simulation.cards import Capability, Card, Host, Room
+from seglab.simulation.cpu_formula import ALLOCATOR_SLACK
+from seglab.simulation.footprints import Attempt, Footprint, Workload
+from seglab.simulation.profile import ZERO, AttentionOptions, Formula, Path, Profile, terms
 from seglab.text.batches import Integers, Padding
 
 _MOST_BYTES = 2**50  # of a tensor, so that sums of them stay within 64 bits

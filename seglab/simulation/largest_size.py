@@ -8,9 +8,9 @@ from bisect import bisect_left
 
 import numpy as np
 
-from seglab.memory_usage.cards import Card
-from seglab.memory_usage.footprints import Workload
-from seglab.memory_usage.forecast import fits
+from seglab.simulation.cards import Card
+from seglab.simulation.footprints import Workload
+from seglab.simulation.forecast import fits
 from seglab.text.batches import Padding
 
 _STEPS_PER_SIZE = 500  # so it tries every size below 1,000, and every 0.2% above

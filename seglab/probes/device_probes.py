@@ -22,10 +22,10 @@ from seglab.engine.devices import BORROWED, memory_held
 from seglab.engine.monpa_adapter import move_monpa_off_the_gpu
 from seglab.engine.tagger import unload_taggers
 from seglab.engine.threads import around_task
-from seglab.memory_usage.cards import CONTEXT, Card, Host, Room
-from seglab.memory_usage.snapshots import users_pool
-from seglab.memory_usage.tensor_watch import TensorWatch, all_live_tensors
-from seglab.memory_usage.trace import NOTHING, Reading
+from seglab.probes.snapshots import users_pool
+from seglab.probes.tensor_watch import TensorWatch, all_live_tensors
+from seglab.simulation.cards import CONTEXT, Card, Host, Room
+from seglab.simulation.memory_trace import NOTHING, Reading
 
 _SAMPLE_SECONDS = 0.004
 

@@ -8,8 +8,8 @@ from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 
-from seglab.memory_usage.cards import Capability
-from seglab.memory_usage.profile import AttentionOptions
+from seglab.simulation.cards import Capability
+from seglab.simulation.profile import AttentionOptions
 
 Kernel = Literal["flash", "efficient", "math"]
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from seglab.device_kinds import KindName
 from seglab.errors import SeglabError
-from seglab.memory_usage.allocator import Pool, bytes_in
-from seglab.memory_usage.trace import Failure
+from seglab.simulation.allocator import Pool, bytes_in
+from seglab.simulation.memory_trace import Failure
 from seglab.sizes import GIB, MIB, format_size, parse_memory_limit
 
 # cuBLAS takes one of these at its first multiplication and never frees it. cuBLASLt adds its own.

@@ -6,11 +6,8 @@ from typing import Any
 
 from traitlets import Bool, Instance, Int, Unicode
 
-from seglab.memory_usage.cards import CARDS, DEFAULT_CARD, Card
-from seglab.memory_usage.forecast import forecast
-from seglab.memory_usage.trace import MemoryTrace
+from seglab.panel.batching.strategy_state import BATCHING, StrategyState
 from seglab.panel.state import COLUMN, MODEL, ROWS, LabRun, LabState, result
-from seglab.panel.strategy_state import BATCHING, StrategyState
 from seglab.panel.traits import optional
 from seglab.progress import Steps
 from seglab.reports import Result
@@ -18,8 +15,11 @@ from seglab.runs.article import Contrast
 from seglab.runs.comparing import comparing
 from seglab.runs.context import RunContext
 from seglab.runs.records import Run
-from seglab.runs.simulation import Simulation, shown_on, simulate_rows, simulate_uncapped
+from seglab.runs.simulating import Simulation, shown_on, simulate_rows, simulate_uncapped
 from seglab.runs.stages import StageTimes
+from seglab.simulation.cards import CARDS, DEFAULT_CARD, Card
+from seglab.simulation.forecast import forecast
+from seglab.simulation.memory_trace import MemoryTrace
 from seglab.sizes import format_size
 from seglab.tuning import Sweep, Tuning
 from seglab.wording import Message

@@ -6,7 +6,7 @@ Sizes are in bytes. Tests hold them equal to the record that torch's own allocat
 from collections.abc import Callable, Sequence
 
 from seglab.engine import gpu_batches
-from seglab.memory_usage.allocator import Allocator, Block
+from seglab.simulation.allocator import Allocator, Block
 
 # Bytes a token, at 4 a float.
 _EMBEDDED, _HIDDEN, _EXPANDED, _TAGS = 4 * 128, 4 * 300, 4 * 1200, 4 * 222

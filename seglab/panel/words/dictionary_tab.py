@@ -8,14 +8,14 @@ from seglab.engine.rules import MATCHES
 from seglab.engine.userdict import typed_entry
 from seglab.errors import SeglabError
 from seglab.files.destination import write_whole
-from seglab.panel import dictionary_files
 from seglab.panel.controls import Menu
 from seglab.panel.host import Label, show, verbatim
 from seglab.panel.notebook import new_file
 from seglab.panel.section import PagedSection
 from seglab.panel.state import DICTIONARY, MATCHING, ROWS, RULES
 from seglab.panel.traits import FileVersion
-from seglab.panel.words_state import WordsState
+from seglab.panel.words import dictionary_files
+from seglab.panel.words.state import WordsState
 from seglab.text.characters import visible
 from seglab.text.rows import Rows
 from seglab.views.data import first_rows_warning

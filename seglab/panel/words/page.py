@@ -5,12 +5,12 @@ from typing import Any
 
 from seglab.errors import SeglabError
 from seglab.panel.controls import Menu
-from seglab.panel.dictionary_tab import DictionaryTab
 from seglab.panel.host import Label, show, verbatim
 from seglab.panel.section import PagedSection, Section
 from seglab.panel.sentence_field import SentenceField
 from seglab.panel.state import ROWS, RULES
-from seglab.panel.words_state import WordsState
+from seglab.panel.words.dictionary_tab import DictionaryTab
+from seglab.panel.words.state import WordsState
 from seglab.progress import Steps
 from seglab.reports import Result
 from seglab.runs.settings import require_text

@@ -3,26 +3,26 @@
 from typing import Any
 
 from seglab.engine.devices import colab_lacks_a_gpu
-from seglab.memory_usage.cards import CARDS, Card, find_card
-from seglab.panel import batching_tabs
-from seglab.panel.batching_state import MEMORY, SHOWN_RUN, BatchingState
+from seglab.panel.batching import tabs
+from seglab.panel.batching.state import MEMORY, SHOWN_RUN, BatchingState
+from seglab.panel.batching.strategy_step import StrategyStep
 from seglab.panel.controls import Menu
 from seglab.panel.host import Label, show, verbatim
 from seglab.panel.section import Section
 from seglab.panel.state import DICTIONARY, MODEL, ROWS
-from seglab.panel.strategy_step import StrategyStep
 from seglab.runs.models import worded_for
+from seglab.simulation.cards import CARDS, Card, find_card
 from seglab.views.html import tag
 from seglab.views.runs.labels import settings_name
 from seglab.views.runs.summary import runs_summary
 from seglab.wording import Message, say
 
 TABS: dict[str, type[Section[BatchingState]]] = {
-    "runs": batching_tabs.RunsTab,
-    "words": batching_tabs.WordsTab,
-    "memory": batching_tabs.MemoryTab,
-    "code": batching_tabs.CodeTab,
-    "save": batching_tabs.SaveTab,
+    "runs": tabs.RunsTab,
+    "words": tabs.WordsTab,
+    "memory": tabs.MemoryTab,
+    "code": tabs.CodeTab,
+    "save": tabs.SaveTab,
 }
 # The other names that `Lab` takes for a tab, and the traits that bring their content into view.
 PARTS_OF_TABS: dict[str, dict[str, object]] = {
@@ -46,7 +46,7 @@ class BatchingPage(Section[BatchingState]):
         self.follow(self._list_runs, "runs")
         self.follow(lambda: self._shown.set(state.shown), "shown")
         self.clear_notice_on(*ROWS, *DICTIONARY, *MODEL, "cap")
-        tabs = self.tabs({name: f"batching.tab_{name}" for name in TABS}, "tab")
+        tab_row = self.tabs({name: f"batching.tab_{name}" for name in TABS}, "tab")
         picking = self.row(self.checkbox("batching.compares", "compares"), self._shown)
         self.only_if(picking, lambda: len(lab.runs) > 1, "runs")
         buttons = self.row(run, compare, self.progress, self._switch())
@@ -63,7 +63,7 @@ class BatchingPage(Section[BatchingState]):
                     "tuning",
                     *state.inputs("tuning"),
                 ),
-                self.row(tabs, picking, cls="sl-tab-row"),
+                self.row(tab_row, picking, cls="sl-tab-row"),
                 self.switch("tab", TABS),
                 cls="sl-ruled",
             ),

@@ -8,19 +8,19 @@ from matplotlib.figure import Figure
 
 from seglab.engine.devices import resolve_device
 from seglab.engine.segmenter import Segmenter
-from seglab.panel.batching_state import MEMORY, SHOWN_RUN, BatchingState
-from seglab.panel.export_part import ExportPart
+from seglab.panel.batching.export_part import ExportPart
+from seglab.panel.batching.state import MEMORY, SHOWN_RUN, BatchingState
+from seglab.panel.batching.strategy_state import SETTINGS
 from seglab.panel.host import show, verbatim
 from seglab.panel.notebook import new_file, variables
 from seglab.panel.section import Section
 from seglab.panel.state import DICTIONARY, MODEL, ROWS, RULES, LabRun
-from seglab.panel.strategy_state import SETTINGS
 from seglab.reports import present, report
 from seglab.runs.article import measure_as_article, simulate_as_article
 from seglab.runs.comparing import checking
 from seglab.runs.pools import measure_pools
 from seglab.runs.saved_runs import save_runs
-from seglab.runs.simulation import simulate_uncapped
+from seglab.runs.simulating import simulate_uncapped
 from seglab.runs.stages import time_stages
 from seglab.views.code import RunOptions, command, monpa_code, python_code, segment_code
 from seglab.views.html import code_block, muted, side_by_side

@@ -10,11 +10,11 @@ import torch
 from seglab.engine import ties
 from seglab.engine.monpa_adapter import real_monpa
 from seglab.engine.tagger import tagger_for
-from seglab.memory_usage.allocations import engine_batch, monpa_batch
-from seglab.memory_usage.forecast import _loaded
-from seglab.memory_usage.snapshots import pool_now, uses_now
+from seglab.probes.snapshots import pool_now, uses_now
 from seglab.runs import models
 from seglab.runs.timing import warm_up
+from seglab.simulation.allocations import engine_batch, monpa_batch
+from seglab.simulation.forecast import _loaded
 from seglab.sizes import MIB
 
 

@@ -9,16 +9,16 @@ from weakref import WeakKeyDictionary
 import pandas as pd
 
 from seglab.device_kinds import KINDS
-from seglab.memory_usage.allocator import Pools
-from seglab.memory_usage.cards import DEFAULT_CARD, Card, find_card
-from seglab.memory_usage.footprints import CannotSimulate, Workload
-from seglab.memory_usage.forecast import forecast, picture
-from seglab.memory_usage.largest_size import largest_size
-from seglab.memory_usage.trace import MemoryTrace
 from seglab.runs.own_strategy import Batcher
 from seglab.runs.records import Run
 from seglab.runs.settings import Settings, batches_or_name, require_text, rows_and_model
 from seglab.runs.strategies import CHUNKED
+from seglab.simulation.allocator import Pools
+from seglab.simulation.cards import DEFAULT_CARD, Card, find_card
+from seglab.simulation.footprints import CannotSimulate, Workload
+from seglab.simulation.forecast import forecast, picture
+from seglab.simulation.largest_size import largest_size
+from seglab.simulation.memory_trace import MemoryTrace
 from seglab.text.columns import text_column
 from seglab.text.rows import Rows
 from seglab.wording import Message

@@ -8,10 +8,10 @@ import torch
 from torch.overrides import TorchFunctionMode
 
 from seglab.engine.devices import memory_held
-from seglab.memory_usage import footprints
-from seglab.memory_usage.allocator import Pool, Use
-from seglab.memory_usage.cards import Card
-from seglab.memory_usage.trace import NOTHING, Reading
+from seglab.simulation import footprints
+from seglab.simulation.allocator import Pool, Use
+from seglab.simulation.cards import Card
+from seglab.simulation.memory_trace import NOTHING, Reading
 
 _MODELS = footprints.MONPA, footprints.ENGINE, footprints.DRAFT
 

@@ -4,15 +4,21 @@ from functools import partial
 from typing import Any
 
 from seglab.engine.tagger import can_draft
-from seglab.memory_usage.footprints import CannotSimulate
-from seglab.panel.batching_state import MEMORY, BatchingState
+from seglab.panel.batching.state import MEMORY, BatchingState
+from seglab.panel.batching.strategy_state import (
+    BATCHING,
+    FUNCTION,
+    LARGEST_BATCH,
+    LARGEST_BUDGET,
+    SETTINGS,
+)
 from seglab.panel.controls import Choice, Menu
 from seglab.panel.host import Label, show, verbatim
 from seglab.panel.section import Section
 from seglab.panel.state import DICTIONARY, MODEL, ROWS
-from seglab.panel.strategy_state import BATCHING, FUNCTION, LARGEST_BATCH, LARGEST_BUDGET, SETTINGS
 from seglab.runs.comparing import ignoring_dictionary
 from seglab.runs.strategies import OWN, strategy_choices
+from seglab.simulation.footprints import CannotSimulate
 from seglab.views.html import join, muted, note
 from seglab.views.runs.plan import forecast_line, plan_view
 from seglab.wording import Message, say

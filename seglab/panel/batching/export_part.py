@@ -16,7 +16,7 @@ from seglab.files.writing.writer import distinct_names
 from seglab.job.cells import AddedColumns, CellSegmenter, TaggedWords, cells_in
 from seglab.job.frames import cut_each_once, forecast_seconds
 from seglab.job.to_file import can_resume, chunks_of, segment_to_file
-from seglab.panel.batching_state import SHOWN_RUN, BatchingState
+from seglab.panel.batching.state import SHOWN_RUN, BatchingState
 from seglab.panel.data import Selection
 from seglab.panel.host import Label, show, verbatim
 from seglab.panel.notebook import FOLDER, new_file

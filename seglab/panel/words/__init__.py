@@ -1,0 +1,1 @@
+"""The Words page: tags, scores, and the user dictionary."""

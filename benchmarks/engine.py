@@ -34,7 +34,7 @@ from seglab.engine.rules import MATCHES
 from seglab.engine.stages import on_stage_end
 from seglab.engine.tagger import tagger_for
 from seglab.engine.threads import worker_count
-from seglab.runs.context import RunContext
+from seglab.probes.context import RunContext
 from seglab.sizes import format_size
 from seglab.text.characters import visible
 from seglab.text.columns import text_column

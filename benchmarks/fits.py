@@ -14,7 +14,7 @@ from collections import Counter
 import pandas as pd
 
 import seglab
-from seglab.runs.context import RunContext
+from seglab.probes.context import RunContext
 from seglab.runs.settings import Settings
 from seglab.runs.simulating import simulate_rows
 from seglab.sizes import MIB
@@ -31,7 +31,7 @@ def table(lengths, pick, per_row=1):
 
 
 def simulated(df, cap, strategy="chunked", batch_size=1, sort=False):
-    settings = Settings.of(strategy, batch_size, sort, cap)
+    settings = Settings.of(strategy, batch_size=batch_size, sort=sort, memory_limit=cap)
     return simulate_rows(Rows.of(df["text"]), settings, RunContext.on("cuda").probe.room())
 
 

@@ -17,7 +17,7 @@ import torch
 import transformers as hub
 
 import seglab
-from seglab.runs.context import RunContext
+from seglab.probes.context import RunContext
 from seglab.simulation.footprints import CannotSimulate
 from seglab.sizes import MIB
 

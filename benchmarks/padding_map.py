@@ -18,10 +18,10 @@ from seglab.views.runs.plan import plan_view
 
 SENTENCES, ROUNDS, MOST_SECONDS = 100_000, 7, 0.2
 SETTINGS = {
-    "per row": Settings("per_row"),
-    "all at once": Settings("all_at_once"),
-    "chunked 8": Settings("chunked", 8),
-    "chunked 8, sorted": Settings("chunked", 8, sort=True),
+    "per row": Settings.of("per_row"),
+    "all at once": Settings.of("all_at_once"),
+    "chunked 8": Settings.of("chunked", batch_size=8),
+    "chunked 8, sorted": Settings.of("chunked", batch_size=8, sort=True),
 }
 
 

@@ -12,11 +12,12 @@ from statistics import median
 import numpy as np
 
 import seglab
+from seglab.models.warm_up import warm_up
+from seglab.probes.context import RunContext
 from seglab.progress import finish
-from seglab.runs.context import RunContext
 from seglab.runs.settings import Settings
 from seglab.runs.strategies import CHUNKED
-from seglab.runs.timing import timed_pass, warm_up
+from seglab.runs.timing import timed_pass
 from seglab.simulation.cpu_formula import tensor_bytes
 from seglab.simulation.footprints import Workload
 from seglab.simulation.forecast import forecast
@@ -76,7 +77,7 @@ def main():
 def check_forecast(name, rows, size, context):
     """On the corpus's first batch."""
     batch = as_rows(rows, range(min(size, len(rows.sentences))))
-    padding = Settings("chunked", size).padding(batch)
+    padding = Settings.of("chunked", batch_size=size).padding(batch)
     expected = expected_peak(context, padding)
     done = one_pass(batch, size, context)
     shape = name, len(batch), padding.longest[0], format_size(expected)
@@ -129,7 +130,7 @@ def sweep(rows, recommended, context, args):
 
 def worst_peak(rows, size, context):
     """What a run over the whole corpus would peak at."""
-    plan = Settings("chunked", size).plan(rows)
+    plan = Settings.of("chunked", batch_size=size).plan(rows)
     worst = plan[tensor_bytes(plan.padding(rows.model_lengths)).argmax()]
     return counted(one_pass(as_rows(rows, worst), size, context).memory)
 
@@ -140,7 +141,9 @@ def counted(memory):
 
 
 def one_pass(rows, size, context):
-    return finish(timed_pass(rows, Settings("chunked", size), context, Message("run.chunked")))
+    return finish(
+        timed_pass(rows, Settings.of("chunked", batch_size=size), context, Message("run.chunked"))
+    )
 
 
 def print_head(*names):

@@ -10,11 +10,11 @@ if TYPE_CHECKING:
     from seglab.engine.userdict import load_dictionary
     from seglab.files.reading import load
     from seglab.job.frames import counts, segment
+    from seglab.models.choosing import Model
     from seglab.panel.lab import Lab
+    from seglab.probes.context import memory
     from seglab.reports import report
     from seglab.runs.comparing import compare, run
-    from seglab.runs.context import memory
-    from seglab.runs.own_model import Model
     from seglab.runs.saved_runs import load_runs, save_runs
     from seglab.runs.simulating import simulate
     from seglab.text.sample import sample
@@ -48,14 +48,14 @@ __all__ = [
 # Imported on first use, so that `import seglab` loads neither torch nor the model.
 _HOMES = {
     "Lab": "seglab.panel.lab",
-    "Model": "seglab.runs.own_model",
+    "Model": "seglab.models.choosing",
     "Segmenter": "seglab.engine.segmenter",
     "compare": "seglab.runs.comparing",
     "counts": "seglab.job.frames",
     "load": "seglab.files.reading",
     "load_dictionary": "seglab.engine.userdict",
     "load_runs": "seglab.runs.saved_runs",
-    "memory": "seglab.runs.context",
+    "memory": "seglab.probes.context",
     "report": "seglab.reports",
     "run": "seglab.runs.comparing",
     "sample": "seglab.text.sample",

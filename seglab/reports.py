@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -14,7 +14,8 @@ from matplotlib.figure import Figure
 from seglab.errors import SeglabError, one_of
 from seglab.files.destination import write_whole
 from seglab.runs.article import Contrast
-from seglab.runs.records import Run, share_cut
+from seglab.runs.records import Run
+from seglab.runs.side_by_side import labelled, model_labels, share_cut
 from seglab.runs.simulating import Simulation, shown_on
 from seglab.runs.stages import StageTimes
 from seglab.simulation.cards import DEFAULT_CARD, Card
@@ -144,10 +145,24 @@ def report(
         listed += given if isinstance(given, list | tuple) else [given]
     if not listed:
         raise SeglabError("report.nothing")
+    listed = _with_models_named(listed)
     runs = shown_on(card, share_cut([each for each in listed if isinstance(each, Run)]))
     groups = [group for group in (runs, [e for e in listed if isinstance(e, Coverage)]) if group]
     others = (each for each in listed if not isinstance(each, Run | Coverage))
     return Report(tuple(present(each, lang) for each in (*groups, *others)), lang)
+
+
+def _with_models_named(results: list[object]) -> list[object]:
+    """Labels each run and simulation with its model, where the results are of several."""
+    keys = [each.settings.model.key for each in results if isinstance(each, Run | Simulation)]
+    keys += [each.sweep.model.key for each in results if isinstance(each, Tuning)]
+    labels = model_labels(keys)
+    return [
+        replace(each, settings=labelled(each.settings, labels))
+        if isinstance(each, Run | Simulation)
+        else each
+        for each in results
+    ]
 
 
 def present(given: Any, lang: str) -> Part:
@@ -157,17 +172,8 @@ def present(given: Any, lang: str) -> Part:
             return _labelled(present(result.value, lang), result.made_from, lang)
         case [Run(), *_]:
             return _runs(dict(enumerate(given, 1)), lang)
-        case Simulation(memory=memory):
-            charts = partial(simulation_charts, memory, result.pools, result.settings, lang)
-            text = memory.message.text(lang)
-            if not result.settings.model.chooses_batches:
-                plan = {"batches": result.batches, "share": result.padding}
-                text = say("simulation.with_plan", lang, verdict=text, **plan)
-            verdict = note(text, None if memory.fits else "warn")
-            why = muted(say("simulation.why", lang))
-            said = [each.text(lang) for each in result.remarks]
-            html = stack(chart_row(charts().values()), verdict, *map(muted, said), why)
-            return Part(html, "\n".join([text, *said]), charts)
+        case Simulation():
+            return _simulation(result, lang)
         case [Contrast(), *_]:
             return Part(article_table(given, lang))
         case StageTimes():
@@ -176,7 +182,12 @@ def present(given: Any, lang: str) -> Part:
         case Tuning(sweep=sweep):
             page, text = partial(tuning_view, result, lang), tuning_text(result, lang)
             charts = partial(tuning_charts, sweep, result.chosen, lang)
-            return Part(page, text, charts, [sweep.machine.name])
+            return Part(
+                page,
+                text,
+                charts,
+                [say("model.named", lang, name=sweep.model.name), sweep.machine.name],
+            )
         case Field():
             coverage = WordCoverage.of(result.vocab.freqs, [], specials=result.specials)
             return present((coverage, result.vocab), lang)
@@ -189,7 +200,9 @@ def present(given: Any, lang: str) -> Part:
             charts = partial(vocabulary.batches_charts, result, lang)
             return Part(vocabulary.batches_overview(result, lang), text, charts)
         case Scores(by_name, is_gold):
-            remarks = scores.counted(by_name, lang), *[say("words.conventions", lang)] * is_gold
+            remarks = [scores.counted(by_name, lang)]
+            if is_gold:
+                remarks.append(say("words.conventions", lang))
             return _scores(scores_frame(by_name), lang, is_gold, *remarks)
         case pd.DataFrame() if set(FIGURES) <= set(result.columns) and len(result):
             part, sources = _scores(result, lang, True), score_sources(result)
@@ -213,6 +226,20 @@ def _labelled(part: Part, made_from: Sequence[Message], lang: str) -> Part:
     label = _label(made_from, lang)
     text = f"{label}\n{part.text or part.html.striptags()}"
     return Part(stack(muted(label), part.html), text, part.charts, [label])
+
+
+def _simulation(simulation: Simulation, lang: str) -> Part:
+    memory, settings = simulation.memory, simulation.settings
+    charts = partial(simulation_charts, memory, simulation.pools, settings, lang)
+    text = memory.message.text(lang)
+    if not settings.model.chooses_batches:
+        plan = {"batches": simulation.batches, "share": simulation.padding}
+        text = say("simulation.with_plan", lang, verdict=text, **plan)
+    verdict = note(text, None if memory.fits else "warn")
+    said = [each.text(lang) for each in simulation.remarks]
+    why = muted(say("simulation.why", lang))
+    html = stack(chart_row(charts().values()), verdict, *map(muted, said), why)
+    return Part(html, "\n".join([text, *said]), charts)
 
 
 def _runs(runs: Mapping[int, Run], lang: str) -> Part:

@@ -10,8 +10,9 @@ import seglab
 from seglab import tokens
 from seglab.engine import segmenter
 from seglab.job import to_file
-from seglab.runs.context import RunContext
-from seglab.runs.records import Check, Machine
+from seglab.models.check import Check
+from seglab.probes.context import RunContext
+from seglab.probes.machine import Machine
 from seglab.runs.settings import Settings
 from seglab.sizes import MIB
 from seglab.tokens.tokenizer import Tokenizer
@@ -167,7 +168,7 @@ def made_up():
 
     def make(speeds, *, cut=1000, fast=1000, limit=None, kind="cpu", name="Test CPU"):
         def trial(size, found):
-            settings, forecast = Settings("chunked", size), size * 6 * MIB
+            settings, forecast = Settings.of("chunked", batch_size=size), size * 6 * MIB
             if isinstance(found, str):
                 return Trial(settings, found, forecast=forecast)
             return Trial(settings, speeds=tuple(found), peak=size * 5 * MIB, forecast=forecast)
@@ -179,8 +180,8 @@ def made_up():
             characters=600_000,
             memory_limit=limit,
             trials=tuple(trial(*each) for each in speeds.items()),
-            cut=Trial(Settings("cut"), speeds=(cut,) * 3, peak=5 * MIB),
-            fast=Trial(Settings("fast"), speeds=(fast,) * 3, peak=9 * MIB),
+            cut=Trial(Settings.of("cut"), speeds=(cut,) * 3, peak=5 * MIB),
+            fast=Trial(Settings.of("fast"), speeds=(fast,) * 3, peak=9 * MIB),
         )
         return Tuning(sweep.choice.batch_size, 58.0, sweep.choice.peak, Check(9, 9), sweep)
 
@@ -197,3 +198,10 @@ def reviews():
 def long_rows():
     """Eight rows of one 98-character sentence, which need about 16 MiB at once."""
     return pd.DataFrame({"text": ["今天天氣很好，" * 14] * 8})
+
+
+@pytest.fixture
+def userdict(tmp_path):
+    path = tmp_path / "userdict.txt"
+    path.write_text("受邀 100 V\n哈哈 100 V\n", encoding="utf-8")
+    return path

@@ -17,6 +17,7 @@ from seglab.cli.options import (
 from seglab.cli.paths import OutputPath
 from seglab.device_kinds import KINDS
 from seglab.files.origin import Origin
+from seglab.runs.options import NUMBER, OPTIONS, SWITCH, options_in
 from seglab.runs.strategies import STRATEGIES
 
 HELP = "time each strategy, measure its memory and check its words against monpa.cut"
@@ -28,13 +29,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--rows", type=_count, metavar="N|all", help="the first N (default: 30, or 100 on CUDA)")
     add("--copies", type=positive_integer, default=1, metavar="N", help="repeat the rows N times")
     add("--strategy", action="append", choices=STRATEGIES, help="only this one; may be repeated")
-    add("--batch-size", type=positive_integer, metavar="N", help="default: 8, or 100 on CUDA")
-    add("--max-tokens", type=positive_integer, metavar="N", help="sentences × longest, a batch")
-    add("--sort", action="store_true", help="sort by length before chunking")
+    _add_settings(parser)
     add("--repeats", type=positive_integer, default=1, metavar="N", help="timed passes of each")
-    add("--memory-limit", metavar="SIZE", help="cap the device's memory, such as 512MiB")
     add("--check-rows", type=_rows_to_check, metavar="N|all|auto", help="0 for none")
-    add("--name", help="a name for the runs, such as a student ID")
     add_model_option(parser)
     add_device_option(parser)
     add_userdict_option(parser)
@@ -42,6 +39,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--json", action="store_true", help="print the runs as JSON, which seglab.load_runs opens")
     add("--plot", type=OutputPath, metavar="FILE", help="save the charts as PNG or SVG")
     add("--report", type=OutputPath, metavar="FILE", help="save a report as HTML")
+
+
+def _add_settings(parser: argparse.ArgumentParser) -> None:
+    for name, option in OPTIONS.items():
+        flag = "--" + name.replace("_", "-")
+        if option.kind is SWITCH:
+            parser.add_argument(flag, action="store_true", help=option.help)
+        else:
+            parse = positive_integer if option.kind is NUMBER else str
+            parser.add_argument(flag, type=parse, metavar=option.kind.metavar, help=option.help)
 
 
 def main(args: argparse.Namespace) -> int:
@@ -65,15 +72,11 @@ def main(args: argparse.Namespace) -> int:
         first_rows(column.to_frame(), used, args.copies),
         strategies=args.strategy,
         model=args.model,
-        batch_size=args.batch_size,
-        max_tokens=args.max_tokens,
-        sort=args.sort,
         device=args.device,
         userdict=read_userdict(args) if args.userdict else None,
         repeats=args.repeats,
-        memory_limit=args.memory_limit,
         check_rows="auto" if args.check_rows is None else args.check_rows,
-        name=args.name,
+        **options_in(vars(args)),
     )
     table = TableName.of(Origin(path=args.file, sample=args.sample), args.sheet)
     runs = [replace(run, table=replace(table, copies=args.copies)) for run in runs]
@@ -85,7 +88,7 @@ def main(args: argparse.Namespace) -> int:
         drawn = report(runs, lang=args.lang, card=card)
         for path in paths:
             drawn.save(path)
-    return int(any(run.has_wrong_words for run in runs))
+    return int(any(run.has_wrong_outputs for run in runs))
 
 
 def _count(text: str) -> int | str:
@@ -93,4 +96,6 @@ def _count(text: str) -> int | str:
 
 
 def _rows_to_check(text: str) -> int | str:
-    return 0 if text == "0" else text if text == "auto" else _count(text)
+    if text == "auto":
+        return text
+    return 0 if text == "0" else _count(text)

@@ -57,7 +57,7 @@ def main(args: argparse.Namespace) -> int:
 
 
 def _prove_gpu(output: Path, lang: str) -> int:
-    from seglab.runs.context import RunContext
+    from seglab.probes.context import RunContext
     from seglab.runs.gpu_check import check_gpu
     from seglab.runs.records import Run
     from seglab.runs.saved_runs import save_runs
@@ -120,7 +120,7 @@ def _front_end() -> Iterator[_Line]:
 
 def _device() -> tuple[str, Message]:
     from seglab.engine.devices import available_devices, in_colab
-    from seglab.runs.context import RunContext
+    from seglab.probes.context import RunContext
     from seglab.sizes import format_size
 
     context = RunContext.on()

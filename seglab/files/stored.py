@@ -2,12 +2,12 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-from pydantic import Field, GetPydanticSchema, TypeAdapter, ValidationError
+from pydantic import Field, TypeAdapter, ValidationError
 
 from seglab.errors import SeglabError
 from seglab.files import limits
@@ -19,7 +19,6 @@ T = TypeVar("T")
 
 Count = Annotated[int, Field(strict=True, ge=0, lt=2**63)]
 Amount = Annotated[float, Field(strict=True, ge=0, lt=2**63)]  # so never NaN
-NOT_STORED = GetPydanticSchema(lambda _, handler: handler(Any))  # marks a field to leave alone
 
 _ONE_LINE_FROM = 5  # levels down, where a run's batches are
 _BEFORE_THE_OPENING = b"\0\xef\xbb\xbf\xff\xfe \t\r\n"  # byte-order marks and blanks
@@ -27,17 +26,23 @@ _BEFORE_THE_OPENING = b"\0\xef\xbb\xbf\xff\xfe \t\r\n"  # byte-order marks and b
 
 @dataclass(frozen=True, kw_only=True)
 class StoredFormat:
-    """One kind of file, and its newest version.
+    """One kind of file.
 
     Attributes:
         name: The value of the file's "format" key, if the format has one.
+        migrations: One for each earlier version, from version 1. It changes a document in place.
         other_file: The wording key of the error for a file of another kind.
     """
 
     name: str | None = None
-    version: int
+    migrations: tuple[Callable[[dict[str, Any]], None], ...] = ()
     version_key: str = "version"
     other_file: str = "stored.other_file"
+
+    @property
+    def version(self) -> int:
+        """The newest, which is the only one that is written."""
+        return len(self.migrations) + 1
 
     def text(self, body: Mapping[str, object]) -> str:
         """The document as indented JSON, with each list of plain values on one line."""
@@ -71,7 +76,10 @@ class StoredFormat:
             raise damaged(name, self.version_key)
         if version > self.version:
             raise SeglabError("stored.newer", name=name, version=version, known=self.version)
-        return validate(document, schema, name)
+        migrated = dict(document)
+        for migrate in self.migrations[version - 1 :]:
+            migrate(migrated)
+        return validate(migrated, schema, name)
 
 
 def read_json(source: Source) -> Any:

@@ -10,9 +10,10 @@ import pandas as pd
 
 from seglab.files.origin import Origin
 from seglab.files.reading import Table, open_table
+from seglab.models.base import BaseModel
+from seglab.models.monpa import MONPA
 from seglab.panel import notebook
 from seglab.panel.traits import FileVersion
-from seglab.runs.own_model import Model
 from seglab.runs.records import TableName
 from seglab.text.columns import Guess, as_table, positions_of, with_nested_columns
 from seglab.text.rows import Rows, first_rows
@@ -104,7 +105,7 @@ class Selection:
     position: int  # of the column
     count: int
     copies: int = 1
-    model: Model | None = None  # the user's, which takes the rows whole
+    model: BaseModel = MONPA  # which decides how they become sentences
 
     @property
     def column(self) -> Hashable:
@@ -153,7 +154,7 @@ class Selection:
 
     @cached_property
     def rows(self) -> Rows:
-        return self.model.rows_of(self.texts) if self.model else Rows.of(self.texts)
+        return self.model.with_lengths(self.model.rows_of(self.texts))
 
     def same_rows(self, other: "Selection") -> bool:
         """Whether both are of the same rows, however many copies each has."""

@@ -7,7 +7,7 @@ from typing import Any
 from seglab.errors import SeglabError
 from seglab.files.origin import Origin
 from seglab.files.reading import CHOICES
-from seglab.job.health import health
+from seglab.models.profiled import NO_MODEL
 from seglab.panel import notebook
 from seglab.panel.controls import Menu
 from seglab.panel.data import Data
@@ -81,7 +81,7 @@ class DataStep(Section[LabState]):
         self._upload_hint = self.hint("panel.upload_hint")
         first_rows = self.view(lambda _: preview(state.selection.frame, state.column), *ROWS)
         preview_button, preview_box = self.fold("panel.preview", first_rows)
-        counts = self.view(self._counts, *ROWS, *MODEL, "own_model", "page", grow=True)
+        counts = self.view(self._counts, *ROWS, *MODEL, "prepared_model", "page", grow=True)
         self.follow(self._draw, *ROWS)
         self.when_edited("data_file", lambda: state.data.version, self._read_again)
         confirm = partial(setattr, state, "is_column_guessed", False)
@@ -220,9 +220,8 @@ class DataStep(Section[LabState]):
 
     def _counts(self, lang: str) -> object:
         state, file = self.state, self.state.data.file
-        has_model = state.uses_own_model and state.page in MODEL_PAGES
-        if has_model and not state.model:
+        selection = state.model_selection if state.page in MODEL_PAGES else state.selection
+        if selection.model is NO_MODEL:
             return None
-        selection = state.model_selection if has_model else state.selection
         rows, detected = selection.rows, file.detected if file else []
-        return counts_line(selection.origin, rows, selection.total, detected, health(rows), lang)
+        return counts_line(selection.origin, rows, selection.total, detected, selection.model, lang)

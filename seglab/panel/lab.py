@@ -10,6 +10,8 @@ from IPython.display import display
 
 from seglab.engine.devices import available_devices
 from seglab.errors import SeglabError, one_of, whole_number
+from seglab.models.choosing import as_model
+from seglab.models.word_check import forget
 from seglab.panel import notebook
 from seglab.panel.batching.page import PARTS_OF_TABS, TABS, BatchingPage
 from seglab.panel.batching.state import BatchingState
@@ -26,14 +28,14 @@ from seglab.panel.tune_page import TunePage
 from seglab.panel.vocabulary.page import VocabularyPage, VocabularyState
 from seglab.panel.words.page import WordsPage
 from seglab.panel.words.state import WordsState
+from seglab.probes.context import RunContext
 from seglab.reports import Report, Result, report
-from seglab.runs.check import forget
-from seglab.runs.context import RunContext
-from seglab.runs.own_model import as_model
+from seglab.runs.checking import CheckRows, checked_rows_option
+from seglab.runs.columns import runs_frame
+from seglab.runs.options import options_in
 from seglab.runs.own_strategy import Batcher
 from seglab.runs.records import Run
 from seglab.runs.saved_runs import as_runs, holds_runs
-from seglab.runs.settings import CheckRows, checked_rows_option
 from seglab.runs.simulating import shown_on
 from seglab.runs.strategies import listed
 from seglab.simulation.cards import find_card
@@ -41,7 +43,6 @@ from seglab.text.sample import SAMPLES
 from seglab.tokens.pipeline import stages
 from seglab.views.html import ROOT_CLASSES, muted, stylesheet, tag
 from seglab.views.runs.labels import machine_line
-from seglab.views.runs.tables import runs_frame
 from seglab.wording import LANGUAGES, Message, say
 from seglab.words.segmenters import named
 
@@ -113,6 +114,7 @@ class Lab:
         copies: int | None = None,
         card: str | int | None = "auto",
     ) -> None:
+        options = options_in(locals())
         if not isinstance(userdict, str | os.PathLike | None):
             raise SeglabError("panel.dictionary_path", kind=type(userdict).__name__)
         runs = as_runs(runs)
@@ -136,7 +138,7 @@ class Lab:
                 (k for k, v in notebook.models().items() if v is model), None
             )
             state.check_files()
-            state.model, state.uses_own_model = state.model or as_model(model), True
+            state.own_model, state.uses_own_model = state.own_model or as_model(model), True
         self._batching = batching = BatchingState(
             state,
             repeats=whole_number("repeats", repeats, most=MOST_REPEATS),
@@ -151,7 +153,7 @@ class Lab:
         batching.shown, batching.compares = max(0, number - 1), False
         batching.offer(listed(strategies))
         before = runs[number - 1].settings if runs else None
-        batching.use_settings(before, strategy, batch_size, max_tokens, sort, memory_limit)
+        batching.use_settings(before, strategy, options)
         if shown is None and len(runs) > 1:
             batching.show_comparison()
         self._tokenizer = TokenizerState(state)
@@ -183,11 +185,11 @@ class Lab:
         """The rows of the last finished run, with a column of "words" or of "outputs"."""
         if not (last := next((e for e in self._state.runs[::-1] if not e.run.failure), None)):
             raise SeglabError("panel.no_result")
-        return last.with_words()
+        return last.with_outputs()
 
     def report(self, *, all_pages: bool = False) -> Report:
         """The runs so far, or all that any page has measured, in a form that a notebook keeps."""
-        results: list[object] = [*self._state.results] * all_pages
+        results: list[object] = [*self._state.results] if all_pages else []
         if all_pages and (page := self._tokenizer).trait_has_value("tokenizer"):  # it was opened
             results += [
                 Result(stages(page.tokenizer, page.sentence), [verbatim(page.tokenizer.name)])

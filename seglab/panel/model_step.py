@@ -2,13 +2,13 @@
 
 from typing import Any
 
+from seglab.models.choosing import as_model
 from seglab.panel import notebook
 from seglab.panel.controls import Menu
 from seglab.panel.host import Label, show, verbatim
 from seglab.panel.section import Section
 from seglab.panel.state import MODEL, ROWS, LabState
 from seglab.progress import Progress, Steps
-from seglab.runs.own_model import Model
 from seglab.views.html import note
 from seglab.wording import Message, say
 
@@ -18,9 +18,9 @@ class ModelStep(Section[LabState]):
         state = self.state
         self._menu: Menu[str | None] = self.menu("model.variable", {}, self._pick)
         self._name = self.path("model.name", self._open, "model.name_hint")
-        self.follow(self._draw_menu, *MODEL, "model_variable", "cells_run")
-        self.follow(self._draw_name, "model")
-        self._warning = self.view(self._in_use, "model", "is_opening")
+        self.follow(self._draw_menu, "own_model", "model_variable", "cells_run")
+        self.follow(self._draw_name, "own_model")
+        self._warning = self.view(self._in_use, "own_model", "is_opening")
         rows = self.row(self._menu, self._name), self.progress, self.notice, self._warning
         self.only_if(self.progress, lambda: state.is_opening, "is_opening")
         self.follow_when_idle(self._watch_model, *ROWS, *MODEL, "device", "page", "is_displayed")
@@ -35,17 +35,17 @@ class ModelStep(Section[LabState]):
     def _watching(self) -> Steps[None]:
         self.state.is_opening = True
         try:
-            yield from self.state.watching_model()
+            yield from self.state.preparing_model()
         finally:
             self.state.is_opening = False
 
     def _pick(self, variable: str | None) -> None:
-        self.state.model_variable, self.state.model = variable, None
+        self.state.model_variable, self.state.own_model = variable, None
         self.state.check_files()
         self._draw_name()
 
     def _open(self, name: str) -> None:
-        if name and not (self.state.model and self.state.model.source == name):
+        if name and not (self.state.own_model and self.state.own_model.source == name):
             self.start(self._opening(name))
         else:
             self._draw_name()
@@ -55,23 +55,23 @@ class ModelStep(Section[LabState]):
         self.state.is_opening = True
         try:
             yield Progress(Message("model.opening", name=name))
-            self.state.model, self.state.model_variable = Model(name), None
+            self.state.own_model, self.state.model_variable = as_model(name), None
         finally:
             self.state.is_opening = False
 
     def _in_use(self, lang: str) -> object:
         """A name that failed to open stays in its field, to be corrected."""
-        model, typed = self.state.model, notebook.typed_path(self._name.value)
+        model, typed = self.state.own_model, notebook.typed_path(self._name.value)
         if not model or self.state.is_opening or typed in ("", model.source):
             return None
         return note(say("own.still_in_use", lang, name=model.name), "warn")
 
     def _draw_name(self) -> None:
-        model = self.state.model
+        model = self.state.own_model
         self.set(self._name, value=(model and model.source) or "")
 
     def _draw_menu(self) -> None:
-        model, chosen = self.state.model, self.state.model_variable
+        model, chosen = self.state.own_model, self.state.model_variable
         if model and not (chosen or model.source):  # given to `Lab`, and in no variable
             labels: dict[str | None, Label] = {None: verbatim(model.name)}
         else:

@@ -20,8 +20,9 @@ from seglab.engine.devices import in_colab
 from seglab.errors import SeglabError
 from seglab.files.destination import write_whole
 from seglab.files.limits import MAX_UPLOAD_BYTES
+from seglab.models.choosing import Model
+from seglab.models.hugging_face import is_library_model
 from seglab.progress import in_kernel
-from seglab.runs.own_model import Model, is_known_model
 from seglab.sizes import MIB
 
 FOLDER = Path("seglab-files")
@@ -52,7 +53,7 @@ def models() -> dict[str, Any]:
 def likely_models() -> list[str]:
     """The names of the functions, and of any pipeline, SentenceTransformer or `Model`."""
     found = models().items()
-    return [k for k, v in found if _takes_one(v) or is_known_model(v) or isinstance(v, Model)]
+    return [k for k, v in found if _takes_one(v) or is_library_model(v) or isinstance(v, Model)]
 
 
 def variables() -> dict[str, Any]:

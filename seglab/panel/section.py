@@ -16,15 +16,15 @@ from matplotlib.figure import Figure
 from seglab.engine.threads import dismiss_idle_team, idle_team_stays
 from seglab.errors import SeglabError
 from seglab.files.destination import reporting_failure
+from seglab.models.user_code import interrupt
 from seglab.panel import notebook
 from seglab.panel.controls import Controls, S, View
 from seglab.panel.host import Label, WidgetHost, show
 from seglab.panel.state import PageState
 from seglab.panel.traits import State
+from seglab.probes.turns import in_turn
 from seglab.progress import Progress, Steps, finish
 from seglab.reports import present
-from seglab.runs.context import in_turn
-from seglab.runs.own_code import interrupt
 from seglab.sizes import MIB
 from seglab.views.charts import caption
 from seglab.views.html import join, muted, note, tag

@@ -12,26 +12,31 @@ from seglab.engine.userdict import read_dictionary
 from seglab.errors import SeglabError
 from seglab.files.origin import Origin
 from seglab.job.cells import AddedColumns, TaggedWords
+from seglab.models.base import BaseModel, ModelKey
+from seglab.models.choosing import as_model
+from seglab.models.monpa import MONPA
+from seglab.models.profiled import NO_MODEL
 from seglab.panel import notebook
 from seglab.panel.data import Data, Selection
 from seglab.panel.traits import FileVersion, State, optional
+from seglab.probes.context import RunContext
 from seglab.progress import Steps
 from seglab.reports import Result
-from seglab.runs.context import RunContext
-from seglab.runs.models import OwnModel
-from seglab.runs.own_model import Model
-from seglab.runs.records import Run, share_cut
+from seglab.runs.records import Run
 from seglab.runs.saved_runs import load_runs
+from seglab.runs.side_by_side import labelled, model_labels, share_cut
 from seglab.simulation.allocator import Pools
 from seglab.text.columns import find_column, no_such_column, not_text, positions_of, refuse_not_text
+from seglab.text.rows import Rows
+from seglab.views.code import variable_for
 from seglab.views.runs.labels import source_names
 from seglab.wording import Message
 
 # Groups of traits, to follow or to depend on.
 COLUMN = ("data", "column")
 ROWS = (*COLUMN, "rows")
-MODEL = ("uses_own_model", "model")
-WATCHED = ("own_model", "model_error", "is_watching")
+MODEL = ("model",)
+WATCHED = ("prepared_model", "model_error", "is_watching")
 MODEL_PAGES = ("batching", "tune")
 DICTIONARY = ("userdict", "skip_bad_lines", "longest_first")
 MATCHING = (*DICTIONARY, "match")
@@ -53,33 +58,34 @@ class LabRun:
         if self.selection:
             return self.selection
         rows, copies = self.run.rows, self.run.table.copies if self.run.table else 1
-        sentences = rows.gather([[sentence] for sentence in rows.sentences])
+        sentences = list(map(list, rows.by_row(rows.sentences)))
         df = pd.DataFrame({"sentences": sentences}, rows.index).head(len(rows) // copies)
         return Selection(Data(df, Origin(variable="opened-run")), 0, len(df))
 
     @property
     def dictionary(self) -> Dictionary:
         """The one that its words follow. A saved run does not carry it."""
-        is_used = self.run.settings.model.uses_dictionary
+        is_used = self.run.model.uses_dictionary
         return self.context.dictionary if self.context and is_used else Dictionary()
 
     @property
     def dictionary_label(self) -> Message:
-        if self.run.userdict and not self.run.settings.model.uses_dictionary:
+        if self.run.userdict and not self.run.model.uses_dictionary:
             return Message("export.ignored", name=self.run.userdict)
         return dictionary_label(self.run.userdict)
 
-    def with_words(self) -> pd.DataFrame:
+    def with_outputs(self) -> pd.DataFrame:
         """A copy of the rows. A "words" column of their own keeps its place and its name."""
-        words = self.run.outputs
+        outputs = self.run.outputs
         if self.selection is None:
-            return words.to_frame()
+            return outputs.to_frame()
         frame = self.selection.data.own_columns(self.selection.frame)
-        if self.run.model_name:
-            (frame := frame.copy()).insert(frame.shape[1], "outputs", words.to_numpy(), True)
-            return frame
-        added = AddedColumns.beside(frame.columns, pos=False)
-        return added.add_to(frame, [TaggedWords(each, []) for each in words])
+        if self.run.has_words:
+            added = AddedColumns.beside(frame.columns, pos=False)
+            return added.add_to(frame, [TaggedWords(each, []) for each in outputs])
+        frame = frame.copy()
+        frame.insert(frame.shape[1], "outputs", outputs.to_numpy(), allow_duplicates=True)
+        return frame
 
 
 class LabState(State):
@@ -101,16 +107,18 @@ class LabState(State):
     match = Unicode("gentle")  # not for runs, whose check is against monpa's own way
 
     # For the Batching and Tune pages.
+    model = Instance(BaseModel, read_only=True)  # it follows from the next two
     uses_own_model = Bool(False)
-    model = optional(Model)
+    own_model = optional(BaseModel)  # the user's last choice, as `as_model` gave it
+    model_key = Instance(ModelKey)  # preparing `model` can change it
     model_variable = optional(str)  # if it comes from one, whose edits it then follows
     cells_run = Int()  # each may have defined a function, so the menus follow it
     is_opening = Bool(False)
-    # What `watching_model` found. No model runs until the lab is on the screen, with its Cancel.
+    # What `preparing_model` found. No model runs until the lab is on the screen, with its Cancel.
     is_displayed = Bool(False)
     is_watching = Bool(False)
     was_watched = optional(bool, cleared_by=[*ROWS, *MODEL, "device"])  # even if that was stopped
-    own_model = optional(OwnModel, cleared_by=[*ROWS, *MODEL, "device"])
+    prepared_model = optional(BaseModel, cleared_by=[*ROWS, *MODEL, "device"])
     model_error = optional(Message, cleared_by=[*ROWS, *MODEL, "device"])
 
     runs = cast(tuple[LabRun, ...], Tuple())
@@ -118,7 +126,7 @@ class LabState(State):
 
     # What the properties of the same names have worked out.
     _selection = optional(Selection, cleared_by=ROWS)
-    _model_selection = optional(Selection, cleared_by=[*ROWS, *MODEL, "own_model"])
+    _model_selection = optional(Selection, cleared_by=[*ROWS, *MODEL, "prepared_model"])
     _dictionary = optional(Dictionary, cleared_by=DICTIONARY)
     _records = cast(list[Run] | None, optional(list, cleared_by=["runs"]))
 
@@ -127,6 +135,8 @@ class LabState(State):
     ) -> None:
         super().__init__(runs=(), **traits)
         self._variable_was: object = None
+        self._choose_model()
+        self.watch(self._choose_model, ["uses_own_model", "own_model"])
         self._use_new(data, rows or self.device.kind.rows, column)
 
     def load(self, data: Data) -> None:
@@ -171,42 +181,63 @@ class LabState(State):
     @property
     def model_selection(self) -> Selection:
         """The same, as the chosen model takes them."""
-        if not self.uses_own_model:
+        if self.model is self.selection.model:
             return self.selection
-        if not self.model:
-            raise SeglabError("model.none_chosen")
         self._model_selection = self._model_selection or replace(self.selection, model=self.model)
         return self._model_selection
 
     @property
     def awaits_model(self) -> bool:
-        """Whether the user's model has been chosen, but has neither been watched nor failed."""
-        return bool(self.uses_own_model and self.model and not (self.own_model or self.model_error))
+        """Whether the model is still to be prepared for these rows, and has not failed at that."""
+        return not (self.model.is_prepared or self.prepared_model or self.model_error)
 
-    def watching_model(self) -> Steps[None]:
-        """Gets the user's model ready for the rows in use, with `own_model` or `model_error`."""
-        selection = self.model_selection
-        assert selection.model
+    @property
+    def ready_model(self) -> BaseModel:
+        """The model as it would run on the rows in use. Raises while it cannot."""
+        self.model_selection.rows  # noqa: B018  it raises if no model is chosen
+        if self.model.is_prepared:
+            return self.model
+        if not self.prepared_model:
+            error = self.model_error or Message("model.not_watched")
+            raise SeglabError(error.key, **error.fields)
+        return self.prepared_model
+
+    @property
+    def model_argument(self) -> str | None:
+        """What generated code gives as `model`."""
+        if not self.uses_own_model:
+            return None
+        return self.model.source or variable_for(self.model_variable)
+
+    def preparing_model(self) -> Steps[None]:
+        """Prepares the model for the rows in use, and sets `prepared_model` or `model_error`."""
+        if self.model.is_prepared:
+            return
         self.was_watched, self.is_watching, self.model_error = True, True, None
         try:
-            steps = selection.model.getting_ready(selection.texts, self.device.device)
-            _, self.own_model = yield from steps
+            _, self.prepared_model = yield from self.preparing_for(self.model_selection)
         except SeglabError as error:
-            self.own_model, self.model_error = None, error.message
+            self.prepared_model, self.model_error = None, error.message
         finally:
             self.is_watching = False
+
+    def preparing_for(self, selection: Selection) -> Steps[tuple[Rows, BaseModel]]:
+        """A selection's rows, and the model ready to run on them."""
+        model = selection.model
+        rows = selection.rows if model.is_prepared else model.rows_of(selection.texts)
+        prepared = yield from model.preparing(rows, self.device.device)
+        self.model_key = self.model.key
+        return prepared
 
     def check_files(self) -> None:
         """Notices an edited model's cell too."""
         super().check_files()
         now = notebook.models().get(self.model_variable or "")
         if now is None and self.model_variable:  # deleted, or no longer a model
-            self.model = None
-        if now is not None and (now is not self._variable_was or not self.model):
+            self.own_model = None
+        if now is not None and (now is not self._variable_was or not self.own_model):
             self._variable_was = now
-            self.model = (
-                now if isinstance(now, Model) else Model(now, name=self.model_variable or "")
-            )
+            self.own_model = as_model(now, self.model_variable or "")
 
     @property
     def dictionary(self) -> Dictionary:
@@ -237,17 +268,31 @@ class LabState(State):
         return self._records
 
     @property
+    def named_records(self) -> list[Run]:
+        """The records, with their models named if there is another among them or chosen now."""
+        keys = [run.model.key for run in self.records]
+        # Until a model has been watched, it may be the very one that an earlier run names.
+        if self.model_key.version or all(key.name != self.model.name for key in keys):
+            keys.append(self.model_key)
+        labels = model_labels(keys)
+        if len(labels) == 1:
+            return self.records
+        return [replace(run, settings=labelled(run.settings, labels)) for run in self.records]
+
+    @property
     def last_finished(self) -> LabRun | None:
         """The latest run that has words."""
-        return next((each for each in reversed(self.runs) if each.run.sentence_words), None)
+        return next((each for each in reversed(self.runs) if each.run.has_words), None)
 
     def add_runs(self, added: Iterable[LabRun]) -> None:
         runs = list(self.runs)
         for new in added:
             # Runs mostly agree, so one copy of their words keeps a long lesson's memory flat.
-            known = (each.run.sentence_words for each in runs)
-            if words := next((each for each in known if each == new.run.sentence_words), None):
-                new = replace(new, run=replace(new.run, sentence_words=words))
+            if new.run.has_words:
+                words = new.run.sentence_outputs
+                known = (each.run.sentence_outputs for each in runs if each.run.has_words)
+                words = next((each for each in known if each == words), words)
+                new = replace(new, run=replace(new.run, sentence_outputs=words))
             runs.append(new)
         self.runs = tuple(runs)
 
@@ -260,7 +305,7 @@ class LabState(State):
     def sources(self, inputs: Sequence[str]) -> list[Message]:
         """How those of the traits that are shared stand now, as a result's label says it."""
         selection, found = self.selection, []
-        if "model" in inputs and self.uses_own_model and self.model:
+        if "model_key" in inputs:
             found.append(Message("model.named", name=self.model.name))
         if "column" in inputs:
             found += source_names(self.data.name, selection.column, None)
@@ -271,7 +316,14 @@ class LabState(State):
             found.append(dictionary_label(self.dictionary.name, self.match))
             if self.dictionary.tags:
                 found.append(contents_label(len(self.dictionary.tags), self.dictionary.checksum))
-        return found + [Message("panel.on_device", device=self.device_name)] * ("device" in inputs)
+        if "device" in inputs:
+            found.append(Message("panel.on_device", device=self.device_name))
+        return found
+
+    def _choose_model(self, _: object = None) -> None:
+        model = (self.own_model or NO_MODEL) if self.uses_own_model else MONPA
+        self.set_trait("model", model)
+        self.model_key = model.key
 
     def _use_new(self, data: Data, rows: int | None, column: Hashable | None = None) -> None:
         if column is not None:

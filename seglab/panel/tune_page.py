@@ -8,6 +8,7 @@ from seglab.errors import SeglabError
 from seglab.panel.batching.state import BatchingState
 from seglab.panel.section import Section
 from seglab.progress import Steps
+from seglab.runs.options import SWITCHES
 from seglab.runs.strategies import CHUNKED
 from seglab.sizes import exact_size, format_size, parse_memory_limit
 from seglab.tuning import DEFAULT_SECONDS, LEAST_SECONDS, Sweep, find_batch_size
@@ -35,8 +36,9 @@ class TunePage(Section[BatchingState]):
         )
         start = self.button("tune.start", lambda: self.start(self._tune()), primary=True)
         take, result = self.button("tune.take", self._take), self.column(self.result("tuning"))
-        for each in take, result:
-            self.only_if(each, lambda: state.tuning and not state.sweep, "tuning", "sweep")
+        traits = "tuning", "sweep", "model_key"
+        self.only_if(result, lambda: state.tuning and not state.sweep, *traits)
+        self.only_if(take, lambda: state.tuning_is_of_model and not state.sweep, *traits)
         buttons = self.row(start, take, self.progress)
         return self.column(
             self.step(2, "tune.budget", self.row(self._seconds, limit), scope),
@@ -55,17 +57,11 @@ class TunePage(Section[BatchingState]):
         state = self.state
         self._next_redraw = 0
         try:
-            whole, own = self.lab.model_selection.whole, None
-            if whole.model:
-                rows, own = yield from whole.model.getting_ready(
-                    whole.texts, self.lab.device.device
-                )
-            else:
-                rows = whole.rows
+            rows, model = yield from self.lab.preparing_for(self.lab.model_selection.whole)
             tuning = yield from find_batch_size(
                 rows,
                 self.lab.device,  # cut_batch ignores a dictionary, so cut is timed without it too
-                own,
+                model,
                 seconds=self._seconds.value,
                 memory_limit=state.get("tuning_limit"),
                 on_sweep=self._fill_in,
@@ -73,7 +69,7 @@ class TunePage(Section[BatchingState]):
             sources = []
             if tuning.memory_limit:
                 sources.append(Message("tune.made_within", limit=format_size(tuning.memory_limit)))
-            state.keep("tuning", tuning, *sources)
+            state.keep_tuning(tuning, *sources)
         finally:
             if state.tuning:  # once stopped, an earlier result is worth more than half a sweep
                 state.sweep = None
@@ -94,7 +90,9 @@ class TunePage(Section[BatchingState]):
         state = self.state
         assert state.tuning
         size, limit = state.tuning.value.batch_size, state.tuning.value.memory_limit
-        state.strategy, state.batch_size, state.sort, state.copies = CHUNKED.name, size, False, 1
+        state.strategy, state.batch_size, state.copies = CHUNKED.name, size, 1
+        for name in SWITCHES:
+            state.set(name, False)
         state.limits = "batch_size"
         state.cap = str(exact_size(limit)) if limit else ""
         if state.current("tuning"):

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from seglab.probes.context import RunContext
 from seglab.progress import Steps
 from seglab.runs.comparing import comparing
-from seglab.runs.context import RunContext
 from seglab.runs.records import Run
 from seglab.runs.settings import Settings
 from seglab.runs.simulating import simulate_rows
@@ -53,7 +53,8 @@ def simulate_as_article(rows: Rows, batch_size: int, card: Card) -> list[Contras
         so_far = Workload(settings.model.footprint, Padding.of_sizes(lengths, sizes + more))
         trace = forecast(so_far, card)
         contrasts.append(Contrast(settings, alone.memory, trace.after if trace.fits else None))
-        sizes += more * trace.fits
+        if trace.fits:
+            sizes += more
     return contrasts
 
 
@@ -75,4 +76,4 @@ def measure_as_article(
 
 
 def _strategies(batch_size: int) -> list[Settings]:
-    return [Settings.of(name, batch_size, False, None) for name in PUBLISHED]
+    return [Settings.of(name, batch_size=batch_size) for name in PUBLISHED]

@@ -1,7 +1,6 @@
 """From a DataFrame to finished runs."""
 
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import replace
 from datetime import UTC, datetime
 from statistics import median
 
@@ -9,22 +8,21 @@ import pandas as pd
 
 from seglab.engine.userdict import UserDict
 from seglab.errors import SeglabError, warn, whole_number
+from seglab.models.base import BaseModel
+from seglab.models.check import Check
+from seglab.models.choosing import as_model, prepare
+from seglab.models.warm_up import cold_start, warm_up
+from seglab.probes.context import RunContext
+from seglab.probes.turns import in_turn
 from seglab.progress import Progress, Steps, finish_with_bar
-from seglab.runs.check import check_words, remember
-from seglab.runs.context import RunContext, in_turn
-from seglab.runs.models import MONPA_CUT, Backend
+from seglab.runs.checking import CheckRows, checked_rows_option, checking
+from seglab.runs.options import options_in
 from seglab.runs.own_strategy import Batcher
-from seglab.runs.records import Check, Run, share_cut
-from seglab.runs.settings import (
-    CheckRows,
-    Settings,
-    batches_or_name,
-    checked_rows_option,
-    require_text,
-    rows_and_model,
-)
-from seglab.runs.strategies import BASELINE, compared_by_default, listed
-from seglab.runs.timing import Pass, cold_start, timed_pass, warm_up
+from seglab.runs.records import Run
+from seglab.runs.settings import Settings
+from seglab.runs.side_by_side import share_cut
+from seglab.runs.strategies import compared_by_default, listed, strategy_for
+from seglab.runs.timing import Pass, timed_pass
 from seglab.text.columns import text_column
 from seglab.text.rows import Rows
 from seglab.wording import Message
@@ -65,20 +63,17 @@ def run(
     Running out of memory is a result, in `failure`. A batch that would kill the process is
     refused with a `SeglabError`.
     """
+    options = options_in(locals())
     [result] = compare(
         df,
         column,
         strategies=[strategy],
         model=model,
-        batch_size=batch_size,
-        max_tokens=max_tokens,
-        sort=sort,
         device=device,
         userdict=userdict,
         repeats=repeats,
-        memory_limit=memory_limit,
         check_rows=check_rows,
-        name=name,
+        **options,
     )
     if result.failure and result.failure.kind == "refused":
         raise result.failure.error()
@@ -106,22 +101,26 @@ def compare(
     Takes the options of `run`. `strategies` has names, or your own functions. One that does not
     fit in memory gives a run with a `failure`, and the others go on.
     """
-    if model is not None and userdict is not None:
+    options = options_in(locals())
+    texts, context, chosen = (
+        text_column(df, column),
+        RunContext.on(device, userdict),
+        as_model(model),
+    )
+    if userdict is not None and not chosen.reference.uses_dictionary:
         raise SeglabError("model.no_dictionary")
-    texts, context = text_column(df, column), RunContext.on(device, userdict)
-    rows, own = rows_and_model(model, texts, context.device)
-    given = compared_by_default(own) if strategies is None else listed(strategies)
-    chosen = [batches_or_name(each, rows) for each in given]
-    if batch_size is None and max_tokens is None:
-        batch_size = context.kind.batch_size
+    rows, prepared = prepare(chosen, chosen.rows_of(texts), context.device)
+    given = compared_by_default(prepared) if strategies is None else listed(strategies)
+    usual = context.kind.batch_size
     settings = [
-        Settings.of(e, batch_size, sort, memory_limit, max_tokens, name, own) for e in chosen
+        Settings.of(strategy_for(each, rows), prepared, usual_batch_size=usual, **options)
+        for each in given
     ]
     warn(ignoring_dictionary([each.model for each in settings], context))
     return finish_with_bar(in_turn(comparing(rows, context, settings, repeats, check_rows)))
 
 
-def ignoring_dictionary(models: Iterable[Backend], context: RunContext) -> list[Message]:
+def ignoring_dictionary(models: Iterable[BaseModel], context: RunContext) -> list[Message]:
     """What to say before a run, if there is a dictionary that any of these would not use."""
     is_ignored = context.dictionary.tags and not all(each.uses_dictionary for each in models)
     return [Message("run.ignores_dictionary")] if is_ignored else []
@@ -141,9 +140,9 @@ def comparing(
     """
     passes: dict[Settings, list[Pass]] = {settings: [] for settings in chosen}
     repeats, check_rows = whole_number("repeats", repeats), checked_rows_option(check_rows)
-    require_text(rows)
-    if check_rows == "auto" and any(settings.model is MONPA_CUT for settings in passes):
-        check_rows = "all"  # the baseline computes the whole reference anyway
+    rows.require_text()
+    if check_rows == "auto" and any(each.gives_the_reference for each in passes):
+        check_rows = "all"  # which then costs nothing
     runs: dict[Settings, Run] = {}
     try:
         for repeat in range(1, repeats + 1):
@@ -167,29 +166,13 @@ def comparing(
     return share_cut(list(runs.values()))
 
 
-def checking(
-    run: Run, context: RunContext, check_rows: CheckRows, cut_speed: float | None = None
-) -> Steps[Run]:
-    """The run with its check. `cut` is timed on the way, unless its speed is known."""
-    if run.failure:
-        return run
-    if run.settings.model is MONPA_CUT:
-        for sentence, words in zip(run.rows.sentences, run.sentence_words, strict=True):
-            remember(context, sentence, words)
-    speed, found = run.cut_speed or cut_speed, run.sentence_words or [(e,) for e in run.results]
-    check, timed = yield from check_words(
-        run.rows, found, context, check_rows, run.settings, timed=not speed
-    )
-    return replace(run, check=check, cut_speed=speed or timed)
-
-
 def _unchecked_run(rows: Rows, settings: Settings, context: RunContext, passes: list[Pass]) -> Run:
     passes = passes[-1:] if passes[-1].failure else passes
     first, times = passes[0], tuple(each.seconds for each in passes)
-    is_cut = settings.definition is BASELINE and not first.failure
+    is_cut = settings.strategy.is_baseline and not first.failure
     return Run(
         settings=settings,
-        userdict=None if settings.own_model else context.dictionary.name,
+        userdict=context.dictionary.name,
         machine=context.machine(),
         date=datetime.now(UTC).isoformat(timespec="seconds"),
         rows=rows,
@@ -198,8 +181,7 @@ def _unchecked_run(rows: Rows, settings: Settings, context: RunContext, passes: 
         cold_seconds=cold_start(settings.model, context),
         cut_speed=rows.characters / median(times) if is_cut else None,
         memory=first.memory,
-        sentence_words=() if settings.own_model else first.words,
-        results=tuple(result for [result] in first.words) if settings.own_model else (),
+        sentence_outputs=first.outputs,
         sentence_batches=first.batch_of_sentence,
         check=Check(len(rows), 0),
         failure=first.failure,

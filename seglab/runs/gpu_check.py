@@ -6,14 +6,16 @@ from typing import NamedTuple
 import torch
 
 from seglab.errors import SeglabError
+from seglab.models.monpa import MONPA
+from seglab.models.warm_up import warm_up
+from seglab.probes.context import RunContext
 from seglab.progress import Steps
 from seglab.runs.comparing import comparing
-from seglab.runs.context import RunContext
 from seglab.runs.records import Run
 from seglab.runs.settings import Settings
 from seglab.runs.simulating import simulate_rows
 from seglab.runs.strategies import ALL_AT_ONCE, CHUNKED, compared_by_default
-from seglab.runs.timing import segment, warm_up
+from seglab.runs.timing import run_batches
 from seglab.simulation.cards import Card
 from seglab.sizes import MIB, format_size
 from seglab.text.rows import Rows
@@ -35,14 +37,14 @@ def check_gpu(context: RunContext, on_run: Callable[[Run], object]) -> Steps[lis
     if not isinstance(card := context.probe.room(), Card):
         raise SeglabError("setup.needs_cuda")
     rows = Rows.of(sample()["text"].head(_ROWS))
-    usual = (Settings.of(e, context.kind.batch_size, False, None) for e in compared_by_default())
+    usual = (Settings.of(e, batch_size=context.kind.batch_size) for e in compared_by_default(MONPA))
     runs = yield from comparing(rows, context, usual, on_run=on_run)
     outcomes = [_words(run) for run in runs[1:]] + [_simulation(run, card) for run in runs]
-    chunked = next(run for run in runs if run.settings.definition is CHUNKED)
+    chunked = next(run for run in runs if run.settings.strategy is CHUNKED)
     outcomes.append(_probe(chunked, context))
 
     cap = chunked.memory.before.reserved + _CAP_ABOVE_REST
-    capped = (Settings.of(each.name, 2, False, cap) for each in (ALL_AT_ONCE, CHUNKED))
+    capped = (Settings.of(each, batch_size=2, memory_limit=cap) for each in (ALL_AT_ONCE, CHUNKED))
     failed, recovered = yield from comparing(rows, context, capped, on_run=on_run)
     held = failed.failure is not None and failed.memory.peak_reserved <= cap
     found = Message(
@@ -58,7 +60,7 @@ def _ending(run: Run) -> Message:
 
 
 def _words(run: Run) -> Outcome:
-    passed = not (run.failure or run.has_wrong_words)
+    passed = not (run.failure or run.has_wrong_outputs)
     return Outcome(Message("setup.words_of", name=run.settings.title), passed, _ending(run))
 
 
@@ -76,11 +78,11 @@ def _simulation(run: Run, card: Card) -> Outcome:
 
 def _probe(run: Run, context: RunContext) -> Outcome:
     """Repeats an early run with no probe. Equal peaks also show that order does not matter."""
-    warm_up(run.settings.model, context)
+    warm_up(run.model, context)
     torch.cuda.empty_cache()
     torch.cuda.reset_peak_memory_stats(context.device)
     if not run.failure:
-        for _ in segment(run.rows, run.settings, context):
+        for _ in run_batches(run.rows, run.settings, context):
             pass
     counted = (
         torch.cuda.max_memory_reserved(context.device),

@@ -3,6 +3,8 @@
 import zlib
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,10 +13,12 @@ import pandas as pd
 from seglab.errors import SeglabError
 from seglab.files.reading import open_table
 from seglab.files.source import find_source
+from seglab.runs.columns import figures_of
 from seglab.runs.records import Run
 from seglab.runs.saved_runs import runs_in
 from seglab.runs.simulating import simulate_uncapped
 from seglab.simulation.cards import Card
+from seglab.simulation.footprints import CannotSimulate
 from seglab.sizes import MIB
 from seglab.text.characters import encodable
 from seglab.wording import Message, in_a_row
@@ -77,26 +81,30 @@ def _open(path: Path) -> list[Run] | Message:
 
 
 def _text(run: Run) -> tuple[object, ...]:
-    return run.rows.sentences, run.rows.whole
+    return run.rows.sentences, run.rows.text_lengths
 
 
 def _figures(run: Run, card: Card) -> dict[str, object]:
-    rows, settings = run.rows, run.settings
-    simulated = None if settings.own_model else simulate_uncapped(rows, settings, card).memory
-    digest = f"{zlib.crc32(ascii(rows.sentences).encode()):08x}"
-    sizes = {"rows": len(rows), "sentences": len(rows.sentences), "characters": rows.characters}
-    peaks, is_planned = simulated and simulated.peaks, not settings.model.chooses_batches
+    """The memory is simulated again here, even for a run that was made on CUDA."""
+    with suppress(CannotSimulate):
+        run = replace(run, simulated=simulate_uncapped(run.rows, run.settings, card).memory)
+    found = figures_of(run)
+    digest = f"{zlib.crc32(ascii(run.rows.sentences).encode()):08x}"
+    sizes = {name: found[name] for name in ("rows", "sentences", "characters")}
     return {
-        "name": run.name,
-        "strategy": run.strategy,
+        **{name: found[name] for name in ("name", "strategy", "model")},
         "data": Message("own.data", **sizes, digest=digest),
-        "batches": len(settings.plan(rows)) if is_planned else None,
-        "padding": round(run.padding, 6) if is_planned else None,
+        "batches": found["batches"],
+        "padding": _rounded(found["padding"], 6) if found["batches"] else None,
         "simulated_card": card.name,
-        "simulated_fits": simulated and simulated.fits,
-        "simulated_peak_reserved_mib": peaks and round(peaks.reserved / MIB, 1),
-        "simulated_peak_allocated_mib": peaks and round(peaks.allocated / MIB, 1),
+        "simulated_fits": found["simulated_fits"],
+        "simulated_peak_reserved_mib": _rounded(found["simulated_peak_reserved"], 1, MIB),
+        "simulated_peak_allocated_mib": _rounded(found["simulated_peak_allocated"], 1, MIB),
         "reported_check": run.failure.message if run.failure else in_a_row(*run.check.messages()),
-        "reported_seconds": None if run.failure else round(run.seconds, 3),
+        "reported_seconds": _rounded(found["seconds"], 3),
         "reported_machine": f"{run.machine.name} ({run.machine.device})",
     }
+
+
+def _rounded(value: float | None, digits: int, unit: int = 1) -> float | None:
+    return None if value is None else round(value / unit, digits)

@@ -13,7 +13,9 @@ import numpy as np
 
 from seglab.errors import SeglabError
 from seglab.files.stored import Amount, Count
-from seglab.runs.own_code import name_of, showing_the_line, time_limit
+from seglab.models.user_code import name_of, showing_the_line, time_limit
+from seglab.text.batches import Plan
+from seglab.text.rows import Rows
 from seglab.wording import Message
 
 Batcher = Callable[[list[str]], Iterable[Iterable[int]]]
@@ -42,6 +44,10 @@ class OwnBatches:
                 mistake = Message("own.endless", count=count, mistake=mistake)
             raise SeglabError("own.refused", name=name, mistake=mistake, last=count - 1)
         return cls(name, tuple(tuple(map(index, batch)) for batch in given), seconds)
+
+    def __call__(self, rows: Rows) -> Plan:
+        """Its batches, which hold only for the rows that the function was given."""
+        return Plan.of(self.batches)
 
 
 def first_mistake(batches: Any, count: int) -> Message | None:

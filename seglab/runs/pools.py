@@ -3,11 +3,13 @@
 from contextlib import nullcontext
 
 from seglab.engine.devices import CatchOutOfMemory
+from seglab.models.warm_up import warm_up
+from seglab.probes.context import RunContext
 from seglab.probes.snapshots import PeakWatcher, pool_now, uses_now
+from seglab.probes.turns import MEASURING
 from seglab.progress import Progress, Steps
-from seglab.runs.context import MEASURING, RunContext
 from seglab.runs.records import Run
-from seglab.runs.timing import segment, warm_up
+from seglab.runs.timing import run_batches
 from seglab.simulation.allocator import Pool, Pools, bytes_in
 from seglab.simulation.cards import Card
 from seglab.simulation.forecast import forecast, picture
@@ -19,15 +21,13 @@ def measure_pools(run: Run, context: RunContext) -> Steps[Pools]:
     assert context.probe.card
     stage, device = Message("simulation.picturing"), context.device
     yield Progress(stage)
-    warm_up(run.settings.model, context)
+    warm_up(run.model, context)
     context.probe.start_afresh()
     uses = uses_now(device, context.probe.card)
     reserved = [batch.peak.reserved for batch in run.memory.batches]
-    watcher, watched = (
-        PeakWatcher(device, uses),
-        (run.memory.peak_batch, reserved.index(max(reserved))),
-    )
-    batches = segment(run.rows, run.settings, context)
+    watcher = PeakWatcher(device, uses)
+    watched = run.memory.peak_batch, reserved.index(max(reserved))
+    batches = run_batches(run.rows, run.settings, context)
     for number in range(len(run.memory.batches)):
         yield Progress(stage, number, len(run.memory.batches))
         with (

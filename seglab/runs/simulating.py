@@ -9,13 +9,15 @@ from weakref import WeakKeyDictionary
 import pandas as pd
 
 from seglab.device_kinds import KINDS
+from seglab.models.choosing import as_model, prepare
+from seglab.runs.options import options_in
 from seglab.runs.own_strategy import Batcher
 from seglab.runs.records import Run
-from seglab.runs.settings import Settings, batches_or_name, require_text, rows_and_model
-from seglab.runs.strategies import CHUNKED
+from seglab.runs.settings import Settings
+from seglab.runs.strategies import strategy_for
 from seglab.simulation.allocator import Pools
 from seglab.simulation.cards import DEFAULT_CARD, Card, find_card
-from seglab.simulation.footprints import CannotSimulate, Workload
+from seglab.simulation.footprints import NO_MARGIN, CannotSimulate, Workload
 from seglab.simulation.forecast import forecast, picture
 from seglab.simulation.largest_size import largest_size
 from seglab.simulation.memory_trace import MemoryTrace
@@ -49,8 +51,9 @@ class Simulation:
 
     @property
     def remarks(self) -> list[Message]:
-        model = self.settings.own_model
-        return [*model.warnings, *model.limits, Message("model.margin")] if model else []
+        model = self.settings.model
+        found = [*model.warnings, *model.simulation_notes]
+        return found if model.footprint.margin == NO_MARGIN else [*found, Message("model.margin")]
 
     @property
     def batches(self) -> int:
@@ -65,7 +68,7 @@ class Simulation:
     @cached_property
     def largest_batch_size(self) -> int:
         """For "chunked" on the same sentences, order, cap and GPU. 0 if no size fits."""
-        footprint = self._work.footprint if self.settings.own_model else CHUNKED.model.footprint
+        footprint = self.settings.model.reference.footprint  # monpa's, in place of the engine's
         return largest_size(self._work._replace(footprint=footprint), self.card)
 
     @cached_property
@@ -105,16 +108,18 @@ def simulate(
     A model of your own is really run on a few small batches. If its memory cannot be known from
     them, as in generation, a `SeglabError` says why.
     """
-    if batch_size is None and max_tokens is None:
-        batch_size = KINDS["cuda"].batch_size
-    found, (rows, own) = find_card(card), rows_and_model(model, text_column(df, column))
-    chosen = batches_or_name(strategy, rows)
-    settings = Settings.of(chosen, batch_size, sort, memory_limit, max_tokens, model=own)
+    options = options_in(locals())
+    found, texts, chosen = find_card(card), text_column(df, column), as_model(model)
+    rows, prepared = prepare(chosen, chosen.rows_of(texts))
+    usual = KINDS["cuda"].batch_size
+    settings = Settings.of(
+        strategy_for(strategy, rows), prepared, usual_batch_size=usual, **options
+    )
     return simulate_rows(rows, settings, found)
 
 
 def simulate_rows(rows: Rows, settings: Settings, card: Card) -> Simulation:
-    require_text(rows)
+    rows.require_text()
     known = _remembered.setdefault(rows, {})
     if not (found := known.pop((settings, card), None)):
         work = settings.workload(rows)

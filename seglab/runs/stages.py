@@ -9,11 +9,13 @@ import numpy as np
 
 from seglab.engine.devices import CatchOutOfMemory, out_of_memory_error, release_cache
 from seglab.engine.stages import end_stage, marking_monpa_stages, on_stage_end
+from seglab.models.warm_up import warm_up
+from seglab.probes.context import RunContext
+from seglab.probes.turns import MEASURING
 from seglab.progress import Progress, Steps
-from seglab.runs.context import MEASURING, RunContext
-from seglab.runs.settings import Settings, require_text
+from seglab.runs.settings import Settings
 from seglab.runs.strategies import CHUNKED, FAST
-from seglab.runs.timing import segment, warm_up
+from seglab.runs.timing import run_batches
 from seglab.simulation.forecast import forecast
 from seglab.text.rows import Rows
 from seglab.text.sentences import split_sentences
@@ -35,15 +37,15 @@ class StageTimes:
 
 def time_stages(rows: Rows, settings: Settings, context: RunContext) -> Steps[StageTimes]:
     """Times a sample. In place of the engine or a user's function, monpa runs chunked as usual."""
-    require_text(rows)
+    rows.require_text()
     limit = settings.memory_limit
-    if settings.model.chooses_batches or settings.own:
-        settings = Settings(CHUNKED.name, context.kind.batch_size, False, limit)
+    if settings.model.chooses_batches or settings.strategy.own:
+        settings = Settings.of(CHUNKED, batch_size=context.kind.batch_size, memory_limit=limit)
     sample = _sample_that_fits(rows, settings, context)
     monpa = yield from _time(
         sample, settings, context, partial(marking_monpa_stages, context.device)
     )
-    fast = yield from _time(sample, Settings(FAST.name, memory_limit=limit), context, nullcontext)
+    fast = yield from _time(sample, Settings.of(FAST, memory_limit=limit), context, nullcontext)
     return StageTimes(len(sample), sample.characters, settings, monpa, fast)
 
 
@@ -83,7 +85,7 @@ def _time(
             split_sentences(text)
         end_stage("splitting")
 
-    batches = segment(rows, settings, context)
+    batches = run_batches(rows, settings, context)
     done: set[int] = set()
     while True:
         yield Progress(stage, len(done), len(rows.sentences), sum(seconds.values()))

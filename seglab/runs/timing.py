@@ -6,35 +6,30 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from seglab.engine.devices import CatchOutOfMemory, out_of_memory_error
-from seglab.engine.monpa_adapter import import_seconds
+from seglab.engine.devices import CatchOutOfMemory
+from seglab.models.base import BatchOutputs
+from seglab.models.ram_guard import KeptMemory, bytes_needed
+from seglab.probes.context import RunContext
 from seglab.probes.device_probes import Watched
+from seglab.probes.turns import MEASURING
 from seglab.progress import Progress, Steps
-from seglab.runs.context import MEASURING, RunContext
-from seglab.runs.models import Backend, Conditions, Segmented
-from seglab.runs.ram_guard import KeptMemory, bytes_needed
 from seglab.runs.settings import Settings
 from seglab.simulation.cards import Host, Room
-from seglab.simulation.footprints import Footprint, Workload
+from seglab.simulation.footprints import Workload
 from seglab.simulation.forecast import forecast_if_known
 from seglab.simulation.memory_trace import Failure, MemoryTrace, TracedBatch
-from seglab.text.batches import Padding
 from seglab.text.rows import Rows
 from seglab.wording import Message
-
-_WARM_UP = ["實驗室先用這幾句話暖機，載入模型與啟動裝置的時間才不會算進測量結果。"] * 4
-_cold_starts: WeakKeyDictionary[Footprint, dict[str, float]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
 class Pass:
     cpu_seconds: float
     memory: MemoryTrace
-    words: tuple[tuple[Any, ...], ...]  # by sentence, as in `Segmented`
+    outputs: tuple[Any, ...]  # by sentence
     batch_of_sentence: tuple[int, ...]
 
     @property
@@ -47,46 +42,22 @@ class Pass:
 
 
 class _Attempt(NamedTuple):
-    """One batch, which has no words if memory ran out."""
+    """One batch, which has no outputs if memory ran out."""
 
-    segmented: Segmented
+    outputs: BatchOutputs
     out_of_memory: bool
     seconds: float
     cpu_seconds: float
     watched: Watched
 
 
-def segment(rows: Rows, settings: Settings, context: RunContext) -> Iterator[Segmented]:
-    """Segments one batch each time that it is advanced, and gives words by sentence number."""
-    conditions = Conditions(context.device, context.dictionary, settings.memory_limit)
+def run_batches(rows: Rows, settings: Settings, context: RunContext) -> Iterator[BatchOutputs]:
+    """Runs one batch each time that it is advanced, and gives outputs by sentence number."""
     for batch in settings.plan(rows):
         numbers = batch.tolist()
-        for part in settings.model.segment([rows.sentences[at] for at in numbers], conditions):
-            yield [(numbers[at], words) for at, words in part]
-
-
-def warm_up(model: Backend, context: RunContext) -> None:
-    """Ready the model. On CUDA, it is then the only one of seglab's and monpa's on the GPU."""
-    conditions = Conditions(context.device, context.dictionary, None)
-    with MEASURING, CatchOutOfMemory():
-        loading = 0 if model.warm_up else import_seconds()
-        context.probe.unload_models()
-        started = context.timer()
-        next(model.segment(model.warm_up[:1] or ["好"], conditions))  # as its footprint has it
-        with CatchOutOfMemory():  # the run's own batches may be smaller
-            next(model.segment(model.warm_up or _WARM_UP, conditions))
-        known = _cold_starts.setdefault(model.footprint, {})
-        known.setdefault(str(context.device), loading + context.clock() - started)
-        return
-    context.probe.unload_models()
-    nothing = Workload(model.footprint, Padding(np.array([1]), np.array([0])))
-    failure = forecast_if_known(nothing, context.probe.room()).failure
-    raise failure.error() if failure else out_of_memory_error(context.device)
-
-
-def cold_start(model: Backend, context: RunContext) -> float:
-    """The seconds that the model's first warm-up on this device took."""
-    return _cold_starts[model.footprint][str(context.device)]
+        texts = [rows.sentences[at] for at in numbers]
+        for part in settings.model.run_batch(texts, context, settings.memory_limit):
+            yield [(numbers[at], output) for at, output in part]
 
 
 def timed_pass(rows: Rows, settings: Settings, context: RunContext, title: Message) -> Steps[Pass]:
@@ -94,12 +65,15 @@ def timed_pass(rows: Rows, settings: Settings, context: RunContext, title: Messa
     probe, limit, plan = context.probe, settings.memory_limit, settings.plan(rows)
     padding, is_planned = settings.padding(rows), not settings.model.chooses_batches
     failure, batch_needs = yield from _foreseeing(rows, settings, context)
-    runnable = None if not failure else 0 if failure.kind == "refused" else failure.batch
+    runnable = None  # how many batches may start, if not all
+    if failure:
+        runnable = 0 if failure.kind == "refused" else failure.batch
     before = probe.start_afresh()
     kept = KeptMemory(probe, before, batch_needs) if batch_needs else None
 
-    words: list[list[Any]] = [[] for _ in rows.sentences]
-    batch_of_sentence = [0] * len(words)
+    outputs: dict[int, Any] = {}
+    count = len(rows.sentences)
+    batch_of_sentence = [0] * count
     batches: list[TracedBatch] = []
     work = np.repeat(padding.longest, padding.sizes)[np.argsort(plan.order)]  # by sentence
     done, total, seconds, cpu_seconds, reached = 0, int(work.sum()), 0.0, 0.0, 0
@@ -111,11 +85,11 @@ def timed_pass(rows: Rows, settings: Settings, context: RunContext, title: Messa
             yield Progress(stage, done, total, seconds)
 
     yield from progress()
-    attempts = _attempts(segment(rows, settings, context), context, limit)
+    attempts = _attempts(run_batches(rows, settings, context), context, limit)
     for number, attempt in enumerate(islice(attempts, runnable)):
         # The engine runs out only on a single sentence: the next one.
-        failed = plan[number] if is_planned else plan.order[min(reached, len(words) - 1) :][:1]
-        numbers = sorted({at for at, _ in attempt.segmented}) or failed.tolist()
+        failed = plan[number] if is_planned else plan.order[min(reached, count - 1) :][:1]
+        numbers = sorted({at for at, _ in attempt.outputs}) or failed.tolist()
         longest = max(numbers, key=rows.model_lengths.__getitem__)
         shape = len(numbers), int(rows.model_lengths[longest]), rows.row_of_sentence[longest]
         peak, after = attempt.watched.peak, attempt.watched.after
@@ -127,12 +101,12 @@ def timed_pass(rows: Rows, settings: Settings, context: RunContext, title: Messa
         if limit and not probe.card and peak.allocated > limit:
             failure = Failure("over_limit", number, len(numbers), peak.allocated, limit)
             break
-        for at, part in attempt.segmented:
-            words[at] += part
+        for at, part in attempt.outputs:
+            outputs[at] = outputs[at] + part if at in outputs else part
             batch_of_sentence[at] = number
         done, reached = done + int(work[numbers].sum()), reached + len(numbers)
         if kept and done < total:
-            share = max(done / total, reached / len(words))
+            share = max(done / total, reached / count)
             if refusal := kept.failure(share, number, len(numbers)):
                 failure = refusal
                 break
@@ -141,15 +115,17 @@ def timed_pass(rows: Rows, settings: Settings, context: RunContext, title: Messa
     trace = MemoryTrace(probe.kind, probe.total, before, tuple(batches), limit, failure)
     if failure:
         return Pass(cpu_seconds, trace, (), ())
-    return Pass(cpu_seconds, trace, tuple(map(tuple, words)), tuple(batch_of_sentence))
+    # The engine yields nothing for a sentence that has no words.
+    by_sentence = tuple(outputs.get(at, ()) for at in range(count))
+    return Pass(cpu_seconds, trace, by_sentence, tuple(batch_of_sentence))
 
 
 def _foreseeing(
     rows: Rows, settings: Settings, context: RunContext
 ) -> Steps[tuple[Failure | None, int]]:
-    """Where memory is the system's: the batch that must not start, if there is one.
+    """On a CPU, the failure of a batch that must not start because it would exhaust the RAM.
 
-    For a user's model, also the most bytes that any other batch will need.
+    If the model has a `ram_guard`, it also gives the most bytes that any other batch will need.
     """
     probe, guard = context.probe, settings.model.ram_guard
     if probe.card:
@@ -160,11 +136,10 @@ def _foreseeing(
     failure = forecast_if_known(work, host).failure
     if not guard or (failure and (failure.kind == "refused" or not failure.batch)):
         return failure, 0
-    conditions = Conditions(context.device, context.dictionary, None)
 
     def measure(texts: Sequence[str]) -> int:
         before = probe.start_afresh()
-        attempt = next(_attempts(settings.model.segment(texts, conditions), context, None))
+        attempt = next(_attempts(settings.model.run_batch(texts, context), context, None))
         # What stays after one text is set-up, such as weights that were read from the disk.
         return bytes_needed(probe.start_afresh() if len(texts) == 1 else before, attempt.watched)
 
@@ -182,20 +157,20 @@ def _ran_out(work: Workload, room: Room, batch: int, sentences: int) -> Failure:
 
 
 def _attempts(
-    batches: Iterator[Segmented], context: RunContext, limit: int | None
+    batches: Iterator[BatchOutputs], context: RunContext, limit: int | None
 ) -> Iterator[_Attempt]:
     """Runs each batch under the clock and the probe."""
     while True:
-        segmented: Segmented = []
+        outputs: BatchOutputs = []
         with MEASURING, context.probe.watch(limit) as watched:
             started, cpu_started = context.clock(), time.process_time()
             with CatchOutOfMemory() as out_of_memory:
                 try:
-                    segmented = next(batches)
+                    outputs = next(batches)
                 except StopIteration:
                     return
             seconds, cpu_seconds = context.clock() - started, time.process_time() - cpu_started
         if out_of_memory.caught:
             gc.collect()
             watched.after = context.probe.start_afresh()
-        yield _Attempt(segmented, out_of_memory.caught, seconds, cpu_seconds, watched)
+        yield _Attempt(outputs, out_of_memory.caught, seconds, cpu_seconds, watched)

@@ -26,6 +26,19 @@ class CannotSimulate(SeglabError):
     """A model's memory cannot be worked out, so there is no figure."""
 
 
+class Margin(NamedTuple):
+    """Room that "fits" leaves for an error in reserved memory."""
+
+    times: float = 1
+    more: int = 0
+
+    def within(self, limit: int) -> float:
+        return (limit - self.more) / self.times
+
+
+NO_MARGIN = Margin()
+
+
 class Workload(NamedTuple):
     """All that a run's memory depends on."""
 
@@ -40,10 +53,10 @@ class Workload(NamedTuple):
         return int(self.footprint.tensor_bytes(self.padding, room).argmax())
 
     def out_of_memory(self, room: Room, batch: int, sentences: int, needed: int) -> Failure:
-        """A user's model is among their tensors on a GPU, and is not one to delete."""
+        """The failure. Its remedy never counts the model's weights among the tensors to delete."""
         failure = room.out_of_memory(self.cap, batch, sentences, needed)
-        model = sum(self.footprint.weights) if self.footprint.is_users else 0
-        return replace(failure, own_tensors=max(0, failure.own_tensors - model))
+        others = max(0, failure.own_tensors - self.footprint.users_bytes)
+        return replace(failure, own_tensors=others)
 
     def only(self, batches: Iterable[int]) -> "Workload":
         starts, sizes = self.padding.starts, self.padding.sizes[batches := list(batches)]
@@ -64,7 +77,10 @@ class Footprint:
 
     weights: tuple[int, ...] = ()
     chooses_batches = False  # whether it splits what it is given, to keep within memory
-    is_users = False  # if so, its figures come from a profile, and "fits" keeps a margin
+    users_bytes = 0  # of its weights, which a probe counts among the user's tensors
+    margin = NO_MARGIN
+    # With more shapes of batch than this, only the largest batch of each group is replayed.
+    most_shapes, groups = 420, 300
 
     def load(self, pool: Allocator, workspace: tuple[int, ...]) -> None:
         """Its first call, which decides where its weights and cuBLAS's workspace lie."""
@@ -94,12 +110,10 @@ class Footprint:
 
 
 class UnknownFootprint(Footprint):
-    """That of a user's model with no profile. Any question about it raises `CannotSimulate`."""
-
-    is_users = True
+    """For a model with no profile. Any question about it raises `CannotSimulate`."""
 
     def __init__(self, why: Message, weights: tuple[int, ...] = ()) -> None:
-        self._why, self.weights = why, weights
+        self._why, self.weights, self.users_bytes = why, weights, sum(weights)
 
     def load(self, pool: Allocator, workspace: tuple[int, ...]) -> None:
         raise CannotSimulate("model.no_figure", why=self._why)

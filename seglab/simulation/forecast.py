@@ -11,29 +11,13 @@ import numpy as np
 
 from seglab.simulation.allocator import Allocator, Block, CardIsFull, Pool, Pools, Use
 from seglab.simulation.cards import Card, Host, Room
-from seglab.simulation.footprints import CannotSimulate, Workload
+from seglab.simulation.footprints import NO_MARGIN, CannotSimulate, Margin, Workload
 from seglab.simulation.memory_trace import NOTHING, Failure, MemoryTrace, Reading, TracedBatch
-from seglab.sizes import MIB
 from seglab.text.batches import Padding
 
-_MOST_SHAPES, _GROUPS = 420, 300  # of batch. With more, only each group's largest is replayed
-_MOST_PROFILED_SHAPES, _PROFILED_GROUPS = 128, 100  # a user's model has many more tensors
 _SURELY_FITS = 0.5  # of the limit. Above it, addresses or the batches left out could decide
 _FEW_BATCHES = 4
 _AMPLE = 16  # times the allocated peak: a limit that no fragmentation comes near
-
-
-class _Margin(NamedTuple):
-    """Room for the error in reserved memory."""
-
-    times: float = 1
-    more: int = 0
-
-    def within(self, limit: int) -> float:
-        return (limit - self.more) / self.times
-
-
-_NO_MARGIN, _PROFILE_MARGIN = _Margin(), _Margin(1.1, 20 * MIB)
 
 
 def forecast(work: Workload, room: Room) -> MemoryTrace:
@@ -41,15 +25,15 @@ def forecast(work: Workload, room: Room) -> MemoryTrace:
     if isinstance(room, Host):
         return _by_formula(work, room)
     trace = _by_replay(work, room)[0]
-    if trace.fits or not work.footprint.is_users:
+    if trace.fits or work.footprint.margin == NO_MARGIN:
         return trace
-    return replace(trace, fails_by_margin=_by_replay(work, room, margin=_NO_MARGIN)[0].fits)
+    return replace(trace, fails_by_margin=_by_replay(work, room, margin=NO_MARGIN)[0].fits)
 
 
 def fits(work: Workload, card: Card) -> bool:
     """The verdict of `forecast`, which comes quickly for most batches that are too large."""
     footprint, loaded = work.footprint, _loaded(work.footprint.load, card)
-    limit = _margin_for(work).within(card.limit(work.cap))
+    limit = footprint.margin.within(card.limit(work.cap))
 
     def runs_through(part: Workload, pool: Allocator) -> bool:
         replay = footprint.replay(part, card, loaded.resident, _Attempts(pool))
@@ -76,14 +60,10 @@ def picture(work: Workload, card: Card, trace: MemoryTrace) -> Pools:
     """The pools behind the figures of a `forecast`."""
     peaks = Reading(trace.peak_reserved, trace.peak_allocated)
     pool = _by_replay(work, card, peaks)[1]
-    assert isinstance(pool, _Picturing)
+    assert isinstance(pool, _RecordingAllocator)
     after = pool.pool()
     pool.empty_cache()
     return Pools(pool.most_allocated, after, pool.pool(), pool.most_reserved, pool.needed)
-
-
-def _margin_for(work: Workload) -> _Margin:
-    return _PROFILE_MARGIN if work.footprint.is_users else _NO_MARGIN
 
 
 def _by_formula(work: Workload, host: Host) -> MemoryTrace:
@@ -110,11 +90,11 @@ def _by_formula(work: Workload, host: Host) -> MemoryTrace:
 
 
 def _by_replay(
-    work: Workload, card: Card, picture_at: Reading | None = None, margin: _Margin | None = None
+    work: Workload, card: Card, picture_at: Reading | None = None, margin: Margin | None = None
 ) -> tuple[MemoryTrace, Allocator]:
     """Many shapes of batch are summarised. Near the limit, all must fit in either address order."""
     footprint, shapes = work.footprint, set[tuple[Any, ...]]()
-    margin = margin or _margin_for(work)
+    margin = margin or footprint.margin
 
     def note(*shape: Any) -> bool:
         shapes.add(shape)
@@ -123,17 +103,14 @@ def _by_replay(
     def is_final(trace: MemoryTrace) -> bool:
         """A profile's margin is wider than what addresses and the batches left out can change."""
         has_room = footprint.chooses_batches or trace.demand < _SURELY_FITS * trace.limit
-        return footprint.is_users or (trace.fits and has_room)
+        return footprint.margin != NO_MARGIN or (trace.fits and has_room)
 
     resident = _loaded(footprint.load, card).resident
     sizes = [size for size, _ in footprint.replay(work, card, resident, note)]
-    most, count = _MOST_SHAPES, _GROUPS
-    if footprint.is_users:
-        most, count = _MOST_PROFILED_SHAPES, _PROFILED_GROUPS
-    if len(shapes) > most:
+    if len(shapes) > footprint.most_shapes:
         planned = Padding.of_sizes(work.padding.lengths, sizes)
         needs = footprint.tensor_bytes(planned, card) + footprint.kept_bytes(planned).cumsum()
-        groups = np.array_split(np.arange(len(sizes)), count)
+        groups = np.array_split(np.arange(len(sizes)), footprint.groups)
         largest = [int(each[needs[each].argmax()]) for each in groups]
         summary = work._replace(padding=planned).standing_for_all(largest)
         trace, allocator = _replay(summary, card, picture_at, margin)
@@ -152,11 +129,11 @@ def _by_replay(
 
 
 def _replay(
-    work: Workload, card: Card, picture_at: Reading | None, margin: _Margin
+    work: Workload, card: Card, picture_at: Reading | None, margin: Margin
 ) -> tuple[MemoryTrace, Allocator]:
     limit, loaded = card.limit(work.cap), _loaded(work.footprint.load, card)
     start = margin.within(limit), loaded.pool, card.falling
-    pool = _Picturing(picture_at, *start) if picture_at else Allocator(*start)
+    pool = _RecordingAllocator(picture_at, *start) if picture_at else Allocator(*start)
     before, cap = Reading(pool.reserved, pool.allocated), limit if limit < card.usable else None
     trace = MemoryTrace("cuda", card.usable, before, (), cap, method="simulated", card=card.name)
     if loaded.needed:
@@ -172,9 +149,11 @@ def _replay(
         if not fitted:
             _Attempts(unlimited := Allocator(pool=loaded.pool))(*attempts.failed)
             failure = work.out_of_memory(card, len(sizes) - 1, size, unlimited.reserved)
-            if failure.needed and isinstance(pool, _Picturing):
+            if failure.needed and isinstance(pool, _RecordingAllocator):
                 its_peaks = Reading(unlimited.reserved, unlimited.peak_allocated)
-                _Attempts(again := _Picturing(its_peaks, inf, loaded.pool, False))(*attempts.failed)
+                _Attempts(again := _RecordingAllocator(its_peaks, inf, loaded.pool, False))(
+                    *attempts.failed
+                )
                 later = again.pool()[len(again.most_allocated) :]  # segments, which are free again
                 pool.needed = again.most_allocated + later
             break
@@ -242,7 +221,7 @@ def _traced(
     return tuple(map(TracedBatch, sizes, lengths, rows.tolist(), repeat(0), peaks, afters))
 
 
-class _Picturing(Allocator):
+class _RecordingAllocator(Allocator):
     """Keeps a picture of the first moment at which each of the `peaks` is reached."""
 
     def __init__(self, peaks: Reading, limit: float, pool: Pool, falling: bool) -> None:

@@ -1,7 +1,4 @@
-"""A run's memory, batch by batch: measured, simulated or forecast. Sizes are in bytes.
-
-The fields that are not marked `NOT_STORED` are also part of the format of saved runs.
-"""
+"""A run's memory, batch by batch: measured, simulated or forecast. Sizes are in bytes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +8,7 @@ from pydantic import PlainSerializer
 
 from seglab.device_kinds import KINDS, DeviceKind, KindName
 from seglab.errors import SeglabError
-from seglab.files.stored import NOT_STORED, Amount, Count
+from seglab.files.stored import Amount, Count
 from seglab.sizes import format_size
 from seglab.wording import Message
 
@@ -30,7 +27,7 @@ class Reading(NamedTuple):
 
 FIGURES = Reading._fields
 NOTHING = Reading(0, 0)
-_NamedReading = Annotated[Reading, PlainSerializer(Reading._asdict)]  # stored with its names
+NamedReading = Annotated[Reading, PlainSerializer(Reading._asdict)]  # stored with its names
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,8 +36,8 @@ class TracedBatch:
     longest: Count  # characters
     longest_row: Count  # by position
     seconds: Amount  # 0 unless measured
-    peak: _NamedReading
-    after: _NamedReading
+    peak: NamedReading
+    after: NamedReading
 
 
 @dataclass(frozen=True)
@@ -52,7 +49,7 @@ class Failure:
     sentences: Count  # 0 if the model itself did not fit
     needed: Count  # 0 if all that is known is that it is more than `room`
     room: Count
-    limit: Limit | None = None  # what set `room`, if memory ran out. 0.1.0 did not record it
+    limit: Limit | None = None  # what set `room`, if memory ran out
     own_tensors: Count = 0  # the user's, which are part of `needed`
     other_programs: Count = 0  # on the GPU, outside `room`
     kept: Count = 0  # the results, and all else that outlives a batch, if they are the cause
@@ -105,15 +102,15 @@ class MemoryTrace:
     """A measured trace has the batches that ran. Any other has those that it worked out."""
 
     kind: KindName
-    total: Count
-    before: _NamedReading
+    total: int
+    before: Reading
     batches: tuple[TracedBatch, ...]
-    cap: Annotated[int | None, NOT_STORED] = None
-    failure: Annotated[Failure | None, NOT_STORED] = None
-    method: Annotated[Literal["measured", "simulated", "forecast"], NOT_STORED] = "measured"
-    card: Annotated[str, NOT_STORED] = ""  # the simulated GPU's name
-    chosen: Annotated[tuple[int, ...], NOT_STORED] = ()  # positions, if only some batches are here
-    fails_by_margin: Annotated[bool, NOT_STORED] = False  # with no margin for error, it would fit
+    cap: int | None = None
+    failure: Failure | None = None
+    method: Literal["measured", "simulated", "forecast"] = "measured"
+    card: str = ""  # the simulated GPU's name
+    chosen: tuple[int, ...] = ()  # positions, if only some batches are here
+    fails_by_margin: bool = False  # with no margin for error, it would fit
 
     @property
     def device(self) -> DeviceKind:

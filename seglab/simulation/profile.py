@@ -1,19 +1,23 @@
 """A model's profile: its operations and tensors, as functions of a batch's size and width.
 
 A batch's width is the length that the model pads it to. A profile is plain data, and needs no
-torch. `runs/profiling` makes one from real calls of a user's function.
+torch. `models/profiling` makes one from real calls of a user's function.
 """
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field
 
+from seglab.files.stored import Count
 from seglab.text.batches import Integers, Padding
 
+Coefficient = Annotated[float, Field(gt=-(2**63), lt=2**63)]  # so never NaN
+Positive = Annotated[int, Field(strict=True, gt=0, lt=2**31)]
 # The coefficients of a + bL + cL² + B(d + eL + fL²), for a batch of size B and width L.
-Formula = tuple[float, float, float, float, float, float]
+Formula = tuple[Coefficient, Coefficient, Coefficient, Coefficient, Coefficient, Coefficient]
 Kind = Literal["matmul", "attention", "convolution", "read", "allocation", "other"]
 # When a tensor is freed: within its call, during the next call, or never.
 Lifetime = Literal["call", "next_call", "kept"]
@@ -36,7 +40,7 @@ class Tensor:
     """`freed_before` is the position of the first operation that finds it gone."""
 
     size: Formula  # bytes
-    freed_before: int
+    freed_before: Count
     lifetime: Lifetime = "call"
 
 
@@ -50,11 +54,11 @@ class AttentionOptions:
         allows_flash, allows_efficient: False where the user has turned that kernel off.
     """
 
-    dtype: str
-    heads: int
-    key_heads: int
-    head_width: int
-    value_width: int
+    dtype: Annotated[str, Field(pattern="^(float(16|32|64)|bfloat16)$")]
+    heads: Positive
+    key_heads: Positive
+    head_width: Positive
+    value_width: Positive
     mask: Literal["none", "bool", "float"] = "none"
     is_causal: bool = False
     has_dropout: bool = False
@@ -97,6 +101,19 @@ class Path:
     operations: tuple[Operation, ...]
     result_bytes: Formula = ZERO  # of the arrays among its results
 
+    def can_be_replayed(self) -> bool:
+        """Whether each tensor is freed after it is made, and attention makes exactly one."""
+        for at, operation in enumerate(self.operations):
+            call = operation.attention
+            if call and len(operation.tensors) != 1:
+                return False
+            if call and call.options.heads < call.options.key_heads:
+                return False
+            for tensor in operation.tensors:
+                if not at < tensor.freed_before <= len(self.operations):
+                    return False
+        return True
+
 
 @dataclass(frozen=True)
 class Widths:
@@ -106,8 +123,8 @@ class Widths:
     array([ True, False])
     """
 
-    lengths: tuple[int, ...]
-    widths: tuple[int, ...]
+    lengths: tuple[Count, ...]
+    widths: tuple[Count, ...]
 
     def of(self, lengths: int | Integers) -> Integers:
         return np.ceil(np.interp(lengths, self.lengths, self.widths)).astype(np.int64)
@@ -126,7 +143,7 @@ class Widths:
 class Profile:
     """A batch with no padding has its own path, since transformers then makes no mask."""
 
-    weights: tuple[int, ...]  # bytes
+    weights: tuple[Count, ...]  # bytes
     widths: Widths
     padded: Path
     unpadded: Path
@@ -134,6 +151,16 @@ class Profile:
     @property
     def operations(self) -> tuple[Operation, ...]:
         return self.padded.operations + self.unpadded.operations
+
+    def checks(self) -> dict[str, bool]:
+        """For each field of one that was read from a file, whether it can be used."""
+        lengths = self.widths.lengths
+        return {
+            "widths": 0 < len(lengths) == len(self.widths.widths)
+            and list(lengths) == sorted(lengths),
+            "padded": self.padded.can_be_replayed(),
+            "unpadded": self.unpadded.can_be_replayed(),
+        }
 
     @property
     def keeps_tensors(self) -> bool:

@@ -9,8 +9,9 @@ from seglab.simulation.allocator import Allocator
 from seglab.simulation.attention import Memory, Shape, attend
 from seglab.simulation.cards import Capability, Card, Host, Room
 from seglab.simulation.cpu_formula import ALLOCATOR_SLACK
-from seglab.simulation.footprints import Attempt, Footprint, Workload
+from seglab.simulation.footprints import Attempt, Footprint, Margin, Workload
 from seglab.simulation.profile import ZERO, AttentionOptions, Formula, Path, Profile, terms
+from seglab.sizes import MIB
 from seglab.text.batches import Integers, Padding
 
 _MOST_BYTES = 2**50  # of a tensor, so that sums of them stay within 64 bits
@@ -20,10 +21,12 @@ _MOST_PIECES = 50  # that stand for the tensors kept by the batches that a summa
 class ProfiledFootprint(Footprint):
     """`is_on_gpu` says whether the weights are on a real GPU now, and so in its pool already."""
 
-    is_users = True
+    margin = Margin(1.1, 20 * MIB)
+    most_shapes, groups = 128, 100  # it has many more tensors than monpa
 
     def __init__(self, profile: Profile, is_on_gpu: Callable[[], bool] = lambda: False) -> None:
         self.profile, self.weights, self._is_on_gpu = profile, profile.weights, is_on_gpu
+        self.users_bytes = sum(profile.weights)
         self._scripts = {False: _Script(profile.padded), True: _Script(profile.unpadded)}
         self._names = {each.name for each in profile.operations if each.kind == "matmul"}
 

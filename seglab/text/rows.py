@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, chain, pairwise
 from math import inf
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 import pandas as pd
 
+from seglab.errors import SeglabError
 from seglab.text.batches import Integers
 from seglab.text.columns import texts_of
 from seglab.text.sentences import MAX_SENTENCE, split_sentences
@@ -26,6 +27,11 @@ class Lengths:
     in_tokens: bool = False  # or else in characters
     limit: int | None = None  # where it truncates
 
+    @property
+    def truncated(self) -> Integers:
+        counts = np.array(self.counts, np.int64)
+        return np.minimum(counts, self.limit) if self.limit else counts
+
 
 @dataclass(frozen=True, eq=False)
 class Rows:
@@ -35,7 +41,7 @@ class Rows:
     column: Hashable
     sentences: tuple[str, ...]
     bounds: tuple[int, ...]
-    whole: Lengths | None = None  # for a user's model, whose texts are not split
+    text_lengths: Lengths | None = None  # from a model that takes each text whole
 
     @classmethod
     def of(cls, column: "pd.Series[Any]", *, split: bool = True) -> "Rows":
@@ -43,7 +49,10 @@ class Rows:
         bounds = [0]
         for cell in column:
             for text in texts_of(cell):
-                sentences += split_sentences(text) if split else [text] * bool(text.strip())
+                if split:
+                    sentences += split_sentences(text)
+                elif text.strip():
+                    sentences.append(text)
             bounds.append(len(sentences))
         return cls(column.index, column.name, tuple(sentences), tuple(bounds))
 
@@ -62,17 +71,23 @@ class Rows:
     @cached_property
     def model_lengths(self) -> Integers:
         """Sentence lengths capped at the model's limit, which invisible characters can exceed."""
-        if self.whole:
-            counts = np.array(self.whole.counts, np.int64)
-            return np.minimum(counts, self.whole.limit) if self.whole.limit else counts
+        if self.text_lengths:
+            return self.text_lengths.truncated
         return np.minimum(self.lengths, MAX_SENTENCE)
+
+    @property
+    def unit(self) -> Literal["sentences", "tokens", "characters"]:
+        """What it is counted in: sentences, or the tokens or characters of whole texts."""
+        if not self.text_lengths:
+            return "sentences"
+        return "tokens" if self.text_lengths.in_tokens else "characters"
 
     @property
     def truncation(self) -> list[Message]:
         """What to say if a user's model will not read the end of some texts."""
-        if not (self.whole and (limit := self.whole.limit)):
+        if not (self.text_lengths and (limit := self.text_lengths.limit)):
             return []
-        over = [count - limit for count in self.whole.counts if count > limit]
+        over = [count - limit for count in self.text_lengths.counts if count > limit]
         told = Message("model.truncated", texts=len(over), limit=limit, lost=sum(over))
         return [told] if over else []
 
@@ -88,6 +103,10 @@ class Rows:
     def row_of_sentence(self) -> list[int]:
         return [row for row, span in enumerate(self.spans) for _ in span]
 
+    def require_text(self) -> None:
+        if not self.sentences:
+            raise SeglabError("run.no_text", column=self.column, rows=len(self))
+
     def label(self, row: int) -> Hashable:
         """A row's index label, as one of Python's own types."""
         label: Hashable = self.index[row : row + 1].tolist()[0]
@@ -99,10 +118,10 @@ class Rows:
     def regroup(self, rows: Sequence[int], groups: Sequence[Sequence[int]]) -> "Rows":
         """A row for each group of sentence numbers, under the label of one of the `rows`."""
         numbers, bounds = list(chain(*groups)), tuple(accumulate(map(len, groups), initial=0))
-        sentences, whole = tuple(self.sentences[at] for at in numbers), self.whole
-        if whole:
-            whole = replace(whole, counts=tuple(whole.counts[at] for at in numbers))
-        return Rows(self.index[list(rows)], self.column, sentences, bounds, whole)
+        sentences, lengths = tuple(self.sentences[at] for at in numbers), self.text_lengths
+        if lengths:
+            lengths = replace(lengths, counts=tuple(lengths.counts[at] for at in numbers))
+        return Rows(self.index[list(rows)], self.column, sentences, bounds, lengths)
 
     def sample(self, *, rows: float = inf, characters: float = inf) -> list[int]:
         """Positions of a fixed random sample, as large as both bounds allow but never empty."""
@@ -112,12 +131,9 @@ class Rows:
         with_text = int(np.argmax(sizes[order] > 0)) + 1 if len(self) else 0
         return sorted(order[: int(min(rows, max(within, with_text)))].tolist())
 
-    def gather(self, by_sentence: Sequence[Sequence[T]]) -> list[list[T]]:
-        """Each row's results, joined from those of its sentences."""
-        return [
-            list(chain.from_iterable(by_sentence[start:end]))
-            for start, end in pairwise(self.bounds)
-        ]
+    def by_row(self, by_sentence: Sequence[T]) -> list[Sequence[T]]:
+        """A value for each sentence, grouped by row."""
+        return [by_sentence[start:end] for start, end in pairwise(self.bounds)]
 
 
 def first_rows(df: pd.DataFrame, rows: int | None, copies: int = 1) -> pd.DataFrame:

@@ -29,7 +29,7 @@ T = TypeVar("T")
 _Version = Annotated[str, AfterValidator(lambda text: Version(text) and text)]  # or a ValueError
 Times = Mapping[str, Sequence[float]]  # by operation, one for each round
 
-_FORMAT = StoredFormat(version=1, version_key="format")
+_FORMAT = StoredFormat(version_key="format")
 _VERIFICATION = "tally"  # how the names of its stored files begin
 
 

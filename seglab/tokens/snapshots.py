@@ -19,7 +19,7 @@ from seglab.tokens.records import Verification, keep_verification
 from seglab.tokens.texts import Texts, distinct, in_steps
 from seglab.tokens.tokenizer import IS_0X, LIBRARY_VERSION, Tokenizer, as_tokenizer, library_errors
 
-_FORMAT = StoredFormat(version=1, version_key="seglab_snapshot")
+_FORMAT = StoredFormat(version_key="seglab_snapshot")
 
 IdsByText = Mapping[str, Sequence[int]]
 

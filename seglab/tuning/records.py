@@ -6,9 +6,10 @@ from statistics import median, stdev
 from typing import Literal
 
 from seglab.device_kinds import KindName
+from seglab.models.base import BaseModel
+from seglab.models.check import Check
+from seglab.probes.machine import Machine
 from seglab.progress import rough_duration
-from seglab.runs.models import OwnModel, worded_for
-from seglab.runs.records import Check, Machine
 from seglab.runs.settings import Settings
 from seglab.sizes import format_size
 from seglab.wording import Message
@@ -74,16 +75,16 @@ class Sweep:
     memory_limit: int | None
     trials: tuple[Trial, ...]  # smallest first
     cut: Trial
-    fast: Trial
+    fast: Trial | None  # only for a model that the engine can stand in for
     peaks_are: str = "forecast"  # or "simulated"
 
     @property
-    def model(self) -> OwnModel | None:
-        return self.cut.settings.own_model
+    def model(self) -> BaseModel:
+        return self.cut.settings.model
 
     @property
     def references(self) -> list[Trial]:
-        return [self.cut] if self.model else [self.cut, self.fast]
+        return [self.cut, self.fast] if self.fast else [self.cut]
 
     @property
     def fastest(self) -> Trial | None:
@@ -164,13 +165,13 @@ class Tuning:
         found = [
             Message(f"tune.{why}", size=self.batch_size, fastest=best.batch_size),
             Message(
-                worded_for(sweep.model, f"tune.{pays}"),
+                sweep.model.wording(f"tune.{pays}"),
                 times=self.times_cut,
                 rows=sweep.rows,
                 time=rough_duration(self.forecast_seconds),
             ),
             Message(
-                worded_for(sweep.model, f"tune.{limited}"),
+                sweep.model.wording(f"tune.{limited}"),
                 size=self.batch_size,
                 peak=format_size(self.peak_memory),
                 measure=Message(f"tune.measure_{sweep.kind}"),
@@ -189,7 +190,7 @@ class Tuning:
             found.append(Message(key, size=beyond.batch_size))
         if len(chosen.speeds) < 3:
             found.append(Message("tune.rough", rounds=len(chosen.speeds)))
-        if sweep.fast.speed >= chosen.speed * _WORTHWHILE:
+        if sweep.fast and sweep.fast.speed >= chosen.speed * _WORTHWHILE:
             time = rough_duration(sweep.characters / sweep.fast.speed)
             found.append(Message("tune.fast", times=sweep.fast.speed / chosen.speed, time=time))
         if self.seconds < _MOSTLY_SPENT * self.budget:

@@ -5,18 +5,22 @@ from collections.abc import Callable, Hashable
 from dataclasses import replace
 from math import inf
 from numbers import Real
+from typing import Any
 
 import pandas as pd
 
 from seglab.errors import SeglabError
+from seglab.models.base import BaseModel
+from seglab.models.check import Check
+from seglab.models.choosing import as_model, prepare
+from seglab.models.monpa import MONPA
+from seglab.models.warm_up import warm_up
+from seglab.probes.context import RunContext
+from seglab.probes.turns import in_turn
 from seglab.progress import Progress, Steps, finish_with_bar
-from seglab.runs.check import check_words
-from seglab.runs.context import RunContext, in_turn
-from seglab.runs.models import OwnModel
-from seglab.runs.records import Check, SentenceWords
-from seglab.runs.settings import Settings, require_text, rows_and_model
+from seglab.runs.settings import Settings
 from seglab.runs.strategies import CHUNKED, FAST
-from seglab.runs.timing import timed_pass, warm_up
+from seglab.runs.timing import timed_pass
 from seglab.sizes import parse_memory_limit
 from seglab.text.columns import text_column
 from seglab.text.rows import Rows
@@ -48,16 +52,19 @@ def tune(
         seconds: The time budget, however large the data.
         memory_limit: Such as "512 MiB". The recommendation uses at most 80% of it.
     """
+    chosen = as_model(model)
     started = time.perf_counter()
     texts, context = text_column(df, column), RunContext.on(device)
-    rows, own = rows_and_model(model, texts, context.device)
+    rows = chosen.rows_of(texts)
+    spent = time.perf_counter() - started
+    rows, prepared = prepare(chosen, rows, context.device)
     steps = find_batch_size(
         rows,
         context,
-        own,
+        prepared,
         seconds=seconds,
         memory_limit=memory_limit,
-        started=None if own else started,
+        started=time.perf_counter() - spent,
     )
     return finish_with_bar(in_turn(steps))
 
@@ -65,7 +72,7 @@ def tune(
 def find_batch_size(
     rows: Rows,
     context: RunContext,
-    model: OwnModel | None = None,
+    model: BaseModel = MONPA,
     *,
     seconds: float = DEFAULT_SECONDS,
     memory_limit: int | str | None = None,
@@ -76,25 +83,27 @@ def find_batch_size(
     if not isinstance(seconds, Real) or not LEAST_SECONDS <= seconds < inf:
         raise SeglabError("tune.bad_seconds", value=seconds, least=LEAST_SECONDS)
     limit = None if memory_limit is None else parse_memory_limit(memory_limit)
-    require_text(rows)
+    rows.require_text()
     budget = Budget(context.timer, context.timer() if started is None else started, seconds)
-    for settings in Settings(CHUNKED.name, own_model=model), *[Settings(FAST.name)] * (not model):
-        yield Progress(Message("run.warming_up", title=settings.title))
-        warm_up(settings.model, context)
+    for strategy in CHUNKED, FAST:
+        if strategy.model_for(model):
+            settings = Settings.of(strategy, model, batch_size=1)
+            yield Progress(Message("run.warming_up", title=settings.title))
+            warm_up(settings.model, context)
     # Where getting ready took most of the budget, an answer is worth more than the deadline.
     budget = replace(budget, seconds=max(seconds, budget.spent + seconds / 2))
 
     sweeper = Sweeper(rows, context, budget, limit, on_sweep, model)
     ending = yield from sweeper.run()
-    size, peak, words = yield from _prove(sweeper, rows, context, budget)
-    check = yield from _check(sweeper.sweep, rows, words, context, budget)
+    size, peak, outputs = yield from _prove(sweeper, rows, context, budget)
+    check = yield from _check(sweeper.sweep, rows, outputs, context, budget)
     return Tuning(size, budget.spent, peak, check, sweeper.sweep, seconds, ending)
 
 
 def _prove(
     sweeper: Sweeper, rows: Rows, context: RunContext, budget: Budget
-) -> Steps[tuple[int, int, dict[int, SentenceWords]]]:
-    """The first choice to pass on the longest sentences, with its peak there and its words."""
+) -> Steps[tuple[int, int, dict[int, Any]]]:
+    """The first choice to pass on the longest sentences, with its peak there and its outputs."""
     if not sweeper.sweep.cut.speeds:
         raise SeglabError("tune.nothing_fits", device=str(context.device))
     while choice := sweeper.sweep.choice:
@@ -109,17 +118,21 @@ def _prove(
         done = yield from budget.follow(steps, stage)
         peak = sweeper.judge_memory(candidate, done)
         if not candidate.trial.failed:
-            return size, peak, {**candidate.words, **dict(zip(numbers, done.words, strict=True))}
+            return (
+                size,
+                peak,
+                {**candidate.outputs, **dict(zip(numbers, done.outputs, strict=True))},
+            )
     raise SeglabError("tune.nothing_fits", device=str(context.device))
 
 
 def _check(
-    sweep: Sweep, rows: Rows, words: dict[int, SentenceWords], context: RunContext, budget: Budget
+    sweep: Sweep, rows: Rows, outputs: dict[int, Any], context: RunContext, budget: Budget
 ) -> Steps[Check]:
     """Checks as many of the sentences as there is time for."""
-    sample = as_rows(rows, list(words))
+    sample = as_rows(rows, list(outputs))
     seconds = min(0.6 * budget.left, CHECKING * budget.seconds)
     count = max(1, int(seconds * sweep.cut.speed * len(sample) / sample.characters))
-    steps = check_words(sample, list(words.values()), context, count, sweep.cut.settings)
-    check, _ = yield from budget.follow(steps, Message("run.checking"))
+    steps = sweep.model.checking(sample, list(outputs.values()), sample.sample(rows=count), context)
+    check, _ = yield from budget.follow(steps, Message(sweep.model.wording("run.checking")))
     return check

@@ -5,12 +5,13 @@ from dataclasses import asdict
 from seglab.files.stored import StoredFormat
 from seglab.tuning.records import Sweep, Trial, Tuning
 
-_FORMAT = StoredFormat(name="seglab tuning", version=1)
+_FORMAT = StoredFormat(name="seglab tuning")
 
 
 def tuning_json(tuning: Tuning) -> str:
     sweep = tuning.sweep
     document = {
+        "model": sweep.model.name,
         "batch_size": tuning.batch_size,
         "batching_pays": tuning.batching_pays,
         "times_cut": tuning.times_cut,
@@ -31,7 +32,7 @@ def tuning_json(tuning: Tuning) -> str:
 def _trial(trial: Trial, sweep: Sweep) -> dict[str, object]:
     has_caught_up = trial.status == "slower" and sweep.outcome(trial) != "slower"
     return {
-        "strategy": trial.settings.strategy,
+        "strategy": trial.settings.strategy_name,
         "batch_size": trial.settings.batch_size,
         "status": "racing" if has_caught_up else trial.status,
         "characters_per_second": trial.speeds,

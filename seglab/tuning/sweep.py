@@ -3,14 +3,15 @@
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, field, replace
+from typing import Any
 
+from seglab.models.base import BaseModel
+from seglab.models.warm_up import warm_up
+from seglab.probes.context import RunContext
 from seglab.progress import Progress, Result, Steps
-from seglab.runs.context import RunContext
-from seglab.runs.models import OwnModel
-from seglab.runs.records import SentenceWords
 from seglab.runs.settings import Settings
 from seglab.runs.strategies import BASELINE, CHUNKED, FAST
-from seglab.runs.timing import Pass, timed_pass, warm_up
+from seglab.runs.timing import Pass, timed_pass
 from seglab.simulation.footprints import CannotSimulate, Footprint, Workload
 from seglab.simulation.forecast import forecast_if_known
 from seglab.simulation.memory_trace import MemoryTrace
@@ -91,7 +92,7 @@ class Candidate:
     plan: Plan
     pace: float  # seconds a token, on its last turn
     characters: int = 0  # on all its turns
-    words: dict[int, SentenceWords] = field(default_factory=dict)  # by sentence number
+    outputs: dict[int, Any] = field(default_factory=dict)  # by sentence number
 
     def drop(self, status: str) -> None:
         self.trial = replace(self.trial, status=status)
@@ -107,20 +108,18 @@ class Sweeper:
         budget: Budget,
         limit: int | None,
         on_sweep: Callable[[Sweep], object],
-        model: OwnModel | None = None,
+        model: BaseModel,
     ) -> None:
         self._rows, self._context, self._budget = rows, context, budget
         self._limit, self._on_sweep = limit, on_sweep
-        self._chunked = Settings(CHUNKED.name, 1, memory_limit=limit, own_model=model)
+        self._chunked = Settings.of(CHUNKED, model, batch_size=1, memory_limit=limit)
         self._machine = context.machine()
         self._method = self._forecast(worst_batch(rows, 1)).method
         self._loaded: Footprint | None = None
-        self._cut = self._candidate(
-            Settings(BASELINE.name, memory_limit=limit, own_model=model), _FIRST_PACE
-        )
-        self._fast = self._candidate(Settings(FAST.name, memory_limit=limit), _FIRST_PACE)
-        if model:
-            self._fast.drop("absent")
+        self._cut = self._candidate(Settings.of(BASELINE, model, memory_limit=limit), _FIRST_PACE)
+        self._fast: Candidate | None = None
+        if FAST.model_for(model):
+            self._fast = self._candidate(Settings.of(FAST, model, memory_limit=limit), _FIRST_PACE)
         self.candidates: dict[int, Candidate] = {}
 
     @property
@@ -133,7 +132,7 @@ class Sweeper:
             memory_limit=self._limit,
             trials=tuple(candidate.trial for candidate in self.candidates.values()),
             cut=self._cut.trial,
-            fast=self._fast.trial,
+            fast=self._fast.trial if self._fast else None,
             peaks_are=self._method,
         )
 
@@ -141,7 +140,7 @@ class Sweeper:
         yield from self._turn(self._cut, 0, needed=True)
         yield from self._first_round()
         for turn in range(1, _MOST_ROUNDS):
-            fast = [] if turn % _FAST_STRIDE else [self._fast]
+            fast = [self._fast] if self._fast and turn % _FAST_STRIDE == 0 else []
             candidates, timed = [self._cut, *fast, *self.candidates.values()], []
             # Every other round runs backwards, so that a drifting machine favours no size.
             for candidate in candidates[:: -1 if turn % 2 else 1]:
@@ -195,12 +194,11 @@ class Sweeper:
                 candidate.drop("no_time")
             if candidate.trial.status != "racing":
                 break
-            if size == 1 and not settings.own_model:  # now that there is something to recommend
+            if size == 1 and self._fast:  # now that there is something to recommend
                 self._fast.pace = self._cut.pace / 2
                 yield from self._turn(self._fast, 0)
-            if sum(map(self._is_too_slow, self.candidates.values())) >= 2 and self._is_too_slow(
-                candidate
-            ):
+            too_slow = sum(map(self._is_too_slow, self.candidates.values()))
+            if too_slow >= 2 and self._is_too_slow(candidate):
                 break
             pace = candidate.pace
         self._drop_slow_sizes()
@@ -212,10 +210,8 @@ class Sweeper:
         padding = plan.padding(self._rows.model_lengths)
         batches = sample_batches(padding, share * budget.seconds / candidate.pace, turn)
         work = tokens(padding)
-        expected, keep = (
-            _CAUTION * candidate.pace * int(work[batches].sum()),
-            self._kept_for_proof(),
-        )
+        expected = _CAUTION * candidate.pace * int(work[batches].sum())
+        keep = self._kept_for_proof()
         if not needed and expected > min(budget.left - keep, _LONGEST_TURN * budget.seconds):
             return False
 
@@ -237,7 +233,7 @@ class Sweeper:
         if not done.failure:
             candidate.pace = done.seconds / int(work[batches].sum())
             candidate.characters += int(self._rows.lengths[numbers].sum())
-            candidate.words.update(zip(numbers, done.words, strict=True))
+            candidate.outputs.update(zip(numbers, done.outputs, strict=True))
             speed = self._rows.characters / (candidate.pace * int(work.sum()))
             candidate.trial = replace(candidate.trial, speeds=(*candidate.trial.speeds, speed))
         self._on_sweep(self.sweep)

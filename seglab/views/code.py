@@ -15,9 +15,9 @@ import pandas as pd
 
 from seglab.files.destination import expanded
 from seglab.files.origin import Origin
+from seglab.runs.options import OPTIONS
 from seglab.runs.settings import Settings
 from seglab.shell import command_line
-from seglab.sizes import exact_size
 from seglab.text.rows import Rows
 from seglab.views import monpa_script
 from seglab.views.script_names import users, with_free_names
@@ -32,8 +32,7 @@ class RunOptions(NamedTuple):
     userdict: str | None = None  # its path
     repeats: int = 1
     dictionary_options: tuple[str, ...] = ()  # those of `load_dictionary` that are set
-    model_name: str | None = None  # of a user's model, if it was opened by name
-    model_variable: str | None = None
+    model: str | None = None  # a Hugging Face name, or a `variable_for` the model
     variables: Mapping[str, object] = {}  # the user's, which a script leaves as they are
 
 
@@ -41,8 +40,14 @@ def python_code(origin: Origin, settings: Settings, options: RunOptions) -> str:
     """A script that leaves the run in `run`."""
     named = _options(settings, options) | {"userdict": _dictionary(options)}
     measuring = call("seglab.run", "table", _column(origin), **named)
-    imports = [*["import pandas as pd"] * (origin.copies > 1), "import seglab"]
-    lines = [*imports, "", *_table_lines(origin), f"run = {measuring}", "print(run)"]
+    lines = [
+        *_pandas_import(origin),
+        "import seglab",
+        "",
+        *_table_lines(origin),
+        f"run = {measuring}",
+        "print(run)",
+    ]
     return with_free_names("\n".join(lines), options.variables)
 
 
@@ -64,19 +69,21 @@ def monpa_code(
     pieces = (re.findall(monpa_script.PIECE, text) for text in texts if isinstance(text, str))
     sentences = Rows.of(texts).sentences
     differs = tuple(each.strip() for row in pieces for each in row) != sentences
-    lines = [
-        "import re",
-        "import monpa",
-        *["import pandas as pd"] * (origin.copies > 1),
-        *["import seglab  # only to read the table; any DataFrame will do"] * (not origin.variable),
-        "",
-        *_device_lines(options.device),
-        *["# cut_batch would ignore your dictionary, so none is loaded."] * bool(options.userdict),
+    lines = ["import re", "import monpa", *_pandas_import(origin)]
+    if not origin.variable:
+        lines.append("import seglab  # only to read the table; any DataFrame will do")
+    lines += ["", *_device_lines(options.device)]
+    if options.userdict:
+        lines.append("# cut_batch would ignore your dictionary, so none is loaded.")
+    lines += [
         *_table_lines(origin),
         f"texts = table[{_column(origin)}]",
         "",
         "# monpa drops whatever comes after 200 characters, so split long rows first.",
-        *["# seglab splits some of these rows another way, so words may differ."] * differs,
+    ]
+    if differs:
+        lines.append("# seglab splits some of these rows another way, so words may differ.")
+    lines += [
         f'piece = re.compile(r"{monpa_script.PIECE}")',
         "rows = [piece.findall(text) if isinstance(text, str) else [] for text in texts]",
         "",
@@ -90,7 +97,7 @@ def command(origin: Origin, settings: Settings, options: RunOptions) -> str | No
 
     Its paths are whole, since a terminal has another folder and another PATH than the notebook.
     """
-    needs_python = settings.own or (settings.own_model and not options.model_name)
+    needs_python = settings.strategy.own or isinstance(options.model, _Code)
     if needs_python or (origin.path is None and origin.sample is None):
         return None
     words = [sys.executable, "-m", "seglab", "compare"]
@@ -126,15 +133,14 @@ def _whole_path(path: str) -> str:
 
 def _options(settings: Settings, options: RunOptions) -> dict[str, object]:
     """The options of `seglab.run`, which the command spells alike. None stands for the default."""
-    variable = _Code(_identifier(options.model_variable or "", "your_model"))
+    chosen = {
+        name: OPTIONS[name].kind.as_argument(value) for name, value in settings.chosen.items()
+    }
     return {
-        "model": settings.own_model and (options.model_name or variable),
-        "strategy": _Code(_function(settings)) if settings.own else settings.strategy,
-        "batch_size": settings.batch_size,
-        "max_tokens": settings.max_tokens,
-        "sort": settings.sort or None,
+        "model": options.model,
+        "strategy": _Code(_function(settings)) if settings.strategy.own else settings.strategy.name,
+        **chosen,
         "repeats": options.repeats if options.repeats > 1 else None,
-        "memory_limit": settings.memory_limit and exact_size(settings.memory_limit),
         "device": None if options.device == "auto" else options.device,
         "userdict": options.userdict,
     }
@@ -142,6 +148,15 @@ def _options(settings: Settings, options: RunOptions) -> dict[str, object]:
 
 class _Code(str):
     """Python source, which `literal` leaves as it is."""
+
+
+def variable_for(model: str | None) -> str:
+    """For `RunOptions.model`: the name of the variable that holds a model, or a placeholder."""
+    return _Code(_identifier(model or "", "your_model"))
+
+
+def _pandas_import(origin: Origin) -> list[str]:
+    return ["import pandas as pd"] if origin.copies > 1 else []
 
 
 def _dictionary(options: RunOptions) -> str | None:
@@ -173,8 +188,11 @@ def _table_lines(origin: Origin) -> list[str]:
 def _device_lines(device: str) -> list[str]:
     """monpa starts on the CPU, and has no switch for Apple's GPU."""
     kind, _, number = device.partition(":")
-    choosing = ["import torch", f"torch.cuda.set_device({number})"] * (number not in ("", "0"))
-    return [*choosing, "monpa.use_gpu(True)"] * (kind == "cuda")
+    if kind != "cuda":
+        return []
+    if number in ("", "0"):
+        return ["monpa.use_gpu(True)"]
+    return ["import torch", f"torch.cuda.set_device({number})", "monpa.use_gpu(True)"]
 
 
 def _variable(origin: Origin) -> str:
@@ -209,7 +227,8 @@ def literal(value: Any) -> str:
     if isinstance(value, np.generic):
         value = value.item()
     if isinstance(value, tuple):
-        return f"({', '.join(map(literal, value))}{',' * (len(value) == 1)})"
+        items = ", ".join(map(literal, value))
+        return f"({items},)" if len(value) == 1 else f"({items})"
     if isinstance(value, list):
         return f"[{', '.join(map(literal, value))}]"
     if isinstance(value, str):

@@ -7,6 +7,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from seglab.files.origin import Origin
+from seglab.models.base import BaseModel
 from seglab.text.rows import Rows
 from seglab.views.formatting import shorten
 from seglab.views.html import join, muted, signed, table, tag
@@ -19,12 +20,14 @@ def counts(rows: Rows, total: int, lang: str, *, used: int | None = None) -> str
     """Such as "the first 30 of 100 rows · 70 sentences · 9,800 characters"."""
     used = used or len(rows)
     part = Message("panel.some_rows" if used < total else "common.rows", rows=used, total=total)
-    if rows.whole:
-        key = "model.counts" if rows.whole.in_tokens else "model.counts_in_characters"
-        tokens = int(rows.model_lengths.sum())
-        return say(key, lang, used=part, tokens=tokens, characters=rows.characters)
-    sentences = len(rows.sentences)
-    return say("panel.counts", lang, used=part, sentences=sentences, characters=rows.characters)
+    return say(
+        f"panel.counts_in_{rows.unit}",
+        lang,
+        used=part,
+        sentences=len(rows.sentences),
+        tokens=int(rows.model_lengths.sum()),
+        characters=rows.characters,
+    )
 
 
 def source_name(origin: Origin, lang: str) -> str:
@@ -38,13 +41,13 @@ def counts_line(
     rows: Rows,
     total: int,
     detected: Sequence[Message],
-    concerns: Sequence[Message],
+    model: BaseModel,
     lang: str,
 ) -> Markup:
     name = tag("b", shorten(source_name(origin, lang), 60))
     first = muted(name, *(each.text(lang) for each in detected), counts(rows, total, lang))
-    found = " · ".join(each.text(lang) for each in concerns)
-    healthy = say("model.whole" if rows.whole else "panel.healthy", lang)
+    found = " · ".join(each.text(lang) for each in model.concerns(rows))
+    healthy = say(model.wording("panel.healthy"), lang)
     second = join([signed("", "warn"), found]) if found else signed(healthy, "good")
     return join([first, muted(second)])
 

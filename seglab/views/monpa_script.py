@@ -1,7 +1,11 @@
 """The part of the generated script that needs only monpa, which turns `rows` into `words`."""
 
+import inspect
+from collections.abc import Callable
+
+from seglab.errors import SeglabError
+from seglab.models.monpa import MONPA
 from seglab.runs.settings import Settings
-from seglab.runs.strategies import PER_ROW
 
 # seglab.text's rule for ordinary text: up to the last of the best marks that fits.
 PIECE = r"(?s)(?=\S)(?:.{,200}\Z|.{,199}。|.{,199}！|.{,199}？|.{,199}，|.{,200})"
@@ -42,20 +46,46 @@ for batch in batches:
 found = (words_of[sentence] for sentence in sentences)"""
 
 
+def has_script(settings: Settings) -> bool:
+    """Whether `monpa.cut_batch` is their model, and a script here makes their batches."""
+    if settings.model != MONPA:
+        return False
+    if settings.strategy.own:
+        return True
+    script = _SCRIPTS.get(settings.strategy.name)
+    return bool(script and _options(settings).keys() <= inspect.signature(script).parameters.keys())
+
+
 def batching(settings: Settings, function: str) -> str:
-    """For a strategy whose model is `monpa.cut_batch`. `function` is the name of the user's own."""
-    size = settings.batch_size
-    if settings.definition is PER_ROW:
-        return _PER_ROW
-    if settings.own:
-        lines = _OWN.format(function=function) + _IN_ANY_ORDER
-    elif settings.max_tokens:
-        ordered = "sorted(sentences, key=len)" if settings.sort else "sentences"
-        within_size = f"len(grown) <= {size} and " if size else ""
-        fields = {"ordered": ordered, "within_size": within_size, "budget": settings.max_tokens}
-        lines = _BY_BUDGET.format(**fields) + _IN_ANY_ORDER
-    elif settings.sort:
-        lines = _SORTED.format(size=size) + _IN_ANY_ORDER
+    """`function` is the name of the user's own strategy, if it is that."""
+    if not has_script(settings):
+        raise SeglabError("batching.no_script", strategy=settings.title)
+    if settings.strategy.own:
+        return _IN_ONE_LIST.format(batching=_OWN.format(function=function) + _IN_ANY_ORDER)
+    return _SCRIPTS[settings.strategy.name](**_options(settings))
+
+
+def _options(settings: Settings) -> dict[str, object]:
+    chosen = settings.chosen
+    return {name: chosen[name] for name in settings.strategy.options if name in chosen}
+
+
+def _chunked(batch_size: int = 0, max_tokens: int = 0, sort: bool = False) -> str:
+    if max_tokens:
+        ordered = "sorted(sentences, key=len)" if sort else "sentences"
+        within_size = f"len(grown) <= {batch_size} and " if batch_size else ""
+        lines = _BY_BUDGET.format(ordered=ordered, within_size=within_size, budget=max_tokens)
+        lines += _IN_ANY_ORDER
+    elif sort:
+        lines = _SORTED.format(size=batch_size) + _IN_ANY_ORDER
     else:
-        lines = _CHUNKED.format(size=size) if size else _ALL_AT_ONCE
+        lines = _CHUNKED.format(size=batch_size)
     return _IN_ONE_LIST.format(batching=lines)
+
+
+# By the strategy's name. Each takes the options that it can write.
+_SCRIPTS: dict[str, Callable[..., str]] = {
+    "per_row": lambda: _PER_ROW,
+    "all_at_once": lambda: _IN_ONE_LIST.format(batching=_ALL_AT_ONCE),
+    "chunked": _chunked,
+}

@@ -3,7 +3,6 @@
 from markupsafe import Markup
 
 from seglab.progress import rough_duration
-from seglab.runs.models import worded_for
 from seglab.sizes import format_size
 from seglab.tuning import Sweep, Trial, Tuning
 from seglab.views.formatting import MISSING, ratio, seconds, text_table
@@ -58,7 +57,7 @@ def _tiles(tuning: Tuning, lang: str) -> Markup:
             say("tune.recommended", lang), f"{tuning.batch_size:,}", say("tune.for_chunked", lang)
         ),
         tile(
-            say(worded_for(sweep.model, "batching.against_cut"), lang),
+            say(sweep.model.wording("batching.against_cut"), lang),
             ratio(tuning.times_cut),
             say("batching.own_speed", lang, speed=tuning.chosen.speed),
         ),
@@ -81,7 +80,7 @@ def _figures(tuning: Tuning, lang: str) -> list[list[str]]:
     """The head, each size, and the two references."""
     sweep = tuning.sweep
     keys = [f"tune.{name}" for name in (*_COLUMNS, "outcome")]
-    keys[_COLUMNS.index("times_cut")] = worded_for(sweep.model, "batching.head_times_cut")
+    keys[_COLUMNS.index("times_cut")] = sweep.model.wording("batching.head_times_cut")
     lines = [[say(key, lang, how=how_known(sweep)) for key in keys]]
     for trial in (*sweep.trials, *sweep.references):
         size, speeds = trial.settings.batch_size, trial.speeds
@@ -104,7 +103,7 @@ def _conditions(tuning: Tuning, lang: str) -> list[str]:
     sweep = tuning.sweep
     return [
         f"{sweep.machine.name} ({tuning.device})",
-        *([say("model.named", lang, name=sweep.model.name)] if sweep.model else []),
+        say("model.named", lang, name=sweep.model.name),
         say("tune.data", lang, rows=sweep.rows, characters=sweep.characters),
         say("tune.took", lang, time=seconds(tuning.seconds, lang)),
     ]

@@ -39,7 +39,7 @@ def _speed(axes: Axes, sweep: Sweep, chosen: Trial | None, lang: str) -> None:
     _curve(axes, sweep, timed, [trial.speed for trial in timed])
     levels = []
     for trial in references:
-        look = {"color": trial.settings.definition.colour, "linestyle": "--"}
+        look = {"color": trial.settings.strategy.colour, "linestyle": "--"}
         levels.append((trial.speed, trial.settings.title.text(lang), look))
     _levels(axes, levels)
     _subtitle(axes, say("tune.speed_key", lang))

@@ -12,7 +12,7 @@ from seglab.files.source import PathOrFile, find_source
 from seglab.files.stored import StoredFormat, damaged
 from seglab.text.columns import texts_of
 
-_FORMAT = StoredFormat(name="seglab-vocab", version=1, other_file="vocab.not_a_vocabulary")
+_FORMAT = StoredFormat(name="seglab-vocab", other_file="vocab.not_a_vocabulary")
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ def df():
 
 @pytest.fixture
 def open_lab(in_tmp, caplog, monkeypatch):
-    monkeypatch.setattr("seglab.runs.timing._WARM_UP", ["暖機"])  # no test here judges a time
+    monkeypatch.setattr("seglab.models.monpa._WARM_UP", "暖機")  # no test here judges a time
     labs = []
 
     def open_lab(*arguments, device="cpu", **options):

@@ -6,7 +6,7 @@ import pytest
 
 import seglab
 from seglab.engine.kernels import has_fast_int8
-from seglab.runs.records import Check, Difference
+from seglab.models.check import Check, Difference
 
 pytestmark = pytest.mark.skipif(not has_fast_int8(), reason="needs AVX2")
 DF = seglab.sample().head(4)

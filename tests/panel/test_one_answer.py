@@ -85,7 +85,7 @@ def check_the_views(panel):
     if simulates:
         options = {"batch_size": settings.batch_size, "sort": settings.sort}
         size = card.removesuffix(" GPU")
-        alone = seglab.simulate(ROWS, strategy=settings.strategy, card=size, **options)
+        alone = seglab.simulate(ROWS, strategy=settings.strategy.name, card=size, **options)
         assert alone.fits == fits and (
             not fits or [alone.peak_reserved, alone.peak_allocated] == peaks
         )

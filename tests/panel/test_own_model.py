@@ -26,7 +26,7 @@ def test_a_function_hides_what_is_monpas_and_follows_its_cell(open_lab, df, cell
     cell("def count(texts): return texts[1:]")
     panel.click("Run")
     assert "count returned 1 result for 2 texts" in panel.text and "Nothing was run" in panel.text
-    assert panel.lab.table.model.fillna("monpa").tolist() == ["monpa", "count"]
+    assert panel.lab.table.model.tolist() == ["monpa", "count"]
     panel.click("Memory", "Code", "Save and open", "Report as HTML", "Runs as JSON", "Vocabulary")
     panel.click("Batching", "monpa", "fast", "Run")
     assert "3 of 3 rows equal cut" in panel.text
@@ -67,7 +67,42 @@ def test_a_model_changed_in_place_is_checked_afresh_and_can_be_tuned(open_lab, r
     assert [run.check.passed for run in panel.lab.runs] == [False, True]
     panel.set("seconds", 2)
     assert "are the same as one at a time" in panel.click("Find the batch size")
-    assert "Outdated" in panel.click("monpa")
+    assert "Use it" in panel and "Outdated" not in panel.text
+    network.half()
+    panel.click("Batching", "Run", "Tune")
+    assert "Use it" not in panel and "Outdated" in panel.text
+
+
+def test_each_model_keeps_its_own_tuning(open_lab, df):
+    panel = open_lab(df, model=seglab.Model(lambda texts: texts, name="echo"), page="tune")
+    panel.set("seconds", 2)
+    panel.click("Find the batch size")
+    echos = panel.text
+    panel.click("monpa")
+    assert "Use it" not in panel and "echo" not in panel.text
+    panel.click("Find the batch size")
+    assert "Use it" in panel and "model monpa" in panel.text
+    panel.click("your model")
+    assert "Use it" in panel and panel.text == echos and "model echo" in echos
+
+
+def test_a_run_names_its_model_beside_any_other(open_lab, df, cell):
+    panel = open_lab(df, batch_size=4)
+    panel.click("Run")
+    assert "(monpa)" not in panel.text
+    panel.click("your model")
+    assert "Run 1 chunked 4 (monpa)" in panel.text
+    cell("def count(texts): return [len(each) for each in texts]")
+    panel["from the notebook"].label = "count"
+    panel.click("Run", "Run")
+    cell("def count(texts): return [2 * len(each) for each in texts]")
+    panel.click("Run")
+    assert [label for label, _ in panel["showing"].options] == [
+        "1. chunked 4 (monpa)",
+        "2. chunked 4 (count v1)",
+        "3. chunked 4 (count v1)",
+        "4. chunked 4 (count v2)",
+    ]
 
 
 @pytest.mark.parametrize(("card", "said"), [("64M", "is {size}."), ("T4", "All 63 fit")])

@@ -10,13 +10,13 @@ from headless import HeadlessPanel
 
 import seglab
 import seglab.panel.lab
+from seglab.models import word_check as check
 from seglab.panel.batching.state import BatchingState
 from seglab.panel.data import Data
 from seglab.panel.host import WidgetHost
 from seglab.panel.state import LabState, PageState
+from seglab.probes.context import RunContext
 from seglab.progress import finish
-from seglab.runs import check
-from seglab.runs.context import RunContext
 
 
 @pytest.fixture

@@ -106,7 +106,10 @@ def test_the_users_tensors_are_named_if_they_leave_no_room(fill_gpu, free):
 
 def test_the_forecast_counts_the_users_tensors_under_a_cap(gpu):
     held = torch.empty(100 * MIB, dtype=torch.uint8, device="cuda")
-    settings, rows = Settings.of("chunked", 100, False, "160 MiB"), Rows.of(MANY_SHORT.text)
+    settings, rows = (
+        Settings.of("chunked", batch_size=100, memory_limit="160 MiB"),
+        Rows.of(MANY_SHORT.text),
+    )
     foreseen = simulate_rows(rows, settings, gpu.probe.room()).memory.failure
     assert seglab.run(MANY_SHORT, memory_limit="160 MiB").failure == foreseen
     assert (foreseen.limit, foreseen.own_tensors) == ("cap", held.nbytes)

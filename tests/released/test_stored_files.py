@@ -48,16 +48,31 @@ def test_saved_runs_of_version_2():
 
 @pytest.mark.parametrize("path", sorted(STORED.rglob("runs*.json")), ids=lambda path: path.name)
 def test_runs_saved_again_lose_no_value(path, tmp_path):
-    before, again = (
-        document(path),
-        document(seglab.save_runs(seglab.load_runs(path), tmp_path / "a")),
-    )
+    before = document(path)
+    again = document(seglab.save_runs(seglab.load_runs(path), tmp_path / "a"))
+    assert again["version"] == 3 >= before.pop("version")
     for old, new in zip(before["runs"], again["runs"], strict=True):
-        summaries = old.pop("summary"), new.pop("summary")
-        assert summaries[0].keys() <= summaries[1].keys()
-        if not old["failure"]:  # whose message may change, and whose peaks were once 0
-            assert summaries[0].items() <= summaries[1].items()
-    assert again == before
+        if old["failure"]:  # its message may change, and its peaks were once written as 0
+            assert old.pop("summary").keys() <= new["summary"].keys()
+    assert_holds(again, before)
+
+
+def assert_holds(new, old):
+    """Every value of `old` is in its place in `new`, which may have more keys."""
+    if isinstance(old, dict):
+        for key in old:
+            assert_holds(new[key], old[key])
+    elif isinstance(old, list):
+        for pair in zip(new, old, strict=True):
+            assert_holds(*pair)
+    else:
+        assert new == old
+
+
+def test_the_newest_version_of_saved_runs_is_written_as_its_sample_is(tmp_path):
+    """If this fails, the format has changed, and needs a new version with a migration."""
+    path = STORED / "runs-version-3.json"
+    assert document(seglab.save_runs(seglab.load_runs(path), tmp_path / "a")) == document(path)
 
 
 USERDICT = "--userdict", str(STORED / "jobs" / "userdict.txt")
@@ -138,7 +153,7 @@ def test_saved_runs_of_a_function_and_of_a_budget():
     assert "chunked ≤12 tokens" in repr(seglab.report(own, budget))
 
 
-def test_a_saved_run_says_why_its_model_had_no_simulation():
-    [run] = seglab.load_runs(path := STORED / "runs-version-3.json")
-    assert document(path)["version"] == 3 and run.check.equal_rows == 3
-    assert "a recurrent layer" in seglab.report(run)._repr_html_()
+def test_saved_runs_of_version_3_have_a_profile_or_say_why_not():
+    _, profiled, recurrent = seglab.load_runs(STORED / "runs-version-3.json")
+    assert "simulated L4" in repr(seglab.report(profiled, card="L4"))
+    assert "a recurrent layer" in seglab.report(recurrent)._repr_html_()

@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 
 import seglab
+from seglab.probes.context import RunContext
 from seglab.progress import finish
 from seglab.runs.comparing import comparing
-from seglab.runs.context import RunContext
 from seglab.runs.settings import Settings
 from seglab.runs.strategies import strategy_choices
 from seglab.text.rows import Rows
@@ -18,8 +18,8 @@ def test_every_strategy_equals_cut_on_the_sample():
     df = seglab.sample().head(4)
     runs, rows = seglab.compare(df, batch_size=3, sort=True, device="cpu"), Rows.of(df["text"])
     assert [run.strategy for run in runs] == ["cut", "per_row", "all_at_once", "chunked", "fast"]
-    assert runs[3].settings == Settings("chunked", 3, sort=True)
-    expected = rows.gather([monpa.cut(sentence) for sentence in rows.sentences])
+    assert runs[3].settings == Settings.of("chunked", batch_size=3, sort=True)
+    expected = [[w for each in row for w in monpa.cut(each)] for row in rows.by_row(rows.sentences)]
     for run in runs:
         assert run.words.tolist() == expected
         assert (run.check.equal_rows, run.check.checked_rows) == (4, 4)
@@ -59,7 +59,9 @@ def test_a_strategy_is_a_way_to_call_the_real_cut_batch(options, calls, batches,
 def test_only_the_batches_are_on_the_clock(reviews):
     ticks = count()
     context = replace(RunContext.on("cpu"), timer=lambda: float(next(ticks)))
-    steps = comparing(Rows.of(reviews["text"]), context, [Settings("chunked", 3)], check_rows=0)
+    steps = comparing(
+        Rows.of(reviews["text"]), context, [Settings.of("chunked", batch_size=3)], check_rows=0
+    )
     [run] = finish(steps, lambda progress: next(ticks))  # drawing takes time too
     assert run.times == (3,)
     assert run.characters_per_second == run.rows.characters / 3
@@ -70,7 +72,7 @@ def test_repeats_take_turns(reviews):
     stages = []
     rows, context = Rows.of(reviews["text"]), RunContext.on("cpu")
     steps = comparing(
-        rows, context, map(Settings, ["all_at_once", "fast"]), repeats=2, check_rows=0
+        rows, context, map(Settings.of, ["all_at_once", "fast"]), repeats=2, check_rows=0
     )
     runs = finish(steps, lambda progress: stages.append(str(progress.stage)))
     assert [stage.partition(":")[0] for stage in stages if "batch" in stage] == [
@@ -90,7 +92,7 @@ def test_an_interrupt_inside_a_batch_keeps_earlier_runs_and_spoils_nothing(revie
             raise KeyboardInterrupt
         return cut_batch(texts)
 
-    rows, contenders = Rows.of(reviews["text"]), map(Settings, ["fast", "all_at_once"])
+    rows, contenders = Rows.of(reviews["text"]), map(Settings.of, ["fast", "all_at_once"])
     with monkeypatch.context() as patched, pytest.raises(KeyboardInterrupt):
         patched.setattr(monpa, "cut_batch", interrupted)
         finish(comparing(rows, RunContext.on("cpu"), contenders, on_run=kept.append))

@@ -36,8 +36,8 @@ def refusal(content):
     return message
 
 
-def changed(path, value):
-    document = json.loads(FIXTURE.read_bytes())
+def changed(path, value, fixture=FIXTURE):
+    document = json.loads(fixture.read_bytes())
     reduce(getitem, path[:-1], document)[path[-1]] = value
     return json.dumps(document)
 
@@ -137,14 +137,36 @@ def test_damage_is_named_by_its_place(path, value, where):
     assert refusal(changed(path, value)).fields["where"] == where
 
 
-def test_whichever_value_is_wrong_the_file_is_refused_or_usable():
-    def paths(value, path=()):
-        if isinstance(value, dict):
-            return [found for key in value for found in paths(value[key], (*path, key))] + [path]
-        if isinstance(value, list) and value:
-            return [*paths(value[0], (*path, 0)), path]
-        return [path]
+def paths(value, path=()):
+    """To every value, and within a list to its first."""
+    if isinstance(value, dict):
+        return [found for key in value for found in paths(value[key], (*path, key))] + [path]
+    if isinstance(value, list) and value:
+        return [*paths(value[0], (*path, 0)), path]
+    return [path]
 
+
+def test_whichever_value_of_a_profile_is_wrong_the_file_is_refused_or_can_be_simulated():
+    fixture = STORED / "runs-version-3.json"
+    [profile] = json.loads(fixture.read_bytes())["profiles"]
+    operations, first = profile["padded"]["operations"], ("profiles", 0)
+    at = next(at for at, each in enumerate(operations) if each["attention"])
+    places = paths(profile, first) + paths(operations[at], (*first, "padded", "operations", at))
+    simulated = 0
+    for path in [*places, ("runs", 1, "profile")]:
+        for value in (None, -1, 0, 10**6, 1e18, "x", []):
+            try:
+                runs = opened(changed(path, value, fixture))
+            except seglab.SeglabError as error:
+                assert error.message.key == "stored.damaged"
+                continue
+            simulated += (
+                json.loads(runs_to_json(runs))["runs"][1]["summary"]["simulated_card"] == "T4"
+            )
+    assert simulated > 20
+
+
+def test_whichever_value_is_wrong_the_file_is_refused_or_usable():
     outcomes = set()
     for path in paths(json.loads(FIXTURE.read_bytes()))[:-1]:
         for value in (None, -1, 10**6, "x", [], {}):

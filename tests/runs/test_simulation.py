@@ -103,7 +103,7 @@ def test_a_summary_keeps_the_largest_batch_and_never_decides_near_the_limit(monk
     summary = seglab.simulate(df, strategy="per_row").memory
     assert summary.positions[summary.peak_batch] == whole.peak_batch == 39
     assert (len(summary.batches), summary.peak_allocated) == (5, whole.peak_allocated)
-    tight = simulate_rows(Rows.of(df.text), Settings("per_row"), Card("small", 48 * MIB))
+    tight = simulate_rows(Rows.of(df.text), Settings.of("per_row"), Card("small", 48 * MIB))
     assert tight.memory.batches == whole.batches
 
 
@@ -136,7 +136,8 @@ def test_the_largest_batch_size_is_all_the_sentences_or_none():
     df = table_of([200] * 5)
     assert seglab.simulate(df, strategy="fast").largest_batch_size == 5
     assert (
-        simulate_rows(Rows.of(df.text), Settings("cut"), Card("tiny", MIB)).largest_batch_size == 0
+        simulate_rows(Rows.of(df.text), Settings.of("cut"), Card("tiny", MIB)).largest_batch_size
+        == 0
     )
 
 

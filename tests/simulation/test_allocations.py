@@ -10,9 +10,10 @@ import torch
 from seglab.engine import ties
 from seglab.engine.monpa_adapter import real_monpa
 from seglab.engine.tagger import tagger_for
+from seglab.models.engine import DRAFT, ENGINE
+from seglab.models.monpa import MONPA, MONPA_CUT
+from seglab.models.warm_up import warm_up
 from seglab.probes.snapshots import pool_now, uses_now
-from seglab.runs import models
-from seglab.runs.timing import warm_up
 from seglab.simulation.allocations import engine_batch, monpa_batch
 from seglab.simulation.forecast import _loaded
 from seglab.sizes import MIB
@@ -53,7 +54,7 @@ def recording(log):
 
 @pytest.mark.parametrize(("sentences", "characters"), [(1, 5), (1, 200), (2, 1), (3, 37), (8, 120)])
 def test_monpa_makes_these_tensors_in_this_order_and_keeps_them_as_long(gpu, sentences, characters):
-    warm_up(models.MONPA, gpu)
+    warm_up(MONPA, gpu)
     real, simulated = Log(), Log()
     with real_monpa(gpu.device), recording(real):
         monpa.cut_batch(["好" * characters] + ["好"] * (sentences - 1))
@@ -79,9 +80,9 @@ def test_the_engine_makes_these_tensors(gpu, lengths, capacity, draft, monkeypat
 
 
 @pytest.mark.parametrize("users", [[], [3 * MIB, 700, 40 * MIB, MIB]], ids=["empty", "in use"])
-@pytest.mark.parametrize("name", ["MONPA_CUT", "MONPA", "ENGINE", "ENGINE_DRAFT"])
-def test_a_loaded_model_lies_block_for_block_as_simulated(gpu, name, users):
-    model, held = getattr(models, name), [torch.empty(size // 4, device="cuda") for size in users]
+@pytest.mark.parametrize("model", [MONPA_CUT, MONPA, ENGINE, DRAFT], ids=repr)
+def test_a_loaded_model_lies_block_for_block_as_simulated(gpu, model, users):
+    held = [torch.empty(size // 4, device="cuda") for size in users]
     expected = _loaded(model.footprint.load, gpu.probe.room()).pool
     warm_up(model, gpu)
     gpu.probe.start_afresh()

@@ -13,7 +13,7 @@ from torch import nn
 
 import seglab
 from seglab import SeglabError, SeglabWarning
-from seglab.runs.profiling.operations import attention_step
+from seglab.models.profiling.operations import attention_step
 from seglab.simulation.allocator import Allocator
 from seglab.simulation.attention import attend, kernel_for
 from seglab.simulation.cards import CARDS, LARGE_WORKSPACE, WORKSPACE, Card

@@ -12,7 +12,7 @@ ROWS = Rows.of(pd.Series([["甲", "乙乙"], None, "丙" * 201, " "], index=[7, 
 def test_sentences_know_their_rows():
     assert ROWS.row_of_sentence == [0, 0, 2, 2]
     assert (len(ROWS), ROWS.empty_rows, ROWS.characters) == (4, 2, 204)
-    assert ROWS.gather([["a"], ["b", "c"], [], ["d"]]) == [["a", "b", "c"], [], ["d"], []]
+    assert ROWS.by_row("abcd") == ["abc", "", "d", ""]
 
 
 def test_rows_are_taken_by_position():
@@ -35,7 +35,7 @@ def test_a_sample_has_text_however_small_its_bound():
 
 def test_no_rows():
     rows = Rows.of(pd.Series([], dtype=object))
-    assert (rows.sample(), rows.gather([]), rows.characters) == ([], [], 0)
+    assert (rows.sample(), rows.by_row([]), rows.characters) == ([], [], 0)
 
 
 def test_each_batch_is_padded_to_its_own_longest():

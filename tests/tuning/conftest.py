@@ -5,8 +5,8 @@ import pytest
 
 from seglab.engine.monpa_adapter import real_monpa
 from seglab.engine.stages import on_stage_end
+from seglab.probes.context import RunContext
 from seglab.progress import finish
-from seglab.runs.context import RunContext
 from seglab.text.rows import Rows
 from seglab.tuning import find_batch_size
 

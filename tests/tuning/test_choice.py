@@ -48,7 +48,7 @@ NOISY = st.lists(st.floats(500, 1500), max_size=4)
 def test_no_verdict_or_sentence_contradicts_the_final_figures(made_up, first, others):
     base = made_up({1: first})
     trials = base.sweep.trials + tuple(
-        Trial(Settings("chunked", 2**power), status, tuple(speeds))
+        Trial(Settings.of("chunked", batch_size=2**power), status, tuple(speeds))
         for power, (speeds, status) in enumerate(others, 1)
         if speeds or status not in ("racing", "slower")
     )
@@ -109,7 +109,7 @@ def test_sizes_to_try(sentences, usable, sizes):
 
 @pytest.mark.parametrize("turn", range(4))
 def test_a_sample_keeps_the_spread_of_lengths_in_data_that_is_in_order(turn):
-    padding = Settings("chunked", 4).padding(rows_of([5] * 900 + [200] * 100))
+    padding = Settings.of("chunked", batch_size=4).padding(rows_of([5] * 900 + [200] * 100))
     work = tokens(padding)
     batches = sample_batches(padding, work.sum() / 25, turn)
     assert sorted(padding.longest[batches]) == [5] * 9 + [200]

@@ -23,7 +23,7 @@ from seglab.views.code import RunOptions, command, monpa_code, python_code, segm
 
 pytestmark = pytest.mark.usefixtures("in_tmp")
 
-CHUNKED = Settings("chunked", 3)
+CHUNKED = Settings.of("chunked", batch_size=3)
 ON_CPU = RunOptions("cpu")
 AWKWARD = '-它\'s "$(x)" {y}\\'
 
@@ -99,10 +99,10 @@ def test_a_file_by_command(file, words, by_command):
 @pytest.mark.parametrize(
     "settings",
     [
-        Settings("per_row"),
-        Settings("all_at_once"),
-        Settings("chunked", 2, sort=True),
-        Settings("chunked", 3, max_tokens=20),
+        Settings.of("per_row"),
+        Settings.of("all_at_once"),
+        Settings.of("chunked", batch_size=2, sort=True),
+        Settings.of("chunked", batch_size=3, max_tokens=20),
     ],
 )
 def test_each_recipe_on_the_users_own_table(awkward_rows, words, settings):
@@ -124,7 +124,10 @@ def test_any_column_name_and_a_variable_that_the_script_would_overwrite(column):
 
 @pytest.mark.parametrize(
     "settings",
-    [Settings("chunked", 2, True, 100 * MIB + 1, 50), Settings("fast", memory_limit=512 * MIB)],
+    [
+        Settings.of("chunked", batch_size=2, sort=True, memory_limit=100 * MIB + 1, max_tokens=50),
+        Settings.of("fast", memory_limit=512 * MIB),
+    ],
 )
 def test_every_setting_reaches_the_run(settings, tmp_path, by_command):
     (tmp_path / "my words.txt").write_text("不存在的詞 100 NER\n", encoding="utf-8")
@@ -141,14 +144,14 @@ def test_every_setting_reaches_the_run(settings, tmp_path, by_command):
 def test_the_command_runs_in_any_folder_with_nothing_on_the_path(in_tmp):
     (in_tmp / "a.txt").write_text("陽明山賞花\n", encoding="utf-8")
     (in_tmp / "words.txt").write_text("山賞 100 NER\n", encoding="utf-8")
-    line = command(Origin(path="a.txt"), Settings("fast"), RunOptions("cpu", "words.txt"))
+    line = command(Origin(path="a.txt"), Settings.of("fast"), RunOptions("cpu", "words.txt"))
     printed = subprocess.check_output(line, shell=True, cwd=in_tmp.parent, env={"PATH": ""})
     assert "a.txt · column text · dictionary words.txt" in printed.decode()
 
 
 def test_a_run_over_its_cap_prints_why_and_ends(capsys):
     df = pd.DataFrame({"text": ["好" * 200] * 20})
-    capped = Settings("all_at_once", memory_limit=64 * MIB)
+    capped = Settings.of("all_at_once", memory_limit=64 * MIB)
     executed(python_code(Origin(variable="df"), capped, ON_CPU), df=df)
     assert "The lab stopped batch 1" in capsys.readouterr().out
 

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import seglab
-from seglab.runs.records import Check, Difference
+from seglab.models.check import Check, Difference
 from seglab.runs.settings import Settings
 from seglab.simulation.memory_trace import Failure
 from seglab.views import fonts, images
@@ -34,11 +34,11 @@ def test_the_sentence_follows_the_figures(run):
     assert "slower than not batching at all (0.50× cut)" in said(timed(run, 2))
     assert "about as fast as cut" in said(timed(run, 1.02))
     assert "sorting would cut the padding to 0.0%" in said(run)
-    assert "do not pay" in said(timed(run, 2, settings=Settings("chunked", 100)))
+    assert "do not pay" in said(timed(run, 2, settings=Settings.of("chunked", batch_size=100)))
 
 
 def test_overlapping_times_are_too_close_to_call(run):
-    rival = timed(run, 1.0, 1.2, 1.4, settings=Settings("per_row"))
+    rival = timed(run, 1.0, 1.2, 1.4, settings=Settings.of("per_row"))
     assert "too close to call" in said(timed(run, 0.8, 0.9, 1.1), rival)
     assert "too close to call" not in said(timed(run, 0.7, 0.8, 0.9), rival)
     elsewhere = replace(rival, machine=replace(run.machine, name="another"))
@@ -52,7 +52,7 @@ def compared(*runs):
 def test_a_run_is_never_too_close_to_call_with_its_own_repeat(run):
     repeats = timed(run, 1.0), timed(run, 1.01)
     assert "too close" not in compared(*repeats)
-    rival = timed(run, 1.02, settings=Settings("per_row"))
+    rival = timed(run, 1.02, settings=Settings.of("per_row"))
     assert "too close to call with per row" in compared(*repeats, rival)
 
 
@@ -63,7 +63,7 @@ def test_a_comparison_counts_the_runs_that_failed_apart(run):
 
 
 def test_a_draft_points_to_the_rest_only_if_there_is_one(run):
-    draft = timed(run, 0.5, settings=Settings("draft"), check=Check(4, 4, cut_word_count=20))
+    draft = timed(run, 0.5, settings=Settings.of("draft"), check=Check(4, 4, cut_word_count=20))
     assert "100.0%" in said(draft) and "the rest" not in said(draft)
     other = Difference(0, 0, "之一", ("之", "一"), ("之一",), "differs", "draft")
     assert "the rest" in said(replace(draft, check=Check(4, 4, (other,), 20)))

@@ -151,7 +151,7 @@ class ExportPart(Section[BatchingState]):
         run, selection = shown.run, shown.rows_to_export
         output = self._output(selection)
         part = Message("export.only_part", rows=selection.count, total=selection.total)
-        segmenter = self._segmenter(shown.dictionary, not run.settings.model.is_exact, "forced")
+        segmenter = self._segmenter(shown.dictionary, not run.model.is_exact, "forced")
         if self._changes_words:
             steps = _segmenting(selection, segmenter, output, self.tell)
         else:

@@ -10,7 +10,6 @@ from seglab.panel.controls import Menu
 from seglab.panel.host import Label, show, verbatim
 from seglab.panel.section import Section
 from seglab.panel.state import DICTIONARY, MODEL, ROWS
-from seglab.runs.models import worded_for
 from seglab.simulation.cards import CARDS, Card, find_card
 from seglab.views.html import tag
 from seglab.views.runs.labels import settings_name
@@ -43,7 +42,7 @@ class BatchingPage(Section[BatchingState]):
         )
         hints = [self.hint("batching.get_a_gpu")] if colab_lacks_a_gpu() else []
         self._shown: Menu[int] = self.menu("batching.showing", {}, self._show)
-        self.follow(self._list_runs, "runs")
+        self.follow(self._list_runs, "runs", "model_key")
         self.follow(lambda: self._shown.set(state.shown), "shown")
         self.clear_notice_on(*ROWS, *DICTIONARY, *MODEL, "cap")
         tab_row = self.tabs({name: f"batching.tab_{name}" for name in TABS}, "tab")
@@ -93,14 +92,14 @@ class BatchingPage(Section[BatchingState]):
     def _list_runs(self) -> None:
         names: dict[int, Label] = {
             at: Message("batching.numbered", number=at + 1, name=settings_name(run.settings))
-            for at, run in enumerate(self.lab.records)
+            for at, run in enumerate(self.lab.named_records)
         }
         self._shown.set(self.state.shown, names)
 
     def _summary(self, lang: str) -> object:
         state = self.state
         if not (runs := state.runs_in_view):
-            key = worded_for(self.lab.uses_own_model, "batching.no_runs")
+            key = self.lab.model.wording("batching.no_runs")
             return tag("div", say(key, lang), cls="sl-empty")
         size = state.tuned_size
         return runs_summary(runs, state.shown + 1, lang, compares=state.compares, tuned_size=size)

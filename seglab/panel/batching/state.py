@@ -6,18 +6,20 @@ from typing import Any
 
 from traitlets import Bool, Instance, Int, Unicode
 
+from seglab.models.base import ModelKey
 from seglab.panel.batching.strategy_state import BATCHING, StrategyState
 from seglab.panel.state import COLUMN, MODEL, ROWS, LabRun, LabState, result
 from seglab.panel.traits import optional
+from seglab.probes.context import RunContext
 from seglab.progress import Steps
 from seglab.reports import Result
 from seglab.runs.article import Contrast
 from seglab.runs.comparing import comparing
-from seglab.runs.context import RunContext
 from seglab.runs.records import Run
 from seglab.runs.simulating import Simulation, shown_on, simulate_rows, simulate_uncapped
 from seglab.runs.stages import StageTimes
 from seglab.simulation.cards import CARDS, DEFAULT_CARD, Card
+from seglab.simulation.footprints import NO_MARGIN
 from seglab.simulation.forecast import forecast
 from seglab.simulation.memory_trace import MemoryTrace
 from seglab.sizes import format_size
@@ -25,7 +27,7 @@ from seglab.tuning import Sweep, Tuning
 from seglab.wording import Message
 
 MEMORY = ("card", "shows_card")
-SHOWN_RUN = ("runs", "shown")
+SHOWN_RUN = ("runs", "shown", "model_key")  # beside another model, a run names its own
 
 _MOST_IN_VIEW = 8  # runs, as many as stay legible in a chart
 
@@ -48,13 +50,15 @@ class BatchingState(StrategyState):
     job_seconds = optional(float, cleared_by=[*COLUMN, "device", "job_is_draft"])
 
     # The Tune page.
-    tuning: Result[Tuning] | None = result(*COLUMN, *MODEL, "device", "tuning_limit")
+    tuning: Result[Tuning] | None = result(*COLUMN, "model_key", "device", "tuning_limit")
     tuning_limit = optional(object)  # in bytes, or as typed while it is not a size
     sweep = optional(Sweep, cleared_by=[*COLUMN, *MODEL, "device"])  # of an unfinished tuning
 
     def __init__(self, lab: LabState, **traits: Any) -> None:
         super().__init__(lab, **traits)
+        self._tunings: dict[ModelKey, Result[Tuning]] = {}  # the latest of each model
         self._simulate_own_gpu()
+        self.watch(self._show_models_tuning, ["model_key"])
         self.watch(self._simulate_own_gpu, ["device"])
         self.watch(self._follow_runs, ["runs"])
 
@@ -91,7 +95,7 @@ class BatchingState(StrategyState):
     @property
     def runs_in_view(self) -> dict[int, Run]:
         """By number: the latest, or the shown one and those after it."""
-        records = self.lab.records
+        records = self.lab.named_records
         first = max(0, min(self.shown, len(records) - _MOST_IN_VIEW))
         return dict(
             enumerate(shown_on(self.shown_card, records[first:][:_MOST_IN_VIEW]), first + 1)
@@ -103,21 +107,32 @@ class BatchingState(StrategyState):
 
     @property
     def shown_with_words(self) -> LabRun | None:
-        return shown if (shown := self.shown_run) and shown.run.sentence_words else None
+        return shown if (shown := self.shown_run) and shown.run.has_words else None
 
     @property
     def tuned_size(self) -> int | None:
         """What Tune chose, if the shown run is on the column that it was chosen for."""
-        tuning, ran_on = self.current("tuning"), self.shown_run and self.shown_run.selection
-        is_on_it = ran_on and ran_on.whole.same_rows(self.lab.selection.whole)
-        model = self.lab.model if self.lab.uses_own_model else None
-        is_its_model = ran_on and ran_on.model is model
-        return tuning.batch_size if tuning and is_on_it and is_its_model else None
+        tuning, shown = self.current("tuning"), self.shown_run
+        if not (tuning and shown and shown.selection):
+            return None
+        is_on_it = shown.selection.whole.same_rows(self.lab.selection.whole)
+        is_its_model = shown.run.model.key == tuning.sweep.model.key
+        return tuning.batch_size if is_on_it and is_its_model else None
+
+    @property
+    def tuning_is_of_model(self) -> bool:
+        """False if the tuning in view is of an earlier version of the chosen model."""
+        return bool(self.tuning and self.tuning.value.sweep.model.key == self.lab.model_key)
+
+    def keep_tuning(self, tuning: Tuning, *sources: Message) -> None:
+        self.keep("tuning", tuning, *sources)
+        assert self.tuning
+        self._tunings.pop(key := tuning.sweep.model.key, None)
+        self._tunings[key] = self.tuning
 
     def measuring(self, *, compares: bool = False) -> Steps[None]:
         """Runs the present settings, or compares all, and adds each run as it ends."""
-        if self.workload.model:  # again, since it may have been changed in place
-            yield from self.lab.watching_model()
+        yield from self.lab.preparing_model()  # again, since it may have been changed in place
         rows, chosen = self.workload.rows, self.to_run(compares)
         yield from comparing(rows, self._context, chosen, self.repeats, self.check_rows, self.add)
         if compares:
@@ -137,7 +152,7 @@ class BatchingState(StrategyState):
         if cap and is_capped:
             place = self.lab.device.kind.place
             return Message(f"{key}_capped", size=size, limit=format_size(cap), place=place)
-        if size and simulation.settings.own_model:
+        if size and simulation.settings.model.footprint.margin != NO_MARGIN:
             key = "model.largest_is"
         return Message(key, size=size, origin=simulation.memory.origin)
 
@@ -163,13 +178,13 @@ class BatchingState(StrategyState):
         """Compare the latest runs, and draw the memory of the chosen strategy among them."""
         latest = list(enumerate(self.lab.records))[::-1][:_MOST_IN_VIEW]
         alike = ((at, run) for at, run in latest if run.is_comparable_to(latest[0][1]))
-        chosen = (at for at, run in alike if run.settings.strategy == self.strategy)
+        chosen = (at for at, run in alike if run.settings.strategy.name == self.strategy)
         self.shown = next(chosen, self.shown)
         self.compares = True
 
     @property
     def _context(self) -> RunContext:
-        return self.lab.device if self.lab.uses_own_model else self.lab.context
+        return self.lab.context if self.lab.model.reference.uses_dictionary else self.lab.device
 
     def _largest_to_run(self, most: int) -> int:
         """The largest batch size, up to `most`, that the real device would run. 0 if none."""
@@ -179,6 +194,12 @@ class BatchingState(StrategyState):
             return not forecast(replace(settings, batch_size=size).workload(rows), room).fits
 
         return bisect_left(range(1, most), True, key=fails) if fails(most) else most
+
+    def _show_models_tuning(self, _: object) -> None:
+        """That of the chosen model or, marked as outdated, that of its last version."""
+        key = self.lab.model_key
+        namesakes = [each for its, each in self._tunings.items() if its.name == key.name]
+        self.tuning = self._tunings.get(key) or next(reversed(namesakes), None)
 
     def _simulate_own_gpu(self, _: object = None) -> None:
         self.card = self.lab.device.probe.card or CARDS[DEFAULT_CARD]

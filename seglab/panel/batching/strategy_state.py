@@ -1,5 +1,6 @@
 """What the Batching page would run: its controls' values, and the user's own functions."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, cast
@@ -7,26 +8,28 @@ from typing import Any, cast
 from traitlets import Bool, Enum, Int, Unicode, Union
 
 from seglab.errors import SeglabError, one_of, whole_number
+from seglab.models.base import BaseModel
+from seglab.models.user_code import name_of
 from seglab.panel import notebook
 from seglab.panel.data import Selection
 from seglab.panel.state import MODEL, ROWS, WATCHED, LabState, PageState
 from seglab.panel.traits import optional
-from seglab.runs.models import OwnModel
-from seglab.runs.own_code import name_of
+from seglab.runs.options import SWITCHES
 from seglab.runs.own_strategy import Batcher, OwnBatches
-from seglab.runs.settings import Settings, require_text
+from seglab.runs.settings import Settings
 from seglab.runs.strategies import (
     CHUNKED,
     OWN,
     Strategy,
     compared_by_default,
     find_strategy,
+    own_strategy,
     strategy_choices,
 )
 from seglab.sizes import exact_size, parse_memory_limit
 from seglab.wording import Message
 
-BATCHING = ("strategy", "limits", "batch_size", "max_tokens", "sort")
+BATCHING = ("strategy", "limits", "batch_size", "max_tokens", *SWITCHES)
 FUNCTION = ("function", "definition", "calls")
 SETTINGS = (*BATCHING, *FUNCTION, *MODEL, *WATCHED, "cap")
 
@@ -39,7 +42,6 @@ class StrategyState(PageState):
     limits = Enum(["batch_size", "max_tokens", "both"], default_value="batch_size")
     batch_size = Int()
     max_tokens = Int(2000)
-    sort = Bool(False)
     cap = Unicode()  # as typed, so that nothing runs while it is not a size
     copies = Int(1)
     repeats = Int(1)
@@ -50,9 +52,10 @@ class StrategyState(PageState):
     calls = Int()  # raised to call it again, since it may read a variable that has changed
 
     _batches = optional(object, cleared_by=[*ROWS, "copies", *FUNCTION, *MODEL])  # or an error
-    _workload = optional(Selection, cleared_by=[*ROWS, *MODEL, "own_model", "copies"])
+    _workload = optional(Selection, cleared_by=[*ROWS, *MODEL, "prepared_model", "copies"])
 
     def __init__(self, lab: LabState, **traits: Any) -> None:
+        self.add_traits(**{name: Bool(False) for name in SWITCHES})
         super().__init__(lab, batch_size=lab.device.kind.batch_size, **traits)
         self._given: dict[str, Batcher] = {}
         self._compared: list[str] = []
@@ -68,20 +71,11 @@ class StrategyState(PageState):
         return self._workload
 
     @property
-    def own_model(self) -> OwnModel | None:
-        """None for monpa. Raises while the user's is not ready."""
-        if not self.workload.model:
-            return None
-        if not self.lab.own_model:
-            error = self.lab.model_error or Message("model.not_watched")
-            raise SeglabError(error.key, **error.fields)
-        return self.lab.own_model
-
-    @property
     def offered(self) -> list[str]:
         """The strategies that the chosen model can run."""
-        names, is_own = strategy_choices(), self.lab.uses_own_model
-        return [e for e in names if not (is_own and find_strategy(e).model.chooses_batches)]
+        return [
+            name for name in strategy_choices() if find_strategy(name).model_for(self.lab.model)
+        ]
 
     @property
     def settings(self) -> Settings:
@@ -90,11 +84,16 @@ class StrategyState(PageState):
     @property
     def uncapped(self) -> Settings:
         """The batches, which can be drawn while the cap is half typed."""
-        return self._settings(self.own_batches if self.is_own else self.strategy)
+        return self._settings(own_strategy(self.own_batches) if self.is_own else self.strategy)
 
     @property
     def kind(self) -> Strategy:
         return OWN if self.is_own else find_strategy(self.strategy)
+
+    @property
+    def running_model(self) -> BaseModel:
+        """The chosen model, or the one that the strategy puts in its place."""
+        return self.kind.model_for(self.lab.model) or self.lab.model
 
     @property
     def is_own(self) -> bool:
@@ -135,14 +134,16 @@ class StrategyState(PageState):
     def to_run(self, compares: bool) -> list[Settings]:
         """The present settings, or those of Compare all. The user's functions are called afresh."""
         self.call_again()
-        if (self.function if self.is_own else self.workload.model) and not self.has_batches:
+        is_explained = self.function if self.is_own else self.lab.model_error  # in the map's place
+        if is_explained and not self.has_batches:
             raise SeglabError("own.not_run")
         if not compares:
             return [self.settings]
         others = (name for name in self._given if not (self.is_own and name == self.function))
-        chosen = [*map(self._settings, self._compared or compared_by_default(self.own_model))]
-        chosen += [self._settings(self._call(name)) for name in others]
-        chosen += [self.uncapped] if self.is_own and self.function else []
+        chosen = [*map(self._settings, self._compared or compared_by_default(self.lab.model))]
+        chosen += [self._settings(own_strategy(self._call(name))) for name in others]
+        if self.is_own and self.function:
+            chosen.append(self.uncapped)
         return [*map(self._capped, chosen)]
 
     def offer(self, strategies: list[Any]) -> None:
@@ -153,41 +154,49 @@ class StrategyState(PageState):
                 self._name(each)
 
     def use_settings(
-        self,
-        before: Settings | None,
-        strategy: str | Batcher | None,
-        batch_size: int | None,
-        max_tokens: int | None,
-        sort: bool | None,
-        limit: int | str | None,
+        self, before: Settings | None, strategy: str | Batcher | None, given: Mapping[str, Any]
     ) -> None:
-        """Set the controls. Where one is None, it takes its value from `before`."""
-        before = before or Settings(self.strategy)
-        self.function = (
-            self._name(strategy) if callable(strategy) else next(iter(self._given), None)
-        )
-        is_chunked = batch_size or max_tokens or sort
-        if callable(strategy) or (self.function and not (strategy or is_chunked)):
-            self.strategy = OWN.name
-        elif strategy is not None:
-            self.strategy = one_of("strategy", strategy, self.offered)
-        elif before.strategy in self.offered and not is_chunked:
-            self.strategy = before.strategy
-        if batch_size is None and max_tokens is None:
-            batch_size, max_tokens = before.batch_size, before.max_tokens
-        if batch_size is not None:
-            self.batch_size = whole_number("batch_size", batch_size, most=LARGEST_BATCH)
-        if max_tokens is not None:
-            self.max_tokens = whole_number("max_tokens", max_tokens, most=LARGEST_BUDGET)
-            self.limits = "both" if batch_size else "max_tokens"
-        self.sort = bool(before.sort if sort is None else sort)
-        limit = before.memory_limit if limit is None else parse_memory_limit(limit)
+        """Set the controls to the `given` options, and the others as they were `before`."""
+        self._use_strategy(before, strategy, given)
+        options = before.chosen if before else {}
+        if given.keys() & {"batch_size", "max_tokens"}:  # they are one choice
+            options |= {"batch_size": None, "max_tokens": None}
+        options |= given
+        if size := options.get("batch_size"):
+            self.batch_size = whole_number("batch_size", size, most=LARGEST_BATCH)
+        if budget := options.get("max_tokens"):
+            self.max_tokens = whole_number("max_tokens", budget, most=LARGEST_BUDGET)
+            self.limits = "both" if size else "max_tokens"
+        for name in SWITCHES:
+            self.set(name, options.get(name, False))
+        limit = options.get("memory_limit")
         self.cap = str(exact_size(limit)) if limit else ""
 
-    def _settings(self, strategy: str | OwnBatches) -> Settings:
-        size = None if self.limits == "max_tokens" else self.batch_size
-        budget = None if self.limits == "batch_size" else self.max_tokens
-        return Settings.of(strategy, size, self.sort, None, budget, model=self.own_model)
+    def _use_strategy(
+        self, before: Settings | None, strategy: str | Batcher | None, given: Mapping[str, Any]
+    ) -> None:
+        if callable(strategy):
+            self.function, self.strategy = self._name(strategy), OWN.name
+            return
+        self.function = next(iter(self._given), None)
+        if strategy is not None:
+            self.strategy = one_of("strategy", strategy, self.offered)
+        elif any(given.get(name) for name in CHUNKED.options):
+            self.strategy = CHUNKED.name
+        elif self.function:
+            self.strategy = OWN.name
+        elif before and before.strategy.name in self.offered:
+            self.strategy = before.strategy.name
+
+    def _settings(self, strategy: str | Strategy) -> Settings:
+        return Settings.of(
+            strategy,
+            self.lab.ready_model,
+            usual_batch_size=self.batch_size,
+            batch_size=None if self.limits == "max_tokens" else self.batch_size,
+            max_tokens=None if self.limits == "batch_size" else self.max_tokens,
+            **{name: self.get(name) for name in SWITCHES},
+        )
 
     def _capped(self, settings: Settings) -> Settings:
         limit = self.cap.strip()
@@ -212,5 +221,6 @@ class StrategyState(PageState):
     def _call(self, name: str | None) -> OwnBatches:
         if not name or name not in self.functions:
             raise SeglabError("own.gone" if name else "own.none_chosen", name=name)
-        require_text(rows := self.workload.rows)
+        rows = self.workload.rows
+        rows.require_text()
         return OwnBatches.of(self.functions[name], rows.sentences, name, _PATIENCE)

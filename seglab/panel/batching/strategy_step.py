@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any
 
 from seglab.engine.tagger import can_draft
+from seglab.models.profiled import NO_MODEL
 from seglab.panel.batching.state import MEMORY, BatchingState
 from seglab.panel.batching.strategy_state import (
     BATCHING,
@@ -17,7 +18,8 @@ from seglab.panel.host import Label, show, verbatim
 from seglab.panel.section import Section
 from seglab.panel.state import DICTIONARY, MODEL, ROWS
 from seglab.runs.comparing import ignoring_dictionary
-from seglab.runs.strategies import OWN, strategy_choices
+from seglab.runs.options import SWITCHES
+from seglab.runs.strategies import CHUNKED, OWN, strategy_choices
 from seglab.simulation.footprints import CannotSimulate
 from seglab.views.html import join, muted, note
 from seglab.views.runs.plan import forecast_line, plan_view
@@ -75,19 +77,34 @@ class StrategyStep(Section[BatchingState]):
         size = self.slider("batching.batch_size", resize, 1, LARGEST_BATCH, reach=_SLIDER_MOST)
         self.follow(lambda: size.set(state.batch_size), "batch_size")
         budget = self.number("batching.max_tokens", "max_tokens", min=1, max=LARGEST_BUDGET)
-        self.only_if(size, lambda: state.limits != "max_tokens", "limits")
-        self.only_if(budget, lambda: state.limits != "batch_size", "limits")
+        switches = [self.checkbox(f"batching.{name}", name) for name in SWITCHES]
+        shown = {
+            "batch_size": size,
+            "max_tokens": budget,
+            **dict(zip(SWITCHES, switches, strict=True)),
+        }
+        for name, control in shown.items():
+            self.only_if(control, partial(self._applies, name), "strategy", "limits")
+        self.only_if(limits, lambda: "max_tokens" in state.kind.options, "strategy")
         limits.widget.add_class("sl-unlabelled")
 
         def label() -> None:  # the menu is the label of a field that is alone
             for field in *size.widget.children[:1], budget:
-                (field.remove_class if state.limits == "both" else field.add_class)("sl-unlabelled")
+                if state.limits != "both" and "max_tokens" in state.kind.options:
+                    field.add_class("sl-unlabelled")
+                else:
+                    field.remove_class("sl-unlabelled")
 
-        self.follow(label, "limits")
-        options = self.row(
-            limits, size, budget, self.checkbox("batching.sort", "sort"), cls="sl-close"
-        )
-        return self.only_if(options, lambda: state.kind.takes_batch_size, "strategy")
+        self.follow(label, "limits", "strategy")
+        options = self.row(limits, size, budget, *switches, cls="sl-close")
+        return self.only_if(options, lambda: state.kind.options, "strategy")
+
+    def _applies(self, option: str) -> bool:
+        """Whether the strategy takes it, and the menu of limits has not set it aside."""
+        taken, limits = self.state.kind.options, self.state.limits
+        if option in _LIMITS and "max_tokens" in taken:
+            return limits in (option, "both")
+        return option in taken
 
     def _function_menu(self) -> Any:
         state = self.state
@@ -120,12 +137,12 @@ class StrategyStep(Section[BatchingState]):
         flags = self.row(*(self.checkbox(f"options.{name}", name) for name in DICTIONARY[1:]))
         self.only_if(flags, lambda: self.lab.userdict, "userdict")
         dictionary = self.row(*userdict, flags)
-        self.only_if(dictionary, lambda: not self.lab.uses_own_model, *MODEL)
+        self.only_if(dictionary, lambda: self.lab.model.reference.uses_dictionary, *MODEL)
         return [options, dictionary, self.view(self._about_cap, "device")]
 
     def _about_draft(self, lang: str) -> object:
         device = self.lab.device.device
-        if self.state.kind.model.is_exact:
+        if self.state.running_model.is_exact:
             return None
         if not can_draft(device):
             return note(say("engine.no_fast_int8", lang), "warn")
@@ -133,9 +150,9 @@ class StrategyStep(Section[BatchingState]):
 
     def _about_dictionary(self, lang: str) -> object:
         """Its warnings or, since reading it can fail, its error."""
-        if self.lab.uses_own_model:
+        if not self.lab.model.reference.uses_dictionary:
             return None
-        ignored = ignoring_dictionary([self.state.kind.model], self.lab.context)
+        ignored = ignoring_dictionary([self.state.running_model], self.lab.context)
         told = *self.lab.dictionary.warnings, *ignored
         return join(note(each.text(lang), "warn") for each in told)
 
@@ -143,7 +160,7 @@ class StrategyStep(Section[BatchingState]):
         state = self.state
         if state.is_own and not state.function:
             return note(say("own.how", lang))
-        if self.lab.uses_own_model and not self.lab.model:
+        if self.lab.model is NO_MODEL:
             return note(say("model.none_chosen", lang))
         if self.lab.awaits_model:
             key = "model.map_follows" if self.lab.is_watching else "model.not_watched"
@@ -160,14 +177,15 @@ class StrategyStep(Section[BatchingState]):
             return muted(error.message.text(lang))
 
     def _about_model(self, lang: str) -> object:
-        model = self.state.has_batches and self.state.own_model
-        told = [*model.warnings, *model.caveats] if model else []
+        if not self.state.has_batches:
+            return None
+        told = *self.lab.ready_model.warnings, *self.lab.ready_model.caveats
         return join(note(each.text(lang), "warn") for each in told)
 
     def _can_find_largest(self) -> bool:
         state = self.state
         has_gpu = state.shows_card or self.lab.device.probe.card
-        is_sized = state.kind.takes_batch_size and state.limits == "batch_size"
+        is_sized = state.kind is CHUNKED and state.limits == "batch_size"
         return bool(has_gpu and is_sized and state.has_batches)
 
     def _about_cap(self, lang: str) -> object:

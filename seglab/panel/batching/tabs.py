@@ -17,7 +17,7 @@ from seglab.panel.section import Section
 from seglab.panel.state import DICTIONARY, MODEL, ROWS, RULES, LabRun
 from seglab.reports import present, report
 from seglab.runs.article import measure_as_article, simulate_as_article
-from seglab.runs.comparing import checking
+from seglab.runs.checking import checking
 from seglab.runs.pools import measure_pools
 from seglab.runs.saved_runs import save_runs
 from seglab.runs.simulating import simulate_uncapped
@@ -25,14 +25,14 @@ from seglab.runs.stages import time_stages
 from seglab.views.code import RunOptions, command, monpa_code, python_code, segment_code
 from seglab.views.html import code_block, muted, side_by_side
 from seglab.views.images import inline
+from seglab.views.monpa_script import has_script
 from seglab.views.runs.labels import settings_name
 from seglab.views.runs.memory_charts import pool_chart, simulation_charts
 from seglab.views.runs.memory_tables import batches_table
+from seglab.views.runs.outputs import differences_view, outputs_table
 from seglab.views.runs.plan import plan_chart
-from seglab.views.runs.results import results_table
-from seglab.views.runs.summary import differences_view, runs_charts
+from seglab.views.runs.summary import runs_charts
 from seglab.views.runs.tables import runs_table
-from seglab.views.runs.words import words_table
 from seglab.wording import Message, say
 
 _PAGE_ROWS = 5
@@ -83,7 +83,8 @@ class StagesPart(Section[BatchingState]):
     def _measure(self) -> None:
         settings = self.state.settings
         steps = time_stages(self.lab.selection.rows, settings, self.lab.context)
-        self.measure("stage_times", steps, *[settings_name(settings)] * (not settings.own))
+        sources = [] if settings.strategy.own else [settings_name(settings)]
+        self.measure("stage_times", steps, *sources)
 
 
 class WordsTab(Section[BatchingState]):
@@ -124,16 +125,14 @@ class WordsTab(Section[BatchingState]):
         if not (shown := self._finished):
             return muted(say("batching.no_words", lang))
         positions = range(len(shown.run.rows))[(self._page.value - 1) * _PAGE_ROWS :][:_PAGE_ROWS]
-        if shown.run.model_name:
-            return results_table(shown.run, positions, lang)
         pseg = None
-        if self._tags.value:
-            device, draft = self.lab.device_name, not shown.run.settings.model.is_exact
+        if self._tags.value and shown.run.has_words:
+            device, draft = self.lab.device_name, not shown.run.model.is_exact
             as_run = Segmenter(
                 device=device, userdict=shown.dictionary, draft=draft, match="forced"
             )
             pseg = as_run.pseg_batch
-        return words_table(shown.run, positions, lang, pseg)
+        return outputs_table(shown.run, positions, lang, pseg)
 
     def _check_all(self) -> None:
         if (shown := self.state.shown_run) and shown.context:
@@ -200,7 +199,7 @@ class MemoryTab(Section[BatchingState]):
 
     def _as_article(self) -> None:
         state, rows, size = self.state, self.state.workload.rows, self.state.batch_size
-        sources = [Message("batching.repeated", copies=state.copies)] * (state.copies > 1)
+        sources = [Message("batching.repeated", copies=state.copies)] if state.copies > 1 else []
         if self.lab.device.probe.card:
             steps = measure_as_article(rows, size, self.lab.context, state.add)
             self.measure("contrasts", steps, *sources)
@@ -232,23 +231,24 @@ class CodeTab(Section[BatchingState]):
         if lab.awaits_model:
             return None
         chosen = tuple(name for name in DICTIONARY[1:] if lab.get(name))
+        userdict = lab.userdict if lab.model.reference.uses_dictionary else None
         exact = RunOptions(
             lab.device_name,
-            lab.userdict and lab.userdict.path,
+            userdict.path if userdict else None,
             state.repeats,
             chosen,
-            variables=variables(),
+            lab.model_argument,
+            variables(),
         )
         is_usual = lab.device.device == resolve_device("auto")
         options = exact._replace(device="auto") if is_usual else exact
-        if model := state.workload.model:
-            options = options._replace(
-                userdict=None, model_name=model.source, model_variable=lab.model_variable
-            )
-        strategy, given = state.kind, (state.workload.origin, state.settings)
+        given = state.workload.origin, state.settings
         line = command(*given, options)
-        is_monpas = not (strategy.model.chooses_batches or rows.origin.is_nested or model)
-        applies = {"monpa": is_monpas, "command": line, "segment": not model}
+        applies = {
+            "monpa": has_script(state.settings) and not rows.origin.is_nested,
+            "command": line,
+            "segment": not lab.uses_own_model,
+        }
         for form, is_offered in applies.items():
             show(self._form.buttons[form], is_offered)
         if not applies.get(self._form.value, True):
@@ -257,7 +257,7 @@ class CodeTab(Section[BatchingState]):
             case "monpa":
                 return code_block(monpa_code(*given, exact, rows.texts))
             case "segment":
-                draft = not strategy.model.is_exact
+                draft = not state.running_model.is_exact
                 return code_block(segment_code(rows.origin, options, draft, lab.match))
         return code_block(
             line if line and self._form.value == "command" else python_code(*given, options)

@@ -13,7 +13,6 @@ from seglab.panel.words.dictionary_tab import DictionaryTab
 from seglab.panel.words.state import WordsState
 from seglab.progress import Steps
 from seglab.reports import Result
-from seglab.runs.settings import require_text
 from seglab.views.html import join, muted
 from seglab.views.runs.labels import source_names
 from seglab.views.words import scores, sentence
@@ -135,7 +134,8 @@ class CompareTab(_ScoresTab):
         return join([sentence.side_by_side_view(found), *absent])
 
     def _compare(self) -> None:
-        require_text(rows := self.lab.selection.rows)
+        rows = self.lab.selection.rows
+        rows.require_text()
         labels = rows.index[rows.row_of_sentence].tolist()
         self.score(scoring(self.state.all_segmenters(), rows.sentences, None, labels))
 

@@ -22,8 +22,16 @@ from seglab.views.charts import (
     swatch,
     text_width,
 )
-from seglab.views.formatting import legible, seconds
-from seglab.views.runs.labels import memory_name, origins, peak_text, settings_name, time_name
+from seglab.views.formatting import seconds
+from seglab.views.runs.labels import (
+    batching_name,
+    memory_name,
+    model_label,
+    origins,
+    peak_text,
+    settings_name,
+    time_name,
+)
 from seglab.wording import say
 
 _FEWEST_SLOTS = 3  # so that a single run is a bar and not a wall
@@ -77,16 +85,20 @@ def _labels(runs: Mapping[int, Run], lang: str) -> list[str]:
     mixed_texts = len({run.rows.sentences for run in runs.values()}) > 1
     mixed_origins = len(origins(list(runs.values()), lang)) > 1
     mixed_ages = len({run.recorded for run in runs.values()}) > 1
-    mixed_models = len({run.model_name for run in runs.values()}) > 1
     labels = []
     for number, run in runs.items():
-        parts = [f"{number}. {fitted(settings_name(run.settings).text(lang), 200)}"]
-        if mixed_models:
-            parts += [legible(run.model_name or "monpa", 14)]
+        asides = []
+        if model := model_label(run.settings, 14):
+            asides.append(model.text(lang))
         elif mixed_texts:
-            parts += [say("batching.size", lang, characters=run.rows.characters)]
-        parts += [run.shown_memory.origin.text(lang)] * mixed_origins
-        parts += [say("batching.recorded_short", lang)] * (run.recorded and mixed_ages)
+            asides.append(say("batching.size", lang, characters=run.rows.characters))
+        # What comes first is cut short to make room, since two bars must not read the same.
+        room = min(200, round(_WIDEST_LABEL - text_width(" · ".join([f"{number}. ", *asides]))))
+        parts = [f"{number}. {fitted(batching_name(run.settings).text(lang), room)}", *asides]
+        if mixed_origins:
+            parts.append(run.shown_memory.origin.text(lang))
+        if run.recorded and mixed_ages:
+            parts.append(say("batching.recorded_short", lang))
         labels.append(fitted(" · ".join(parts), _WIDEST_LABEL))
     return labels
 
@@ -95,7 +107,7 @@ def _draw_time(run: Run, slot: int, axes: Axes, lang: str) -> None:
     if run.failure:
         _label_bar(axes, 0, slot, "✕ " + run.failure.outcome.text(lang))
         return
-    axes.barh(slot, run.seconds, _BAR, color=run.settings.definition.colour)
+    axes.barh(slot, run.seconds, _BAR, color=run.settings.strategy.colour)
     if len(run.times) > 1:
         axes.hlines(slot, min(run.times), max(run.times), color=INK, linewidth=1.3)
     _label_bar(axes, max(run.times), slot, seconds(run.seconds, lang))
@@ -104,7 +116,7 @@ def _draw_time(run: Run, slot: int, axes: Axes, lang: str) -> None:
 def _draw_memory(run: Run, slot: int, axes: Axes, lang: str) -> float:
     """Returns the bar's length."""
     reserved, allocated = (size / MIB for size in run.shown_memory.peaks or NOTHING)
-    colour, end = run.settings.definition.colour, max(reserved, allocated)
+    colour, end = run.settings.strategy.colour, max(reserved, allocated)
     axes.barh(slot, reserved, _BAR, color=colour, alpha=_RESERVED_ALPHA)
     axes.barh(slot, allocated, _BAR, color=colour)
     _label_bar(axes, end, slot, peak_text(run.shown_memory, lang, "reserved"))
@@ -122,7 +134,7 @@ def stages_chart(times: StageTimes, lang: str, width: int = charts.FULL_WIDTH) -
     sides = (
         (
             f"monpa: {settings_name(times.settings).text(lang)}",
-            times.settings.definition,
+            times.settings.strategy,
             times.monpa,
         ),
         (say("run.fast", lang), FAST, times.fast),

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from markupsafe import Markup
 
-from seglab.runs.models import MONPA_CUT, worded_for
+from seglab.models.base import shared_wording
 from seglab.runs.records import Run
 from seglab.simulation.memory_trace import FIGURES
 from seglab.views.formatting import MISSING, ONE_PASS_NOISE, percent, ratio, seconds, too_close
@@ -63,7 +63,7 @@ def comparison_figures(runs: Sequence[Run], lang: str) -> Markup:
         say("batching.least_memory", lang, origin=trace.origin, place=trace.device.place),
         _named(least, peak, lang) if trace.fits else tag("span", peak, cls="sl-warn"),
         say("batching.peak_of", lang, figure=memory_name(figure, lang, trace)),
-        say("batching.about_cut", lang) if least.settings.model is MONPA_CUT else None,
+        say("batching.about_cut", lang) if least.settings.gives_the_reference else None,
     )
 
     tones = list(map(check_tone, finished))
@@ -82,7 +82,7 @@ def comparison_figures(runs: Sequence[Run], lang: str) -> Markup:
 
 
 def check_name(runs: Sequence[Run], lang: str) -> str:
-    return say(worded_for(any(run.model_name for run in runs), "batching.check"), lang)
+    return say(shared_wording((run.model for run in runs), "batching.check"), lang)
 
 
 def own_time(run: Run, lang: str) -> str:
@@ -113,10 +113,9 @@ def _peak(run: Run, figure: str, lang: str) -> Markup:
 
 
 def _speed(run: Run, lang: str) -> str | None:
-    key = worded_for(run.model_name, "batching.times_cut")
+    key = run.model.wording("batching.times_cut")
     return say(key, lang, times=ratio(run.times_cut)) if run.times_cut else None
 
 
 def _verdicts(run: Run, lang: str) -> list[str]:
-    verdict, *remarks = (message.text(lang) for message in run.check.messages())
-    return remarks if run.model_name and remarks else [verdict, *remarks]
+    return [message.text(lang) for message in run.check.captions()]

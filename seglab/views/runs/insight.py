@@ -6,9 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seglab.runs.models import worded_for
 from seglab.runs.records import Run
-from seglab.runs.strategies import BASELINE
 from seglab.text.batches import Padding
 from seglab.views.formatting import ONE_PASS_NOISE, percent, ratio, too_close
 from seglab.views.runs.labels import settings_name
@@ -30,7 +28,7 @@ def insight(run: Run, runs: Sequence[Run] = (), tuned_size: int | None = None) -
         return Insight(Message("insight.about", name=name, text=run.failure.message), "bad")
     if run.check.diagnosis:
         return Insight(run.check.diagnosis[0], "bad")
-    if run.has_wrong_words:
+    if run.has_wrong_outputs:
         causes = {each.cause for each in run.check.differences if each.verdict == "differs"}
         key = "insight.dictionary" if causes == {"dictionary"} else "insight.differs"
         return Insight(Message(key, rows=run.check.rows_with("differs")), "bad")
@@ -40,7 +38,9 @@ def insight(run: Run, runs: Sequence[Run] = (), tuned_size: int | None = None) -
     if rival and too_close(run.times, rival.times):
         smaller, larger = sorted([run, rival], key=lambda each: each.shown_memory.demand)
         saves = smaller.shown_memory.demand < _WORTH_NAMING * larger.shown_memory.demand
-        key = "too_close_once" if len(run.times) == 1 else "too_close" + "_but" * saves
+        key = "too_close_but" if saves else "too_close"
+        if len(run.times) == 1:
+            key = "too_close_once"
         names = {"rival": settings_name(rival.settings), "smaller": settings_name(smaller.settings)}
         return Insight(Message(f"insight.{key}", name=name, **names))
     finding, advice = _finding(run, rival), _advice(run, tuned_size)
@@ -48,12 +48,12 @@ def insight(run: Run, runs: Sequence[Run] = (), tuned_size: int | None = None) -
 
 
 def _rivals(run: Run, runs: Sequence[Run]) -> list[Run]:
-    """monpa's other ways of batching, on the same text and machine."""
+    """The model's other ways of batching, on the same text and machine."""
     return [
         each
         for each in runs
         if not each.failure
-        and not (each.settings.definition is BASELINE or each.settings.model.chooses_batches)
+        and not (each.settings.strategy.is_baseline or each.settings.model.chooses_batches)
         and str(settings_name(each.settings)) != str(settings_name(run.settings))
         and each.shown_memory.fits
         and each.is_comparable_to(run)
@@ -62,20 +62,20 @@ def _rivals(run: Run, runs: Sequence[Run]) -> list[Run]:
 
 def _finding(run: Run, rival: Run | None) -> Message:
     times = run.times_cut
-    if run.settings.definition is BASELINE:
+    if run.settings.strategy.is_baseline:
         return Message("insight.baseline")
     if times is None:
-        return Message(worded_for(run.model_name, "insight.unchecked"))
+        return Message(run.model.wording("insight.unchecked"))
     if run.check.agreement is not None:
         return Message("insight.draft", times=ratio(times), share=percent(run.check.agreement))
-    if run.settings.model.chooses_batches:
+    if run.model.chooses_batches:
         if rival is None:
             return Message("insight.fast", times=ratio(times))
         lead, name = ratio(rival.seconds / run.seconds), settings_name(rival.settings)
         return Message("insight.fast_against", times=ratio(times), lead=lead, rival=name)
     level = abs(times - 1) <= 2 * ONE_PASS_NOISE
     key = "insight.level" if level else "insight.faster" if times > 1 else "insight.slower"
-    return Message(worded_for(run.model_name, key), times=ratio(times), share=run.padding)
+    return Message(run.model.wording(key), times=ratio(times), share=run.padding)
 
 
 def _advice(run: Run, tuned_size: int | None) -> Message:
@@ -85,12 +85,12 @@ def _advice(run: Run, tuned_size: int | None) -> Message:
     if settings.batch_size:
         if tuned_size:
             if settings.batch_size == tuned_size:
-                return Message(worded_for(run.model_name, "insight.is_tuned"))
+                return Message(run.model.wording("insight.is_tuned"))
             return Message("insight.try_tuned", size=tuned_size)
         if settings.batch_size > 2 * usual and (run.times_cut or 1) < 1:
             return Message("insight.try_smaller", size=usual)
-    if settings.own or settings.definition.takes_batch_size:
-        if settings.own:  # batches of the same sizes
+    if settings.strategy.own or "sort" in settings.strategy.options:
+        if settings.strategy.own:  # batches of the same sizes
             ordered = Padding(np.sort(run.rows.model_lengths), settings.plan(run.rows).starts)
         else:
             ordered = replace(settings, sort=True).padding(run.rows)
@@ -99,6 +99,5 @@ def _advice(run: Run, tuned_size: int | None) -> Message:
         if ordered.share > 2 * _WORTH_SORTING:
             return Message("insight.try_smaller_sorted")
     count = len(run.rows.sentences)  # a batch that holds them all would be all at once again
-    key = settings.definition.advice
-    key = worded_for(run.model_name, key) if settings.definition.takes_batch_size else key
+    key = run.model.wording(settings.strategy.advice)
     return Message(key, size=usual if usual < count else -(-count // 2))

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from markupsafe import Markup
 
 from seglab.device_kinds import DeviceKind
-from seglab.runs.records import Machine, Run, TableName
+from seglab.probes.machine import Machine
+from seglab.runs.options import OPTIONS
+from seglab.runs.records import Run, TableName
 from seglab.runs.settings import Settings
 from seglab.simulation.memory_trace import MemoryTrace
 from seglab.sizes import format_size
@@ -18,24 +20,43 @@ _LONGEST_NAME = 28  # characters
 
 
 def settings_name(settings: Settings) -> Message:
-    """Such as "chunked 8, sorted", after any name that the user gave the run."""
-    name, size, tokens = settings.title, settings.batch_size, settings.max_tokens
-    if settings.own:
-        name = Message("batching.named", name=legible(settings.own.name, _LONGEST_NAME))
-    if size:
-        name = Message("batching.name_sized", strategy=name, size=size)
-    if tokens:
-        name = Message("batching.name_budget", strategy=name, tokens=tokens)
-    if settings.sort:
-        name = Message("batching.name_sorted", strategy=name)
-    if settings.name:
-        given = legible(settings.name, _LONGEST_NAME)
-        name = Message("batching.name_given", name=given, strategy=name)
+    """Its `batching_name`, and its model's if it is beside another model."""
+    name = batching_name(settings)
+    if label := model_label(settings):
+        return Message("batching.name_of_model", strategy=name, model=label)
     return name
 
 
+def batching_name(settings: Settings) -> Message:
+    """Such as "chunked 8, sorted", after any name that the user gave the run."""
+    name = settings.title
+    if own := settings.strategy.own:
+        name = Message("batching.named", name=legible(own.name, _LONGEST_NAME))
+    for option, value in settings.chosen.items():
+        if key := OPTIONS[option].label:
+            shown = legible(value, _LONGEST_NAME) if isinstance(value, str) else value
+            name = Message(key, strategy=name, value=shown)
+    return name
+
+
+def model_label(settings: Settings, longest: int = _LONGEST_NAME) -> Message | None:
+    return _legible_name(settings.model_label, longest) if settings.model_label else None
+
+
+def model_names(settings: Settings) -> list[Message]:
+    """What a line about a result's data says of its model."""
+    if label := model_label(settings, 50):
+        return [Message("model.named", name=label)]
+    return [_legible_name(each, 50) for each in settings.model.description]
+
+
+def _legible_name(message: Message, longest: int) -> Message:
+    name = legible(str(message.fields["name"]), longest)
+    return Message(message.key, **{**message.fields, "name": name})
+
+
 def dotted_name(settings: Settings, lang: str) -> Markup:
-    dot = tag("span", cls="sl-dot", style=f"background:{settings.definition.colour}")
+    dot = tag("span", cls="sl-dot", style=f"background:{settings.strategy.colour}")
     return tag("span", dot, settings_name(settings).text(lang), cls="sl-nowrap")
 
 
@@ -86,8 +107,8 @@ def row_label(run: Run, position: int) -> str:
 
 def data_names(run: Run, lang: str) -> list[str]:
     """What a run ran on: its model, table, sheet, column and dictionary, where it has them."""
-    names = [each.text(lang) for each in source_names(run.table, run.rows.column, run.userdict)]
-    return [say("model.named", lang, name=legible(e, 50)) for e in [run.model_name] if e] + names
+    names = model_names(run.settings) + source_names(run.table, run.rows.column, run.userdict)
+    return [each.text(lang) for each in names]
 
 
 def source_names(table: TableName | None, column: object, userdict: str | None) -> list[Message]:
@@ -114,12 +135,13 @@ def capped(run: Run, lang: str) -> list[str]:
 
 
 def recorded(run: Run, lang: str) -> list[str]:
-    fields = {"name": run.machine.name, "date": run.date[:10]}
-    return [say("batching.recorded", lang, **fields)] * run.recorded
+    if not run.recorded:
+        return []
+    return [say("batching.recorded", lang, name=run.machine.name, date=run.date[:10])]
 
 
 def check_tone(run: Run) -> str:
-    if run.failure or run.has_wrong_words:
+    if run.failure or run.has_wrong_outputs:
         return "bad"
     if run.check.agreement is not None:
         return "near"

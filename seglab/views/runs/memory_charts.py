@@ -118,7 +118,7 @@ def pool_chart(pools: Pools, memory: MemoryTrace, settings: Settings, lang: str)
     looks: dict[Use, tuple[str, float]] = {
         "weights": (INK, 0.8),
         "workspace": (_WORKSPACE, 1),
-        "tensor": (settings.definition.colour, 1),
+        "tensor": (settings.strategy.colour, 1),
         "free": (GREY, 0.22),
     }
     if bytes_in(pools.after, "user"):
@@ -186,7 +186,7 @@ def _draw_curves(
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     """Draws reserved on `upper` and allocated on `lower`, and returns the look of each."""
     across, reserved, allocated = points.T
-    colour, few = settings.definition.colour, len(points) <= 2 * _MOST_MARKED
+    colour, few = settings.strategy.colour, len(points) <= 2 * _MOST_MARKED
     marks: dict[str, Any] = {"marker": "o" if few else "", "markersize": 3.5, "clip_on": False}
     dashed: dict[str, Any] = {"color": INK, "linestyle": (0, (4, 2)), "linewidth": 1.3}
     solid: dict[str, Any] = {"color": colour, "linewidth": 1.8 if few else 1}

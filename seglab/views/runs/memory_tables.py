@@ -54,7 +54,7 @@ def article_table(contrasts: Sequence[Contrast], lang: str) -> Markup:
     ]
     rows = []
     for settings, memory, afterwards in contrasts:
-        time, published = PUBLISHED[settings.strategy]
+        time, published = PUBLISHED[settings.strategy.name]
         failed = say("batching.failed_out_of_memory", lang) if first.is_measured else MISSING
         rows.append(
             [

@@ -18,14 +18,12 @@ _TIGHT = 0.75
 
 
 def plan_chart(rows: Rows, settings: Settings, lang: str, width: int = 940) -> Figure:
-    padding, unit = settings.padding(rows), "batching.characters"
-    if rows.whole:
-        unit = "model.tokens" if rows.whole.in_tokens else "model.characters"
+    padding = settings.padding(rows)
     if settings.model.chooses_batches:
         title = say("batching.map_fast", lang)
     else:
         title = say("batching.map_title", lang, batches=len(padding.starts), share=padding.share)
-    colour, unit = settings.definition.colour, say(unit, lang)
+    colour, unit = settings.strategy.colour, say(f"batching.length_axis_{rows.unit}", lang)
     return padding_map(padding, lang, title=title, unit=unit, colour=colour, width=width, height=88)
 
 

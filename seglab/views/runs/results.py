@@ -31,11 +31,15 @@ class _Brief(reprlib.Repr):
 
 
 def results_table(run: Run, positions: Sequence[int], lang: str) -> Markup:
-    if not run.results:
+    if not run.sentence_outputs:
         return muted(say("model.no_outputs", lang))
     brief = _Brief(lang)
     rows = [
-        [row_label(run, row), legible(run.rows.sentences[at], 30), brief.repr(run.results[at])]
+        [
+            row_label(run, row),
+            legible(run.rows.sentences[at], 30),
+            brief.repr(run.sentence_outputs[at]),
+        ]
         for row in positions
         for at in run.rows.spans[row]
     ]
@@ -55,7 +59,7 @@ def changed_results(run: Run, lang: str) -> Markup | None:
         [row_label(run, each.position), legible(each.sentence, 30), *each.words, *each.cut_words]
         for each in worst_first[:_MOST_DIFFERENCES]
     ]
-    keys = "batching.head_row", "model.head_text", "model.head_batched", "model.cut"
+    keys = "batching.head_row", "model.head_text", "model.head_batched", "any_model.cut"
     hidden = len(differences) - len(rows)
     more = muted(say("batching.more_differences", lang, sentences=hidden)) if hidden else None
     return stack(table([say(key, lang) for key in keys], rows), more)

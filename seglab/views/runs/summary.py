@@ -6,8 +6,6 @@ from markupsafe import Markup
 from matplotlib.figure import Figure
 
 from seglab.runs.records import Run
-from seglab.runs.settings import Settings
-from seglab.text.rows import Rows
 from seglab.views.data import counts
 from seglab.views.formatting import seconds
 from seglab.views.html import folded, join, muted, note, stack, tag
@@ -17,9 +15,8 @@ from seglab.views.runs.charts import comparison_chart
 from seglab.views.runs.figures import comparison_figures, own_time, run_figures
 from seglab.views.runs.insight import Insight, insight
 from seglab.views.runs.memory_charts import memory_chart
-from seglab.views.runs.results import changed_results
+from seglab.views.runs.outputs import differences_view
 from seglab.views.runs.tables import runs_table, runs_text
-from seglab.views.runs.words import differences_table
 from seglab.wording import Message, say
 
 
@@ -79,7 +76,9 @@ def runs_overview(runs: Mapping[int, Run], shown: int, lang: str) -> Markup:
 def where(run: Run, lang: str) -> list[str]:
     """Its machine and its date."""
     line = labels.machine_line(run.machine, run.memory.device, run.memory.total, lang)
-    return [*[run.machine.name] * (run.machine.name not in line), line, run.date[:10]]
+    if run.machine.name in line:
+        return [line, run.date[:10]]
+    return [run.machine.name, line, run.date[:10]]
 
 
 def comparison_text(runs: Sequence[Run], used: int, total: int, lang: str) -> str:
@@ -87,7 +86,8 @@ def comparison_text(runs: Sequence[Run], used: int, total: int, lang: str) -> st
     first, copies = runs[0], len(runs[0].rows) // used
     data = [*labels.data_names(first, lang), counts(first.rows, total, lang, used=used)]
     data += labels.capped(first, lang)
-    data += [say("batching.repeated", lang, copies=copies)] * (copies > 1)
+    if copies > 1:
+        data.append(say("batching.repeated", lang, copies=copies))
     cold = say("batching.cold_start", lang, time=seconds(first.cold_seconds, lang))
     lines = [" · ".join(data), " · ".join([*where(first, lang), cold]), "", runs_text(runs, lang)]
     found = _notable(runs, runs[-1]) + _about_models(runs)
@@ -102,29 +102,27 @@ def _title(run: Run, number: int, lang: str) -> Markup:
 
 def _notable(runs: Sequence[Run], shown: Run, tuned_size: int | None = None) -> list[Insight]:
     """What went wrong in any of them or, if nothing did, what to say of the shown one."""
-    wrong = [run for run in runs if run.failure or run.has_wrong_words or not run.shown_memory.fits]
+    wrong = [
+        run for run in runs if run.failure or run.has_wrong_outputs or not run.shown_memory.fits
+    ]
     return [insight(run, runs, tuned_size) for run in wrong or [shown]]
 
 
 def _about_models(runs: Sequence[Run]) -> list[Insight]:
-    found = (model_notes(e.rows, e.settings, is_simulated=e.memory.kind != "cuda") for e in runs)
-    return [Insight(message, "warn") for messages in found for message in messages]
+    """What to know about their models before trusting their figures."""
+    found = []
+    for run in runs:
+        messages = [*run.rows.truncation, *run.model.warnings]
+        if run.memory.kind != "cuda":
+            messages += run.model.simulation_notes
+        if label := labels.model_label(run.settings):
+            messages = [Message("insight.about", name=label, text=each) for each in messages]
+        found += [Insight(message, "warn") for message in messages]
+    return found
 
 
 def _notes(found: Sequence[Insight], lang: str) -> list[Markup]:
     return list(dict.fromkeys(note(message.text(lang), tone) for message, tone in found))
-
-
-def differences_view(run: Run, lang: str) -> Markup | None:
-    if run.model_name:
-        return changed_results(run, lang)
-    return differences_table(run, lang) if run.check.differences else None
-
-
-def model_notes(rows: Rows, settings: Settings, *, is_simulated: bool = True) -> list[Message]:
-    """What to know about a user's model before trusting its figures."""
-    model = settings.own_model
-    return [*rows.truncation, *model.warnings, *model.limits * is_simulated] if model else []
 
 
 def _small_print(run: Run, lang: str) -> Markup:
@@ -136,7 +134,7 @@ def _small_print(run: Run, lang: str) -> Markup:
         say("batching.own_speed", lang, speed=speed) if speed else None,
         None if run.failure else say("batching.cpu_time", lang, time=cpu),
         say("batching.cold_start", lang, time=cold),
-        own_time(run, lang) if run.settings.own else None,
+        own_time(run, lang) if run.settings.strategy.own else None,
     )
     versions = (f"{name} {version}" for name, version in run.machine.versions.items())
     return join([timing, muted(*where(run, lang), run.machine.system, *versions)])

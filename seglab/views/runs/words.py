@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 
 from markupsafe import Markup
 
-from seglab.runs.records import Difference, Run
+from seglab.models.check import Difference
+from seglab.runs.records import Run
 from seglab.text.characters import content
 from seglab.views.boundaries import differing, excerpt, named_line
 from seglab.views.html import chip, chips, join, muted, note, signed, stack, table
@@ -28,7 +29,7 @@ def words_table(run: Run, positions: Sequence[int], lang: str, pseg: Pseg | None
         tagged = pseg(sentences) if pseg else [[] for _ in shown]
         parts: list[Markup] = []
         for number, pairs in zip(shown, tagged, strict=True):
-            words = run.sentence_words[number]
+            words = run.sentence_outputs[number]
             agrees = tuple(word for word, _ in pairs) == words
             parts += [tagged_chip(*pair, lang) for pair in pairs] if agrees else map(chip, words)
         if hidden := len(span) - len(shown):

@@ -1,0 +1,57 @@
+"""From the `model` argument of a function, a command or the panel to a model."""
+
+from typing import TYPE_CHECKING, Any
+
+from seglab.errors import warn
+from seglab.models.base import BaseModel
+from seglab.models.monpa import MONPA
+from seglab.probes.turns import in_turn
+from seglab.progress import finish_with_bar
+from seglab.text.rows import Rows
+
+if TYPE_CHECKING:
+    import torch
+
+
+class Model:
+    """A model with options. Where the defaults will do, give `model=` the function itself.
+
+    It keeps the profile that it has made, so further questions about the same texts are quick.
+
+    Args:
+        function: From a list of texts to a result for each. Or a transformers pipeline, a
+            SentenceTransformer, or a Hugging Face name or folder.
+        name: For labels. By default the function's.
+        tokenizer: To count tokens before any truncation: one of transformers or tokenizers, or a
+            function from a text to its tokens. A name, a pipeline and a SentenceTransformer have
+            their own.
+        tolerance: The largest difference in any number that the check lets pass.
+    """
+
+    def __init__(
+        self, function: Any, *, name: str = "", tokenizer: Any = None, tolerance: Any = None
+    ) -> None:
+        # Both import torch, which simulating monpa does without.
+        from seglab.models.function import FunctionModel
+        from seglab.models.hugging_face import HuggingFaceModel, is_hugging_face
+
+        kind = HuggingFaceModel if is_hugging_face(function) else FunctionModel
+        self._model = kind(function, name=name, tokenizer=tokenizer, tolerance=tolerance)
+        self.name = self._model.name
+
+
+def as_model(given: object, name: str = "") -> BaseModel:
+    """monpa for None. `name` is for a model that is not a `Model`, which has its own."""
+    if given is None:
+        return MONPA
+    return (given if isinstance(given, Model) else Model(given, name=name))._model
+
+
+def prepare(
+    model: BaseModel, rows: Rows, device: "torch.device | None" = None
+) -> tuple[Rows, BaseModel]:
+    """Runs `model.preparing` under a progress bar, and warns of what it finds."""
+    if not model.is_prepared:
+        rows, model = finish_with_bar(in_turn(model.preparing(rows, device)))
+    warn([*rows.truncation, *model.warnings])
+    return rows, model

@@ -1,0 +1,242 @@
+"""A user's function from a list of texts to a result for each."""
+
+import inspect
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from copy import copy
+from dataclasses import replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+
+from seglab.engine.devices import CatchOutOfMemory, is_cuda, is_out_of_memory, is_same_device
+from seglab.errors import SeglabError
+from seglab.models.base import BaseModel, BatchOutputs
+from seglab.models.check import Check
+from seglab.models.profiled import ModelFacts, ProfiledModel
+from seglab.models.profiling.fingerprint import Path, fingerprint, reached_from
+from seglab.models.profiling.recordings import Entry
+from seglab.models.profiling.study import Study, studying
+from seglab.models.profiling.versions import describe, state_of, version_of
+from seglab.models.ram_guard import RamGuard
+from seglab.models.result_check import ResultChecker, rounding_of
+from seglab.models.user_code import interruptible, name_of, showing_the_line
+from seglab.probes.context import RunContext
+from seglab.progress import Progress, Steps
+from seglab.simulation.footprints import UnknownFootprint
+from seglab.simulation.profiled_footprint import ProfiledFootprint
+from seglab.text.rows import Lengths, Rows
+from seglab.wording import Message
+
+_TOKENIZED_AT_ONCE = 1000
+_NO_LIMIT = 10**6  # transformers writes a huge number where a model has none
+
+
+class FunctionModel(ProfiledModel):
+    """`preparing` gives a copy, so a run keeps the profile and the version that it was made with.
+
+    The arguments are those of `seglab.Model`.
+    """
+
+    is_prepared = False
+
+    def __init__(
+        self, function: Any, *, name: str = "", tokenizer: Any = None, tolerance: Any = None
+    ) -> None:
+        if tolerance is not None:
+            if not (isinstance(tolerance, Real) and 0 <= float(tolerance) < 1e18):
+                raise SeglabError("model.bad_tolerance", value=tolerance)
+            tolerance = float(tolerance)
+        if not (tokenizer is None or callable(tokenizer) or hasattr(tokenizer, "encode_batch")):
+            raise SeglabError("model.bad_tokenizer", kind=type(tokenizer).__name__)
+        if not callable(function):
+            raise SeglabError("model.not_a_model", kind=type(function).__name__)
+        super().__init__(ModelFacts(str(name or name_of(function)), tolerance=tolerance))
+        self._function: Any = function
+        self._tokenizer: Any = tokenizer
+        self._study: Study | None = None
+        self._fingerprint: list[Any] = []
+        self._state: set[Path] = set()
+        self._token_counts: dict[str, int] = {}
+
+    # From rows to sentences.
+
+    def with_lengths(self, rows: Rows) -> Rows:
+        return replace(rows, text_lengths=self._lengths(rows.sentences))
+
+    def _lengths(self, texts: Sequence[str]) -> Lengths:
+        """The function's own counts come first, since they are what its profile is in."""
+        watched = None
+        if self._study and self._study.texts.issuperset(texts):
+            watched = self._study.counts
+        if watched and not watched.are_as_given:
+            return Lengths(tuple(watched.lengths[text] for text in texts), watched.in_tokens)
+        if self._tokenizer is None:
+            return Lengths(tuple(map(len, texts)))
+        due = [text for text in dict.fromkeys(texts) if text not in self._token_counts]
+        with showing_the_line("tokenizer"):
+            for at in range(0, len(due), _TOKENIZED_AT_ONCE):
+                some = due[at : at + _TOKENIZED_AT_ONCE]
+                self._token_counts.update(zip(some, self._count_tokens(some), strict=True))
+        limit = watched.limit if watched and watched.limit else self._token_limit()
+        counts = tuple(max(1, self._token_counts[text]) for text in texts)
+        return Lengths(counts, True, limit if limit < _NO_LIMIT else None)
+
+    def _count_tokens(self, texts: list[str]) -> Iterable[int]:
+        if hasattr(self._tokenizer, "encode_batch"):
+            return (sum(each.attention_mask) for each in self._tokenizer.encode_batch(texts))
+        if hasattr(self._tokenizer, "model_max_length"):
+            return map(len, self._tokenizer(texts, verbose=False)["input_ids"])
+        return (len(self._tokenizer(text)) for text in texts)
+
+    def _token_limit(self) -> int:
+        return getattr(self._tokenizer, "model_max_length", _NO_LIMIT)
+
+    # The profile.
+
+    def preparing(
+        self, rows: Rows, device: torch.device | None = None
+    ) -> Steps[tuple[Rows, BaseModel]]:
+        rows.require_text()
+        yield Progress(Message("model.watching"))
+        with CatchOutOfMemory() as out_of_memory:
+            study = yield from self._studying(rows.sentences)
+        if out_of_memory.caught:
+            raise SeglabError("model.no_room_for_two", name=self.name)
+        if device and study.first.entry:
+            self._require_weights_on(device, study.first.entry)
+        version = version_of(self._users_code, self._state, study.first, self._given_options)
+        self._know(replace(self.facts, version=version), None)
+        rows, prepared = self.with_lengths(rows), copy(self)
+        prepared._prepare(study, rows)
+        return rows, prepared
+
+    def _studying(self, texts: Sequence[str]) -> Steps[Study]:
+        """The last study if it still holds, or else a new one."""
+        if (study := self._study) and study.profile and study.texts.issuperset(texts):
+            is_unchanged = self._fingerprint == fingerprint(self._users_code, study.first)
+            if is_unchanged and study.pads_as_before(self._results):
+                # That was one more call, and the function may count its calls.
+                self._fingerprint = fingerprint(self._users_code, study.first)
+                return study
+        if self._study:  # the tokenizer may be what has changed
+            self._study, self._token_counts = None, {}
+        lengths = None
+        if self._tokenizer is not None:
+            counted = self._lengths(texts)
+            lengths = dict(zip(texts, counted.truncated.tolist(), strict=True))
+        before = describe(self._users_code)
+        study = yield from studying(self._results, texts, lengths, reached_from(self._function))
+        self._study, self._fingerprint = study, fingerprint(self._users_code, study.first)
+        self._state = state_of(before, describe(self._users_code))
+        return study
+
+    @property
+    def _users_code(self) -> Any:
+        """What is searched for a change in the model, besides the modules that it calls."""
+        return self._function
+
+    @property
+    def _given_options(self) -> object:
+        """What else decides its results."""
+        return None
+
+    def _require_weights_on(self, device: torch.device, entry: Entry) -> None:
+        if not is_same_device(entry.device, device):
+            places = {"found": str(entry.device), "wanted": str(device)}
+            raise SeglabError("model.other_device", name=self.name, **places)
+
+    def _prepare(self, study: Study, rows: Rows) -> None:
+        facts = replace(
+            self.facts,
+            remarks=study.remarks,
+            inner_batch_size=study.inner_batch_size,
+            rounding=max(map(rounding_of, study.first.float_types), default=0.0),
+        )
+        self._know(facts, study.profile)
+        self.is_prepared = True
+        if study.profile and (entry := study.first.entry):
+            self.footprint = ProfiledFootprint(study.profile, lambda: _is_on_gpu(entry))
+        else:
+            self.footprint = UnknownFootprint(study.why_no_profile, study.first.weights)
+        self.ram_guard = RamGuard(self.footprint, rows, study.inner_batch_size)
+        self._checker = ResultChecker(facts)
+        by_length = np.argsort(rows.model_lengths)
+        # With no profile, only the shortest texts are known to fit.
+        second = len(by_length) // 2 if study.profile else min(1, len(by_length) - 1)
+        self._short_texts = [rows.sentences[at] for at in by_length[[0, second]]]
+
+    # Running.
+
+    @property
+    def warm_up_texts(self) -> tuple[Sequence[str], Sequence[str]]:
+        return self._short_texts[:1], self._short_texts
+
+    def run_batch(
+        self, texts: Sequence[str], context: RunContext, memory_limit: int | None = None
+    ) -> Iterator[BatchOutputs]:
+        yield [(at, _on_host(each)) for at, each in enumerate(self._results(texts))]
+
+    def _results(self, texts: Sequence[str]) -> Sequence[Any]:
+        """Calls the function, and gives what it returned as one result for each text."""
+        with showing_the_line(self.name, unless=is_out_of_memory), interruptible():
+            found = self._call(list(texts))
+            if isinstance(found, Iterator):
+                found = list(found)
+        if isinstance(found, pd.DataFrame):
+            found = found.to_dict("records")
+        elif isinstance(found, Mapping) and all(_count(e) == len(texts) for e in found.values()):
+            found = [{key: found[key][at] for key in found} for at in range(len(texts))]
+        if (count := _count(found)) != len(texts):
+            key = "model.not_results" if count is None else "model.wrong_count"
+            fields = {"kind": type(found).__name__, "count": count, "texts": len(texts)}
+            raise SeglabError(key, name=self.name, **fields)
+        results: Sequence[Any] = found
+        return results
+
+    def _call(self, texts: list[str]) -> Any:
+        """A function with batches of its own is told to make one of all that it is given."""
+        options = {}
+        with suppress(TypeError, ValueError):  # it has no signature
+            taken = inspect.signature(self._function).parameters
+            wanted = {"batch_size": len(texts), "show_progress_bar": False}
+            options = {name: value for name, value in wanted.items() if name in taken}
+        return self._function(texts, **options)
+
+    # The check.
+
+    def checking(
+        self,
+        rows: Rows,
+        outputs: Sequence[Any],
+        sample: list[int],
+        context: RunContext,
+        *,
+        timed: bool = False,
+    ) -> Steps[tuple[Check, float | None]]:
+        return self._checker.checking(rows, outputs, sample, context, self)
+
+
+def _is_on_gpu(entry: Entry) -> bool:
+    weight = entry.weight()  # it may have been moved since it was watched
+    return is_cuda(entry.device if weight is None else weight.device)
+
+
+def _count(results: Any) -> int | None:
+    is_array = isinstance(results, np.ndarray | torch.Tensor | pd.Series) and results.ndim
+    return len(results) if is_array or isinstance(results, list | tuple) else None
+
+
+def _on_host(result: Any) -> Any:
+    """A copy on the host, so that a result holds neither its whole batch nor its gradients."""
+    if isinstance(result, torch.Tensor):
+        return result.detach().to("cpu", copy=True)
+    if isinstance(result, np.ndarray):
+        return result.copy()
+    if isinstance(result, Mapping):
+        return {key: _on_host(each) for key, each in result.items()}
+    is_nested = type(result) in (list, tuple) and result and not isinstance(result[0], float)
+    return type(result)(map(_on_host, result)) if is_nested else result

@@ -1,8 +1,0 @@
-"""Making a profile of a user's function from a few real calls. docs/models.md has the rules.
-
-`study` chooses the calls, and `watching` records each one while `safeguards` protect the model.
-`token_counts` stops calls early, where `side_effects` allows, to count each text's tokens.
-`solving` turns the recordings into a `simulation.profile.Profile`, and proves it.
-
-The function is only ever given the user's own whole texts, and every value that it sees is true.
-"""

@@ -13,13 +13,6 @@ HELP = "take a picture of the panel, showing saved runs, in a headless browser"
 
 _FOR_LAB = "df column rows runs page tab shown strategy batch_size lang card"
 
-# `--press` still takes the labels of tabs that are now parts of others.
-_TAB_OF = {"Differences": "differences", "Simulation": "simulation", "Stages": "stages"}
-_TAB_OF |= {"差異": "differences", "模擬": "simulation", "各階段": "stages"}
-_TAB_OF |= {"Export words": "export", "匯出結果": "export", "斷詞結果": "words"}
-_WAY_TO = {"Race versions": ["Speed"], "History": ["Speed", "History"]}
-_WAY_TO |= {"版本競速": ["速度"], "歷史紀錄": ["速度", "歷史紀錄"]}
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
@@ -50,11 +43,8 @@ def main(args: argparse.Namespace) -> int:
     from seglab.panel.browser import screenshot
 
     arguments = {name: getattr(args, name) for name in _FOR_LAB.split()}
-    arguments["tab"] = [args.tab, *filter(None, map(_TAB_OF.get, args.press))][-1]
-    labels = [label for label in args.press if label not in _TAB_OF]
-    buttons = [each for label in labels for each in _WAY_TO.get(label, [label])]
     Lab(**arguments).close()  # so that a mistake is reported here, and not in a hidden notebook
     cell = f"import os, seglab\nos.chdir({str(Path.cwd())!r})\nseglab.Lab(**{arguments!r})"
     look = {"width": args.width, "dark": args.theme == "dark", "scale": args.scale}
-    write_whole(args.output, screenshot(cell, buttons, **look))
+    write_whole(args.output, screenshot(cell, args.press, **look))
     return 0

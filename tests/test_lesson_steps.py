@@ -1,43 +1,49 @@
-"""Each lesson done in order, as a student does it, in one of its languages."""
+"""Each lesson done in order in a real kernel, as a student does it, in one of its languages.
+
+The languages have the same code, which test_lessons.py checks. All the lessons share one kernel.
+"""
 
 import ast
 import html
 import re
-from pathlib import Path
 
 import nbformat
 import pytest
-from headless import HeadlessPanel
+from folders import ROOT
+from kernel import Kernel, KernelPanel
+from small_models import saved
+from transformers import AutoModel
 
 import seglab
-from seglab.words.sentence import AMBIGUOUS
 
-pytestmark = [pytest.mark.examples, pytest.mark.usefixtures("in_tmp")]
+pytestmark = pytest.mark.examples
 
-NOTEBOOKS = Path(__file__).parents[1] / "notebooks"
+WIDGET = "application/vnd.jupyter.widget-view+json"
+ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
 
 class Lesson:
     """Runs a lesson's cells, and works only those controls that the text so far has named."""
 
-    def __init__(self, name):
-        self._cells = nbformat.read(NOTEBOOKS / f"{name}.ipynb", 4).cells[2:]  # past the install
-        self._names = {"seglab": seglab, "Path": Path, "LANG": "zh-TW" if "/" in name else "en"}
-        self.text = ""
+    def __init__(self, kernel, path):
+        self.kernel, self.text = kernel, ""
+        self._cells = nbformat.read(path, 4).cells
+        self._outputs = []
 
     def read_to(self, words):
-        """Up to the cell that has these words. Gives the value of the last one that ran."""
-        value = None
+        """Up to the cell that has these words. Gives the last output, by its formats."""
         while words not in self.text:
             cell = self._cells.pop(0)
             self.text += cell.source
             if cell.cell_type == "code":
-                *statements, last = ast.parse(cell.source).body
-                exec(compile(ast.Module(statements, []), "cell", "exec"), self._names)
-                value = eval(ast.unparse(last), self._names)
-                if isinstance(value, seglab.Lab):
-                    self.panel = HeadlessPanel(value)
-        return value
+                self._outputs += self.kernel.run(cell.source)
+                if made := re.search(r"(\w+) = seglab.Lab", cell.source):
+                    self.panel = KernelPanel(self.kernel, made[1])
+        return self._outputs[-1].get("data")
+
+    def value_at(self, words):
+        """Reads to the cell that has these words, and gives the value that it shows."""
+        return ast.literal_eval(self.read_to(words)["text/plain"])
 
     def click(self, *labels):
         for label in labels:
@@ -47,21 +53,55 @@ class Lesson:
 
     def set(self, label, value):
         assert label.removesuffix(", typed").split(" (")[0] in self.text
-        control = self.panel.control(label)
-        setattr(control, "label" if hasattr(control, "options") else "value", value)
+        self.panel.set(label, value)
         return self.panel.text
 
+    def check_outputs(self):
+        """Every code cell has run, one has shown a panel, and none has warned."""
+        assert not [cell for cell in self._cells if cell.cell_type == "code"]
+        shown = [each.data for each in self._outputs if "data" in each]
+        widgets = [each["text/plain"] for each in shown if WIDGET in each]
+        assert sum(text.startswith("seglab") for text in widgets) == 1  # others are progress bars
+        assert not [each for each in self._outputs if "Warning" in each.get("text", "")]
+
     def finish(self):
-        """The text of the last cell's report."""
-        page = self.read_to("all_pages")._repr_html_()
-        assert not self._cells
+        """Runs the remaining cells, and gives the text of the last one's report."""
+        page = self.read_to("all_pages")["text/html"]
+        self.check_outputs()
         return " ".join(html.unescape(re.sub(r"(?s)<style.*?</style>|<[^>]*>", " ", page)).split())
 
 
-def test_lesson_0_keeps_the_scores_from_before_a_word_was_added():
-    lesson = Lesson("0-what-is-a-word")
+@pytest.fixture(scope="module")
+def kernel(tmp_path_factory):
+    kernel = Kernel(tmp_path_factory.mktemp("kernel"))
+    yield kernel
+    kernel.close()
+
+
+@pytest.fixture
+def open_lesson(kernel, tmp_path, cache_folder):
+    """Opens a notebook with no variables, in an empty folder."""
+    kernel.reset(tmp_path, cache_folder)
+    return lambda name, folder="notebooks": Lesson(kernel, ROOT / folder / f"{name}.ipynb")
+
+
+def test_every_lesson_has_a_test_here():
+    source = (ROOT / "tests" / "test_lesson_steps.py").read_text("utf-8")
+    opened = set(re.findall(r'open_lesson\("(?:zh-TW/)?([\w-]+)"\)', source))
+    assert opened == {path.stem for path in ROOT.glob("notebooks/*.ipynb")}
+
+
+def test_the_quick_start_opens_a_panel(open_lesson):
+    lesson = open_lesson("zh-TW/0-quick-start")  # .ci/installs runs the English one
+    lesson.read_to("lab =")
+    lesson.check_outputs()
+    assert "填充占 28.7%" in lesson.panel.text
+
+
+def test_lesson_0_keeps_the_scores_from_before_a_word_was_added(open_lesson):
+    lesson = open_lesson("0-what-is-a-word")
     lesson.read_to("lab0 =")
-    lesson.set("ambiguous", AMBIGUOUS[1])
+    lesson.set("ambiguous", "學生會長期關心校園活動。")
     assert "jieba" in lesson.click("Side by side")
     lesson.read_to("Fix a word")
     lesson.click("Score")
@@ -70,7 +110,7 @@ def test_lesson_0_keeps_the_scores_from_before_a_word_was_added():
     lesson.click("Dictionary")
     lesson.set("word", "白天")
     lesson.click("Add it")
-    assert lesson.read_to("match=match") == {
+    assert lesson.value_at("match=match") == {
         "forced": "他/在/成大/讀書/，/颱風/造/成大/量/損失/。",
         "gentle": "他/在/成大/讀書/，/颱風/造成/大量/損失/。",
     }
@@ -79,9 +119,8 @@ def test_lesson_0_keeps_the_scores_from_before_a_word_was_added():
     assert f"monpa {f1}" in kept
 
 
-@pytest.mark.slow
-def test_lesson_1_shows_the_peaks_that_its_answers_give():
-    lesson = Lesson("zh-TW/1-batching-and-memory")
+def test_lesson_1_shows_the_peaks_that_its_answers_give(open_lesson):
+    lesson = open_lesson("zh-TW/1-batching-and-memory")
     lesson.read_to("lab1 =")
     lesson.panel.click("逐列", "一次全部", "分批")
     lesson.panel.set("列數", 2)  # in place of 30, to save a minute
@@ -89,7 +128,7 @@ def test_lesson_1_shows_the_peaks_that_its_answers_give():
     lesson.panel.set("列數", 30)
     lesson.read_to("為什麼要先切句")
     lesson.click("記憶體", "上方的設定", "照文章的方式測量")
-    given, by_monpa, by_seglab = lesson.read_to("import monpa")
+    given, by_monpa, by_seglab = lesson.value_at("import monpa")
     assert by_monpa <= 200 < by_seglab == given
 
     def padding_and_peak():
@@ -110,9 +149,8 @@ def test_lesson_1_shows_the_peaks_that_its_answers_give():
         assert found in kept
 
 
-@pytest.mark.slow
-def test_lesson_2_runs_out_where_it_says():
-    lesson = Lesson("2-tuning-and-running-out")
+def test_lesson_2_runs_out_where_it_says(open_lesson):
+    lesson = open_lesson("2-tuning-and-running-out")
     lesson.read_to("lab2 =")
     lesson.click("more")
     lesson.set("memory cap", "128 MiB")
@@ -149,8 +187,8 @@ def test_lesson_2_runs_out_where_it_says():
         assert found in kept
 
 
-def test_lesson_3_keeps_the_stages_from_another_page():
-    lesson = Lesson("zh-TW/3-tokenizers-and-upgrades")
+def test_lesson_3_keeps_the_stages_from_another_page(open_lesson):
+    lesson = open_lesson("zh-TW/3-tokenizers-and-upgrades")
     lesson.read_to("lab3 =")
     lesson.panel.set("請輸入", "台北ＭＲＴ Map")
     lesson.read_to("練習 3")  # its race needs the network, and has tests of its own
@@ -158,8 +196,8 @@ def test_lesson_3_keeps_the_stages_from_another_page():
     assert "台 北 m r t" in lesson.finish()
 
 
-def test_lesson_4_leaves_six_words_of_a_long_row():
-    lesson = Lesson("4-vocabulary-and-padding")
+def test_lesson_4_leaves_six_words_of_a_long_row(open_lesson):
+    lesson = open_lesson("4-vocabulary-and-padding")
     lesson.read_to("lab4 =")
     lesson.click("Build vocabulary")
     lesson.set("min_freq", 3)
@@ -172,3 +210,54 @@ def test_lesson_4_leaves_six_words_of_a_long_row():
     assert (start, len(words), end) == ("<sos>", 6, "<eos>")
     assert "<pad>" not in words
     assert size in lesson.finish()
+
+
+def test_lesson_5_can_be_handed_in_with_no_exercise_solved(open_lesson, tmp_path):
+    lesson = open_lesson("5-your-own-strategy")
+    lesson.read_to("The lab refuses it")
+    lesson.click("yours")
+    assert "in_order left out 7 sentences" in lesson.set("function", "in_order")
+    lesson.read_to("simulation =")
+    lesson.kernel.do("df = df.head(2)")  # the browser's test of this lesson hands in all 100 rows
+    lesson.finish()
+    [run] = seglab.load_runs(tmp_path / "B1001.json")
+    assert (run.name, run.strategy, run.check.passed) == ("B1001", "mine", True)
+
+
+def test_the_solutions_have_the_padding_that_they_say_and_are_marked(open_lesson, tmp_path):
+    lesson = open_lesson("5-your-own-strategy.zh-TW", "docs/solutions")
+    lesson.read_to("## 作業")
+    lesson.click("自訂")
+    assert "填充占 28.7%" in lesson.set("函式", "in_order")
+    assert "填充占 5.4%" in lesson.set("函式", "by_length")
+    assert "7 批" in lesson.set("函式", "by_budget")
+    lesson.read_to("simulation =")
+    found = lesson.kernel.value("simulation.fits, simulation.batches, f'{simulation.padding:.1%}'")
+    assert found == (True, 12, "3.7%")
+    lesson.kernel.do("df = df.head(2)")
+    lesson.finish()
+    [marks] = seglab.load(tmp_path / "marks.csv").to_dict("records")
+    assert (marks["name"], marks["simulated_fits"]) == ("B1001", "True")
+
+
+@pytest.mark.parametrize("encoder", ["small", pytest.param("downloaded", marks=pytest.mark.slow)])
+def test_lesson_6_fails_its_check_until_both_bugs_are_fixed(open_lesson, tmp_path, encoder):
+    if encoder == "small":  # transformers takes a folder of that name, and asks no server
+        saved(tmp_path / ENCODER, AutoModel)
+    lesson = open_lesson("6-your-own-model")
+    lesson.read_to("Fix both bugs")
+    assert f'"{ENCODER}"' in lesson.text
+    assert "gradients" in lesson.panel.text.lower()
+    lesson.click("Run", "Result")
+    lesson.read_to("What to notice")
+    lesson.click("Run")
+    assert lesson.kernel.value("[run.check.passed for run in lab6.runs]") == [False, True]
+    before, after = lesson.kernel.value("[run.memory.peak_allocated for run in lab6.runs]")
+    assert after < before
+
+    lesson.read_to("Exercise 1")  # the second exercise downloads 400 MB
+    assert lesson.kernel.value("size") > 0
+    lesson.kernel.run("network.train()")
+    lesson.panel.click("Runs")
+    assert "dropout is left on" in lesson.click("Run")
+    assert "embed" in lesson.finish()

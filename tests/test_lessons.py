@@ -11,10 +11,6 @@ NOTEBOOKS = Path(__file__).parents[1] / "notebooks"
 SOLUTIONS = NOTEBOOKS.parent / "docs" / "solutions"
 ENGLISH = sorted(NOTEBOOKS.glob("*.ipynb"))
 ALL = [*ENGLISH, *(NOTEBOOKS / "zh-TW" / path.name for path in ENGLISH)]
-# test_lesson_steps.py runs every lesson's cells, so by default only one uses a kernel.
-IN_A_KERNEL = NOTEBOOKS / "zh-TW" / "3-tokenizers-and-upgrades.ipynb"
-TO_RUN = [pytest.param(path, marks=[pytest.mark.slow] * (path != IN_A_KERNEL)) for path in ALL]
-TO_RUN += [pytest.param(path, marks=pytest.mark.slow) for path in SOLUTIONS.glob("*.ipynb")]
 WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
@@ -64,9 +60,11 @@ def test_github_can_show_it(path):
     assert text.count('"image/png"') == code.count("seglab.report(")
 
 
+@pytest.mark.slow
 @pytest.mark.examples
-@pytest.mark.parametrize("path", TO_RUN, ids=name)
-def test_it_runs_and_shows_a_panel(path, tmp_path):
+@pytest.mark.parametrize("path", [*ALL, *sorted(SOLUTIONS.glob("*.ipynb"))], ids=name)
+def test_it_runs_whole_in_a_kernel_of_its_own(path, tmp_path):
+    """By default, test_lesson_steps.py runs each lesson in one language and a shared kernel."""
     notebook = NotebookClient(nbformat.read(path, 4)).execute(cwd=tmp_path)
     outputs = [output for cell in code_cells(notebook) for output in cell.outputs]
     widgets = [each.data["text/plain"] for each in outputs if WIDGET in each.get("data", {})]

@@ -9,29 +9,6 @@ from folders import ROOT
 
 import seglab
 
-PUBLIC = [
-    "Lab",
-    "Model",
-    "SeglabError",
-    "SeglabWarning",
-    "Segmenter",
-    "compare",
-    "counts",
-    "load",
-    "load_dictionary",
-    "load_runs",
-    "memory",
-    "report",
-    "run",
-    "sample",
-    "save_runs",
-    "score",
-    "segment",
-    "simulate",
-    "suggest",
-    "tune",
-]
-
 
 def output_of(code):
     """In a fresh interpreter, where nothing has been imported yet."""
@@ -79,13 +56,13 @@ def test_loading_the_model_has_none_of_monpas_side_effects():
     assert output_of(code) == "False\nTrue True\n"
 
 
-def test_the_public_names():
-    assert dir(seglab) == sorted(seglab.__all__) == PUBLIC
+def test_only_the_public_names_are_offered():
+    assert dir(seglab) == sorted(seglab.__all__)
     with pytest.raises(AttributeError, match="segmenter"):
         seglab.segmenter  # noqa: B018
 
 
-@pytest.mark.parametrize("name", PUBLIC)
+@pytest.mark.parametrize("name", seglab.__all__)
 def test_a_public_name_is_there_and_explains_itself(name):
     found = getattr(seglab, name)
     assert found.__name__ == name

@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from seglab.text.characters import visible
 from seglab.text.cleaning import split_for_cleaning
@@ -26,17 +26,18 @@ class Dictionary:
     Among those with no frequency, the longer wins.
     """
 
-    # Defaults for those from older pickles.
-    warnings: tuple[Message, ...] = ()  # from reading it
-    _entries: tuple[Entry, ...] = ()
-
     def __init__(self, entries: Iterable[Entry] = (), name: str | None = None) -> None:
         self.name, self._entries = name, tuple(entries)
+        self.warnings: tuple[Message, ...] = ()  # from reading its file
         self.tags: dict[str, str] = {}  # by word, in order of precedence
         for entry in sorted(self._entries, key=_precedence):
             self.tags.setdefault(entry.word, entry.tag)
         self._ranks = {word: rank for rank, word in enumerate(self.tags)}
         self._prefixes = {word[:end] for word in self.tags for end in range(1, len(word) + 1)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Fills in the attributes that an older pickle lacks."""
+        vars(self).update({"warnings": (), "_entries": ()} | state)
 
     @cached_property
     def in_monpa_form(self) -> list[list[str]]:
@@ -66,15 +67,16 @@ class Dictionary:
         """Those that hold in that mode. Only a forced entry can hide a longer one."""
         return [each for each in self.warnings if match == "forced" or each.key != HIDDEN_WORDS]
 
-    def equivalent_orders(self) -> list[list[tuple[str, str]]]:
-        """The orders of its words that segment alike, so that a checkpoint of either resumes."""
-        orders = [list(self.tags.items())]
-        ends = (word[start:] for word in self.tags for start in range(1, len(word)))
-        overlap = any(end in self._prefixes for end in ends)
-        if not (overlap or any(len(self._candidates(word)) > 1 for word in self.tags)):
-            listed = sorted(self._entries, key=lambda entry: -(entry.frequency or 0))
-            orders.append(list({each.word: self.tags[each.word] for each in listed}.items()))
-        return orders
+    def has_overlaps(self) -> bool:
+        """Whether two matches could claim the same characters of some text."""
+        suffixes = (word[start:] for word in self.tags for start in range(1, len(word)))
+        if any(suffix in self._prefixes for suffix in suffixes):
+            return True
+        return any(len(self._candidates(word)) > 1 for word in self.tags)
+
+    def listed_frequencies(self) -> list[tuple[str, float | None]]:
+        """Each word and its frequency, in the order in which they were given."""
+        return [(entry.word, entry.frequency) for entry in self._entries]
 
     @property
     def entries(self) -> list[Entry]:

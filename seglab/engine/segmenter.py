@@ -119,10 +119,6 @@ class Segmenter:
         wrapped: Join lines that were broken in the middle of Chinese text.
     """
 
-    # For older pickles.
-    _draft = _clean = _wrapped = False
-    _match = "forced"
-
     def __init__(
         self,
         *,
@@ -140,6 +136,11 @@ class Segmenter:
         self._memory_limit = parse_memory_limit(memory_limit)
         self._match, self._clean, self._wrapped = match, bool(clean), bool(wrapped)
         self.cut_batch([])  # loads the model, and refuses a wrong option now
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Fills in the settings that an older pickle lacks, so that its words stay the same."""
+        defaults = {"_draft": False, "_match": "forced", "_clean": False, "_wrapped": False}
+        vars(self).update(defaults | state)
 
     def cut(self, text: Any) -> list[str]:
         """The words of one text. A missing value has none."""

@@ -1,8 +1,6 @@
 """Segmenting a table's cells with a job's settings, and the columns that this adds."""
 
-import hashlib
-import json
-from collections.abc import Generator, Hashable, Iterable, Sequence
+from collections.abc import Collection, Generator, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, count
 from typing import Any, NamedTuple
@@ -10,18 +8,20 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from seglab.engine.rules import Rules
+from seglab.files.migrations.checkpoints import (
+    TaggedEntries,
+    in_earlier_order,
+    revised_rules,
+    settings_hash,
+)
 from seglab.sizes import DEFAULT_MEMORY_LIMIT
-from seglab.text.cleaning import NUMBER_MARK, WIDE_DIGIT
 from seglab.text.columns import texts_of
 from seglab.text.filters import WordFilter
-from seglab.text.sentences import MAX_SENTENCE
 from seglab.wording import Message
 
 Cell = tuple[str, ...]  # its texts: none if it is missing, several if it is already split
 
 _USUAL = ("words", "pos")
-# The last release that changed the words of every job. Raising it restarts all stopped jobs.
-_WORDS_SINCE = "0.1.0"
 
 
 class TaggedWords(NamedTuple):
@@ -65,31 +65,37 @@ class CellSegmenter:
         return self.pos or bool(self.keep and self.keep.tags)
 
     def revisions(self, text: str) -> set[str]:
-        """The rules that may give this text other words than an earlier release gave it."""
+        """The changed rules that affect this text, to pass to `fingerprints`."""
         rules = self.rules
-        if not rules.clean:
-            is_forced = rules.dictionary.tags and not rules.is_gentle
-            return {"sentences first"} if is_forced and len(text) > MAX_SENTENCE else set()
-        applies = {
-            "wide digits": WIDE_DIGIT.search(text),
-            "marked numbers": NUMBER_MARK.search(text),
-            "parted entries": rules.holds_parted_entries,
-        }
-        return {name for name, found in applies.items() if found}
+        return revised_rules(
+            text,
+            clean=rules.clean,
+            forced=bool(rules.dictionary.tags) and not rules.is_gentle,
+            parted_entries=rules.holds_parted_entries,
+        )
 
-    def fingerprints(self, revisions: Iterable[str] = ()) -> list[str]:
-        """Hashes of what decides the words. The device is left out, so a job can move."""
-        rules, keep = self.rules, self.keep
-        # Each is absent unless it is set, as in the checkpoints from before it existed.
-        modes = {"draft": self.draft, "gentle": rules.is_gentle, "wrapped": rules.wrapped}
-        later: list[object] = [name for name, is_set in modes.items() if is_set]
-        later += [sorted(keep.stop_words), keep.punctuation, keep.tags] if keep else []
-        if rules.clean and not later:  # 0.1.0 had two cleanings, and wrote one hash for both
-            later = ["second cleaning"]
-        later += sorted(revisions)
-        orders = rules.dictionary.equivalent_orders()
-        settings = ([_WORDS_SINCE, self.pos, rules.clean, words, *later] for words in orders)
-        return [hashlib.sha256(json.dumps(each).encode()).hexdigest() for each in settings]
+    def fingerprints(self, revisions: Collection[str] = ()) -> list[str]:
+        """The settings hashes that this job can resume from. A new checkpoint stores the first.
+
+        The device is left out, so that a job can move to another.
+        """
+        dictionary = self.rules.dictionary
+        orders: list[TaggedEntries] = [list(dictionary.tags.items())]
+        if not dictionary.has_overlaps():  # so the order of its entries changes no word
+            orders.append(in_earlier_order(dictionary.tags, dictionary.listed_frequencies()))
+        return [
+            settings_hash(
+                pos=self.pos,
+                clean=self.rules.clean,
+                entries=entries,
+                draft=self.draft,
+                gentle=self.rules.is_gentle,
+                wrapped=self.rules.wrapped,
+                keep=self.keep,
+                revisions=revisions,
+            )
+            for entries in orders
+        ]
 
     def batches(self, cells: Sequence[Cell]) -> Generator[BatchResult, None, None]:
         # Imported late: a Dask client or scheduler needs no torch, nor does a mistyped command.

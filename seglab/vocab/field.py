@@ -74,6 +74,10 @@ class Field:
         self._most_words()
         self._vocab: Vocab | None = None
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Fills in the option that an older pickle lacks."""
+        vars(self).update({"use_vocab": True} | state)
+
     @property
     def specials(self) -> list[str]:
         """The special tokens, in the order of their IDs."""

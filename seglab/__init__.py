@@ -61,7 +61,7 @@ _HOMES = {
     "sample": "seglab.text.sample",
     "save_runs": "seglab.runs.saved_runs",
     "score": "seglab.words.scoring",
-    "segment": "seglab.job",
+    "segment": "seglab.job.frames",
     "simulate": "seglab.runs.simulating",
     "suggest": "seglab.words.entries",
     "tune": "seglab.tuning",

@@ -4,7 +4,3 @@ In reading order: `cells` segments cells with a job's settings. `frames` applies
 DataFrame, and `to_file` to a table of any size, with a `checkpoint`. Both can use a `cluster`.
 `health` warns of text that will segment badly.
 """
-
-from seglab.job.frames import segment
-
-__all__ = ["segment"]

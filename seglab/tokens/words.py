@@ -69,7 +69,7 @@ class Coverage:
     segmented_characters: int  # in that sample
     whole_word_share: float
     crossing_share: float
-    lost_share: float = 0  # of the characters, spaces aside: those that no known token holds
+    lost_share: float  # of the characters, spaces aside: those that no known token holds
 
     @property
     def tokens_per_character(self) -> float:

@@ -81,7 +81,7 @@ class BucketIterator:
         return -(-len(self.dataset) // self.batch_size)
 
     def __iter__(self) -> Iterator[Batch]:
-        before, self._vocabs = getattr(self, "_vocabs", {}), self._vocabs_now()  # or an old pickle
+        before, self._vocabs = self._vocabs, self._vocabs_now()
         changed = (name for name, itos in self._vocabs.items() if before.get(name, itos) != itos)
         warn(Message("vocab.rebuilt", name=name) for name in changed)
         batches = self.examples_by_batch()

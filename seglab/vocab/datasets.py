@@ -79,7 +79,7 @@ class Dataset(torch.utils.data.Dataset[Example]):
         """Every example's words for one field."""
         return [getattr(example, name) for example in self.examples]
 
-    def rows_and_model(self, field: Field) -> list[Any]:
+    def rows_for(self, field: Field) -> list[Any]:
         """The words of every column that uses this field."""
         names = [name for name, each in self.fields.items() if each is field]
         if not names:

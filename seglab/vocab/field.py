@@ -130,9 +130,7 @@ class Field:
             raise SeglabError("vocab.not_a_word_list", name="specials")
         freqs: Counter[str] = Counter()
         for source in sources:
-            rows = (
-                source.rows_and_model(self) if hasattr(source, "rows_and_model") else source
-            )  # a Dataset
+            rows = source.rows_for(self) if hasattr(source, "rows_for") else source  # a Dataset
             freqs.update(chain.from_iterable(word_lists(rows)) if self.sequential else iter(rows))
         first = _present(*self.specials, *specials)
         words = [word for word in ranked(freqs) if word not in first]

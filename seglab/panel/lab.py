@@ -22,10 +22,12 @@ from seglab.panel.host import WidgetHost, show, verbatim
 from seglab.panel.model_step import ModelStep
 from seglab.panel.section import Section
 from seglab.panel.state import MODEL_PAGES, LabRun, LabState
-from seglab.panel.tokenizer.page import TokenizerPage, TokenizerState
+from seglab.panel.tokenizer.page import TokenizerPage
+from seglab.panel.tokenizer.state import TokenizerState
 from seglab.panel.traits import FileVersion, State
 from seglab.panel.tune_page import TunePage
-from seglab.panel.vocabulary.page import VocabularyPage, VocabularyState
+from seglab.panel.vocabulary.page import VocabularyPage
+from seglab.panel.vocabulary.state import VocabularyState
 from seglab.panel.words.page import WordsPage
 from seglab.panel.words.state import WordsState
 from seglab.probes.context import RunContext

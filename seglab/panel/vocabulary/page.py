@@ -1,42 +1,21 @@
-"""The Vocabulary page: where the words come from, a vocabulary's limits, and a padded batch."""
+"""The Vocabulary page, and its step 2: where the words come from."""
 
-from functools import partial
 from typing import Any
-
-from matplotlib.figure import Figure
-from traitlets import Int
 
 from seglab.engine.rules import Rules
 from seglab.engine.segmenter import Segmenter
 from seglab.errors import SeglabError
-from seglab.panel.host import Label, show, verbatim
-from seglab.panel.notebook import first_version, new_file
+from seglab.panel.host import show, verbatim
 from seglab.panel.section import Section
-from seglab.panel.state import COLUMN, MATCHING, ROWS, LabState, PageState, result
-from seglab.panel.traits import FileVersion, optional
-from seglab.reports import Result
+from seglab.panel.state import COLUMN, MATCHING, ROWS
+from seglab.panel.vocabulary.limits_step import LimitsStep
+from seglab.panel.vocabulary.state import CORPUS, FILES, WAYS, VocabularyState
 from seglab.text.columns import texts_of
 from seglab.views.data import first_rows_warning
 from seglab.views.html import muted, note
-from seglab.views.images import chart_row
 from seglab.views.runs.labels import source_names
-from seglab.views.vocab.charts import padding_maps
-from seglab.views.vocab.grids import batch_grids
-from seglab.views.vocab.summary import (
-    held_out_rows,
-    look_up,
-    vocabulary_charts,
-    vocabulary_overview,
-)
-from seglab.vocab import Field, Vocab
-from seglab.vocab.buckets import plain_and_bucketed
 from seglab.vocab.corpus import (
-    EOS,
-    HELD_OUT_SHARE,
-    INIT,
     SAMPLE_PAIR,
-    Corpus,
-    WordCoverage,
     WordRows,
     as_given,
     needs_segmenting,
@@ -46,98 +25,11 @@ from seglab.vocab.corpus import (
 from seglab.vocab.field import without_blanks
 from seglab.wording import Message, in_a_row, say
 
-CORPUS = ("words", "held_out")
-VOCAB = (*CORPUS, "min_freq", "max_size")
-_FILES = ("source_file", "target_file")
 _SIDES = ("source", "target")
-_WAYS = ("data_by_monpa", "source_by_monpa", "target_by_monpa")
-_HELD_OUT_SHARES = (0.1, HELD_OUT_SHARE, 0.3, 0.5)
-_MAPS = ("padding-plain", "padding-bucketed")
-_SMALL_CORPUS = 25  # rows
-_MOST_ROWS = 256
-_MOST_LENGTH = 1024
-
-
-class VocabularyState(PageState):
-    words_from = optional(str)  # None until the user picks
-    source_file = optional(FileVersion, file=True)
-    target_file = optional(FileVersion, file=True)
-    side = Int(0)
-    data_by_monpa = optional(bool)  # None leaves it to a guess
-    source_by_monpa = optional(bool)
-    target_by_monpa = optional(bool)
-    held_out = optional(float)  # None, here and in `min_freq`, suits the number of rows
-    min_freq = optional(int)
-    max_size = optional(int)
-    rows_a_batch = Int(4)
-
-    # The words of each source, and those of them that are in view.
-    run_words = optional(WordRows, cleared_by=["runs"])
-    data_words: Result[list[WordRows]] | None = result(*ROWS, *MATCHING, "data_by_monpa")
-    files_words: Result[list[WordRows]] | None = result(*_FILES, *MATCHING, *_WAYS[1:])
-    words = optional(WordRows)
-    vocabulary: Result[tuple[WordCoverage, Vocab]] | None = result("words")
-    _vocab = optional(Vocab, cleared_by=VOCAB)
-
-    def __init__(self, lab: LabState) -> None:
-        super().__init__(lab)
-        self._whose = self._sources()
-        self.watch(self._forget_ways, (*COLUMN, *_FILES))
-
-    def _sources(self) -> list[object]:
-        """What each of `_WAYS` is chosen for. A file stays the same when it is read again."""
-        lab, files = self.lab, (self.source_file, self.target_file)
-        names = [first_version(str(each)) for each in lab.data.identity]
-        column = (*names, str(lab.data.df.columns[lab.column]))
-        return [column, *(file and first_version(file.path) for file in files)]
-
-    def _forget_ways(self, _: object) -> None:
-        before, self._whose = self._whose, self._sources()
-        for way, one, other in zip(_WAYS, before, self._whose, strict=True):
-            if one != other:
-                self.set(way, None)
-
-    @property
-    def held_out_share(self) -> float:
-        if self.held_out is not None:
-            return self.held_out
-        return 0.0 if self._is_small else HELD_OUT_SHARE
-
-    @property
-    def least_count(self) -> int:
-        """At 2, the training rows have unknown words to show too."""
-        return self.min_freq or (1 if self._is_small else 2)
-
-    @property
-    def limits(self) -> list[Message]:
-        """What a vocabulary's label says of how it was limited."""
-        found = [verbatim(f"min_freq={self.least_count}")]
-        if self.max_size is not None:
-            found.append(verbatim(f"max_size={self.max_size}"))
-        if self.held_out_share:
-            found.append(Message("vocab_page.share_held_out", share=self.held_out_share))
-        return found
-
-    @property
-    def corpus(self) -> Corpus:
-        assert self.words
-        return self.words.corpus(self.held_out_share)
-
-    @property
-    def vocab(self) -> Vocab:
-        """Of the corpus in view, within the limits."""
-        if self._vocab is None:
-            self._vocab = self.corpus.vocab(min_freq=self.least_count, max_size=self.max_size)
-        return self._vocab
-
-    @property
-    def _is_small(self) -> bool:
-        """Whether leaving out rows or rare words would only puzzle."""
-        return len(self.words.rows if self.words else ()) < _SMALL_CORPUS
 
 
 class VocabularyPage(Section[VocabularyState]):
-    """Step 2. Words that are at hand show at once, and those that take work wait for a click."""
+    """Words that need no segmenting show at once. The others wait for a click."""
 
     def build(self) -> Any:
         state = self.state
@@ -153,11 +45,11 @@ class VocabularyPage(Section[VocabularyState]):
         self._files = self.row(*fields, self._side)
         ways = {False: "vocab_page.at_spaces", True: "vocab_page.by_monpa"}
         self._way = self.choice(ways, self._pick_way)
-        guess = self.view(self._guess, "words", "words_from", "side", *COLUMN, *_WAYS)
+        guess = self.view(self._guess, "words", "words_from", "side", *COLUMN, *WAYS)
         self._splitting = self.row(self.hint("vocab_page.split_by"), self._way, guess)
         self._labels = {name: self.made_from(f"{name}_words") for name in ("data", "files")}
         inputs = "words_from", "side", "runs", "run_words", "data_words", "files_words"
-        self.follow(self._choose_words, *inputs, *ROWS, *MATCHING, *_FILES, *_WAYS)
+        self.follow(self._choose_words, *inputs, *ROWS, *MATCHING, *FILES, *WAYS)
         self._limits = self.part(LimitsStep, lambda: state.words)
         intro = self.view(
             lambda lang: None if state.words else note(say("vocab_page.intro", lang)), "words"
@@ -302,112 +194,3 @@ class VocabularyPage(Section[VocabularyState]):
             say(key, lang, training=training, held_out=held_out),
             first_rows_warning(selection.scope, lang) if selection and self._is_current else None,
         )
-
-
-class LimitsStep(Section[VocabularyState]):
-    """Steps 3 and 4, which are in view only while there are words."""
-
-    def build(self) -> Any:
-        state = self.state
-        shares: dict[float, Label] = {0.0: "vocab_page.none_held_out"}
-        shares |= {share: verbatim(f"{share:.0%}") for share in _HELD_OUT_SHARES}
-        self._held_out = self.menu(
-            "vocab_page.hold_out", shares, partial(setattr, state, "held_out")
-        )
-        self._min_freq = self.number(
-            "vocab_page.min_freq", partial(setattr, state, "min_freq"), min=1, max=10**9
-        )
-        self._max_size = self.slider("vocab_page.max_size", self._limit, 0, 1)
-        rows = self.view(lambda lang: held_out_rows(state.corpus.held_out, lang), *CORPUS)
-        self._rows_button, self._rows_box = self.fold("vocab_page.held_out_rows", rows)
-        self.follow(self._draw_limits, *VOCAB)
-        query = self.text(
-            "vocab_page.look_up",
-            lambda _: answer.refresh(),
-            hint="vocab_page.look_up_hint",
-            live=True,
-        )
-        answer = self.view(
-            lambda lang: look_up(query.value, state.vocab, lang, state.corpus), *VOCAB
-        )
-        overview = self.view(
-            lambda lang: vocabulary_overview(state.corpus.coverage, state.vocab, lang), *VOCAB
-        )
-        save = self.button("vocab_page.save_vocabulary", self._save)
-        self.clear_notice_on("words")
-        return self.column(
-            self.step(
-                3,
-                "vocab_page.step_vocabulary",
-                self.row(self._min_freq, self._max_size, self._held_out, self._rows_button),
-                self._rows_box,
-                self.row(query, answer),
-            ),
-            overview,
-            self._batch_step(),
-            self.row(save, *self.chart_buttons(self._figures)),
-        )
-
-    def _batch_step(self) -> Any:
-        def repad(_: object) -> None:
-            grids.refresh()
-
-        size = self.number("vocab_page.batch_size", "rows_a_batch", min=1, max=_MOST_ROWS)
-        orders = {False: "vocab_page.plain", True: "vocab_page.bucketed"}
-        self._bucketed = self.choice(orders, repad)
-        self._number = self.number("vocab_page.batch", repad, value=1, min=1, max=1)
-        self._fix_length = self.number("vocab_page.fix_length", repad, min=0, max=_MOST_LENGTH)
-        self._marks = self.checkbox("vocab_page.marks", repad)
-        self._pad_first = self.checkbox("vocab_page.pad_first", repad)
-        grids = self.view(self._grids, *VOCAB, "rows_a_batch")
-        maps = self.view(lambda lang: chart_row(self._maps(lang)), *CORPUS, "rows_a_batch")
-        controls = self.row(
-            size, self._bucketed, self._number, self._fix_length, self._marks, self._pad_first
-        )
-        step = self.step(4, "vocab_page.step_batch", controls)
-        return self.column(step, grids, maps, cls="sl-ruled")
-
-    def _limit(self, size: int) -> None:
-        self.state.max_size = None if size == self._max_size.most else size
-
-    def _draw_limits(self) -> None:
-        state, size = self.state, self.state.max_size
-        distinct = len(state.corpus.coverage.words)
-        self._max_size.set(distinct if size is None else size, distinct)
-        self.set(self._min_freq, value=state.least_count)
-        self._held_out.set(state.held_out_share)
-        held = (each for each in (state.data_words, state.files_words) if each)
-        sources = next((each.made_from for each in held if state.words in each.value), [])
-        assert state.words
-        made_from = state.words.origin, *sources, *state.limits
-        state.keep("vocabulary", (state.corpus.coverage, state.vocab), *made_from)
-        show(self._rows_button, state.corpus.held_out)
-        if not state.corpus.held_out:
-            show(self._rows_box, False)
-
-    def _maps(self, lang: str) -> list[Figure]:
-        return padding_maps(self.state.corpus.lengths, self.state.rows_a_batch, lang)
-
-    def _grids(self, lang: str) -> object:
-        corpus = self.state.corpus
-        plan = plain_and_bucketed(corpus.lengths, self.state.rows_a_batch)[self._bucketed.value]
-        self.set(self._number, max=len(plan))
-        field = Field(
-            init_token=INIT if self._marks.value else None,
-            eos_token=EOS if self._marks.value else None,
-            fix_length=self._fix_length.value or None,
-            pad_first=self._pad_first.value,
-            batch_first=True,
-        )
-        field.vocab = self.state.vocab
-        rows = [corpus.training[at] for at in plan[self._number.value - 1]]
-        return batch_grids(field, rows, lang)
-
-    def _save(self) -> None:
-        vocab, path = self.state.vocab, new_file("vocabulary.json")
-        vocab.save(path)
-        self.offer(path)
-
-    def _figures(self, lang: str) -> dict[str, Figure]:
-        charts = vocabulary_charts(self.state.corpus.coverage, self.state.vocab, lang)
-        return charts | dict(zip(_MAPS, self._maps(lang), strict=True))

@@ -1,0 +1,103 @@
+"""What the steps of the Vocabulary page share."""
+
+from traitlets import Int
+
+from seglab.panel.host import verbatim
+from seglab.panel.notebook import first_version
+from seglab.panel.state import COLUMN, MATCHING, ROWS, LabState, PageState, result
+from seglab.panel.traits import FileVersion, optional
+from seglab.reports import Result
+from seglab.vocab import Vocab
+from seglab.vocab.corpus import (
+    HELD_OUT_SHARE,
+    Corpus,
+    WordCoverage,
+    WordRows,
+)
+from seglab.wording import Message
+
+# Groups of trait names, for what follows them.
+CORPUS = ("words", "held_out")
+VOCAB = (*CORPUS, "min_freq", "max_size")
+FILES = ("source_file", "target_file")
+WAYS = ("data_by_monpa", "source_by_monpa", "target_by_monpa")  # monpa, or split at spaces
+
+_SMALL_CORPUS = 25  # rows
+
+
+class VocabularyState(PageState):
+    words_from = optional(str)  # None until the user picks
+    source_file = optional(FileVersion, file=True)
+    target_file = optional(FileVersion, file=True)
+    side = Int(0)
+    data_by_monpa = optional(bool)  # None leaves it to a guess
+    source_by_monpa = optional(bool)
+    target_by_monpa = optional(bool)
+    held_out = optional(float)  # None, here and in `min_freq`, suits the number of rows
+    min_freq = optional(int)
+    max_size = optional(int)
+    rows_a_batch = Int(4)
+
+    # The words of each source, and those of them that are in view.
+    run_words = optional(WordRows, cleared_by=["runs"])
+    data_words: Result[list[WordRows]] | None = result(*ROWS, *MATCHING, "data_by_monpa")
+    files_words: Result[list[WordRows]] | None = result(*FILES, *MATCHING, *WAYS[1:])
+    words = optional(WordRows)
+    vocabulary: Result[tuple[WordCoverage, Vocab]] | None = result("words")
+    _vocab = optional(Vocab, cleared_by=VOCAB)
+
+    def __init__(self, lab: LabState) -> None:
+        super().__init__(lab)
+        self._whose = self._sources()
+        self.watch(self._forget_ways, (*COLUMN, *FILES))
+
+    def _sources(self) -> list[object]:
+        """What each of `WAYS` is chosen for. A file stays the same when it is read again."""
+        lab, files = self.lab, (self.source_file, self.target_file)
+        names = [first_version(str(each)) for each in lab.data.identity]
+        column = (*names, str(lab.data.df.columns[lab.column]))
+        return [column, *(file and first_version(file.path) for file in files)]
+
+    def _forget_ways(self, _: object) -> None:
+        before, self._whose = self._whose, self._sources()
+        for way, one, other in zip(WAYS, before, self._whose, strict=True):
+            if one != other:
+                self.set(way, None)
+
+    @property
+    def held_out_share(self) -> float:
+        if self.held_out is not None:
+            return self.held_out
+        return 0.0 if self._is_small else HELD_OUT_SHARE
+
+    @property
+    def least_count(self) -> int:
+        """At 2, the training rows have unknown words to show too."""
+        return self.min_freq or (1 if self._is_small else 2)
+
+    @property
+    def limits(self) -> list[Message]:
+        """What a vocabulary's label says of how it was limited."""
+        found = [verbatim(f"min_freq={self.least_count}")]
+        if self.max_size is not None:
+            found.append(verbatim(f"max_size={self.max_size}"))
+        if self.held_out_share:
+            found.append(Message("vocab_page.share_held_out", share=self.held_out_share))
+        return found
+
+    @property
+    def corpus(self) -> Corpus:
+        assert self.words
+        return self.words.corpus(self.held_out_share)
+
+    @property
+    def vocab(self) -> Vocab:
+        """Of the corpus in view, within the limits."""
+        if self._vocab is None:
+            self._vocab = self.corpus.vocab(min_freq=self.least_count, max_size=self.max_size)
+        return self._vocab
+
+    @property
+    def _is_small(self) -> bool:
+        """Whether leaving out rows or rare words would only puzzle."""
+        return len(self.words.rows if self.words else ()) < _SMALL_CORPUS

@@ -18,7 +18,8 @@ from seglab.errors import SeglabError
 from seglab.files.destination import reporting_failure
 from seglab.models.user_code import interrupt
 from seglab.panel import notebook
-from seglab.panel.controls import Controls, S, View
+from seglab.panel.control_factory import ControlFactory, S
+from seglab.panel.controls import View
 from seglab.panel.host import Label, WidgetHost, show
 from seglab.panel.state import PageState
 from seglab.panel.traits import State
@@ -43,7 +44,7 @@ class _Cancelled(Exception):
     pass
 
 
-class Section(Controls[S]):
+class Section(ControlFactory[S]):
     """A subclass makes its controls in `build`, and returns their box.
 
     It places `progress` beside the buttons that start jobs, and `notice` under them.

@@ -56,7 +56,7 @@ def use_gpu(gpu_on: bool) -> None:
 
 
 def _split_at_entries(texts: Iterable[Any]) -> list[Any]:
-    """monpa cuts a dictionary's words out of a whole text, and not out of each sentence."""
+    """Splits each text at the dictionary's words first, as monpa does, and not into sentences."""
     cells, dictionary = cells_of(texts), _settings["userdict"]
     if dictionary is None:
         return cells

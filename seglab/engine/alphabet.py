@@ -30,7 +30,7 @@ class Alphabet:
         ]
 
     def ids(self, sentence: str) -> Ids:
-        """One ID a character, between [CLS] and [SEP]."""
+        """One ID for each character, between [CLS] and [SEP]."""
         ids = np.empty(len(sentence) + 2, dtype=np.int64)
         ids[0], ids[-1] = self._ends
         ids[1:-1] = self._look_up(sentence)

@@ -32,7 +32,7 @@ def auto_choice() -> tuple[str, Message]:
 
 
 def any_gpu() -> str | None:
-    """Apple's too, though "auto" passes it over."""
+    """The best GPU's name, or None. Unlike "auto", this counts Apple's GPU."""
     best = "mps" if "mps" in available_devices() else auto_choice()[0]
     return None if best == "cpu" else best
 
@@ -41,11 +41,9 @@ def resolve_device(device: str | torch.device) -> torch.device:
     choices = available_devices()
     name = auto_choice()[0] if device == "auto" else str(device)
     if name.removesuffix(":0") not in choices:
-        key = (
-            "engine.no_gpu_in_colab"
-            if in_colab() and name.startswith("cuda")
-            else "engine.no_such_device"
-        )
+        key = "engine.no_such_device"
+        if in_colab() and name.startswith("cuda"):
+            key = "engine.no_gpu_in_colab"
         raise SeglabError(key, device=name, choices=", ".join(["auto", *choices]))
     if not name.startswith("cuda"):
         return torch.device(name.removesuffix(":0"))
@@ -57,7 +55,10 @@ def resolve_device(device: str | torch.device) -> torch.device:
 
 @cache
 def _cuda_fault(index: int) -> Message | None:
-    """Tries one operation: torch reports a GPU as available even if it has no kernels for it."""
+    """Why this GPU cannot be used, or None if it can.
+
+    It tries one operation, since torch reports a GPU as available even with no kernels for it.
+    """
     try:
         with CatchOutOfMemory():  # a full GPU may be free later
             torch.ones(1, device=f"cuda:{index}").add(1).item()
@@ -78,7 +79,9 @@ def memory_held(device: torch.device) -> tuple[int, int]:
     """A GPU's reserved and allocated bytes."""
     if device.type == "cuda":
         return torch.cuda.memory_reserved(device), torch.cuda.memory_allocated(device)
-    return 0, torch.mps.current_allocated_memory() if device.type == "mps" else 0
+    if device.type == "mps":
+        return 0, torch.mps.current_allocated_memory()
+    return 0, 0
 
 
 def in_colab() -> bool:
@@ -97,7 +100,7 @@ def release_cache(device: torch.device) -> None:
 
 
 def is_out_of_memory(error: BaseException) -> bool:
-    """Only CUDA's allocator has an exception class; the others are known by their text."""
+    """Only CUDA has an exception class for this. Other devices are known by the error's text."""
     signs = (
         "out of memory",
         "can't allocate memory",

@@ -45,26 +45,26 @@ class Dictionary:
 
     @cached_property
     def fingerprint(self) -> int:
-        """Equal for dictionaries that give the same words."""
+        """A hash that is equal for dictionaries that segment alike."""
         return hash(tuple(self.tags))
 
     @cached_property
     def checksum(self) -> str:
-        """Of its words in their order, to tell two dictionaries of one name apart."""
+        """A CRC-32 of its words in order, to tell two dictionaries of one name apart."""
         return f"{zlib.crc32(ascii(list(self.tags)).encode()):08x}"
 
     @cached_property
     def parted_by_cleaning(self) -> "Dictionary":
         """The entries that cleaning would split before the model sees them, such as `小米 14`.
 
-        Not those with an invisible character, which the model is never shown.
+        Entries with an invisible character are left out, since the model never sees one.
         """
         mixed = (word for word in self.tags if not word.isalpha() and visible(word) == word)
         parted = (word for word in mixed if len(list(split_for_cleaning(word))) > 1)
         return Dictionary(Entry(word, None, self.tags[word]) for word in parted)
 
     def warnings_for(self, match: str) -> list[Message]:
-        """Those that hold in that mode. Only a forced entry can hide a longer one."""
+        """The warnings that apply in that match mode. Only a forced entry hides a longer one."""
         return [each for each in self.warnings if match == "forced" or each.key != HIDDEN_WORDS]
 
     def has_overlaps(self) -> bool:
@@ -80,7 +80,7 @@ class Dictionary:
 
     @property
     def entries(self) -> list[Entry]:
-        """In order of precedence, each with a frequency that keeps it there."""
+        """The entries in order of precedence, each with a frequency that keeps it in its place."""
         frequencies = {
             each.word: each.frequency for each in sorted(self._entries, key=_precedence)[::-1]
         }
@@ -90,7 +90,7 @@ class Dictionary:
         return Dictionary(each for each in self.entries if each.word != word)
 
     def with_word(self, word: str, tag: str = "", frequency: float | None = None) -> "Dictionary":
-        """With the word added, or with the tag and the frequency given for it changed.
+        """A copy with the word added or, if it is there, with its tag and frequency changed.
 
         A new word with no frequency goes just after the last entry that contains it, or else first.
         """
@@ -120,7 +120,7 @@ class Dictionary:
     def split(self, text: str, inside: Collection[int] = ()) -> Iterator[tuple[str, str | None]]:
         """The text in pieces: (dictionary word, its tag), or (the text between them, None).
 
-        No match begins or ends at a place `inside`.
+        No match begins or ends at a position that is in `inside`.
 
         >>> list(Dictionary([Entry("哈哈", 100, "V")]).split("他說哈哈哈好"))
         [('他說', None), ('哈哈', 'V'), ('哈好', None)]
@@ -136,9 +136,13 @@ class Dictionary:
             yield text[done:], None
 
     def fitting(self, text: str, fits: Callable[[int, int], bool]) -> list[tuple[int, int]]:
-        """The start and end of each match that fits there. Of two that overlap, the longer wins."""
-        found = sorted(self._candidates(text), key=lambda each: (each[1] - each[2], each))
-        return _first_come(found, fits)
+        """The spans of the matches that `fits` accepts. Of two that overlap, the longer wins."""
+
+        def longest_first(candidate: tuple[int, int, int]) -> tuple[int, int, int]:
+            rank, start, end = candidate
+            return start - end, rank, start
+
+        return _first_come(sorted(self._candidates(text), key=longest_first), fits)
 
     def _candidates(self, text: str) -> list[tuple[int, int, int]]:
         """The rank, start and end of each dictionary word in the text."""
@@ -155,6 +159,7 @@ class Dictionary:
 def _first_come(
     candidates: list[tuple[int, int, int]], fits: Callable[[int, int], bool]
 ) -> list[tuple[int, int]]:
+    """The spans of the candidates, taken in order, that fit and overlap none taken before."""
     taken: set[int] = set()
     kept = []
     for _, start, end in candidates:
@@ -165,19 +170,18 @@ def _first_come(
 
 
 def _precedence(entry: Entry) -> tuple[float, int]:
-    return (0, -len(entry.word)) if entry.frequency is None else (-entry.frequency, 0)
+    if entry.frequency is None:
+        return 0, -len(entry.word)
+    return -entry.frequency, 0
 
 
 def dictionary_label(name: str | None, match: str = "forced") -> Message:
     """How a result names the dictionary that it was made with."""
-    mode = Message(f"words.{match}")
-    return (
-        Message("words.dictionary", name=name, mode=mode)
-        if name
-        else Message("panel.no_dictionary")
-    )
+    if not name:
+        return Message("panel.no_dictionary")
+    return Message("words.dictionary", name=name, mode=Message(f"words.{match}"))
 
 
 def contents_label(entries: int, checksum: str) -> Message:
-    """Goes beside a dictionary's name, which an edit does not change."""
+    """A dictionary's size and checksum, which show an edit that its name does not."""
     return Message("words.contents", entries=entries, checksum=checksum)

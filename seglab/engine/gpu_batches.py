@@ -19,12 +19,12 @@ _DRAFT_TOKENS, _DRAFT_STEP = 4096, 16
 
 
 def capacity(memory_limit: int, resident: int) -> int:
-    """The decoder's bytes for one batch. The encoder works in as many again."""
+    """The bytes that the decoder may use for one batch. The encoder may use as many again."""
     return max(memory_limit - resident, memory_limit // 8) // 2
 
 
 def cost(characters: int) -> int:
-    """A sentence's share of the capacity."""
+    """The decoder's bytes for one sentence, which count against the `capacity`."""
     return (characters + 2) * _DECODER_PER_TOKEN + _DECODER_PER_SENTENCE
 
 
@@ -32,12 +32,12 @@ class EncoderBatch(NamedTuple):
     """Sentences that are encoded together. They lie end to end, padded, in `tokens` positions."""
 
     sentences: slice
-    groups: list[tuple[int, int]]  # so many sentences, padded to so many tokens
+    groups: list[tuple[int, int]]  # (number of sentences, padded length)
     tokens: int
 
 
 def encoder_batches(tokens: Sequence[int], capacity: int, draft: bool) -> Iterator[EncoderBatch]:
-    """The batches for sentences of so many tokens, longest first.
+    """Groups sentences into batches. `tokens` has their lengths, longest first.
 
     A shape chooses the kernels and so the rounding. So that a draft's words do not depend on their
     neighbours, its batches are all one size, and a sentence's padding follows from its own length.

@@ -66,13 +66,13 @@ def sparse_after_relu(linear: Affine) -> Linear:
 
 
 def int8(linear: Affine) -> Linear:
-    """In whole numbers, whose sums are the same in any order and so in any batch."""
+    """Multiplies in integers, whose sums are the same in any order and so in any batch."""
     product = _of_bytes(linear, _STEP, _ZERO)
     return lambda x: product(_to_bytes(x))
 
 
 def int8_feed_forward(expand: Affine, contract: Affine) -> tuple[Linear, Linear]:
-    """The two multiplications around the ReLU, which stay in bytes from the first to the second."""
+    """The two multiplications around the ReLU. The activations between them stay in int8."""
     first = _of_bytes(expand, _STEP, _ZERO, relu=True)
     return lambda x: first(_to_bytes(x)), _of_bytes(contract, _RELU_STEP, 0)
 

@@ -1,4 +1,4 @@
-"""The only module that imports monpa, whose import has side effects and settings are globals."""
+"""The only module that imports monpa. Its import has side effects, and its settings are global."""
 
 import copy
 import hashlib
@@ -34,7 +34,7 @@ class MonpaModel:
 
 @contextmanager
 def real_monpa(device: torch.device, dictionary: Dictionary | None = None) -> Iterator[Any]:
-    """monpa itself, set to a device and a dictionary. The user's own settings come back."""
+    """The monpa module, set to a device and a dictionary. Restores the user's settings after."""
     with _LOCK:
         monpa, _ = _import_quietly()
         saved = monpa._args.device, monpa._userdict
@@ -65,7 +65,7 @@ def move_monpa_off_the_gpu() -> None:
 
 
 def import_seconds() -> float:
-    """What loading monpa cost, whoever asked for it first."""
+    """How long the first import of monpa took."""
     with _LOCK:
         return _import_quietly()[1]
 
@@ -92,7 +92,7 @@ def _import_quietly() -> tuple[Any, float]:
 
 
 def _load(load: Callable[..., Any], file: Any, *arguments: Any, **options: Any) -> Any:
-    """torch 2.16 reads the old format of monpa's weights only from a file that is trusted."""
+    """`torch.load` that trusts monpa's known weights, whose format torch 2.16 otherwise refuses."""
     if isinstance(file, str) and _is_known(Path(file)):
         options["weights_only"] = False
     return load(file, *arguments, **options)

@@ -29,7 +29,7 @@ _SAFE_TOTALS = 2.0**-80, 2.0**100
 
 
 class PackedEncoder:
-    """A draft multiplies in int8, and leaves out a layer."""
+    """Computes tag scores. With `draft`, it multiplies in int8 and leaves out the last layer."""
 
     def __init__(self, weights: Weights, *, draft: bool = False) -> None:
         self.weights, self.draft = weights, draft

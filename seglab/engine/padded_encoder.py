@@ -29,7 +29,7 @@ _ATTENTION_KERNELS = [SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 class PaddedEncoder:
-    """A draft works in float16, and leaves out a layer."""
+    """Computes tag scores. With `draft`, it works in float16 and leaves out the last layer."""
 
     def __init__(self, weights: Weights, device: torch.device, *, draft: bool = False) -> None:
         dtype = torch.float16 if draft else torch.float32

@@ -16,13 +16,13 @@ from seglab.text.sentences import split_sentences
 
 MATCHES = ("gentle", "forced")
 
-_MOST_COST = 8.0  # what a gentle match may take from the best path's score
+_MOST_COST = 8.0  # how far a gentle match may lower the best path's score
 _NUMBER_TAG = "Neu"
 
 
 @dataclass(frozen=True)
 class Rules:
-    """By default, monpa's own."""
+    """The defaults give monpa's own words."""
 
     dictionary: Dictionary = field(default_factory=Dictionary)
     match: str = "forced"
@@ -44,11 +44,7 @@ class Rules:
             text = cleaning.unwrap(text)
         parts = self._entries_cut_out(text)
         if self.clean:
-            parts = (
-                piece
-                for part, tag in parts
-                for piece in ([(part, tag)] if tag else self._cleaned(part))
-            )
+            parts = self._each_cleaned(parts)
         for part, tag in parts:
             if tag is None:
                 yield from ((visible(sentence), None) for sentence in split_sentences(part))
@@ -56,7 +52,7 @@ class Rules:
                 yield part, tag
 
     def _entries_cut_out(self, text: str) -> Iterator[tuple[str, str | None]]:
-        """The text as (an entry that the model has no say in, its tag), or (the rest, None)."""
+        """The text in pieces: (a forced entry, its tag), or (the text between them, None)."""
         entries = self.dictionary
         if self.is_gentle or not entries.tags:
             yield text, None
@@ -68,11 +64,20 @@ class Rules:
 
     @property
     def holds_parted_entries(self) -> bool:
-        """Whether gentle matching has entries that cleaning would part, such as `小米 14`."""
+        """Whether gentle matching has entries that cleaning would split, such as `小米 14`."""
         return self.clean and self.is_gentle and bool(self.dictionary.parted_by_cleaning.tags)
 
+    def _each_cleaned(
+        self, parts: Iterator[tuple[str, str | None]]
+    ) -> Iterator[tuple[str, str | None]]:
+        for part, tag in parts:
+            if tag:
+                yield part, tag
+            else:
+                yield from self._cleaned(part)
+
     def _cleaned(self, text: str) -> Iterator[tuple[str, str | None]]:
-        """Cleaning's pieces, left joined across a gentle entry so that the model can judge it."""
+        """The text split for cleaning, but not inside a gentle entry, which the model judges."""
         if not self.holds_parted_entries:
             return cleaning.split_for_cleaning(text)
         inside = cleaning.unbreakable(text) | cleaning.inside_numbers(text)
@@ -92,7 +97,7 @@ class Rules:
     def revise(
         self, sentence: str, words: list[str], tags: list[str], leads: NDArray[np.float32] | None
     ) -> tuple[list[str], list[str]]:
-        """The sentence's words and tags, from what the model found in `for_model(sentence)`."""
+        """Applies cleaning and gentle matching to the model's output for `for_model(sentence)`."""
         if not (self.clean or self.is_gentle):
             return words, tags
         places = cleaning.simplify(sentence)[1] if self.clean else range(len(sentence) + 1)

@@ -78,7 +78,7 @@ def _drain(stack: list[_Piece]) -> Iterator[_Piece]:
 
 
 def _take(pieces: Iterator[_Piece], tagger: Tagger, capacity: int) -> list[_Piece]:
-    """Pieces up to the first that fills the batch."""
+    """Takes pieces until their cost reaches `capacity`."""
     batch = []
     for piece in pieces:
         batch.append(piece)

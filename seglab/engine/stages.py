@@ -1,4 +1,4 @@
-"""Marks at the end of each stage of segmenting, in the engine and in monpa, for timing them."""
+"""Hooks at the end of each stage of segmenting, in the engine and in monpa, for timing them."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,14 +12,14 @@ on_stage_end: ContextVar[Callable[[str], None] | None] = ContextVar("on_stage_en
 
 
 def end_stage(stage: str) -> None:
-    """The work since the last mark belongs to `stage`."""
+    """Tells the listener, if there is one, that `stage` has just ended."""
     if listener := on_stage_end.get():
         listener(stage)
 
 
 @contextmanager
 def marking_monpa_stages(device: torch.device) -> Iterator[None]:
-    """Hooks the same marks onto monpa's network. After its last mark, monpa assembles words."""
+    """Makes monpa's network call `end_stage` too. After the last call, monpa assembles words."""
     with (
         real_monpa(device) as monpa,
         monpa._model.register_forward_pre_hook(lambda *_: end_stage("ids")),

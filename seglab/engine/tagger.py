@@ -41,8 +41,8 @@ _loaded: dict[tuple[torch.device, bool], "Tagger"] = {}
 class Decoded(NamedTuple):
     """One sentence's tags, from [CLS] to [SEP].
 
-    `leads` has one figure before each character and one after the last: the best path's score
-    with a word boundary there, less the best without.
+    `leads` has one margin before each character and one after the last: the score of the best
+    path with a word boundary there, minus that of the best path without one.
     """
 
     path: Ids
@@ -55,12 +55,13 @@ class Tagger:
     def __init__(self, device: torch.device, *, draft: bool = False) -> None:
         model = copy_model()
         weights = Weights.of(model.network)
-        self.device, self.draft, before = device, draft, memory_held(device)
+        self.device, self.draft = device, draft
+        before = memory_held(device)
         self.alphabet = Alphabet(model.character_ids, model.tag_names)
         self._weights, self._forward = weights, _Decoder(Transitions.of(weights), device, draft)
         self.host_viterbi = self._forward.on_host
         self.encoder: PackedEncoder | PaddedEncoder
-        if device.type == "cpu":  # on a worker, so that its kernels race as they will run
+        if device.type == "cpu":  # on a worker, so that its kernels are timed as they will run
             [self.encoder] = on_workers(partial(PackedEncoder, draft=draft), [weights])
         else:
             self.encoder = PaddedEncoder(weights, device, draft=draft)
@@ -177,6 +178,7 @@ class Tagger:
         return paths
 
     def _settle(self, ids: Ids) -> Ids:
+        """The path as monpa's own network finds it, for a sentence with a near tie."""
         emissions = monpa_emissions(self.network, torch.from_numpy(ids).to(self.device))
         return self.host_viterbi(emissions.cpu(), [len(ids)]).path.numpy().copy()
 
@@ -212,14 +214,14 @@ def can_draft(device: torch.device) -> bool:
 
 
 def unload_taggers(device: torch.device) -> None:
-    """Let go of the device's taggers. Work in progress keeps its own; the next use loads again."""
+    """Drops the device's taggers from the cache. Work in progress keeps the one that it has."""
     with _LOADING:
         for draft in (False, True):
             _loaded.pop((device, draft), None)
 
 
 def _packs(sentences: list[Ids], workers: int) -> Iterator[list[Ids]]:
-    """Runs of sentences that shrink toward the end, so that the workers finish together."""
+    """Groups of consecutive sentences, smaller toward the end, so the workers finish together."""
     remaining = sum(len(ids) for ids in sentences)
     pack: list[Ids] = []
     tokens = 0

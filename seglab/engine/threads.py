@@ -33,7 +33,7 @@ _SOFT_PAUSE = 1
 
 
 def worker_count() -> int:
-    """As many as torch is set to use."""
+    """torch's thread count, up to a limit."""
     return min(torch.get_num_threads(), _MOST_WORKERS)
 
 
@@ -57,11 +57,11 @@ def on_workers(function: Callable[[Task], Result], tasks: Iterable[Task]) -> lis
 
 @cache
 def _pool(size: int, process: int) -> ThreadPoolExecutor:
-    """Keyed by process too, because threads do not survive a fork."""
+    """A pool of single-threaded workers, cached by process since threads do not survive a fork."""
     everyone = threading.Barrier(size)
 
     def become_single_threaded(_: int) -> None:
-        torch.get_num_threads()  # a thread's first call adopts the default; get that over with
+        torch.get_num_threads()  # or a later first call would reset the count to the default
         torch.set_num_threads(1)
         everyone.wait()
 

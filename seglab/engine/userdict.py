@@ -48,7 +48,7 @@ _IN_CELLS = (
     rf"(?P<word>[^\t]+)(?:\t+{_FREQUENCY})?(?:\t+{_TAG})?\t*",
     rf"(?P<word>[^\t]+)\t{_LATIN_TAG}\t{_FREQUENCY}{_MORE_TAGS}\t*",
 )
-# A comma may be part of a word, as in `1,000` or `是，不是`. In these it is not.
+# A comma may be part of a word, as in `1,000` or `是，不是`. In these forms it separates cells.
 _PLAINLY_CELLS = (
     _IN_CELLS[1],
     rf"[^\t]*\t[^\t]*\t{_LATIN_TAG}?\t*",
@@ -58,7 +58,7 @@ _PLAINLY_CELLS = (
 )
 # In `受邀 100<tab>V`, the number is a frequency typed after a space.
 _SPACE_THEN_TAB = rf".*[^\x00-\x7f] +\d+\s*\t\s*{_TAG}"
-# A line with no frequency that is no one word. `中、小學` and `天時，地利` can be.
+# A line with no frequency that lists several words. `中、小學` and `天時，地利` may be one word.
 _NOT_ONE_WORD = re.compile(
     r"""[^\x00-\x7f]{2}["']? ?[,;|、；] ?["']?[^\x00-\x7f]{2}"""
     r"|[^\x00-\x7f][,;|/、，；].+[,;|/、，；]|[^\x00-\x7f][:：]\d+$"
@@ -67,7 +67,7 @@ _NOT_ONE_WORD = re.compile(
 _TWO_NUMBERS = re.compile(r"\S*[^\x00-\x7f\s] +\d+ +\d+")
 # In a text box, only a well-known tag ends a word, so `小米 14 Pro` stays whole.
 _TYPED_LINE = rf"(?P<word>.+?)(?:\s+{_FREQUENCY})?[\s/]+(?P<tag>{_NAME_TAG}|V[A-L]?|Nv)"
-# After a frequency, any of the model's tags does.
+# After a frequency, any of the model's tags ends a word.
 _TYPED_WHOLE_LINE = rf"(?P<word>.+?)\s+{_FREQUENCY}\s+{_LATIN_TAG}"
 _SEVERAL_WORDS = re.compile(r"[^\x00-\x7f] ?[,;|/、，； ] ?[^\x00-\x7f]")
 _FILE_NAME = re.compile(r"(?i)\.(txt|csv|tsv|dict?)$")
@@ -102,7 +102,7 @@ def load_dictionary(
 def read_dictionary(
     userdict: UserDict, encoding: str | None, skip_bad_lines: bool, longest_first: bool
 ) -> Dictionary:
-    """Like `load_dictionary`, but the caller passes its `warnings` on."""
+    """Like `load_dictionary`, but leaves the warnings in the result's `warnings`."""
     entries: list[Entry] = []
     names, told = [], []
     for item in _items(userdict):
@@ -113,7 +113,8 @@ def read_dictionary(
         if found := binary_format(source, strict=False):
             raise SeglabError("engine.not_a_text_file", name=source.name, found=found)
         found_entries, bad, unsure = _read_lines(plain_lines(source, encoding))
-        told += [Message("engine.number_tag", name=source.name, **each) for each in unsure[:1]]
+        if unsure:
+            told.append(Message("engine.number_tag", name=source.name, **unsure[0]))
         if bad:
             line, text = next(iter(bad.items()))
             about = {"name": source.name, "count": len(bad), "lines": some_of(list(map(str, bad)))}
@@ -126,8 +127,12 @@ def read_dictionary(
         names.append(source.name)
     if longest_first:
         entries = [entry._replace(frequency=None) for entry in entries]
-    name = ", ".join(names) or ("list" if entries else None)
-    dictionary = Dictionary(entries, f"{name} (longest_first)" if name and longest_first else name)
+    name = ", ".join(names) or None
+    if entries and not name:
+        name = "list"
+    if name and longest_first:
+        name += " (longest_first)"
+    dictionary = Dictionary(entries, name)
     if hidden := dictionary.hidden_words():
         word, part = next(iter(hidden.items()))
         told.append(Message(HIDDEN_WORDS, count=len(hidden), word=word, part=part))
@@ -136,7 +141,9 @@ def read_dictionary(
 
 
 def typed_entry(text: str, tag: str = "") -> Entry:
-    """A typed word or dictionary line, if a line of a file can hold it. Its tag may be empty.
+    """Parses a typed word or dictionary line, and raises if a file could not hold it.
+
+    The entry's tag may be empty.
 
     >>> tuple(typed_entry("肥宅 500 Na")), tuple(typed_entry("iPhone 15 Pro", "Nb"))
     (('肥宅', 500.0, 'Na'), ('iPhone 15 Pro', None, 'Nb'))
@@ -179,7 +186,7 @@ def _is_file(item: object) -> bool:
 
 
 def _given_entry(item: Any) -> Entry:
-    """From a word, or a word with its frequency, its tag or both."""
+    """An entry from a list's item: a word, or a word with its frequency, its tag or both."""
     if isinstance(item, str) and item.endswith("\n"):  # from `readlines`
         item = _read_line(item.strip()) or [None, item]
     word, *rest = item if isinstance(item, tuple | list) and item else [item]
@@ -193,7 +200,7 @@ def _given_entry(item: Any) -> Entry:
 
 
 def _read_lines(lines: Iterable[str]) -> tuple[list[Entry], dict[int, str], list[dict[str, Any]]]:
-    """The entries, the lines that are not entries by number, and those with two readings."""
+    """Returns the entries, the bad lines by number, and the lines that can be read two ways."""
     entries, bad, unsure = [], {}, []
     for number, line in enumerate(map(str.strip, lines), 1):
         if not line.strip(",;"):  # blank, or a spreadsheet's empty row

@@ -33,8 +33,9 @@ class Lattice(NamedTuple):
 
 
 class Transitions(NamedTuple):
-    """A tag inside a word follows 2 or 3 others. One that starts a word follows any that ends one.
+    """The CRF's transition scores, in two parts.
 
+    A tag inside a word follows 2 or 3 others. One that starts a word follows any that ends one.
     Treating the two apart skips two thirds of the dense table.
     """
 
@@ -64,7 +65,7 @@ class Transitions(NamedTuple):
 
     @classmethod
     def mirrored(cls, weights: Weights) -> "Transitions":
-        """For sentences that are written from end to start."""
+        """The transitions for decoding a sentence from its end to its start."""
         allowed = weights.transitions > _FORBIDDEN
         # [SP] alone may come before the inside of any word. That is rare, and defeats the pruning.
         odd = allowed.all(dim=1, keepdim=True) & (allowed.sum(dim=0) <= _FEW_PREDECESSORS)
@@ -73,14 +74,14 @@ class Transitions(NamedTuple):
 
 
 def by_position(lengths: Sequence[int]) -> tuple[Ids, list[int]]:
-    """The tokens' numbers, position after position, and how many sentences reach each position."""
+    """The tokens' indices ordered by position, and how many sentences reach each position."""
     present = np.arange(lengths[0])[:, None] < np.asarray(lengths)  # [position, sentence]
     position, sentence = np.nonzero(present)
     return np.cumsum([0, *lengths])[sentence] + position, present.sum(axis=1).tolist()
 
 
 class Viterbi:
-    """For a GPU: fixed shapes, and nothing read back."""
+    """The dense decoder, for a GPU: its shapes are fixed, and it copies nothing to the host."""
 
     def __init__(self, transitions: Transitions, device: torch.device, draft: bool = False) -> None:
         self.table, self.draft = Transitions(*(part.to(device) for part in transitions)), draft
@@ -114,7 +115,7 @@ class Viterbi:
     def _backward(
         self, scores: Tensor, emissions: Tensor, widths: list[int]
     ) -> tuple[Tensor, Tensor]:
-        """Works out each choice again, which is cheaper than storing one for every tag."""
+        """Backtracks by recomputing each choice, which is cheaper than storing back-pointers."""
         arrivals = scores.clone()  # becomes the score of each tag, given the path after it
         tags = torch.full((widths[0],), len(self.table.into) - 1, device=scores.device)
         emitted = scores.new_zeros(widths[0], 1)
@@ -135,7 +136,7 @@ class Viterbi:
 
 
 class PrunedViterbi:
-    """For a CPU: the same paths, skipping the transitions that cannot win.
+    """The decoder for a CPU. It finds the same paths, but skips transitions that cannot win.
 
     In numpy, whose calls cost a fraction of torch's: a step is a dozen of them on small arrays.
     """
@@ -169,7 +170,10 @@ class PrunedViterbi:
         return scores
 
     def _into_starting(self, endings: Floats) -> Floats:
-        """Transitions are tiny beside emissions, so mostly one ending is in the running."""
+        """The best score on arrival at each tag that starts a word.
+
+        Transitions are tiny beside emissions, so usually only the best ending tag can win.
+        """
         sentences, leaders = np.arange(len(endings)), endings.argmax(axis=1)
         leading = endings[sentences, leaders][:, None]
         best: Floats = leading + self.into_starting[leaders]
@@ -184,7 +188,7 @@ class PrunedViterbi:
     def _backward(
         self, scores: Floats, emissions: Floats, steps: list[slice]
     ) -> tuple[Ids, Floats]:
-        """Works out each choice again, which is cheaper than storing one for every tag."""
+        """Backtracks by recomputing each choice, which is cheaper than storing back-pointers."""
         arrivals = scores.copy()  # becomes the score of each tag, given the path after it
         path, tokens = np.empty(len(scores), np.int64), np.arange(len(scores))
         tags = np.full(steps[0].stop, len(self.into) - 1)

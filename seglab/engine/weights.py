@@ -83,7 +83,7 @@ def normalise(hidden: Tensor, norm: Affine) -> Tensor:
 
 
 def extrapolate(before: Tensor, after: Tensor) -> Tensor:
-    """A draft's guess at the last layer: it has the same weights, so it takes the same step."""
+    """A draft's estimate of the last layer's output: the step of the layer before, repeated."""
     return torch.add(before.neg_(), after, alpha=2, out=before)
 
 

@@ -17,12 +17,12 @@ _DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def expanded(path: str | os.PathLike[str]) -> Path:
-    """With its ~ expanded. `Path.expanduser` would raise on a name such as "~draft.csv"."""
+    """The path with its ~ expanded. `Path.expanduser` raises on a name such as "~draft.csv"."""
     return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def is_closed_pipe(error: OSError) -> bool:
-    """As after `| head`. Windows reports it as an invalid argument."""
+    """Whether the reader has gone, as after `| head`. Windows reports an invalid argument."""
     is_invalid = os.name == "nt" and error.errno == errno.EINVAL and error.filename is None
     return is_invalid or isinstance(error, BrokenPipeError)
 

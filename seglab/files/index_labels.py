@@ -30,7 +30,8 @@ def label_to_json(label: Any) -> Any:
         case tuple():
             return {"tuple": [label_to_json(part) for part in label]}
         case dt.datetime():
-            return {"timestamp": [label.isoformat(), label.tzinfo and str(label.tzinfo)]}
+            zone = str(label.tzinfo) if label.tzinfo else None
+            return {"timestamp": [label.isoformat(), zone]}
         case dt.date():
             return {"date": [label.isoformat()]}
         case dt.timedelta():

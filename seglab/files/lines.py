@@ -48,7 +48,7 @@ def named_encoding(name: str) -> str:
 
 
 def detect_encoding(source: Source) -> str:
-    """By its byte-order mark, or else by chardetng. docs/reading.md has the limits."""
+    """The encoding, from a byte-order mark or else chardetng. docs/reading.md has the limits."""
     sample = source.head(_SAMPLE_BYTES)
     for encoding, marks in _MARKS.items():
         if sample.startswith(marks):
@@ -67,7 +67,7 @@ def detect_encoding(source: Source) -> str:
 
 
 def plain_lines(source: Source, encoding: str | None = None) -> Iterator[str]:
-    """The lines of a file that has no reading options, so that errors name none."""
+    """The lines of a file that takes no reading options, so its errors suggest none."""
     try:
         yield from Lines.of(source, encoding)
     except SeglabError as error:
@@ -103,7 +103,8 @@ class Lines:
         parts, length = [], 0
         for line in self._lines(-1 if most is None else 2 * most):
             parts.append(line)
-            if most and (length := length + len(line)) >= 2 * most:
+            length += len(line)
+            if most and length >= 2 * most:
                 break
         return "".join(parts)
 
@@ -118,7 +119,8 @@ class Lines:
         for line in islice(self._lines(limits.MAX_LINE_CHARACTERS), first_line - 1, None):
             lines.append(line[:_HEAD_CHARACTERS])
             characters += len(line)
-            filled += bool(line.strip())
+            if line.strip():
+                filled += 1
             if filled >= _HEAD_LINES or (characters > _HEAD_CHARACTERS and filled > 1):
                 break
             if not line.endswith(("\r", "\n")):

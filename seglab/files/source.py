@@ -32,7 +32,7 @@ class Source:
             return file.read(size)
 
     def exceeds(self, size: int) -> bool:
-        """Whether it has more bytes than this. A packed file is unpacked no further to tell."""
+        """Whether it has more than `size` bytes. A packed file is unpacked only that far."""
         with self.open() as file:
             file.seek(size)
             return bool(file.read(1))
@@ -44,13 +44,17 @@ def find_source(given: PathOrFile, name: str | None = None) -> Source:
     if isinstance(given, io.TextIOBase) or not hasattr(given, "read"):
         raise SeglabError("reading.not_a_source", kind=type(given).__name__)
     own_name = getattr(given, "name", None)
-    return _from_file(given, name or (Path(own_name).name if isinstance(own_name, str) else "data"))
+    if not name:
+        name = Path(own_name).name if isinstance(own_name, str) else "data"
+    return _from_file(given, name)
 
 
 def find_folder(given: PathOrFile) -> Path | None:
-    """The folder that is named, if one is."""
-    path = expanded(given) if given and isinstance(given, str | os.PathLike) else ""
-    return Path(path).absolute() if os.path.isdir(path) else None  # noqa: PTH112  never raises
+    """The absolute path if `given` names a folder, or else None."""
+    if not (given and isinstance(given, str | os.PathLike)):
+        return None
+    path = expanded(given)
+    return path.absolute() if os.path.isdir(path) else None  # noqa: PTH112  never raises
 
 
 def _from_path(path: Path, name: str | None) -> Source:
@@ -83,7 +87,7 @@ def _stamp(path: Path) -> tuple[int, int]:
 
 
 def _open_unchanged(path: Path, stamp: tuple[int, int]) -> IO[bytes]:
-    """A file is read more than once, and what was learned of it must still hold."""
+    """Opens the file again, and raises if it has changed since its layout was detected."""
     if not path.exists() or _stamp(path) != stamp:
         raise SeglabError("reading.changed", name=path.name)
     return path.open("rb")

@@ -29,7 +29,7 @@ class TaggedWords(NamedTuple):
     tags: list[str]  # empty without `pos`
 
     def tags_for(self, words: list[str]) -> list[str]:
-        """For another segmentation of the same text. A word that this one lacks gets UNK."""
+        """The tags for another segmentation of the same text. An unknown word gets UNK."""
         if words == self.words:
             return self.tags
         by_word = dict(zip(self.words, self.tags, strict=True))
@@ -38,7 +38,7 @@ class TaggedWords(NamedTuple):
 
 class BatchResult(NamedTuple):
     finished: dict[Cell, TaggedWords]
-    characters: int  # worked through, which a long cell adds to before it is finished
+    characters: int  # segmented in this batch, including those of an unfinished cell
 
 
 def cells_in(column: Iterable[Any]) -> list[Cell]:
@@ -142,7 +142,8 @@ class AddedColumns:
         """
         taken = {name[0] if isinstance(name, tuple) else name for name in columns}
         suffixes = chain([""], (f"_{number}" for number in count(2)))
-        choices = (tuple(name + suffix for name in _USUAL[: 1 + pos]) for suffix in suffixes)
+        usual = _USUAL if pos else _USUAL[:1]
+        choices = (tuple(name + suffix for name in usual) for suffix in suffixes)
         return cls(next(names for names in choices if taken.isdisjoint(names)))
 
     def notes(self) -> list[Message]:

@@ -84,7 +84,7 @@ class Checkpoint:
         return int(self._db.execute("PRAGMA user_version").fetchone()[0])
 
     def _is_whole(self) -> bool:
-        """Reads every saved row now, so that damage cannot stop the job half way."""
+        """Whether every saved row can be read, so that damage cannot stop the job half way."""
         for [cut] in self._db.execute("SELECT CAST(cut AS BLOB) FROM cuts"):
             _SAVED_WORDS.validate_json(cut or b"")
         return bool(self._db.execute("PRAGMA integrity_check").fetchone() == ("ok",))
@@ -105,7 +105,7 @@ class Checkpoint:
             if _code(error) not in _DAMAGED:
                 raise
             return Message("job.damaged_checkpoint")
-        except ValueError:  # bytes that are no longer UTF-8, or no longer words
+        except ValueError:  # a saved row that is not UTF-8, or not a list of words
             return Message("job.damaged_checkpoint")
         if saved[0] not in texts:
             return Message("job.input_changed")
@@ -134,5 +134,5 @@ def open_checkpoint(path: Path | None) -> Iterator[Checkpoint]:
 
 
 def _code(error: sqlite3.Error) -> int:
-    """Without the extended part. Python's own error, for text that it cannot decode, has none."""
+    """SQLite's primary result code. An error in decoding text has none, and counts as damage."""
     return getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF

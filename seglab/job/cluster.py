@@ -109,7 +109,7 @@ class DaskCluster:
 
 
 class _Task:
-    """Segments some cells on a worker. As plain arguments, Dask would search them for task keys."""
+    """Segments some cells on a worker. It hides them from Dask, which would search for keys."""
 
     def __init__(self, segmenter: CellSegmenter, cells: list[Cell]) -> None:
         self._segmenter, self._cells = segmenter, cells

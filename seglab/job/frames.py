@@ -80,7 +80,8 @@ def segment(
 
         return cast(Frame, segment_lazily(df, column, segmenter, added))
     cuts = finish_with_bar(cut_each_once(cells_in(text_column(table, column)), segmenter))
-    warn([NOTHING_KEPT] * bool(segmenter.keep and cuts and not any(cut.words for cut in cuts)))
+    if segmenter.keep and cuts and not any(cut.words for cut in cuts):
+        warn([NOTHING_KEPT])
     return cast(Frame, added.add_to(table, cuts))
 
 
@@ -95,7 +96,7 @@ def counts(
     >>> counts(pd.DataFrame({"text": ["好，好", "好"]}), punctuation=False).values.tolist()
     [['好', 3, 2]]
     """
-    names = ["word", "pos"][: 1 + bool(options.get("pos"))]
+    names = ["word", "pos"] if options.get("pos") else ["word"]
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The table already has")  # no column is added here
         added = segment(df, column, clean=clean, **options).iloc[:, -len(names) :]
@@ -143,5 +144,6 @@ def forecast_seconds(
 def _sample(cells: list[Cell], characters: int) -> Iterator[Cell]:
     for text in (text for cell in cells for text in cell):
         yield (text[:characters],)
-        if (characters := characters - len(text)) <= 0:
+        characters -= len(text)
+        if characters <= 0:
             return

@@ -86,9 +86,9 @@ def segment_to_file(
     cluster: DaskCluster | None = None,
     tell: Callable[[Message], object] = lambda message: None,
 ) -> Steps[JobSummary]:
-    """Segment a table into `output`. `tell` hears of doubtful text and of any resuming."""
+    """Segment a table into `output`. `tell` gets each message on doubtful text or resuming."""
     destination = output.destination
-    writer = output.writer(1 + segmenter.pos)
+    writer = output.writer(word_columns=2 if segmenter.pos else 1)
     with reporting_failure(destination):
         check_writable(destination)
         survey = yield from _survey(chunks, column, segmenter, writer)
@@ -108,7 +108,8 @@ def segment_to_file(
             with opened(destination) as file, writer.writing(file) as write:
                 yield from job.run(chunks, write)
     notes = survey.added.notes() if output.has_columns else []
-    notes += [NOTHING_KEPT] * bool(segmenter.keep and not job.has_words)
+    if segmenter.keep and not job.has_words:
+        notes.append(NOTHING_KEPT)
     return JobSummary(
         survey.column, job.rows, survey.empty_rows, job.segmented, notes + writer.notes()
     )
@@ -182,11 +183,10 @@ class _SecondPass:
         copies = (characters_in(cells) - known) / max(1, characters_in(missing))
         done: float = self.characters + known
         self.began = self.began or (done, time.monotonic())
-        batches = (
-            self.cluster.batches(self.segmenter, missing)
-            if self.cluster
-            else self.segmenter.batches(missing)
-        )
+        if self.cluster:
+            batches = self.cluster.batches(self.segmenter, missing)
+        else:
+            batches = self.segmenter.batches(missing)
         with closing(batches):
             for batch in batches:
                 cuts |= batch.finished
@@ -198,7 +198,7 @@ class _SecondPass:
         return cuts
 
     def _progress(self, rows: int, done: float) -> Progress:
-        """Judges the time left by the work done now, and not by what a checkpoint gave."""
+        """The time left is estimated from this run's work, not from what the checkpoint had."""
         stage = Message("job.segmenting_rows", done=rows, total=self.survey.rows)
         if self.began is None or done <= self.began[0]:
             return Progress(stage, done, self.survey.characters)

@@ -75,7 +75,8 @@ def locate(text: str, words: Iterable[str]) -> list[tuple[int, int]]:
     text, spans, end = _BLANK.sub(" ", text), [], 0
     for word in words:
         first, *rest = list(_BLANK.sub(" ", word))
-        end = (start := text.index(first, end)) + 1
+        start = text.index(first, end)
+        end = start + 1
         for character in rest:
             end = text.index(character, end) + 1
         spans.append((start, end))

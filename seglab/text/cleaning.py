@@ -79,7 +79,7 @@ def unwrap(text: str) -> str:
 
 
 def hide_escapes(text: str) -> str:
-    """The text with each terminal escape turned into as many characters that are never read."""
+    """The text with each terminal escape replaced by as many NULs, which the model never reads."""
     return _ESCAPE.sub(lambda found: "\0" * len(found[0]), text)
 
 
@@ -107,7 +107,7 @@ def piece_spans(text: str) -> Iterator[tuple[int, int, str | None]]:
 
 
 def _narrow(text: str) -> str:
-    """With full-width numbers in half width. Every character keeps its place."""
+    """The text with its full-width numbers in half width. Every character keeps its position."""
     return _WIDE_NUMBER.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
 
 
@@ -121,7 +121,7 @@ def _split_at_emoji(text: str) -> Iterator[tuple[str, str | None]]:
 
 
 def simplify(sentence: str) -> tuple[str, list[int]]:
-    """One ordinary character for each grapheme, and the places where those start and end."""
+    """The sentence with one plain character for each grapheme, and the graphemes' boundaries."""
     graphemes = _GRAPHEME.findall(sentence)
     plain = "".join(unicodedata.normalize("NFC", each)[0] for each in graphemes)
     return _narrow(plain).translate(_RADICALS), list(accumulate(map(len, graphemes), initial=0))
@@ -158,7 +158,7 @@ def places_inside(spans: Iterable[tuple[int, int]]) -> set[int]:
 
 
 def english_breaks(word: str) -> set[int]:
-    """Where to part what the model took for one word. A name stays whole.
+    """The positions at which to split English that the model took for one word, unless a name.
 
     >>> sorted(english_breaks("is tall.")), english_breaks("New York")
     ([2, 3, 7, 8], set())

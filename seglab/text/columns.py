@@ -99,7 +99,7 @@ def find_column(df: Any, column: Hashable | None) -> "pd.Series[Any]":
 
 
 def not_text(cells: "pd.Series[Any]") -> list[Message]:
-    """What a sample of a column holds that would give false words, such as HTML."""
+    """Warnings of what in a sample of the column would give false words, such as HTML."""
     return doubts(cells.name, _sampled_texts(cells))
 
 
@@ -132,7 +132,7 @@ def column_of(df: pd.DataFrame, column: Hashable) -> "pd.Series[Any]":
 
 
 def positions_of(df: pd.DataFrame, column: Hashable) -> list[int]:
-    """The columns of that name. `==` would fail on pd.NA, and miss NaN."""
+    """The positions of the columns of that name. `==` would fail on pd.NA, and miss NaN."""
     names = enumerate(df.columns)
     return [at for at, name in names if name in {column} or repr(name) == repr(column)]
 
@@ -167,13 +167,15 @@ class Guess:
 
     @classmethod
     def of(cls, chunks: Iterable[pd.DataFrame]) -> "Guess":
-        """Judges the same rows of a table, however it is cut into chunks."""
+        """Judges a sample of the table, which is the same however it is cut into chunks."""
         sample = Sample.of(chunks).rows
         names, own = list(sample), set(map(str, sample.columns))
         nested = defaultdict[str, list[Any]](list)
         for name, column in sample.items():
+            if column.dtype != object:
+                continue
             leaves = (leaf for cell in column for leaf in _leaves(cell, str(name)))
-            for path, value in leaves if column.dtype == object else ():
+            for path, value in leaves:
                 if path not in own and (path in nested or len(nested) < _MOST_NESTED):
                     nested[path].append(value)
         columns = [_Column(list(column)) for _, column in sample.items()]
@@ -198,12 +200,12 @@ class Guess:
 
     @property
     def position(self) -> int:
-        """Of the likeliest among the table's own columns."""
+        """The position of the likeliest text column, leaving nested ones aside."""
         return next(at for at in self.order if at < len(self.names))
 
     @property
     def choices(self) -> Message:
-        """The likeliest names first."""
+        """The columns' names for a message, likeliest first."""
         names = [*self.names, *self.nested]
         return some_of([repr(names[at]) for at in self.order], _MOST_NAMED)
 
@@ -270,8 +272,13 @@ class _Column:
 
     @property
     def rank(self) -> tuple[_Kind, int]:
-        """Higher for the likelier text. Free answers that repeat still vary more than options."""
-        return self.kind, len(self.distinct) if self.kind == _Kind.CHOICES else self.weight
+        """A sort key that is higher for the likelier text column.
+
+        Among columns that repeat, free answers vary more than a form's options do.
+        """
+        if self.kind == _Kind.CHOICES:
+            return self.kind, len(self.distinct)
+        return self.kind, self.weight
 
     def may_lose_to(self, other: "_Column") -> bool:
         """Whether the other column may be the text, although this one is longer."""
@@ -292,7 +299,10 @@ class _Column:
 
 
 class Sample:
-    """The rows whose numbers have the lowest hashes, as a stride can fall in step with the data."""
+    """A fixed random sample of a table's rows, gathered a chunk at a time.
+
+    It keeps the rows whose numbers hash lowest, since every nth row could follow a pattern.
+    """
 
     rows: pd.DataFrame  # once a chunk is added. Even a table of no rows has one
 

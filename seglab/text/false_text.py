@@ -34,7 +34,7 @@ _SHOWN = 30  # characters
 
 
 def doubts(column: Hashable, texts: Sequence[str]) -> list[Message]:
-    """A warning for each kind that any of a column's texts is."""
+    """A warning for each kind of false text that is found among a column's texts."""
     found = {kind: next(filter(form.search, texts), None) for kind, form in _FORMS.items()}
     return [
         Message(f"data.{kind}", **_fields(kind, column, text))

@@ -19,7 +19,7 @@ _USED_AS_PUNCTUATION = "$+<=>^`|~＄＋＜＝＞＾｀｜～⋯"  # to Unicode t
 
 @dataclass(frozen=True, kw_only=True)
 class WordFilter:
-    """Blank words never pass."""
+    """Decides which words to keep. A blank word is never kept."""
 
     stop_words: frozenset[str] = frozenset()
     punctuation: bool = True
@@ -48,7 +48,7 @@ def _is_punctuation(character: str) -> bool:
 
 
 def stop_word_set(words: Any) -> frozenset[str]:
-    """From a list, a table of one column or an open file, which has a word on each line."""
+    """The stop words in a list, a table of one column, or an open file with one on each line."""
     if hasattr(words, "columns"):
         return frozenset(word for cell in find_column(words, None) for word in texts_of(cell))
     if isinstance(words, str | bytes | os.PathLike) or not isinstance(words, Iterable):
@@ -60,5 +60,5 @@ def stop_word_set(words: Any) -> frozenset[str]:
         words = texts_of([*lines, *words])
     elif isinstance(words, Iterator) and not (words := list(words)):
         warn([Message("vocab.used_up")])
-    # As `readlines` leaves them. A line end can be no word's, but a space can be a word.
+    # Strips the line ends that `readlines` leaves, but not spaces, since a space can be a word.
     return frozenset(w.strip("\ufeff\r\n") if isinstance(w, str) else w for w in words)

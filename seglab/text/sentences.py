@@ -41,11 +41,8 @@ def split_sentences(text: str) -> list[str]:
     [196, 84]
     """
     fits = len(visible(text)) <= MAX_SENTENCE
-    return [
-        piece
-        for piece in ([text.strip()] if fits else split_at_punctuation(text))
-        if visible(piece)
-    ]
+    pieces = [text.strip()] if fits else split_at_punctuation(text)
+    return [piece for piece in pieces if visible(piece)]
 
 
 def _next_break(text: str, start: int) -> int:

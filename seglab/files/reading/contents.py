@@ -59,7 +59,7 @@ class Contents:
 
 
 def find_sheet(sheet: str | int, sheets: list[str]) -> str:
-    """A sheet's name, from that or from its number."""
+    """A sheet's name, given its name or its number."""
     by_number = {str(number): title for number, title in enumerate(sheets, 1)}
     title = sheet if isinstance(sheet, str) and sheet in sheets else by_number.get(str(sheet))
     if title is None:
@@ -68,7 +68,7 @@ def find_sheet(sheet: str | int, sheets: list[str]) -> str:
 
 
 def replaced_bytes(lines: Lines) -> list[Message]:
-    """Says which lines have bytes that are read as U+FFFD, if any are."""
+    """A warning that names the lines whose bad bytes were read as U+FFFD, if there are any."""
     if lines.errors == "replace" and (numbers := list(map(str, lines.bad_lines()))):
         return [Message("reading.replaced", lines=some_of(numbers))]
     return []

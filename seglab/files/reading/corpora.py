@@ -48,7 +48,7 @@ def _visible(folder: Path) -> dict[Path, str]:
 
 
 def read_folder(folder: Path, pattern: str | None, decode: Callable[[Source], Lines]) -> Contents:
-    """A row for each of the `files_in` it."""
+    """A row for each file that `files_in` finds."""
     visible = _visible(folder)
     if not (files := _fitting(visible, pattern)):
         raise SeglabError("reading.no_text_files", path=str(folder), pattern=pattern or _USUAL)
@@ -96,9 +96,14 @@ def read_conllu(lines: Lines) -> Contents:
 
 
 def _for_the_parser(line: str) -> str:
-    """It knows one line end, and takes two spaces for a tab even inside a word."""
+    """The line with LF at its end, and NUL for each space in a token's fields.
+
+    The parser knows only LF, and takes two spaces for a tab even inside a word.
+    """
     line = line.rstrip()
-    return (line.replace(" ", "\0") if "\t" in line and line[0] != "#" else line) + "\n"
+    if "\t" in line and not line.startswith("#"):
+        line = line.replace(" ", "\0")
+    return line + "\n"
 
 
 def _as_written(word: Any) -> str:

@@ -73,7 +73,8 @@ def _read_grid(
         detected = [*detected, Message("reading.header_line", line=top.number)]
     else:
         width, unused = mode(len(row.cells) for row in sample), set()
-        detected = [*detected, Message("reading.no_header")] if detected else []
+        if detected:  # plain text has no separator, and is not expected to have a header
+            detected = [*detected, Message("reading.no_header")]
     positions = [position for position in range(width) if position not in unused]
     names, renamed = name_columns(top.cells if top else None, positions)
 
@@ -93,7 +94,7 @@ def _read_grid(
 
 
 def _never_filled(positions: set[int], rows: Iterable[Row]) -> set[int]:
-    """Those of the positions that are blank in every row, as Excel's padding columns are."""
+    """The positions that are blank in every row, as Excel's padding columns are."""
     for _, cells in rows:
         positions -= {position for position, cell in enumerate(cells) if cell.strip()}
         if not positions:
@@ -106,5 +107,6 @@ def _fit(row: Row, width: int, counts: RowCounts) -> list[str]:
         raise SeglabError(
             "reading.too_many_fields", line=row.number, found=len(row.cells), expected=width
         )
-    counts.short_rows += len(row.cells) < width
+    if len(row.cells) < width:
+        counts.short_rows += 1
     return row.cells[:width] + [""] * (width - len(row.cells))

@@ -31,7 +31,8 @@ def check_extent(source: Source, format: str) -> None:
         cells = _ods_cells(package.open("content.xml")) if format == "ods" else _xlsx_cells(package)
         for sheet, row, column in cells:
             rows, columns = corners.get(sheet, (0, 0))
-            corners[sheet], stored = (max(rows, row), max(columns, column)), stored + 1
+            corners[sheet] = max(rows, row), max(columns, column)
+            stored += 1
     if sum(map(prod, corners.values())) > max(limits.MAX_AREA, 20 * stored):
         row, column = max(corners.values(), key=prod)
         raise SeglabError("reading.far_cell", name=source.name, row=row, column=column)
@@ -43,7 +44,8 @@ def _ods_cells(content: IO[bytes]) -> Cells:
     for _, element in iterparse(content):
         if element.tag in (f"{_TABLE}table-cell", f"{_TABLE}covered-table-cell"):
             column += int(element.get(f"{_TABLE}number-columns-repeated", 1))
-            filled += [column] * any("value" in name for name in element.attrib)
+            if any("value" in name for name in element.attrib):
+                filled.append(column)
         elif element.tag == f"{_TABLE}table-row":
             row += int(element.get(f"{_TABLE}number-rows-repeated", 1))
             yield from ((sheet, row, each) for each in filled)

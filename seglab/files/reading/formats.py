@@ -73,7 +73,7 @@ def text_format(lines: Lines) -> str | None:
 
 
 def is_conllu(lines: Sequence[str]) -> bool:
-    """By a file's first lines."""
+    """Whether a file's first lines are CoNLL-U."""
     opening = "".join(line.rstrip("\r\n") + "\n" for line in lines[:20])
     return opening.startswith(("#", "1\t")) and bool(_CONLLU.search(opening))
 

@@ -101,7 +101,7 @@ def _survey_header(rows: Sequence[Row]) -> Sequence[Row]:
 
 
 def _may_be_questions(names: Row, row: Row) -> bool:
-    """Whether each of Qualtrics' own columns has its own label, and no date, ID or gap."""
+    """Whether `row` has a distinct label, not a date, ID or gap, under each Qualtrics column."""
     cells = zip_longest(map(str.strip, names.cells), map(str.strip, row.cells), fillvalue="")
     labels = [cell for name, cell in cells if name in _QUALTRICS_NAMES]
     has_value = any(cell in _MISSING or re.search(r"\d|^R_", cell) for cell in labels)
@@ -109,21 +109,25 @@ def _may_be_questions(names: Row, row: Row) -> bool:
 
 
 def _detect_header(rows: Sequence[Row]) -> Header:
-    """The columns vote on the likeliest row. Unless they agree, the user is told of the guess."""
+    """Finds the header by a vote of the columns, with a warning unless they agree."""
     width = median_high(row.filled for row in rows)
     top = rows[: MAX_TITLE_ROWS + 1]
     # A title fills one cell, or at most half of the table's width. pandas leaves its index unnamed.
     first = next((i for i, row in enumerate(top) if row.filled > width / 2), 0)
-    candidates = {first, *[first - 1] * (first > 0 and not top[first - 1].cells[0].strip())}
+    candidates = {first}
+    if first > 0 and not top[first - 1].cells[0].strip():
+        candidates.add(first - 1)
     candidates |= {
         i for i, row in enumerate(top) if has_usual_name(row) and _is_set_apart(row, top[:i], width)
     }
     votes = {i: _votes(rows[i], rows[i + 1 :]) for i in sorted(candidates)}
     at = max(votes, key=lambda i: sum(votes[i].lead))
     row, vote = rows[at], votes[at]
-    if not (
-        vote.lead > (0, 0, 0) or (vote.lead == (0, 0, 0) and _could_be_names(row, rows[at + 1 :]))
-    ):
+    if vote.lead == (0, 0, 0):
+        is_header = _could_be_names(row, rows[at + 1 :])
+    else:
+        is_header = vote.lead > (0, 0, 0)
+    if not is_header:
         is_sure = vote.against and not vote.for_it
         return Header(None, () if is_sure else (Message("reading.maybe_header", line=row.number),))
     if at:
@@ -143,7 +147,7 @@ class _Votes(NamedTuple):
 
     @property
     def lead(self) -> tuple[int, ...]:
-        """Each kind of evidence outweighs those after it."""
+        """The net vote for each kind of evidence. Each kind outweighs those after it."""
         return tuple(map(sum, self))
 
     @property
@@ -199,7 +203,7 @@ def _is_set_apart(row: Row, above: Sequence[Row], width: int) -> bool:
 
 
 def _could_be_names(row: Row, body: Sequence[Row]) -> bool:
-    """The guess where the columns do not decide. A lone name must be short beside the rest."""
+    """Whether the row is a header, when the vote is tied. A lone name must be a short one."""
     name = "".join(row.cells).strip()
     usual_length = median_high([len("".join(other.cells)) for other in body] or [0])
     stands_out = (name.isascii() and name.isidentifier()) or len(name) <= max(4, usual_length / 2)
@@ -233,7 +237,7 @@ def reads_as_names(row: Row) -> bool:
 
 
 def describe_skipped(rows: Sequence[Row], header: Header) -> list[Message]:
-    """The rows above the names, and the header's rows below them."""
+    """Notes on the rows that were skipped: titles above the names, and survey rows below."""
     titles = sum(row.number < header.row.number for row in rows) if header.row else 0
     skipped = {"reading.title_rows": titles, "reading.survey_rows": len(header.further)}
     return [Message(key, rows=count) for key, count in skipped.items() if count]

@@ -55,10 +55,12 @@ def read_json_document(lines: Lines, sheet: str | int | None) -> Contents:
         contents = _contents(lines, lambda counts: map(_as_record, items))
         if is_sure:
             return contents
-        guess = [Message("reading.keys_as_rows")] * (sheet not in _ORIENTS)
-        chosen = str(sheet) if sheet in _ORIENTS else _ORIENTS[0]
-        return replace(contents, warnings=guess, sheets=list(_ORIENTS), sheet=chosen)
-    sheet = sheet if sheet in (*tables, WHOLE) else None  # it may have been meant for a workbook
+        if sheet in _ORIENTS:
+            return replace(contents, sheets=list(_ORIENTS), sheet=str(sheet))
+        guess = Message("reading.keys_as_rows")
+        return replace(contents, warnings=[guess], sheets=list(_ORIENTS), sheet=_ORIENTS[0])
+    if sheet not in (*tables, WHOLE):  # it may have been meant for a workbook
+        sheet = None
     if sheet is None and len(tables) > 1:
         raise SeglabError("reading.several_tables", name=name, keys=some_of(tables))
 
@@ -98,10 +100,11 @@ def _parse(text: str, first_line: int) -> Any:
     def too_deep() -> SeglabError:
         return SeglabError("reading.too_deep", line=first_line, limit=limits.MAX_NESTING)
 
-    for escape in _ESCAPE.finditer(text) if "\\ud" in text or "\\uD" in text else ():
-        if escape[1]:
-            line = first_line + text.count("\n", 0, escape.start())
-            raise SeglabError("reading.half_a_character", line=line, escape=escape[0])
+    if "\\ud" in text or "\\uD" in text:  # much quicker than the search
+        for escape in _ESCAPE.finditer(text):
+            if escape[1]:
+                line = first_line + text.count("\n", 0, escape.start())
+                raise SeglabError("reading.half_a_character", line=line, escape=escape[0])
     try:
         value = _DECODER.decode(text)
     except json.JSONDecodeError as error:
@@ -124,8 +127,13 @@ def _levels(value: Any) -> Iterator[list[Any]]:
     level = [value]
     while level:
         yield level
-        nested = (each for each in level if isinstance(each, dict | list))
-        level = [v for each in nested for v in (each.values() if isinstance(each, dict) else each)]
+        below: list[Any] = []
+        for each in level:
+            if isinstance(each, dict):
+                below += each.values()
+            elif isinstance(each, list):
+                below += each
+        level = below
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> Record:
@@ -145,7 +153,7 @@ def _as_record(item: Any) -> Record:
 
 
 def _as_rows(document: Any, orient: object) -> tuple[list[Any], bool]:
-    """The rows of a document in the shapes that pandas writes, and whether its shape is plain."""
+    """The rows of a document in a shape that pandas writes, and whether the shape is certain."""
     if not isinstance(document, dict):
         return (document if isinstance(document, list) else [document]), True
     values = list(document.values())
@@ -171,13 +179,18 @@ def _as_rows(document: Any, orient: object) -> tuple[list[Any], bool]:
 
 
 def _orient(document: dict[str, Record], labels: list[str]) -> str | None:
-    """A column has a name and one type. None if that does not tell which keys are the columns."""
+    """Whether the outer keys are the "columns" or the "index", or None if that is unclear.
+
+    It goes by which keys look like column names, and by a column having values of one type.
+    """
     types = [set(map(type, part.values())) - {type(None)} for part in document.values()]
     if all(label.isdigit() for label in labels):
         return "columns"
     if any(map(is_a_name, labels)) or any(len(each) > 1 for each in types):
         return "index"
-    return "columns" if all(map(is_a_name, document)) or len(set().union(*types)) > 1 else None
+    if all(map(is_a_name, document)) or len(set().union(*types)) > 1:
+        return "columns"
+    return None
 
 
 def _is_list_of(value: Any, kind: type) -> bool:

@@ -28,7 +28,7 @@ _DAMAGE = (EOFError, OSError, RuntimeError, lzma.LZMAError, zipfile.BadZipFile, 
 
 
 def unpack(source: Source) -> Source:
-    """The file inside, or the source itself if it is not packed. A workbook counts as not."""
+    """The file inside, or the source itself if it is a workbook or is not packed."""
     head = source.head(8)
     for opening, opener in _OPENERS.items():
         if re.match(opening, head):

@@ -50,7 +50,7 @@ def _values(column: Any, name: str) -> list[Any]:
 
 
 def _group_bytes(source: Source, metadata: Any, number: int) -> int:
-    """A row group's size in memory. A text that is stored once can stand in every row."""
+    """A row group's size in memory, where a dictionary-encoded text counts once for each row."""
     group = metadata.row_group(number)
     chunks = map(group.column, range(group.num_columns))
     coded = [

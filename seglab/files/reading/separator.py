@@ -53,7 +53,7 @@ def split_fields(
         return line
 
     def holds_rows(width: int) -> bool:
-        """Whether half the lines of one quoted cell would be rows like its first."""
+        """Whether a cell of several lines looks like rows that a stray quote has joined."""
         if len(taken) < 2 or width < 2:
             return False
         first, *others = (

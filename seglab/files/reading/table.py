@@ -197,7 +197,8 @@ def open_table(
         raise SeglabError("reading.empty", name=file.name)
     if format == "tsv" and separator is None:
         separator = "\t"
-    format = format or ("csv" if separator is not None else text_format(lines))
+    if not format:
+        format = text_format(lines) if separator is None else "csv"
     if format == "json":
         contents = read_json_document(lines, sheet)
     elif format == "jsonl":

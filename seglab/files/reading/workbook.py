@@ -63,13 +63,12 @@ def read_workbook(
         is_usual = format == "xlsx" and not is_strict(source)
         if parts and not is_usual:
             check_extent(source, format)
-    found, values_of = (_xlsx_sheets if is_usual else _other_sheets)(source)
+    found, values_of = _xlsx_sheets(source) if is_usual else _other_sheets(source)
     sheets = list(found)
-    title = (
-        max(sheets, key=lambda name: _rank(found[name]))
-        if sheet is None
-        else find_sheet(sheet, sheets)
-    )
+    if sheet is None:
+        title = max(sheets, key=lambda name: _rank(found[name]))
+    else:
+        title = find_sheet(sheet, sheets)
     others = [name for name in sheets if name != title and found[name].first_rows]
 
     def filled_rows(counts: RowCounts) -> Iterator[tuple[int, list[Any]]]:
@@ -112,8 +111,10 @@ def read_workbook(
         *renamed,
     ]
     columns = {name: dtypes.get(i, object) for name, i in zip(names, positions, strict=True)}
-    left_out = Message("reading.sheets_left_out", sheet=title, others=some_of(others))
-    told = [*[left_out] * bool(others and sheet is None), *chosen.warnings]
+    told = []
+    if others and sheet is None:
+        told.append(Message("reading.sheets_left_out", sheet=title, others=some_of(others)))
+    told += chosen.warnings
     return Contents(columns, rows, detected, told, sheets=sheets, sheet=title)
 
 
@@ -147,8 +148,9 @@ def _other_sheets(source: Source) -> _Sheets:
         raise SeglabError("reading.not_a_workbook", name=source.name)
 
     def value(cell: Any) -> Any:
-        is_whole = isinstance(cell, float) and cell.is_integer()  # it gives only floats
-        return int(cell) if is_whole else None if cell == "" else cell
+        if isinstance(cell, float) and cell.is_integer():  # calamine gives only floats
+            return int(cell)
+        return None if cell == "" else cell
 
     sheets = {
         each.name: _Sheet(
@@ -213,7 +215,10 @@ def _values(source: Source, title: str) -> Iterator[list[Any]]:
 
 
 def _last_filled(cells: tuple[Any, ...]) -> int:
-    """Formatting alone can stretch a row to 16,384 cells, too many to look at one by one."""
+    """The number of the last column that has a value.
+
+    Formatting alone can stretch a row to 16,384 cells, too many to look at one by one.
+    """
     stored = compress(cells, map(is_not, cells, repeat(EMPTY_CELL)))
     return max((cell.column for cell in stored if cell.value is not None), default=0)
 

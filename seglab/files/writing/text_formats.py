@@ -44,7 +44,8 @@ class DelimitedWriter(_TextWriter):
         self._guarded = 0
 
     def head(self) -> str:
-        return "\ufeff" * self._mark + self.text([self.names])
+        names = self.text([self.names])
+        return "\ufeff" + names if self._mark else names
 
     def text(self, rows: Iterable[list[Any]]) -> str:
         lines = io.StringIO()

@@ -97,7 +97,7 @@ class WorkbookWriter(Writer):
 
 
 def _excel_holds(value: Any) -> bool:
-    """Whether Excel has a type for the value. Long IDs and zoned times go as text instead."""
+    """Whether Excel has a type for the value. Long IDs and times with a zone go as text."""
     if isinstance(value, int):
         return abs(value) < _EXACT_INTEGERS
     if isinstance(value, float):

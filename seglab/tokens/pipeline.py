@@ -130,7 +130,9 @@ class Stages:
         if not set(self.tokens) <= set(self.processed) and self.tokenizer.library.truncation:
             return "cut"
         kinds = {token.kind for token in self.tokens}
-        return "unknown" if "unknown" in kinds else "added" if "added" in kinds else "differs"
+        if "unknown" in kinds:
+            return "unknown"
+        return "added" if "added" in kinds else "differs"
 
 
 def stages(tokenizer: Tokenizer, text: str) -> Stages:

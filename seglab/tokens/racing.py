@@ -86,7 +86,9 @@ def racing(tokenizer: Tokenizer, texts: Texts, version: str, repeats: int) -> St
 
 
 def _round(version: str, request: Path, folder: Path | None, progress: Progress) -> Steps[Round]:
-    arguments = [stopwatch.__file__, str(request), *([str(folder)] if folder else [])]
+    arguments = [stopwatch.__file__, str(request)]
+    if folder:
+        arguments.append(str(folder))
     child = yield from run_python(arguments, progress)
     if child.returncode:
         reason = last_line(child.stderr) or child.returncode

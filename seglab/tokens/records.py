@@ -26,11 +26,18 @@ from seglab.tokens.tokenizer import Tokenizer, as_tokenizer, fingerprint
 
 OPERATIONS = ("encode", "encode_batch", "decode_batch")
 T = TypeVar("T")
-_Version = Annotated[str, AfterValidator(lambda text: Version(text) and text)]  # or a ValueError
 Times = Mapping[str, Sequence[float]]  # by operation, one for each round
 
 _FORMAT = StoredFormat(version_key="format")
-_VERIFICATION = "tally"  # how the names of its stored files begin
+_VERIFICATION = "tally"  # the prefix of a verification's file name
+
+
+def _valid_version(text: str) -> str:
+    Version(text)  # raises a ValueError, which pydantic reports
+    return text
+
+
+_Version = Annotated[str, AfterValidator(_valid_version)]
 
 
 @dataclass(frozen=True)

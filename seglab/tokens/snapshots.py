@@ -132,7 +132,7 @@ def compare(expected: Snapshot, found: Snapshot, tokenizer: Tokenizer) -> IdChec
 
 
 def _offset(tokenizer: Tokenizer, text: str, position: int) -> int | None:
-    """Where a token starts. An added one has no place, so it is put after those before it."""
+    """Where a token starts in the text. An added token is placed after those before it."""
     if not IS_0X:
         return None
     spans: list[tuple[int, int]] = tokenizer.library.encode(encodable(text)).offsets

@@ -33,7 +33,7 @@ def distinct(texts: Texts) -> list[str]:
 
 
 def head(texts: Sequence[str], characters: int) -> list[str]:
-    """The first texts that fit in so many characters. If they fill under half, part of the next.
+    """The first texts that fit in `characters`, and part of the next if they fill under half.
 
     >>> head(["ab", "cd", "ef"], 5), head(["a", "bcdefg"], 5)
     (['ab', 'cd'], ['a', 'bcde'])

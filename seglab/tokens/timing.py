@@ -54,7 +54,7 @@ def timing(tokenizer: Tokenizer, texts: Texts, repeats: int, device: str | None)
 
 
 def timed_texts(texts: Texts, repeats: int) -> list[str]:
-    """Check `repeats`, and pick the texts to time. A repeated one would be in the cache."""
+    """Check `repeats`, and pick distinct texts to time, as a repeat would hit the cache."""
     whole_number("repeats", repeats)
     return head(distinct(texts), _TIMED_CHARACTERS)
 

@@ -52,7 +52,7 @@ class Tokenizer:
     spec: str = field(repr=False)
 
     def save(self, path: str | os.PathLike[str] = "tokenizer.json") -> Path:
-        """Write `spec` as it is. Saved by the 1.0 library, it would not open in 0.2x."""
+        """Write `spec` as it is, since a file saved by the 1.0 library does not open in 0.2x."""
         return write_whole(path, self.spec.encode())
 
     @cached_property
@@ -148,7 +148,7 @@ def load(source: PathOrFile | None = None) -> Tokenizer:
         return Tokenizer("bpe-400", files(__package__).joinpath("starter.json").read_text("utf-8"))
     if isinstance(source, str) and (address := _HUB_ADDRESS.fullmatch(source.strip())):
         name, revision, folder = address.group("name", "revision", "folder")
-        path = _download(name, revision and unquote(revision), folder or "")
+        path = _download(name, unquote(revision) if revision else None, folder or "")
         return _read(path, name)
     if isinstance(source, str) and source.startswith(("http://", "https://")):
         raise SeglabError("tokens.other_address", name=source)
@@ -160,7 +160,7 @@ def load(source: PathOrFile | None = None) -> Tokenizer:
 
 
 def as_tokenizer(given: Any) -> Tokenizer:
-    """Also takes the library's own object, or a fast tokenizer of transformers."""
+    """A `Tokenizer` from one, from the library's own object, or from transformers' fast one."""
     if isinstance(given, Tokenizer):
         return given
     if not hasattr(library := getattr(given, "backend_tokenizer", given), "to_str"):
@@ -186,9 +186,8 @@ def _is_hub_name(text: str) -> bool:
 
 def _read(given: PathOrFile, name: str | None) -> Tokenizer:
     source = find_source(given, name)
-    if source.name.lower().endswith(
-        (".txt", ".model", ".vocab", ".tiktoken")
-    ) and b"{" not in source.head(8):
+    named_as_vocabulary = source.name.lower().endswith((".txt", ".model", ".vocab", ".tiktoken"))
+    if named_as_vocabulary and b"{" not in source.head(8):
         raise SeglabError("tokens.only_a_vocabulary", name=source.name)
     document = read_json(source)
     if not isinstance(document, dict) or not isinstance(document.get("model"), dict):

@@ -35,7 +35,7 @@ def aligned_rows(rows: Mapping[str, Sequence[Placed]]) -> Markup:
 
 
 def _column(lines: Sequence[Sequence[Markup]]) -> Markup:
-    """Its own style, and a block for each line, keep it a column where the stylesheet is lost."""
+    """One column of the rows. Its inline style keeps it a column if the stylesheet is lost."""
     blocks = (
         tag("div", join(cells, " ")) if cells else tag("div", "\u00a0", cls="sl-aligned-gap")
         for cells in lines

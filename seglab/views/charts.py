@@ -130,7 +130,7 @@ def text_width(text: str, size: float = 11) -> float:
 
 
 def fitted(text: str, width: float) -> str:
-    """Shortened to about so many pixels, since a chart cannot wrap it."""
+    """The text shortened to about `width` pixels, since a chart cannot wrap it."""
     return shorten(text, int(len(text) * width / (text_width(text) or 1)))
 
 
@@ -146,7 +146,7 @@ def padding_map(
     width: int = FULL_WIDTH,
     height: int = 96,
 ) -> Figure:
-    """One column a sequence, in the order they are fed. `unit` names what a length counts."""
+    """Text and padding as a column for each sequence, in order. `unit` is the lengths' unit."""
     figure, axes = new_chart("", width=width, height=height, left=46, right=4, top=21, bottom=19)
     figure.set_label(title)
     figure.text(0, 1 - 12 / height, title)

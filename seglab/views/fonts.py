@@ -53,7 +53,7 @@ def _families_for(text: str) -> list[str]:
 
 
 def _spell(text: str, drawable: set[int]) -> str:
-    """A character that no font has, such as an emoji, is named by its code and not left a box."""
+    """The text with each character that no font has, such as an emoji, as its code point."""
     return "".join(each if ord(each) in drawable else f"[U+{ord(each):X}]" for each in text)
 
 

@@ -27,9 +27,22 @@ def seconds(value: float, lang: str) -> str:
     ['4.2 ms', '0.42 s', '4.16 s', '41.6 s', '4,157 s']
     """
     if value < 0.1:
-        return say("panel.milliseconds", lang, count=f"{value * 1000:.{1 if value < 0.01 else 0}f}")
-    digits = 2 if value < 10 else 1 if value < 100 else 0
-    return say("common.seconds", lang, count=f"{value:,.{digits}f}")
+        decimals = 1 if value < 0.01 else 0
+        return say("panel.milliseconds", lang, count=f"{value * 1000:.{decimals}f}")
+    return say("common.seconds", lang, count=three_figures(value))
+
+
+def three_figures(value: float) -> str:
+    """A number to about three significant figures.
+
+    >>> three_figures(0.456), three_figures(45.67), three_figures(4567.8)
+    ('0.46', '45.7', '4,568')
+    """
+    if value < 10:
+        return f"{value:.2f}"
+    if value < 100:
+        return f"{value:.1f}"
+    return f"{value:,.0f}"
 
 
 def ratio(value: float | None) -> str:
@@ -37,7 +50,13 @@ def ratio(value: float | None) -> str:
     >>> ratio(0.456), ratio(4.56), ratio(45.6)
     ('0.46×', '4.6×', '46×')
     """
-    return MISSING if value is None else f"{value:.{2 if value < 2 else 1 if value < 20 else 0}f}×"
+    if value is None:
+        return MISSING
+    if value < 2:
+        return f"{value:.2f}×"
+    if value < 20:
+        return f"{value:.1f}×"
+    return f"{value:.0f}×"
 
 
 def shorten(text: object, most: int) -> str:
@@ -67,12 +86,16 @@ def legible(word: str, most: int) -> str:
 
 
 def percent(share: float) -> str:
-    """Never rounded to all or to nothing.
+    """A share as a percentage, which is never rounded to 0% or 100%.
 
     >>> percent(0.0001), percent(0.25), percent(0.9999), percent(1)
     ('<0.1%', '25.0%', '>99.9%', '100.0%')
     """
-    return "<0.1%" if 0 < share < 0.001 else ">99.9%" if 0.999 < share < 1 else f"{share:.1%}"
+    if 0 < share < 0.001:
+        return "<0.1%"
+    if 0.999 < share < 1:
+        return ">99.9%"
+    return f"{share:.1%}"
 
 
 def too_close(one: Sequence[float], other: Sequence[float], *, hiccups: int = 0) -> bool:

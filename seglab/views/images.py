@@ -70,7 +70,7 @@ def with_fallback_images(html: str) -> str:
 
 
 def save_figures(figures: Sequence[Figure], path: Path, theme: str = "light") -> Path:
-    """As one PNG or SVG, by the path's suffix. It changes the figures' colours and fonts."""
+    """Saves them as one PNG or SVG, by the path's suffix. It changes their colours and fonts."""
     is_png, (ink, paper) = image_format(path) == "png", THEMES[theme]
     with styled():
         for figure in figures:
@@ -108,7 +108,7 @@ def image_format(path: Path) -> str:
 
 
 def _padded_box(figure: Figure) -> Bbox:
-    """All that is drawn and a margin, in pixels."""
+    """The bounding box of all that is drawn, with a margin, in pixels."""
     drawn = figure.get_tightbbox().transformed(figure.dpi_scale_trans)
     return Bbox(Bbox.union([figure.bbox, drawn]).padded(_MARGIN).get_points().round())
 
@@ -130,9 +130,10 @@ def _recolour(figure: Figure, ink: str) -> None:
     for artist in figure.findobj():
         if isinstance(artist, Text | Line2D) and same_color(artist.get_color(), INK):
             artist.set_color(ink)
-        for part in ("facecolor", "edgecolor") if isinstance(artist, Collection) else ():
-            if INK in map(to_hex, getattr(artist, f"get_{part}")()):
-                artist.set(**{part: ink})
+        if isinstance(artist, Collection):
+            for part in ("facecolor", "edgecolor"):
+                if INK in map(to_hex, getattr(artist, f"get_{part}")()):
+                    artist.set(**{part: ink})
 
 
 def _make_encodable(figure: Figure) -> None:
@@ -146,7 +147,7 @@ def _svg(figure: Figure, box: Bbox | None = None) -> str:
     with styled():
         _make_encodable(figure)
         blank = dict.fromkeys(("Date", "Creator", "Format", "Type"))
-        inches = box and box.transformed(figure.dpi_scale_trans.inverted())
+        inches = box.transformed(figure.dpi_scale_trans.inverted()) if box else None
         figure.savefig(buffer, format="svg", transparent=True, metadata=blank, bbox_inches=inches)
     # Comments repeat the labels, unescaped.
     unwanted = r"^.*?(?=<svg )|<style.*?</style>|<!--.*?-->"

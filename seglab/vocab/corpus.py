@@ -73,7 +73,7 @@ class WordCoverage:
         return cls(words, counted(freqs), unseen if unseen.total else None)
 
     def kept_by(self, vocab: Vocab) -> int:
-        """How many of the words have an ID. They are always the first."""
+        """How many of the words have an ID in `vocab`. Those are always the highest ranked."""
         return bisect_left(self.words, True, key=lambda word: word not in vocab)
 
 
@@ -126,7 +126,7 @@ class WordRows:
 
 
 def as_given(cells: Sequence[Any], name: str) -> WordRows:
-    """Text split at its spaces. A list is already words."""
+    """The cells' words without segmenting: a text is split at its spaces, and a list is kept."""
     rows = (
         without_blanks(texts_of(cell)) if is_list_like(cell) else "".join(texts_of(cell)).split()
         for cell in cells
@@ -172,4 +172,6 @@ def needs_segmenting(cells: Sequence[Any]) -> bool:
     pieces = [piece for cell in sample for text in texts_of(cell) for piece in text.split()]
     lengths = [count for piece in pieces if (count := len(CHINESE.findall(piece)))]
     has_spaces = len(pieces) > len(sample)
-    return sum(lengths) > max(_LONGEST_MEAN_WORD * len(lengths) * has_spaces, len(pieces) / 2)
+    if has_spaces and sum(lengths) <= _LONGEST_MEAN_WORD * len(lengths):
+        return False  # the pieces are as short as words
+    return sum(lengths) > len(pieces) / 2

@@ -143,10 +143,10 @@ class Field:
             return list(minibatch)
         rows = word_lists(minibatch)
         if (most := self._most_words()) is not None:
-            rows = [
-                row[max(0, len(row) - most) :] if self.truncate_first else row[:most]
-                for row in rows
-            ]
+            if self.truncate_first:
+                rows = [row[max(0, len(row) - most) :] for row in rows]
+            else:
+                rows = [row[:most] for row in rows]
         init, eos = _present(self.init_token), _present(self.eos_token)
         marked = [[*init, *row, *eos] for row in rows]
         lengths = list(map(len, marked))
@@ -198,7 +198,7 @@ class Field:
         """How many words fit in a row."""
         if self.fix_length is None:
             return None
-        marks = (self.init_token is not None) + (self.eos_token is not None)
+        marks = sum(token is not None for token in (self.init_token, self.eos_token))
         if whole_number("fix_length", self.fix_length) < marks:
             raise SeglabError("vocab.fix_length_too_small", value=self.fix_length, least=marks)
         return self.fix_length - marks

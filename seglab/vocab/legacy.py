@@ -1,4 +1,4 @@
-"""TorchText's options that seglab lacks: taken where they change nothing, and else explained."""
+"""TorchText's options that seglab lacks: accepted if they change nothing, or else refused."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -13,7 +13,7 @@ ANY = object()  # for an option that never changes seglab's result
 
 
 def torchtext_options(**usual: object) -> Callable[[F], F]:
-    """Lets a function take these options, each at the value that seglab already acts on."""
+    """Lets a function accept and ignore these options at these values. Any other value raises."""
 
     def decorate(function: F) -> F:
         @wraps(function)

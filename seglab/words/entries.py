@@ -36,7 +36,7 @@ def places(
 def place_in(
     sentence: str, word: str, dictionary: Dictionary, match: str, device: str
 ) -> Place | None:
-    """The same for one typed sentence, if it has the word."""
+    """Like `places`, for one typed sentence. None if it does not contain the word."""
     found = finish(_places(word, [(None, sentence)], dictionary, match, device))
     return found[0] if found else None
 
@@ -85,16 +85,20 @@ def suggest(
 
 
 def why_no_match(word: str, rows: Rows, whole: "pd.Series[Any]") -> list[Message]:
-    """For a word that is in none of the `rows`: other spellings, and the rest of the column."""
+    """Hints for a word that is in none of the `rows`: other spellings, and later rows with it."""
     pattern = re.compile(re.sub("[台臺]", "[台臺]", re.escape(word)), re.IGNORECASE)
     others = dict.fromkeys(found for each in rows.sentences for found in pattern.findall(each))
     later = sum(any(word in text for text in texts_of(cell)) for cell in whole.iloc[len(rows) :])
-    spelled = Message("words.spelled", words=some_of(list(others)))
-    return [spelled] * bool(others) + [Message("words.in_later_rows", rows=later)] * bool(later)
+    hints = []
+    if others:
+        hints.append(Message("words.spelled", words=some_of(list(others))))
+    if later:
+        hints.append(Message("words.in_later_rows", rows=later))
+    return hints
 
 
 def rivals(word: str, found: Sequence[Place], dictionary: Dictionary) -> list[Message]:
-    """The other entries that take the word's characters."""
+    """A warning that names the other entries which matched over the word's characters, if any."""
     taking: dict[str, None] = {}
     for place in found:
         spans = [each.span() for each in re.finditer(re.escape(word), "".join(place.with_entry))]
@@ -104,7 +108,9 @@ def rivals(word: str, found: Sequence[Place], dictionary: Dictionary) -> list[Me
             overlaps = any(start < end and end - len(other) < stop for start, stop in spans)
             if overlaps and other != word and other in dictionary.tags:
                 taking[other] = None
-    return [Message("words.rivals", words=some_of(list(taking)))] * bool(taking)
+    if not taking:
+        return []
+    return [Message("words.rivals", words=some_of(list(taking)))]
 
 
 def suggesting(

@@ -31,7 +31,7 @@ class Gold(NamedTuple):
 
 
 def read_gold(gold: Any, column: Hashable | None = None, **reading: Any) -> Gold:
-    """From a file, a table, or a list of sentences. `reading` has the options of `load`."""
+    """Reads a file, a table, or a list of sentences. `reading` has the options of `load`."""
     table = _as_table(gold, reading)
     cells = find_column(table, _word_column(table) if column is None else column)
     by_row = ([word for word in _words_in(cell) if content(word)] for cell in cells)
@@ -49,9 +49,9 @@ def read_gold(gold: Any, column: Hashable | None = None, **reading: Any) -> Gold
 def gold_name(gold: Any) -> str:
     """A file's name, or else the kind of thing that holds the words."""
     name = gold if isinstance(gold, str | os.PathLike) else getattr(gold, "name", None)
-    return (
-        PurePath(name).name if isinstance(name, str | os.PathLike) else f"({type(gold).__name__})"
-    )
+    if isinstance(name, str | os.PathLike):
+        return PurePath(name).name
+    return f"({type(gold).__name__})"
 
 
 def _as_table(gold: Any, reading: dict[str, Any]) -> pd.DataFrame:
@@ -80,7 +80,7 @@ def _read(gold: Any, reading: dict[str, Any]) -> pd.DataFrame:
 
 
 def _word_column(table: pd.DataFrame) -> Hashable | None:
-    """A usual name, or the one column of lists. With neither, the text holds the spaces."""
+    """The column of words: one with a usual name, or the only one of lists. Otherwise None."""
     if usual := [name for name in _USUAL_COLUMNS if name in table.columns]:
         return usual[0]
     lists = [name for name, cells in table.head(20).items() if any(map(_as_list, cells))]
@@ -90,7 +90,7 @@ def _word_column(table: pd.DataFrame) -> Hashable | None:
 
 
 def _as_list(cell: Any) -> Any:
-    """A list, even one that a CSV holds as JSON or as Python writes it. Otherwise None."""
+    """The cell as a list, even if a CSV holds it as JSON or Python text. None if it is not one."""
     if isinstance(cell, str) and cell.lstrip().startswith(('["', "['", "[]", "[[", "[(")):
         with suppress(ValueError, SyntaxError, TypeError, MemoryError):
             cell = ast.literal_eval(" ".join(cell.split()))  # a spreadsheet may add odd spaces

@@ -38,7 +38,7 @@ class Place(NamedTuple):
         return self.without != self.with_entry
 
     def passes_over(self, word: str) -> bool:
-        """Whether its characters occur somewhere that they did not become the word."""
+        """Whether the word's characters occur somewhere without being segmented as that word."""
         return "".join(self.with_entry).count(word) > self.with_entry.count(word)
 
 
@@ -107,14 +107,14 @@ class Score:
 
 
 class Scores(NamedTuple):
-    """By segmenter. Without gold words, they are of agreement with the first."""
+    """Each segmenter's score. Without gold words, it is against the first segmenter."""
 
     by_name: Mapping[str, Score]
     is_gold: bool
 
 
 class ScoreTable(pd.DataFrame):
-    """Shows what it was made from above its figures."""
+    """A DataFrame of scores that shows its gold file and dictionary above the figures."""
 
     @property
     def _constructor(self) -> type["ScoreTable"]:  # so that it is kept by `round` and the like
@@ -139,7 +139,7 @@ def made_from(gold: str, dictionary: Dictionary, match: str) -> dict[str, Any]:
 
 
 def scores_frame(scores: Mapping[str, Score], **sources: object) -> pd.DataFrame:
-    """The `sources`, as `made_from` gives them, go in `attrs`."""
+    """The scores as a `ScoreTable`, with the `sources` from `made_from` in its `attrs`."""
     figures = {name: [getattr(each, name) for each in scores.values()] for name in FIGURES}
     frame = ScoreTable(figures, pd.Index(scores, name="name"))
     frame.attrs.update(sources.items())

@@ -52,7 +52,7 @@ def scoring(
     gold: Sequence[Words] | None,
     rows: Sequence[object],
 ) -> Steps[dict[str, Score]]:
-    """With no `gold`, against the first segmenter. `rows` labels each text.
+    """Scores each segmenter against `gold` or else the first. `rows` has each text's label.
 
     The segmenters take turns, as a machine's speed drifts.
     """
@@ -62,7 +62,8 @@ def scoring(
         cut_batch(texts[:2])  # to warm up
     done, total, began = 0, sum(map(len, texts)), time.monotonic()
     for turn in in_turns(texts):
-        expected, characters = gold and gold[turn], sum(map(len, texts[turn]))
+        expected = gold[turn] if gold else None
+        characters = sum(map(len, texts[turn]))
         for name, cut_batch in segmenters.items():
             yield Progress(
                 Message("words.scoring", name=name), done, total, time.monotonic() - began
@@ -82,5 +83,5 @@ def scoring(
 
 
 def in_turns(texts: Sequence[str]) -> list[slice]:
-    """Runs of texts that each take a second or two."""
+    """Slices of the texts that each take a second or two to segment."""
     return filled(map(len, texts), _TURN)

@@ -23,11 +23,12 @@ NAMES = ("monpa", "draft", "jieba")
 
 def missing(device: str) -> dict[str, Message]:
     """Each built-in segmenter that cannot run here, and why."""
-    reasons = {
-        "draft": not can_draft(resolve_device(device)) and Message("words.no_draft"),
-        "jieba": not find_spec("jieba") and Message("words.no_jieba"),
-    }
-    return {name: reason for name, reason in reasons.items() if isinstance(reason, Message)}
+    reasons = {}
+    if not can_draft(resolve_device(device)):
+        reasons["draft"] = Message("words.no_draft")
+    if not find_spec("jieba"):
+        reasons["jieba"] = Message("words.no_jieba")
+    return reasons
 
 
 def available(device: str) -> list[str]:
@@ -35,7 +36,7 @@ def available(device: str) -> list[str]:
 
 
 def named(segmenters: Any) -> dict[str, Any]:
-    """A user's choice by name: a mapping, or a name, a function or a list of those."""
+    """The user's segmenters by name, from a mapping, a name, a function or a list of those."""
     if not isinstance(segmenters, Mapping):
         listed = segmenters if isinstance(segmenters, list | tuple) else [segmenters]
         names = (
@@ -51,7 +52,10 @@ def named(segmenters: Any) -> dict[str, Any]:
 
 
 def find_segmenters(chosen: Any, device: str, **options: Any) -> dict[str, CutBatch]:
-    """By default, the built-in ones that can run. `options` are for monpa and its draft."""
+    """A batch function for each chosen segmenter: by default, the built-in ones that can run.
+
+    `options` are for monpa and its draft.
+    """
     absent = missing(device)
     found: dict[str, CutBatch] = {}
     for name, each in named(available(device) if chosen is None else chosen).items():
@@ -84,7 +88,7 @@ def _cut_each(name: str, cut: Callable[[str], Any], texts: Sequence[str]) -> lis
 
 
 def require_same_text(name: str, row: object, text: str, words: Words) -> None:
-    """Words can be compared only where they spell the text, blanks aside."""
+    """Raises unless the words spell the text, blanks aside, as they must to be compared."""
     given, joined = content(text), content("".join(words))
     if given != joined:
         pairs = enumerate(zip_longest(given, joined))
@@ -96,7 +100,7 @@ def require_same_text(name: str, row: object, text: str, words: Words) -> None:
 
 @cache
 def _jieba() -> Callable[[str], Words]:
-    """A copy of its own, with the default dictionary whatever the user has added to theirs."""
+    """A private jieba tokenizer, so that words the user has added to theirs do not count."""
     with warnings.catch_warnings(action="ignore"):
         import jieba
     logger, tokenizer = logging.getLogger("jieba"), jieba.Tokenizer()

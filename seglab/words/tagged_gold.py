@@ -19,7 +19,7 @@ _ENOUGH = 4  # tags in their places, where each could also be a word
 
 
 def first_tag(lines: Sequence[Sequence[str]]) -> str | None:
-    """An example, if the lines have too many of them to be words."""
+    """An example of a tag, if the lines hold too many to be plain words. Otherwise None."""
     words = [word for line in lines for word in line]
     attached = list(filter(_ATTACHED.fullmatch, words))
     numbers = list(filter(str.isdigit, words))
@@ -36,14 +36,17 @@ def first_tag(lines: Sequence[Sequence[str]]) -> str | None:
 
 
 def _is_a_tag_set(tags: Sequence[str], words: Sequence[str]) -> bool:
-    """Tags are few, and serve many words. Capitals that never recur are names, as in 維生素 A."""
+    """Whether these are tags: few kinds, for many words.
+
+    Capitals that never recur are names, as in 維生素 A.
+    """
     kinds = set(tags)
     are_names = len(kinds) == len(tags) and all(map(str.isupper, kinds))
     return len(tags) >= _ENOUGH and len(kinds) <= len(set(words) - kinds) and not are_names
 
 
 def _in_a_column(lines: Sequence[Sequence[str]]) -> list[str]:
-    """For a word or a character on each line, with fields after it."""
+    """The tags of a file that has a word or a character on each line, with fields after it."""
     if len(set(map(len, lines))) > 1 or _are_tags([line[0] for line in lines]):
         return []
     fields = [list(column) for column in zip(*lines, strict=True)][1:]
@@ -56,7 +59,7 @@ def _in_most_lines(lines: Sequence[Sequence[str]]) -> list[str]:
 
 
 def _in_line(line: Sequence[str]) -> list[str]:
-    """Those that alternate with the words, or that follow them all."""
+    """The line's tags, if they alternate with its words or follow them all."""
     half = (len(line) + 1) // 2
     layouts = [(line[::2], line[1::2]), (line[:half], line[half:])]
     if len(line) % 2 == 0:  # a tag before each word
@@ -68,7 +71,7 @@ def _in_line(line: Sequence[str]) -> list[str]:
 
 
 def _are_tags(words: Sequence[str]) -> bool:
-    """Nearly all, since a tag set can have odd names."""
+    """Whether nearly all look like tags. A tag set can have a few odd names."""
     return bool(words) and sum(map(_may_be_a_tag, words)) >= 0.8 * len(words)
 
 

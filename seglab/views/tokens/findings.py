@@ -71,11 +71,13 @@ def stages_findings(stages: Stages, lang: str) -> Findings:
         for character, name in MARKS.items()
         if character in stages.text
     )
-    in_bytes = any(token.kind == "bytes" for token in stages.tokens)
+    remarks = [counts]
+    if any(token.kind == "bytes" for token in stages.tokens):
+        remarks.append(say("token_views.about_bytes", lang))
     return Findings(
         [(say(key, lang), tone)],
         rows=list(zip(stage_names(lang), cells, strict=True)),
-        remarks=[counts, *[say("token_views.about_bytes", lang)] * in_bytes, *marks],
+        remarks=[*remarks, *marks],
     )
 
 
@@ -104,17 +106,13 @@ def coverage_findings(coverages: Sequence[Coverage], lang: str) -> Findings:
         )
         for name, each in zip(distinct_names(c.name for c in coverages), coverages, strict=True)
     ]
-    scopes = dict.fromkeys(
-        say(
-            "token_views.covered"
-            if each.segmented_characters == each.characters
-            else "token_views.part_covered",
-            lang,
-            all=each.characters,
-            some=each.segmented_characters,
-        )
-        for each in coverages
-    )
+
+    def scope(coverage: Coverage) -> str:
+        is_whole = coverage.segmented_characters == coverage.characters
+        key = "token_views.covered" if is_whole else "token_views.part_covered"
+        return say(key, lang, all=coverage.characters, some=coverage.segmented_characters)
+
+    scopes = dict.fromkeys(map(scope, coverages))
     return Findings([], names(lang, *head), rows, range(1, 7), list(scopes))
 
 
@@ -140,13 +138,15 @@ def check_findings(check: IdCheck, lang: str) -> Findings:
         )
         for each in check.differences[:_MOST_DIFFERENCES]
     ]
-    more = len(check.differences) > len(rows)
+    remarks = []
+    if len(check.differences) > len(rows):
+        remarks.append(say("token_views.first_only", lang, count=len(rows)))
     return Findings(
         [(words("token_views.different", lang), "bad")],
         names(lang, *head),
         rows,
         range(1, 4),
-        [say("token_views.first_only", lang, count=len(rows))] * more,
+        remarks,
     )
 
 
@@ -155,7 +155,9 @@ def _in_context(text: str, offset: int | None) -> str:
     at = offset or 0
     start, end = max(0, at - _CONTEXT), at + _CONTEXT * (1 if offset else 2)
     pointer = "" if offset is None else "▸"
-    return f"{'…' * (start > 0)}{text[start:at]}{pointer}{text[at:end]}{'…' * (end < len(text))}"
+    before = "…" if start > 0 else ""
+    after = "…" if end < len(text) else ""
+    return before + text[start:at] + pointer + text[at:end] + after
 
 
 def _listed(pieces: Iterable[Token | Piece]) -> str:

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from seglab.tokens.racing import Race
 from seglab.tokens.records import OPERATIONS, History, Speed, VersionResults, Wait
 from seglab.views import charts
-from seglab.views.formatting import MISSING, percent, ratio, seconds, too_close
+from seglab.views.formatting import MISSING, percent, ratio, seconds, three_figures, too_close
 from seglab.views.html import signed, tag, tile, tiles
 from seglab.views.images import inline
 from seglab.views.tokens.findings import Findings, Verdict, check_findings, names
@@ -25,11 +25,13 @@ def speed_findings(speed: Speed, lang: str) -> Findings:
         for op in OPERATIONS
     ]
     verdicts = [] if speed.batch_agrees else [_disagreement(speed, lang)]
-    verdicts += [_wait_verdict(speed.wait, lang)] if speed.wait else []
+    if speed.wait:
+        verdicts.append(_wait_verdict(speed.wait, lang))
     gain = _gain(speed.batch_speedup(), speed.fresh["encode"], speed.fresh["encode_batch"], lang)
-    batch = say("token_views.batch_gain", lang, gain=gain)
-    agreed = [say("token_views.agrees", lang)] * speed.batch_agrees
-    remarks = [batch, *agreed, *_conditions([speed], lang)]
+    remarks = [say("token_views.batch_gain", lang, gain=gain)]
+    if speed.batch_agrees:
+        remarks.append(say("token_views.agrees", lang))
+    remarks += _conditions([speed], lang)
     return Findings(verdicts, head, rows, range(1, 5), remarks)
 
 
@@ -46,7 +48,7 @@ def race_findings(race: Race, lang: str) -> Findings:
     rows = [
         (
             operation_name(op, pair, lang),
-            *(rate(speed.mb_per_second(op)) for speed in pair),
+            *(three_figures(speed.mb_per_second(op)) for speed in pair),
             _gain(race.speedup(op), ours.fresh[op], theirs.fresh[op], lang),
             _gain(race.speedup(op, repeated=True), ours.repeated[op], theirs.repeated[op], lang),
         )
@@ -71,7 +73,7 @@ def history_findings(history: History, lang: str) -> Findings:
         same = speed.ids_fingerprint == speeds[0].ids_fingerprint
         key = "token_views.same_as" if same else "token_views.not_same_as"
         ids = MISSING if speed is speeds[0] else say(key, lang, version=speeds[0].version)
-        return [*(rate(speed.mb_per_second(op)) for op in OPERATIONS), ids]
+        return [*(three_figures(speed.mb_per_second(op)) for op in OPERATIONS), ids]
 
     def verified(entry: VersionResults) -> str:
         if (verification := entry.snapshot) is None:
@@ -97,27 +99,19 @@ def history_findings(history: History, lang: str) -> Findings:
 def operation_name(operation: str, speeds: Sequence[Speed], lang: str) -> str:
     if operation == "encode":
         return say("token_views.encode_loop", lang)
-    stood_in = operation == "decode_batch" and not all(each.has_decode_batch for each in speeds)
-    return operation + "*" * stood_in
+    if operation == "decode_batch" and not all(each.has_decode_batch for each in speeds):
+        return operation + "*"  # refers to the remark from `_stand_ins`
+    return operation
 
 
 def doubt_about(one: Sequence[float], other: Sequence[float], lang: str) -> str | None:
     return say("token_views.too_close", lang) if too_close(one, other, hiccups=1) else None
 
 
-def rate(value: float) -> str:
-    """A rate to about three figures.
-
-    >>> rate(0.456), rate(45.67), rate(4567.8)
-    ('0.46', '45.7', '4,568')
-    """
-    return f"{value:,.{2 if value < 10 else 1 if value < 100 else 0}f}"
-
-
 def _rates(speed: Speed, operation: str, repeated: bool) -> tuple[str, str]:
     return (
-        rate(speed.mb_per_second(operation, repeated=repeated)),
-        rate(speed.tokens_per_second(operation, repeated=repeated) / 1e6),
+        three_figures(speed.mb_per_second(operation, repeated=repeated)),
+        three_figures(speed.tokens_per_second(operation, repeated=repeated) / 1e6),
     )
 
 
@@ -156,8 +150,10 @@ def _conditions(speeds: Sequence[Speed], lang: str) -> list[str]:
         rounds=len(first.fresh["encode"]),
         cores=first.cores,
     )
-    brief = any(each.seconds("encode_batch") < _BRIEF_SECONDS for each in speeds)
-    return [conditions, *[say("token_views.brief", lang)] * brief, *_stand_ins(speeds, lang)]
+    remarks = [conditions]
+    if any(each.seconds("encode_batch") < _BRIEF_SECONDS for each in speeds):
+        remarks.append(say("token_views.brief", lang))
+    return remarks + _stand_ins(speeds, lang)
 
 
 def _stand_ins(speeds: Sequence[Speed], lang: str) -> list[str]:
@@ -170,12 +166,12 @@ def _stand_ins(speeds: Sequence[Speed], lang: str) -> list[str]:
 
 def speed_tiles(speed: Speed, lang: str) -> Markup:
     batch = "encode_batch"
-    millions = rate(speed.tokens_per_second(batch) / 1e6)
+    millions = three_figures(speed.tokens_per_second(batch) / 1e6)
     agreement = say("token_views.equal" if speed.batch_agrees else "token_views.unequal", lang)
     return tiles(
         tile(
             batch,
-            f"{rate(speed.mb_per_second(batch))} MB/s",
+            f"{three_figures(speed.mb_per_second(batch))} MB/s",
             say("token_views.millions", lang, count=millions),
         ),
         tile(
@@ -231,7 +227,7 @@ def _versions_chart(operation: str, speeds: Sequence[Speed], lang: str) -> Figur
     )
     rates = [speed.mb_per_second(operation) for speed in speeds]
     bars = axes.barh(range(len(speeds)), rates, height=0.68, color=charts.BLUE)
-    axes.bar_label(bars, list(map(rate, rates)), padding=4, weight="bold")
+    axes.bar_label(bars, list(map(three_figures, rates)), padding=4, weight="bold")
     axes.set_yticks(range(len(speeds)), [speed.version for speed in speeds])
     axes.set(xlim=(0, max(rates) * 1.25), ylim=(len(speeds) - 0.4, -0.6), xlabel="MB/s")
     axes.locator_params("x", nbins=4)

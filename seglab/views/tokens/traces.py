@@ -80,12 +80,15 @@ def _traced(
     content: object, span: Span, *classes: str, hue: int | None = None, focus: bool = True
 ) -> Markup:
     names = ["sl-traced", *classes, *(f"sl-c{at}" for at in range(*span))]
-    names += [] if hue is None else [f"sl-hue{hue}"]
+    if hue is not None:
+        names.append(f"sl-hue{hue}")
     return tag("span", content, cls=" ".join(names), tabindex=0 if focus else None)
 
 
 def _letter(letter: str, span: Span, hues: dict[int, int], *, changed: bool = False) -> Markup:
-    classes = ["sl-letter", *["sl-normalized"] * changed]
+    classes = ["sl-letter"]
+    if changed:
+        classes.append("sl-normalized")
     return _traced(printable(letter), span, *classes, hue=hues.get(span[0]), focus=False)
 
 
@@ -96,7 +99,9 @@ def _chip(label: str, below: object = None, *, cls: str = "", title: object = No
 def _token(
     token: Token, hues: dict[int, int], marked: bool = False, id: int | None = None
 ) -> Markup:
-    cls = f"sl-{token.kind}-token{' sl-marked' * (marked or token.kind == 'unknown')}"
+    cls = f"sl-{token.kind}-token"
+    if marked or token.kind == "unknown":
+        cls += " sl-marked"
     label = _ONLY_BYTES.sub(r"\1", token.label) if token.kind == "bytes" else token.label
     drawn = _chip(label, None if id is None else f" {id}", cls=cls, title=token.token)
     return _traced(drawn, token.span, hue=hues.get(token.span[0]))

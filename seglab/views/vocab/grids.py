@@ -69,16 +69,17 @@ def batch_grids(field: Field, rows: Sequence[Sequence[str]], lang: str) -> Marku
         return 0 if token is None else int((tensor == field.vocab[token]).sum())
 
     pads = count(field.pad_token)
-    facts = muted(
+    facts = [
         say("vocab_page.pads", lang, count=pads, share=percent(pads / tensor.numel())),
         say("vocab_page.unknowns", lang, count=count(field.unk_token)),
-        None if field.batch_first else say("vocab_page.transposed", lang),
-        say("vocab_page.columns_left_out", lang) if _GAP in columns else None,
-        say("vocab_page.first_rows", lang, shown=len(ids), rows=len(rows))
-        if len(rows) > len(ids)
-        else None,
-    )
-    return tag("div", tag("div", table, cls="sl-vocab-grids", tabindex=0), facts)
+    ]
+    if not field.batch_first:
+        facts.append(say("vocab_page.transposed", lang))
+    if _GAP in columns:
+        facts.append(say("vocab_page.columns_left_out", lang))
+    if len(rows) > len(ids):
+        facts.append(say("vocab_page.first_rows", lang, shown=len(ids), rows=len(rows)))
+    return tag("div", tag("div", table, cls="sl-vocab-grids", tabindex=0), muted(*facts))
 
 
 def _columns_to_show(is_pad: list[list[bool]]) -> list[int]:
@@ -86,7 +87,9 @@ def _columns_to_show(is_pad: list[list[bool]]) -> list[int]:
     width = len(is_pad[0])
     shown = {0, width - 1}
     for row in is_pad:
-        shown.update(*(pair for pair in pairwise(range(width)) if row[pair[0]] != row[pair[1]]))
+        for left, right in pairwise(range(width)):
+            if row[left] != row[right]:
+                shown.update((left, right))
     for at in range(width):
         if width > _MOST_COLUMNS and len(_with_gaps(shown)) >= _MOST_COLUMNS:
             break

@@ -25,8 +25,9 @@ def places_view(
     page: int,
     lang: str,
 ) -> Markup:
-    """A typed sentence comes first, then those that change, then those that pass the entry over.
+    """One page of the sentences that hold a word, without and with it as an entry.
 
+    A typed sentence comes first, then those that change, then those that pass the entry over.
     `labels` is the index of the rows.
     """
 
@@ -72,7 +73,7 @@ def _lines(word: str, place: Place, lang: str) -> Markup:
 
 
 def _holding(text: str, words: Sequence[str]) -> list[int]:
-    """The positions of the words that have any of the text, wherever it occurs."""
+    """The positions of the words that overlap any occurrence of `text`."""
     found = [each.span() for each in re.finditer(re.escape(text), "".join(words))]
     spans = enumerate(pairwise(accumulate(map(len, words), initial=0)))
     return [at for at, (start, end) in spans if any(a < end and start < b for a, b in found)]

@@ -35,7 +35,7 @@ def _cells(scores: pd.DataFrame, lang: str, is_gold: bool) -> tuple[list[str], l
 
 
 def scores_view(scores: pd.DataFrame, lang: str, *remarks: str, is_gold: bool = True) -> Markup:
-    """Without gold words, the figures are of agreement with the first segmenter."""
+    """The scores as a table and a chart. With no gold, a table of agreement with the first."""
     head, rows = _cells(scores, lang, is_gold)
     figures = stack(table(head, rows, numeric=range(1, 5)), *map(muted, remarks))
     return side_by_side(figures, inline(scores_chart(scores, lang))) if is_gold else figures
@@ -81,7 +81,7 @@ def scores_chart(scores: pd.DataFrame, lang: str) -> Figure:
 
 
 def disagreements_table(score: Score, names: Sequence[str], page: int, lang: str) -> Markup:
-    """`names` are those of the expected words and of the segmenter."""
+    """One page of the commonest differences. `names` head the expected and the found words."""
     rows = []
     for split, count in score.disagreements.most_common()[page * PAGE :][:PAGE]:
         row, *context = score.examples[split]

@@ -19,7 +19,7 @@ def meaning(name: str, lang: str) -> str:
 
 
 def tagged_chip(word: str, name: str, lang: str) -> Markup:
-    """Its tag is below it, and is explained on pointing. Punctuation's long tags are shortened."""
+    """A word with its tag below it, explained in a tooltip. Punctuation's tags are shortened."""
     short = name.removesuffix("CATEGORY").lower() if name.endswith("CATEGORY") else name
     return chip(word, short, title=f"{name}: {meaning(name, lang)}")
 
@@ -28,7 +28,9 @@ def sentence_view(words: Sequence[Word], lang: str) -> Markup:
     parts = []
     for text, name, is_unsure, near_breaks in words:
         pieces = (text[start:end] for start, end in pairwise([0, *near_breaks, len(text)]))
-        parts += [tagged_chip(_UNSURE.join(pieces), name, lang), *[_UNSURE] * is_unsure]
+        parts.append(tagged_chip(_UNSURE.join(pieces), name, lang))
+        if is_unsure:
+            parts.append(_UNSURE)
     return tag("div", chips(parts), muted(say("words.legend", lang)), cls="sl-sentence sl-stack")
 
 
@@ -49,11 +51,13 @@ def tags_table(words: Sequence[Word], lang: str) -> Markup:
 
 
 def side_by_side_view(found: Mapping[str, Sequence[str]]) -> Markup:
-    """A word is marked where the first segmenter has another."""
+    """Each segmenter's words in aligned rows, marked where they differ from the first's."""
     stripped = {name: [w.strip() for w in words if w.strip()] for name, words in found.items()}
     first, rows = next(iter(stripped.values())), {}
     for name, words in stripped.items():
         marked = differing(words, first)
-        drawn = (chip(word, cls="sl-marked" * (at in marked)) for at, word in enumerate(words))
+        drawn = (
+            chip(word, cls="sl-marked" if at in marked else "") for at, word in enumerate(words)
+        )
         rows[name] = list(zip(content_spans(words), drawn, strict=True))
     return aligned_rows(rows)

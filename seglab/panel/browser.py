@@ -53,7 +53,7 @@ def installed_chromium() -> str | None:
 
 @contextmanager
 def chromium() -> Iterator[Browser]:
-    """The one on the path, or else Playwright's own, or else an installed Chrome or Edge."""
+    """Launches the Chromium on the path, or else Playwright's own, or else Chrome or Edge."""
     with sync_playwright() as playwright:
         failures, flags = [], ["--disable-gpu", "--disable-quic"]
         for path, channel in (installed_chromium(), None), (None, "chrome"), (None, "msedge"):
@@ -164,11 +164,11 @@ class Notebook:
         return self.root.locator("button:visible").filter(has_text=whole).first
 
     def wait_until_idle(self) -> None:
-        """Until a job that has started gives the controls back."""
+        """Waits until a running job has enabled the controls again."""
         expect(self.button("EN")).to_be_enabled(timeout=20 * PATIENCE)
 
     def settle(self) -> None:
-        """Until no job runs, and the panel has stopped changing."""
+        """Waits until no job runs, and the panel has stopped changing."""
         before = None
         while before != (now := self.root.inner_html()):
             before = now
@@ -177,7 +177,7 @@ class Notebook:
             self.wait_until_idle()
 
     def screenshot(self) -> bytes:
-        """Of the whole panel, with nothing pointed at or focused."""
+        """A PNG of the whole panel, with nothing pointed at or focused."""
         size, height = self.page.viewport_size, self.root.evaluate("root => root.offsetHeight")
         assert size
         self.page.set_viewport_size({"width": size["width"], "height": max(1700, height + 500)})

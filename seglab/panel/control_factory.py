@@ -55,7 +55,9 @@ class ControlFactory(Generic[S]):
 
     def view(self, render: Render = do_nothing, *traits: str, grow: bool = False) -> View:
         """HTML that is drawn again when the language or one of the traits changes."""
-        view = View(self.host, render, *["sl-grow"] * grow)
+        view = View(self.host, render)
+        if grow:
+            view.widget.add_class("sl-grow")
         self.follow(view.refresh, "lang", *traits)
         return view
 
@@ -63,12 +65,14 @@ class ControlFactory(Generic[S]):
         return self.view(lambda _: muted(self.host.text(label)))
 
     def button(self, label: Label, on_click: Callable[[], object], *, primary: bool = False) -> Any:
-        button = self._input(widgets.Button(), label, *["sl-primary"] * primary)
+        button = self._input(widgets.Button(), label)
+        if primary:
+            button.add_class("sl-primary")
         button.on_click(lambda _: self._press(button, on_click))
         return button
 
     def link(self, label: Label, on_click: Callable[[], object]) -> Any:
-        """A quiet button."""
+        """A button that looks like a link."""
         return self.button(label, on_click).add_class("sl-link")
 
     def choice(
@@ -95,7 +99,7 @@ class ControlFactory(Generic[S]):
         return self._field(widgets.Checkbox(value, indent=False), label, target)
 
     def number(self, label: Label, target: Target = do_nothing, **options: int) -> Any:
-        """Takes `value`, `min` and `max`."""
+        """A box for a whole number. The options are `value`, `min` and `max`."""
         return self._field(widgets.BoundedIntText(**options), label, target)
 
     def slider(
@@ -108,7 +112,7 @@ class ControlFactory(Generic[S]):
         reach: int | None = None,
         step: int = 1,
     ) -> Slider:
-        """`reach` is where the track ends, if a larger number can be typed."""
+        """A slider from `least` to `most`. With `reach`, larger values must be typed."""
 
         def change(value: int) -> None:
             slider.set(value)
@@ -142,7 +146,7 @@ class ControlFactory(Generic[S]):
         grow: bool = False,
         on_enter: Callable[[], object] | None = None,
     ) -> Any:
-        """Reports on Enter or on leaving the field or, if `live`, at each key.
+        """A text field that reports on Enter or on leaving it or, if `live`, at each key.
 
         `on_enter` makes Enter act as a button, even on unchanged text.
         """
@@ -157,7 +161,7 @@ class ControlFactory(Generic[S]):
     def path(
         self, label: Label, on_path: Callable[[str], object], hint: Label, *, grow: bool = True
     ) -> Any:
-        """A file's path. Enter on an unchanged one reports it again, since the file may be new."""
+        """A field for a path. Enter reports even an unchanged one, since the file may be new."""
 
         def report(_: object = None) -> None:
             on_path(typed_path(field.value))
@@ -171,7 +175,7 @@ class ControlFactory(Generic[S]):
         return field
 
     def upload(self, label: Label, on_file: Callable[[str], object]) -> Any:
-        """Saves the file beside the notebook, and gives the handler its path.
+        """An upload button that saves the file beside the notebook, and reports its path.
 
         A file too large for the connection never reaches the kernel, and its button then sends
         nothing more. The link beside the button replaces it.
@@ -257,14 +261,14 @@ class ControlFactory(Generic[S]):
         return button, box
 
     def _press(self, widget: Widget, action: Callable[[], object]) -> None:
-        """Drops a click that was sent before the browser could disable the widget."""
+        """Handles a click, unless it is a double click or arrives during a job."""
         with self.host.lock:
             if not (self.host.busy or self.host.is_double_click(widget)):
                 self.attempt(action)
                 self.host.last_click = widget, time.monotonic()
 
     def _change(self, action: Callable[..., object], *arguments: object) -> None:
-        """Like `attempt`, but never during a job, whose inputs stay as they were."""
+        """Like `attempt`, but waits for any job to end, so that its inputs stay as they were."""
         self.host.last_click = None
         self.host.when_idle(partial(self.attempt, action, *arguments))
 
@@ -296,8 +300,8 @@ class ControlFactory(Generic[S]):
         setattr(widget, attribute, self.host.text(label))  # before a browser sees the widget
         self.follow(lambda: setattr(widget, attribute, self.host.text(label)), "lang")
 
-    def _input(self, widget: W, label: Label, *classes: str) -> W:
-        self.host.add_input(self.host.keep(widget, *classes))
+    def _input(self, widget: W, label: Label) -> W:
+        self.host.add_input(self.host.keep(widget))
         self._translate(widget, "description", label)
         return widget
 
@@ -320,7 +324,7 @@ class ControlFactory(Generic[S]):
         widget.observe(observe, "value")
 
     def _on_enter(self, field: Widget, handle: Callable[[bool], object]) -> None:
-        """Calls `handle` once the text that Enter was pressed on is here, with whether it is new.
+        """Calls `handle` after Enter, once the text has arrived, with whether it was edited.
 
         A browser reports the key first, and any new text after it.
         """

@@ -26,7 +26,7 @@ def do_nothing(*_: object) -> None:
 def echo_to_browser(widget: Widget, trait: str) -> None:
     """Sends a user's value back, as ipywidgets 8 does by itself.
 
-    One of the kernel's may have crossed it on the way, and would otherwise stay on the screen.
+    A value from the kernel may have crossed it on the way, and would otherwise stay on the screen.
     """
     if widgets.__version__.startswith("7."):
         widget.send_state(trait)
@@ -64,7 +64,10 @@ class Choice(Generic[T]):
         """Mark a value as chosen, without calling the handler."""
         self.value = value
         for each, button in self.buttons.items():
-            (button.add_class if each == value else button.remove_class)("sl-on")
+            if each == value:
+                button.add_class("sl-on")
+            else:
+                button.remove_class("sl-on")
 
 
 class Menu(Generic[T]):
@@ -83,7 +86,7 @@ class Menu(Generic[T]):
         return list(self._options)[self._position]
 
     def set(self, value: T | None, options: Mapping[T, Label] | None = None) -> None:
-        """Show a value, without calling the handler. One that is not on offer gives the first."""
+        """Show a value without calling the handler, or the first option if it is not one."""
         if options is not None:
             self._options = dict(options)
         self._position = next((at for at, each in enumerate(self._options) if each == value), 0)
@@ -137,7 +140,10 @@ class Slider:
 
 
 class Upload(widgets.FileUpload):  # type: ignore[misc]
-    """Takes files in the form of ipywidgets 7 or 8. Colab can send 8's to a kernel that has 7."""
+    """An upload button that takes the messages of ipywidgets 7 and 8.
+
+    Colab can send version 8's to a kernel that has version 7.
+    """
 
     def __init__(self, on_file: Callable[[str, bytes], object]) -> None:
         super().__init__()

@@ -38,7 +38,7 @@ class WidgetHost:
         self.lock = threading.RLock()  # handlers and jobs run on different threads
         self._widgets: list[Widget] = []
         self._inputs: list[Widget] = []
-        self._followers: dict[Callable[[], object], Callable[[], bool]] = {}  # to "is in view"
+        self._followers: dict[Callable[[], object], Callable[[], bool]] = {}  # draw: is in view
         self._outdated: set[Callable[[], object]] = set()
         self._waiting: list[Callable[[], object]] = []
         self._holds = 0
@@ -105,14 +105,17 @@ class WidgetHost:
                 action()
 
     def is_double_click(self, widget: Widget) -> bool:
-        """With no thread, a second click waits for the first one's job, and arrives as it ends."""
+        """Whether this click arrived just as the handler of the last one on it returned.
+
+        With no thread, a second click waits for the first one's job, and arrives as it ends.
+        """
         if not (self.last_click and in_kernel()):
             return False
         last, when = self.last_click
         return widget is last and time.monotonic() < when + _DOUBLE_CLICK_SECONDS
 
     def add_input(self, widget: Widget) -> None:
-        """Inputs are disabled during a job, as redrawing would disturb its timing."""
+        """Register a widget to be disabled during a job, whose timing a redraw would disturb."""
         self._inputs.append(widget)
         widget.disabled = self.busy
 

@@ -7,7 +7,7 @@ import ipywidgets as widgets
 
 
 class RoundTrip(widgets.FloatSlider):  # type: ignore[misc]
-    """A hidden slider. Sent a value past its end, a browser answers with the end.
+    """A hidden slider used as a ping: sent a value past its maximum, a browser replies.
 
     Core widgets have no other way to ask for an answer, apart from `jslink`, whose model a manager
     that loads only what is displayed never makes.

@@ -120,7 +120,7 @@ class Section(ControlFactory[S]):
     def when_edited(
         self, trait: str, as_read: Callable[[], object], read: Callable[[str], object]
     ) -> None:
-        """Call `read` with a file's path, and say so, once its `FileVersion` is not `as_read`."""
+        """When the trait's file differs from `as_read()`, tell the user and `read` it again."""
 
         def read_again() -> None:
             if (now := self.state.get(trait)) and now != as_read():
@@ -154,16 +154,21 @@ class Section(ControlFactory[S]):
         """A result as a report shows it, with its label, and buttons that save any charts."""
 
         def render(lang: str) -> object:
-            part = (found := self.state.get(name)) and present(found.value, lang)
-            show(saving, part and part.charts)
-            return part and part.html
+            found = self.state.get(name)
+            if not found:
+                show(saving, False)
+                return None
+            part = present(found.value, lang)
+            show(saving, part.charts)
+            return part.html
 
         def charts(lang: str) -> Mapping[str, Figure]:
             drawing = present(self.state.get(name).value, lang).charts
             return drawing() if drawing else {}
 
         def label(lang: str) -> list[str]:
-            return [self.state.get(name).label(lang)] * (self.state.current(name) is None)
+            is_outdated = self.state.current(name) is None
+            return [self.state.get(name).label(lang)] if is_outdated else []
 
         saving = self.row(*buttons, *self.chart_buttons(charts, label))
         box = self.column(self.made_from(name), self.view(render, name), saving)
@@ -174,7 +179,8 @@ class Section(ControlFactory[S]):
 
         def render(lang: str) -> object:
             lines = [_saved_line(path, lang) for path in paths]
-            lines += [join([self.host.text(remark)])] if remark else []
+            if remark:
+                lines.append(join([self.host.text(remark)]))
             return note(join(lines, tag("span", cls="sl-break")), "good")
 
         self.notice.draw(render)
@@ -185,10 +191,12 @@ class Section(ControlFactory[S]):
         charts: Callable[[str], Mapping[str, Figure]],
         small_print: Callable[[str], list[str]] = lambda _: [],
     ) -> list[Any]:
-        """One for each image format. `charts` gives the figures in a language, by file name."""
+        """A save button for each image format. `charts` gives a language's figures by name."""
 
         def save(format: str) -> None:
-            lang, theme, paths = self.lab.lang, "dark" if self.lab.dark_charts else "light", []
+            lang = self.lab.lang
+            theme = "dark" if self.lab.dark_charts else "light"
+            paths = []
             for name, figure in charts(lang).items():
                 path = notebook.new_file(f"{name}.{format}")
                 paths.append(save_figures([figure, *caption(small_print(lang))], path, theme))
@@ -199,7 +207,7 @@ class Section(ControlFactory[S]):
         return [*buttons, self.checkbox("panel.dark_charts", "dark_charts")]
 
     def timing_warning(self) -> list[View]:
-        """A warning to place beside × cut, where running on a thread makes it too high."""
+        """A warning for beside the speed-up over `cut`, if running on a thread inflates it."""
         if not (notebook.can_use_threads() and idle_team_stays()):
             return []
         return [self.view(lambda lang: note(say("batching.idle_team", lang), "warn"))]
@@ -270,7 +278,7 @@ class Section(ControlFactory[S]):
             self.host.set_busy(False)
 
     def _watch(self, progress: Progress) -> None:
-        """Called between a job's steps, which is when drawing disturbs no timing."""
+        """Redraws, and stops if cancelled. It runs between steps, so it disturbs no timing."""
         self.host.redraw()
         if self._cancelled.is_set() or self.host.closed:
             raise _Cancelled
@@ -304,7 +312,7 @@ class PagedSection(Section[S]):
     """A section whose `page` draws one page of a long result."""
 
     def pager(self, *traits: str) -> Any:
-        """The number of the page that `page` draws. It goes back to 1 when a trait changes."""
+        """A box for the number of the page to draw. It goes back to 1 when a trait changes."""
         self._page = self.number("batching.page", lambda _: self._paged.refresh(), value=1, min=1)
         self.follow(lambda: self.set(self._page, value=1), *traits)
         self._paged = self.view(self.page, *traits)

@@ -13,7 +13,7 @@ _EXCERPT = 40  # of a sentence from the data, so that it fits the screen
 
 
 class SentenceField:
-    """`widget` is the field and its button. They set a trait of the state."""
+    """A text field and a "next sentence" button, which set a trait. `widget` is their row."""
 
     def __init__(self, section: Section[Any], trait: str, *others: Any) -> None:
         self._section, self._trait, self._turns = section, trait, count()

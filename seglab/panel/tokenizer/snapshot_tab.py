@@ -41,13 +41,13 @@ class SnapshotTab(Section[TokenizerState]):
 
     def _open(self, path: str) -> None:
         if path:
-            self.state.doubt_the_check()
+            self.state.outdate_check()
             load_snapshot(path)  # so that one that fails to open does not replace the held one
             self.state.snapshot_file = FileVersion.of(path)
             self._verify()
 
     def _verify(self) -> None:
-        """Against the file as it is now."""
+        """Reads the snapshot's file again, since it may have been edited, and checks against it."""
         tokenizer, file = self.state.tokenizer, self.state.snapshot_file
         assert file
         sources = map(verbatim, (tokenizer.name, Path(file.path).name))

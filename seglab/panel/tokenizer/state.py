@@ -34,6 +34,7 @@ class TokenizerState(PageState):
     def _starter(self) -> Tokenizer:
         return load()
 
-    def doubt_the_check(self) -> None:
-        """Marks it as outdated, lest it be read as the verdict on a file that fails to open."""
-        self.id_check = self.id_check and replace(self.id_check, inputs=None)
+    def outdate_check(self) -> None:
+        """Call before opening a file, or a failure would leave the old verdict looking current."""
+        if self.id_check:
+            self.id_check = replace(self.id_check, inputs=None)

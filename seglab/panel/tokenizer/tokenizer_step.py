@@ -57,8 +57,10 @@ class TokenizerStep(Section[TokenizerState]):
 
     def _arrange(self, _: object = None) -> None:
         trains = self._way.value == "train"
-        for widget in self._training + self._opening:
-            show(widget, trains == (widget in self._training))
+        for widget in self._training:
+            show(widget, trains)
+        for widget in self._opening:
+            show(widget, not trains)
         show(self._on_words, trains and self._on_data.value)
 
     def _summary(self, lang: str) -> object:
@@ -78,24 +80,25 @@ class TokenizerStep(Section[TokenizerState]):
 
         texts = self.lab.selection.texts if on_data else None
         on_words = on_data and self._on_words.value
-        self.start(training(texts, size, on_words, **self.lab.monpa if on_words else {}), trained)
+        monpa = self.lab.monpa if on_words else {}
+        self.start(training(texts, size, on_words, **monpa), trained)
 
     def _load(self) -> None:
         if not (name := typed_path(self._name.value)):
             raise SeglabError("token_page.no_name")
-        self.state.doubt_the_check()
+        self.state.outdate_check()
         self.start(loading(name), lambda tokenizer: self._use(tokenizer, name))
 
     def _upload(self, path: str) -> None:
-        self.state.doubt_the_check()
+        self.state.outdate_check()
         self._use(load(Path(path)), path)
 
     def _use(self, tokenizer: Tokenizer, path: str | None = None) -> None:
-        """It gets a number if another has had its name."""
+        """Makes it the page's tokenizer, with a number after its name if that is taken."""
         if tokenizer not in self._names:
             self._names[tokenizer] = distinct_names([*self._names.values(), tokenizer.name])[-1]
         self.state.tokenizer = replace(tokenizer, name=self._names[tokenizer])
-        inside = FileVersion.of(path and f"{path}/tokenizer.json")
+        inside = FileVersion.of(f"{path}/tokenizer.json") if path else None  # if it is a folder
         files = (each for each in (inside, FileVersion.of(path)) if each and each.stamp)
         self._read = self.state.tokenizer_file = next(files, None)
 

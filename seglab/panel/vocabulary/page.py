@@ -67,7 +67,10 @@ class VocabularyPage(Section[VocabularyState]):
 
     @property
     def _source(self) -> str:
-        """The user's pick or, before one, the last run if it segmented what needs segmenting."""
+        """Where the words come from: "run", "data" or "files".
+
+        Until the user picks, it is the last run if that gives the same words as the data would.
+        """
         state, last = self.state, self.lab.last_finished
         if state.words_from:
             return state.words_from
@@ -86,7 +89,9 @@ class VocabularyPage(Section[VocabularyState]):
 
     @property
     def _way_trait(self) -> str:
-        return f"{_SIDES[self.state.side] if self._source == 'files' else 'data'}_by_monpa"
+        if self._source == "files":
+            return f"{_SIDES[self.state.side]}_by_monpa"
+        return "data_by_monpa"
 
     @property
     def _cells(self) -> list[Any]:
@@ -119,7 +124,8 @@ class VocabularyPage(Section[VocabularyState]):
         words = state.run_words
         if source != "run":
             found = state.get(f"{source}_words")
-            words = found and found.value[state.side if source == "files" else 0]
+            side = state.side if source == "files" else 0
+            words = found.value[side] if found else None
         if words and not words.rows:
             raise SeglabError("vocab.no_words")
         return words
@@ -178,7 +184,7 @@ class VocabularyPage(Section[VocabularyState]):
             work = segmented(self._cells, str(self.lab.selection.column), segmenter)
             self.start(work, lambda words: state.hold("data_words", [words]))
         else:
-            self._words()  # says why there are none
+            self._words()  # raises the reason that there are none
 
     def _summary(self, lang: str) -> object:
         state, source = self.state, self._source
@@ -187,7 +193,11 @@ class VocabularyPage(Section[VocabularyState]):
         training, held_out = len(state.corpus.training), len(state.corpus.held_out)
         key = "vocab_page.split" if held_out else "vocab_page.not_split"
         last = self.lab.last_finished
-        selection = {"data": self.lab.selection, "run": last and last.selection}.get(source)
+        selection = None
+        if source == "data":
+            selection = self.lab.selection
+        elif source == "run" and last:
+            selection = last.selection
         return muted(
             say("vocab_page.sample", lang) if source == "files" and not self._paths else None,
             state.words.origin.text(lang),

@@ -52,11 +52,11 @@ class VocabularyState(PageState):
         self.watch(self._forget_ways, (*COLUMN, *FILES))
 
     def _sources(self) -> list[object]:
-        """What each of `WAYS` is chosen for. A file stays the same when it is read again."""
+        """The column or file that each of `WAYS` applies to. Reading one again changes none."""
         lab, files = self.lab, (self.source_file, self.target_file)
         names = [first_version(str(each)) for each in lab.data.identity]
         column = (*names, str(lab.data.df.columns[lab.column]))
-        return [column, *(file and first_version(file.path) for file in files)]
+        return [column, *(first_version(file.path) if file else None for file in files)]
 
     def _forget_ways(self, _: object) -> None:
         before, self._whose = self._whose, self._sources()
@@ -72,12 +72,14 @@ class VocabularyState(PageState):
 
     @property
     def least_count(self) -> int:
-        """At 2, the training rows have unknown words to show too."""
-        return self.min_freq or (1 if self._is_small else 2)
+        """The `min_freq` in effect. A default of 2 gives the training rows unknown words too."""
+        if self.min_freq:
+            return self.min_freq
+        return 1 if self._is_small else 2
 
     @property
     def limits(self) -> list[Message]:
-        """What a vocabulary's label says of how it was limited."""
+        """The limits in effect, for the vocabulary's label."""
         found = [verbatim(f"min_freq={self.least_count}")]
         if self.max_size is not None:
             found.append(verbatim(f"max_size={self.max_size}"))
@@ -92,12 +94,12 @@ class VocabularyState(PageState):
 
     @property
     def vocab(self) -> Vocab:
-        """Of the corpus in view, within the limits."""
+        """The vocabulary of the corpus in view, within the limits."""
         if self._vocab is None:
             self._vocab = self.corpus.vocab(min_freq=self.least_count, max_size=self.max_size)
         return self._vocab
 
     @property
     def _is_small(self) -> bool:
-        """Whether leaving out rows or rare words would only puzzle."""
+        """Whether there are too few rows to hold some out, or to drop rare words, by default."""
         return len(self.words.rows if self.words else ()) < _SMALL_CORPUS

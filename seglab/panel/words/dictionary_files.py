@@ -19,12 +19,12 @@ def earlier(besides: str | None = None) -> list[Path]:
 
 
 def to_continue() -> Path | None:
-    """Where a panel that has no dictionary puts its first word."""
+    """The latest file that the tab wrote, which takes the first word if no dictionary is open."""
     return next(filter(_is_as_written, earlier()), None)
 
 
 def write(dictionary: Dictionary, in_use: str | None) -> str | None:
-    """Over the file in use if that is the tab's own, or else to a new one. Gives its path.
+    """Writes over the file in use if the tab wrote that, or else a new one. Returns its path.
 
     A dictionary with no entries has no file.
     """
@@ -38,7 +38,7 @@ def write(dictionary: Dictionary, in_use: str | None) -> str | None:
 
 
 def _is_as_written(path: Path) -> bool:
-    """False for an upload or a file edited by hand, which writing again would change."""
+    """Whether the file is just as the tab would write it, unlike an upload or a hand edit."""
     try:
         return path.read_bytes() == read_dictionary(path, "utf-8", False, False).as_text().encode()
     except SeglabError:

@@ -70,7 +70,7 @@ class DictionaryTab(PagedSection[WordsState]):
 
     @property
     def _entry(self) -> Entry:
-        """As typed, with an empty tag if none was. Raises if it can be no entry."""
+        """The typed entry, whose tag may be empty. Raises if it is not a valid one."""
         text = visible(self._typed.value).strip()
         if not text:
             return Entry("", None, "")
@@ -93,7 +93,7 @@ class DictionaryTab(PagedSection[WordsState]):
         return "add"
 
     def _show_tag(self, typed: str) -> None:
-        """An entry shows its own tag, which does not stay for the next word."""
+        """Fills in the typed word's tag if it is an entry, and clears one filled in before."""
         own = self.lab.dictionary.tags.get(typed.strip())
         if own or self._tag.value == self._shown_tag:
             self.set(self._tag, value=own or "")
@@ -101,7 +101,7 @@ class DictionaryTab(PagedSection[WordsState]):
         self._draw()
 
     def _update_tag(self) -> None:
-        """Follows an edit of the entry, unless another tag has been typed."""
+        """Shows the entry's new tag after an edit, unless the user has typed another."""
         typed = self._typed.value
         if self._tag.value == self._shown_tag and typed.strip() in self.lab.dictionary.tags:
             self._show_tag(typed)
@@ -133,9 +133,10 @@ class DictionaryTab(PagedSection[WordsState]):
         count = say("words.entry_count", lang, entries=len(words))
         name = muted(say("common.two", lang, first=dictionary.name, second=count))
         shown = [chip(shorten(word, 12), dictionary.tags[word]) for word in words[:_SHOWN_ENTRIES]]
-        listed = chips([*shown, *[tag("span", "…")] * (len(words) > _SHOWN_ENTRIES)])
+        if len(words) > _SHOWN_ENTRIES:
+            shown.append(tag("span", "…"))
         told = dictionary.warnings_for(self.lab.match)
-        return stack(name, listed, *(note(each.text(lang), "warn") for each in told))
+        return stack(name, chips(shown), *(note(each.text(lang), "warn") for each in told))
 
     def page(self, lang: str) -> object:
         state, lab = self.state, self.lab

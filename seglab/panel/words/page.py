@@ -108,9 +108,11 @@ class _ScoresTab(PagedSection[WordsState]):
         name = self._whose.value
         kinds = len(by_name[name].disagreements)
         self._kinds.draw(lambda lang: muted(say("words.kinds", lang, kinds=kinds)))
-        names = say("words.head_gold", lang) if is_gold else next(iter(by_name)), name
+        reference = say("words.head_gold", lang) if is_gold else next(iter(by_name))
         page = self.page_of(kinds, scores.PAGE)
-        return kinds and scores.disagreements_table(by_name[name], names, page, lang)
+        if not kinds:
+            return None
+        return scores.disagreements_table(by_name[name], (reference, name), page, lang)
 
 
 class CompareTab(_ScoresTab):

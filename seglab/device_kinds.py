@@ -6,11 +6,14 @@ KindName = Literal["cpu", "cuda", "mps"]
 
 
 class DeviceKind(NamedTuple):
-    """The defaults give a first result within seconds. CUDA's are the usual recipe for monpa."""
+    """One kind's properties and default sizes.
 
-    place: str
+    The sizes give a first result within seconds. CUDA's are the usual recipe for monpa.
+    """
+
+    place: str  # "CPU" or "GPU", as shown
     capped_figure: Literal["reserved", "allocated"]  # the one that a cap counts
-    draft_numbers: str
+    draft_numbers: str  # the dtype that a draft computes in
     rows: int
     batch_size: int
     stage_characters: int  # the sample for timing the stages

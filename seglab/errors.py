@@ -29,7 +29,7 @@ class SeglabWarning(UserWarning):
 
 
 def warn(messages: Iterable[Message]) -> None:
-    """Warn of each, from the line that called seglab."""
+    """Issues a `SeglabWarning` for each, attributed to the line that called seglab."""
     frame, level = sys._getframe(), 1
     while frame.f_back and frame.f_globals.get("__name__", "").startswith("seglab."):
         frame, level = frame.f_back, level + 1

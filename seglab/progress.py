@@ -61,7 +61,7 @@ def finish(
 
 
 def rough_duration(seconds: float) -> Message:
-    """For forecasts, which do not deserve decimals.
+    """A duration rounded coarsely, for a forecast.
 
     >>> [str(rough_duration(seconds)) for seconds in (0.2, 100, 9000)]
     ['1 s', '2 min', '2.5 h']
@@ -76,7 +76,7 @@ def rough_duration(seconds: float) -> Message:
 def in_kernel() -> bool:
     """Whether a notebook runs this. It does not import IPython to find out."""
     ipython = sys.modules.get("IPython")
-    return hasattr(ipython and ipython.get_ipython(), "kernel")
+    return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
 
 
 def finish_with_bar(steps: Steps[Result]) -> Result:

@@ -11,7 +11,7 @@ _NOT_QUOTABLE = re.compile('["%!$`\r\n“”„]')
 
 
 def command_line(words: Iterable[str], *, windows: bool = os.name == "nt") -> str | None:
-    r"""None if a word cannot be kept as text in this system's shell.
+    r"""The words quoted for this system's shell, or None if one cannot be quoted safely.
 
     >>> print(command_line(["cut", "R&D.csv", "D:\\my data\\", ""], windows=True))
     cut "R&D.csv" "D:\my data\\" ""
@@ -27,5 +27,7 @@ def python_command() -> str:
 
 
 def _for_windows(word: str) -> str:
-    is_plain = re.fullmatch(r"[\w./:\\-]+", word)
-    return word if is_plain else '"' + re.sub(r"(\\+)$", r"\1\1", word) + '"'
+    if re.fullmatch(r"[\w./:\\-]+", word):
+        return word
+    escaped = re.sub(r"(\\+)$", r"\1\1", word)  # a final backslash would escape the quote
+    return f'"{escaped}"'

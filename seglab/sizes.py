@@ -55,5 +55,7 @@ def format_size(size: float) -> str:
     ('8.8 MiB', '564 MiB', '14.8 GiB')
     """
     if size >= 999.5 * MIB:
-        return f"{size / GIB:.{2 if size < 10 * GIB else 1}f} GiB"
-    return f"{size / MIB:.{1 if 0 < size < 10 * MIB else 0}f} MiB"
+        decimals = 2 if size < 10 * GIB else 1
+        return f"{size / GIB:.{decimals}f} GiB"
+    decimals = 1 if 0 < size < 10 * MIB else 0
+    return f"{size / MIB:.{decimals}f} MiB"

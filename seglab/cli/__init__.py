@@ -31,8 +31,10 @@ INTERRUPTED = 130
 def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # Windows pipes are not
-    if argv is None:  # the process is ours. Full collections walk all of torch, and cost a second
+            # A Windows pipe would otherwise use the system's code page.
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    if argv is None:  # run as a command, so the process is ours to tune
+        # A full garbage collection walks all of torch's objects, and costs a second.
         gc.set_threshold(700, 10, 1000)
         atexit.register(gc.freeze)
     args = _parser().parse_args(argv)

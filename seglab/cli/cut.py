@@ -72,7 +72,8 @@ def main(args: argparse.Namespace) -> int:
     segmenter, output = _segmenter(args), _output(args, table.format)
     if output.format == "text":  # so that line n out is line n in
         table = table.with_blank_lines()
-    warn(known := table.warnings)  # before any time is spent
+    known = table.warnings
+    warn(known)  # before any time is spent
     with ExitStack() as stack:
         cluster = stack.enter_context(connect(args.scheduler)) if args.scheduler else None
         if cluster and not cluster.has_workers():
@@ -88,8 +89,10 @@ def main(args: argparse.Namespace) -> int:
             raise
     empty = [Message("job.empty_rows", rows=report.empty_rows)] if report.empty_rows else []
     tell(Message("job.done", rows=report.rows, column=report.column), *empty, *table.detected)
-    for note in report.notes + [Message("job.counted")] * _wants_counts(args):
+    for note in report.notes:
         tell(note)
+    if _wants_counts(args):
+        tell(Message("job.counted"))
     warn(table.warnings[len(known) :])
     return 0
 

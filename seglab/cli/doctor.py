@@ -36,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    """1 if something is broken. A warning, such as a missing font, is not."""
+    """Returns 1 if something is broken. A warning, such as a missing font, does not count."""
     findings = [*_packages(), *_front_end()]
     for subject, examine in (
         ("setup.device", _device),
@@ -76,7 +76,7 @@ def _prove_gpu(output: Path, lang: str) -> int:
 
 
 def _print(findings: list[_Line], lang: str) -> int:
-    """Returns 1 if any is bad."""
+    """Prints the findings as a table. Returns the exit status: 1 if any is bad."""
     first, *rest = (
         [cell if isinstance(cell, str) else cell.text(lang) for cell in finding]
         for finding in findings
@@ -101,18 +101,20 @@ def _packages() -> Iterator[_Line]:
         found = _version(needed.name)
         if found and needed.specifier.contains(found, prereleases=True):
             yield _GOOD, needed.name, found
+        elif found:
+            yield _WARNING, needed.name, Message("setup.wrong_version", found=found, needed=needed)
         else:
-            key = "setup.wrong_version" if found else "setup.missing"
-            yield _WARNING if found else _BAD, needed.name, Message(key, found=found, needed=needed)
+            yield _BAD, needed.name, Message("setup.missing", found=found, needed=needed)
 
 
 def _front_end() -> Iterator[_Line]:
     if _version("google-colab"):
         if not re.match(r"7\.", _version("ipywidgets") or ""):
             yield _BAD, "Colab", Message("setup.colab_widgets")
-    elif found := [
-        f"{name} {each}" for name in ("jupyterlab", "notebook") if (each := _version(name))
-    ]:
+        return
+    versions = {name: _version(name) for name in ("jupyterlab", "notebook")}
+    found = [f"{name} {version}" for name, version in versions.items() if version]
+    if found:
         yield _GOOD, "Jupyter", ", ".join(found)
     else:
         yield _WARNING, "Jupyter", Message("setup.no_front_end")

@@ -44,10 +44,13 @@ def main(args: argparse.Namespace) -> int:
         f"--ServerApp.tornado_settings={large_uploads}",
         f"--ServerApp.root_dir={args.folder.resolve()}",
         f"--LabApp.default_url=/lab/tree/{_FIRST[args.lang]}",
-        *([f"--port={args.port}"] if args.port else []),
-        *(["--no-browser"] if args.no_browser else []),
-        *(["--allow-root"] if os.name == "posix" and os.geteuid() == 0 else []),  # in a container
     ]
+    if args.port:
+        options.append(f"--port={args.port}")
+    if args.no_browser:
+        options.append("--no-browser")
+    if os.name == "posix" and os.geteuid() == 0:  # as in a container
+        options.append("--allow-root")
     # So that `seglab` and `pip`, after `!` or in a terminal, are always this environment's.
     os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
     app = import_module("jupyterlab.labapp").LabApp
@@ -58,7 +61,10 @@ def main(args: argparse.Namespace) -> int:
 
 
 def _with_plain_shell(server: Any) -> Any:
-    """Jupyter's default can be a login shell, which resets PATH. The user's own setting stays."""
+    """The server class, with terminals that default to a shell that is not a login shell.
+
+    A login shell would reset PATH. A user's own setting still wins.
+    """
 
     class Server(server):  # type: ignore[misc]
         def _terminado_settings_default(self) -> dict[str, list[str]]:

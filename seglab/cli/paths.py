@@ -12,7 +12,7 @@ STREAM = "-"
 
 
 class _Expanded(str):
-    """With its ~ expanded, which the shell leaves alone in quotes and after `=`."""
+    """A path with its ~ expanded, since the shell leaves that alone in quotes and after `=`."""
 
     def __new__(cls, text: str) -> Self:
         return super().__new__(cls, os.path.expanduser(text))  # noqa: PTH111  never raises
@@ -27,8 +27,10 @@ class OutputPath(_Expanded):
 
 
 def check_outputs(args: argparse.Namespace) -> None:
-    """Makes sure that each can be written and is no input, before any time is spent."""
-    given = [each for v in vars(args).values() for each in (v if isinstance(v, list) else [v])]
+    """Raises if an output cannot be written or is also an input, before any time is spent."""
+    given: list[object] = []
+    for value in vars(args).values():
+        given += value if isinstance(value, list) else [value]
     if not any(isinstance(each, InputPath | OutputPath) for each in given):
         return
     from seglab.files import destination as files
@@ -38,11 +40,14 @@ def check_outputs(args: argparse.Namespace) -> None:
     stream = STREAM if args.command == "cut" else None
     inputs: list[Path | IO[bytes]] = []
     for name in (each for each in given if isinstance(each, InputPath)):
-        is_tokenizer = name is getattr(args, "tokenizer", None)
-        pattern = vars(args).get("pattern") or vars(args).get("sheet")
-        pattern = "tokenizer.json" if is_tokenizer else pattern
-        inputs += files_in(Path(name), pattern) if os.path.isdir(name) else [Path(name)]  # noqa: PTH112
-        inputs += [sys.stdin.buffer] if name == stream and sys.stdin else []
+        if not os.path.isdir(name):  # noqa: PTH112  never raises
+            inputs.append(Path(name))
+        elif name is getattr(args, "tokenizer", None):
+            inputs += files_in(Path(name), "tokenizer.json")
+        else:
+            inputs += files_in(Path(name), vars(args).get("pattern") or vars(args).get("sheet"))
+        if name == stream and sys.stdin:
+            inputs.append(sys.stdin.buffer)
     outputs = [Path(each) for each in given if isinstance(each, OutputPath) and each != stream]
     for output in filter(None, (*outputs, getattr(sys.stdout, "buffer", None))):
         with files.reporting_failure(output):

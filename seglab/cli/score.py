@@ -44,16 +44,18 @@ def main(args: argparse.Namespace) -> int:
 
     check_pictures(args.plot)
     gold = read_gold(args.file, args.column, **reading_options(args))
-    chosen = args.segmenter and {name: name for name in args.segmenter}
+    chosen = {name: name for name in args.segmenter} if args.segmenter else None
     dictionary = read_userdict(args)
     segmenters = find_segmenters(chosen, args.device, userdict=dictionary, match=args.match)
     scores = finish_with_bar(scoring(segmenters, *gold))
     sources = made_from(gold_name(args.file), dictionary, args.match)
     frame = scores_frame(scores, **sources)
     parts = [views.counted(scores, args.lang), repr(report(frame, lang=args.lang))]
-    for name, score in scores.items() if args.differences else ():
-        parts.append(views.disagreements_text(name, score, args.differences, args.lang))
-    parts += [] if chosen else [each.text(args.lang) for each in missing(args.device).values()]
+    if args.differences:
+        for name, score in scores.items():
+            parts.append(views.disagreements_text(name, score, args.differences, args.lang))
+    if not chosen:
+        parts += [reason.text(args.lang) for reason in missing(args.device).values()]
     as_json = frame.assign(**sources).to_json(orient="index", indent=2)
     print(as_json if args.json else "\n\n".join(parts))
     if args.plot:

@@ -32,7 +32,7 @@ _SAMPLE_SECONDS = 0.004
 
 @dataclass
 class Watched:
-    """Filled in when the watch ends, however it ends."""
+    """A batch's memory readings, filled in when `Probe.watch` ends, even by an error."""
 
     peak: Reading = NOTHING
     after: Reading = NOTHING
@@ -42,8 +42,8 @@ class Probe(ABC):
     kind: KindName
     name: str
     total: int
-    # The device as a simulation takes it, if it has CUDA's allocator. That enforces a cap and
-    # raises an error when it is full. Without one, the system would kill the kernel.
+    # The device's description for a simulation, if it has CUDA's allocator. That enforces a cap
+    # and raises an error when it is full. On other devices, the system would kill the kernel.
     card: Card | None = None
 
     @abstractmethod
@@ -55,22 +55,22 @@ class Probe(ABC):
 
     @abstractmethod
     def watch(self, limit: int | None) -> AbstractContextManager[Watched]:
-        """Around one batch."""
+        """Records the peak and final memory of a block. On CUDA it also enforces `limit`."""
 
     def resident(self) -> int:
         """The reserved memory alone, which is quick to read."""
         return self.now().reserved
 
     def available(self) -> int:
-        """What this process could still take."""
+        """The bytes that this process could still allocate."""
         return available_ram()
 
     def room(self) -> Room:
-        """What a run that started now would have."""
+        """The device and its usable memory, for a run that starts now."""
         return Host(self.kind, self.total, self.available())
 
     def unload_models(self) -> None:  # noqa: B027
-        """Take off what earlier runs left, where a run's figures would count it."""
+        """Move earlier runs' models off the device, so that a run's figures do not count them."""
 
     def synchronize(self) -> None:  # noqa: B027
         """Wait until the device has finished what it was given."""
@@ -178,7 +178,7 @@ class MpsProbe(Probe):
 
 
 class CpuProbe(Probe):
-    """ "Reserved" is the process's memory; "allocated" is the tensors that the run itself made."""
+    """Reports the process's memory as "reserved", and the run's own tensors as "allocated"."""
 
     kind = "cpu"
 
@@ -212,7 +212,7 @@ class CpuProbe(Probe):
 
     @contextmanager
     def _high_water(self, residents: list[int]) -> Iterator[None]:
-        """Linux keeps a resettable high-water mark. Elsewhere a thread has to look."""
+        """Records the peak resident memory: by Linux's high-water mark, or else by sampling."""
         if _reset_high_water():
             try:
                 yield
@@ -227,7 +227,7 @@ class CpuProbe(Probe):
 
 
 def _driver_spills() -> bool:
-    """On Windows and WSL a full GPU spills into RAM, slowly, where Linux raises an error."""
+    """Whether a full GPU spills into RAM, as on Windows and WSL, and so raises no error."""
     return platform.system() == "Windows" or "microsoft" in platform.release().lower()
 
 

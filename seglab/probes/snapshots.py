@@ -17,22 +17,26 @@ _MODELS = footprints.MONPA, footprints.ENGINE, footprints.DRAFT
 
 
 def uses_now(device: torch.device, card: Card) -> dict[int, Use]:
-    """What each live block is, by its address. seglab's own are known by their sizes."""
+    """The use of each live block, by address. seglab's own blocks are known by their sizes."""
     live = [each for blocks in _segments(device) for each in blocks if each["state"] != "inactive"]
     sizes = {block["requested_size"] for block in live}
-    own = Counter(size for each in _MODELS if max(each.weights) in sizes for size in each.weights)
+    own = Counter[int]()
+    for model in _MODELS:
+        if max(model.weights) in sizes:  # it is loaded
+            own.update(model.weights)
     if own or card.workspace[0] in sizes:  # a workspace outlasts a model that moved to the CPU
         own.update(card.workspace)
     uses: dict[int, Use] = {}
     for block in live:
-        own[size := block["requested_size"]] -= 1
+        size = block["requested_size"]
+        own[size] -= 1
         use: Use = "workspace" if size in card.workspace else "weights"
         uses[block["address"]] = use if own[size] >= 0 else "user"
     return uses
 
 
 def pool_now(device: torch.device, uses: dict[int, Use]) -> Pool:
-    """A live block that is not in `uses` is a batch's tensor."""
+    """The device's pool. A live block that is not in `uses` counts as a batch's tensor."""
 
     def use(block: dict[str, Any]) -> Use:
         return "free" if block["state"] == "inactive" else uses.get(block["address"], "tensor")

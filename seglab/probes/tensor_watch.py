@@ -15,7 +15,7 @@ Event = tuple[float, int]  # when, and bytes allocated or (negative) freed
 
 
 class TensorWatch:
-    """The tensors allocated on every thread that enters `this_thread`."""
+    """Counts the bytes of tensors allocated on each thread that enters `this_thread`."""
 
     def __init__(self) -> None:
         self._events: list[Event] = []
@@ -43,7 +43,7 @@ def all_live_tensors() -> int:
 
 @contextmanager
 def _allocator_events(events: list[Event]) -> Iterator[None]:
-    """The allocator's reports to the profiler. With operator records off, they cost nothing."""
+    """Collects allocations from the profiler, which costs nothing with operator records off."""
     autograd: Any = torch.autograd
     options = False, True, False, False, False  # only profile_memory
     extra = torch._C._profiler._ExperimentalConfig()
@@ -62,7 +62,10 @@ def _allocator_events(events: list[Event]) -> Iterator[None]:
 
 
 def allocator_reports() -> bool:
-    """False while the user is profiling, or in a torch whose private functions have changed."""
+    """Whether the profiler can report allocations.
+
+    It cannot while the user is profiling, or in a torch whose private functions have changed.
+    """
     events: list[Event] = []
     try:
         with _allocator_events(events):
@@ -73,7 +76,10 @@ def allocator_reports() -> bool:
 
 
 class _ResultCounter(TorchFunctionMode):
-    """The fallback, on public functions only. It slows the work and misses kernels' scratch."""
+    """Counts each operation's results, where the profiler cannot be used.
+
+    It slows the work, and misses the kernels' temporary buffers.
+    """
 
     def __init__(self, events: list[Event]) -> None:
         super().__init__()

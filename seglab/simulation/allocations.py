@@ -57,7 +57,7 @@ def monpa_batch(
     after_inputs: Callable[[], object] = tuple,
     after_multiplying: Callable[[], object] = tuple,
 ) -> None:
-    """`monpa.cut_batch` on sentences padded to `length` tokens.
+    """Replays the allocations of `monpa.cut_batch` on sentences padded to `length` tokens.
 
     Its first call also moves the weights `after_inputs`, and takes a workspace `after_multiplying`.
     """
@@ -71,7 +71,7 @@ def monpa_batch(
     inputs = [new(8 * tokens) for _ in range(3)]
     after_inputs()
     mask = _step(pool, 4 * tokens, new(4 * tokens), new(4 * tokens))
-    copies = range(sentences > 1)  # of operands that are not contiguous
+    copies = range(1 if sentences > 1 else 0)  # of operands that are not contiguous
     parts = [new(8 * length), new(tokens * _EMBEDDED)]
     parts.append(_step(pool, tokens * _EMBEDDED, *(new(8 * tokens) for _ in copies)))
     parts.append(new(tokens * _EMBEDDED))
@@ -126,11 +126,14 @@ def engine_encoder(
     draft: bool,
     after_multiplying: Callable[[], object] = tuple,
 ) -> Block:
-    """The engine's encoder on sentences of these many tokens, longest first. Returns its result.
+    """Replays the engine's encoder on sentences of these lengths, longest first.
 
-    Here and in its Viterbi, tensors of a few bytes a token that are soon freed are left out.
+    Returns the block of its result. Here and in the Viterbi, short-lived tensors of a few bytes a
+    token are left out.
     """
-    new, free, parts, shrink = pool.allocate, pool.free, [], 2 if draft else 1  # for float16
+    new, free, parts = pool.allocate, pool.free, []
+    shrink = 2 if draft else 1  # for float16
+    layers = _LAYERS - 1 if draft else _LAYERS
     batches = list(gpu_batches.encoder_batches(lengths, capacity, draft))
     indices = new(8 * sum(lengths) + 16 * sum(batch.tokens for batch in batches))
     for batch in batches:
@@ -141,7 +144,7 @@ def engine_encoder(
         normalised, hidden, before = new(tokens * _EMBEDDED), new(wide), list[Block]()
         after_multiplying()
         free(normalised)
-        for _ in range(_LAYERS - draft):
+        for _ in range(layers):
             free(*before)
             before, attention = [hidden], [new(3 * heads)]
             attention += [new(rows * each * _PADDED_HEADS // shrink) for rows, each in batch.groups]

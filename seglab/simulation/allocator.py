@@ -32,7 +32,7 @@ class Pools(NamedTuple):
 
 
 class CardIsFull(Exception):
-    """Where CUDA raises its out-of-memory error."""
+    """Raised where CUDA would raise its out-of-memory error."""
 
 
 class Block:
@@ -145,15 +145,18 @@ class Allocator:
     def _restore(self, blocks: tuple[tuple[int, Use], ...]) -> None:
         rest = self._add_segment(bytes_in((blocks,)))
         for size, use in blocks:
-            block, rest = rest, _split(rest, size) if size < rest.size else rest
-            block.use, rest.use = ("tensor" if use == "free" else use,) * 2
+            block = rest
+            if size < block.size:
+                rest = _split(block, size)
+            # Both count as in use for now, so that `free` merges neither too early.
+            block.use = rest.use = "tensor" if use == "free" else use
             self.allocated += size
             if use == "free":
                 self.free(block)
 
 
 def bytes_in(pool: Pool, *uses: Use) -> int:
-    """Of the blocks with these uses, or of all."""
+    """The total size of the blocks with these uses or, with none given, of all blocks."""
     return sum(size for segment in pool for size, use in segment if use in uses or not uses)
 
 

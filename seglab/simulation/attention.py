@@ -27,7 +27,7 @@ class Memory(Protocol):
 
 
 class Shape(NamedTuple):
-    """Whole numbers, or arrays of them for many batches at once."""
+    """An attention call's sizes: whole numbers, or arrays of them for many batches at once."""
 
     batch: Any
     queries: Any
@@ -36,7 +36,7 @@ class Shape(NamedTuple):
 
 
 def kernel_for(options: AttentionOptions, capability: Capability | None) -> Kernel:
-    """On a GPU of that compute capability or, with None, on a CPU.
+    """The kernel that torch picks on a GPU of that compute capability or, for None, on a CPU.
 
     >>> bert = AttentionOptions("bfloat16", 12, 12, 64, 64)
     >>> kernel_for(bert, (7, 5)), kernel_for(bert, (8, 9))

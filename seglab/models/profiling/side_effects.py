@@ -6,7 +6,9 @@ known to be harmless counts as a change. `sys.setprofile` follows only the calli
 """
 
 import dis
+import gc
 import sys
+import threading
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -45,6 +47,7 @@ class SideEffects:
         self._changes = [False, False]
         self._filled: tuple[dict[int, object], ...] = {}, {}  # containers, which may be its own
         self._codes: tuple[set[CodeType], ...] = set(), set()
+        self._is_collecting = False
         self.waits_for_a_thread = self.uses_autocast = False
 
     @contextmanager
@@ -53,11 +56,33 @@ class SideEffects:
             self._changes = [True, True]
             yield
             return
-        sys.setprofile(self._note)
+        with self._leaving_out_collections():
+            sys.setprofile(self._note)
+            try:
+                yield
+            finally:
+                sys.setprofile(None)
+
+    @contextmanager
+    def _leaving_out_collections(self) -> Iterator[None]:
+        """The collector can run anyone's finalizers and callbacks in the middle of the call."""
+        thread = threading.get_ident()
+
+        def before(phase: str, _: object) -> None:
+            if phase == "start" and threading.get_ident() == thread:
+                self._is_collecting = True
+
+        def after(phase: str, _: object) -> None:
+            if phase == "stop" and threading.get_ident() == thread:
+                self._is_collecting = False
+
+        gc.callbacks.insert(0, before)
+        gc.callbacks.append(after)
         try:
             yield
         finally:
-            sys.setprofile(None)
+            gc.callbacks.remove(before)
+            gc.callbacks.remove(after)
 
     def reach_model(self) -> None:
         """Call it at the point where a call would be stopped."""
@@ -81,6 +106,8 @@ class SideEffects:
         return not (self._could_catch or (before and after))
 
     def _note(self, frame: FrameType, event: str, called: Any) -> None:
+        if self._is_collecting:
+            return
         if event == "call":
             self._note_python_call(frame)
         elif event == "c_call":

@@ -16,7 +16,7 @@ import pandas as pd
 import pytest
 import torch
 from headless import HeadlessPanel
-from small_models import TEXTS
+from small_models import TEXTS, bert, encoder
 from torch import nn
 
 import seglab
@@ -453,6 +453,24 @@ def test_nothing_reaches_another_thread_or_outlives_the_call():
             may_go_on.release()
     assert len(set(draws)) == len(draws) == norm.num_batches_tracked > 50
     assert len(seen) == len(draws) + 1 and all(each == before for each in [*seen, settings()])
+
+
+def test_what_the_garbage_collector_runs_is_not_the_functions_doing():
+    """Dask and hypothesis time each collection, and any object can have a finalizer."""
+    encode, log, thresholds = encoder(bert()), [], gc.get_threshold()
+
+    def timing(phase, _):
+        log.append(phase)
+
+    gc.set_threshold(5)  # so that it collects both before and after the model
+    gc.callbacks.append(timing)
+    callbacks = list(gc.callbacks)
+    try:
+        assert seglab.run(DF, model=encode, check_rows=0).rows.unit == "tokens"
+        assert gc.callbacks == callbacks and log
+    finally:
+        gc.set_threshold(*thresholds)
+        gc.callbacks.remove(timing)
 
 
 def test_the_random_state_is_untouched_and_the_model_is_let_go():

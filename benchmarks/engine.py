@@ -99,7 +99,8 @@ def main():
 
 def vector_instructions():
     has_vnni = torch.cpu._is_vnni_supported()
-    return torch.backends.cpu.get_cpu_capability() + " with VNNI" * has_vnni
+    capability = torch.backends.cpu.get_cpu_capability()
+    return f"{capability} with VNNI" if has_vnni else capability
 
 
 def sentences_of(path, column, sample, rows):

@@ -243,7 +243,7 @@ def _simulation(simulation: Simulation, lang: str) -> Part:
 
 
 def _runs(runs: Mapping[int, Run], lang: str) -> Part:
-    """The memory that it draws is that of the largest run like the last."""
+    """Runs side by side. It draws the memory of the largest that is comparable to the last."""
     alike = (number for number, run in runs.items() if run.is_comparable_to(runs[len(runs)]))
     shown = max(alike, key=lambda at: (not runs[at].failure, runs[at].shown_memory.demand))
     lines = (" · ".join(data_line(run, lang) + where(run, lang)) for run in runs.values())

@@ -81,3 +81,16 @@ def test_few_files_test_the_kind_of_device():
         each for each in (ROOT / "seglab").rglob("*.py") if test.search(each.read_text("utf-8"))
     ]
     assert len(files) <= 8, files
+
+
+def test_few_files_outside_models_ask_whose_model_it_is():
+    asking = re.compile(
+        r"uses_own_model|settings\.own_model|\b(has|gives)_words|(==|!=|is|is not) (MONPA|ENGINE)"
+        r"|isinstance\([\w.]*model\b"
+    )
+    files = [
+        each.name
+        for each in (ROOT / "seglab").rglob("*.py")
+        if "models" not in each.relative_to(ROOT).parts and asking.search(each.read_text("utf-8"))
+    ]
+    assert len(files) <= 8, files

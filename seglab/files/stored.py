@@ -4,8 +4,9 @@ import json
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, TypeVar, cast
 
 from pydantic import Field, TypeAdapter, ValidationError
 
@@ -95,10 +96,16 @@ def read_json(source: Source) -> Any:
         raise SeglabError("stored.not_json", name=source.name, line=line, column=column) from None
 
 
+@cache
+def adapter_for(schema: Any) -> TypeAdapter[Any]:
+    """pydantic takes longer to make one than to read a small file with it."""
+    return TypeAdapter(schema)
+
+
 def validate(value: object, schema: type[T], name: str, *place: str | int) -> T:
     """Turn JSON values into `schema`'s records. `place` is where they are in the file `name`."""
     try:
-        return TypeAdapter(schema).validate_python(value)
+        return cast(T, adapter_for(cast(Any, schema)).validate_python(value))
     except ValidationError as error:
         raise damaged(name, *place, *error.errors()[0]["loc"]) from None
 

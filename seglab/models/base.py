@@ -162,6 +162,11 @@ class BaseModel(ABC):
         """Its `caveats`, or why it has no simulation."""
         return self.caveats
 
+    @property
+    def margin_notes(self) -> list[Message]:
+        """The room for error that "fits" leaves, if it leaves any."""
+        return []
+
 
 def shared_wording(models: Iterable[BaseModel], key: str) -> str:
     """The wording key for a heading over the results of all these models."""

@@ -120,6 +120,10 @@ class ProfiledModel(BaseModel):
         return self.caveats if self.profile else [Message("model.no_figure", why=self._obstacle)]
 
     @property
+    def margin_notes(self) -> list[Message]:
+        return [Message("model.margin")]
+
+    @property
     def _obstacle(self) -> Message:
         """Why it has no profile."""
         return next(iter(self._remarks(Obstacle)), Message("model.absent"))

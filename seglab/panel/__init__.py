@@ -1,5 +1,6 @@
 """The only ipywidgets code: observable state, and pages that follow it.
 
 In reading order: `state` holds the `data` and what else the pages share. `lab` puts the `data_step`
-above the open page. Each page has a state of its own, and is a `section` that makes `controls`.
+above the open page. A page is a `section`, whose `control_factory` makes its `controls`. Each
+larger one has a folder, with its own `state`.
 """

@@ -55,7 +55,7 @@ class Data:
 
     @classmethod
     def of(cls, source: Any) -> "Data":
-        """From the first argument of `Lab`."""
+        """The data that the first argument of `Lab` stands for."""
         if source is None:
             return cls.of_sample(SAMPLES[0])
         if isinstance(source, str | os.PathLike):
@@ -66,12 +66,12 @@ class Data:
 
     @cached_property
     def guess(self) -> Guess:
-        """Of the text column, among the table's own, as `seglab.segment` makes it."""
+        """Which of the table's own columns is the text, as `seglab.segment` would guess."""
         return Guess.of([self.own_columns(self.df)])
 
     @property
     def likeliest_column(self) -> int:
-        """A nested one only where the table's own have no text."""
+        """The text column's position. A nested one is taken only if no other has text."""
         guess = self.guess
         if any(guess.weights) or not self.nested_columns:
             return guess.position
@@ -92,7 +92,7 @@ class Data:
 
     @property
     def identity(self) -> tuple[str | None, ...]:
-        """Equal for one table read twice, whatever its contents and reading options."""
+        """A key that is equal for one table read twice, whatever its contents and options."""
         origin = self.origin
         return origin.sample, origin.variable, origin.path, self.sheet
 

@@ -7,7 +7,6 @@ from typing import Any
 from seglab.errors import SeglabError
 from seglab.files.origin import Origin
 from seglab.files.reading import CHOICES
-from seglab.models.profiled import NO_MODEL
 from seglab.panel import notebook
 from seglab.panel.controls import Menu
 from seglab.panel.data import Data
@@ -41,7 +40,7 @@ _READING_OPTIONS: dict[str, dict[Any, Label]] = {
 
 
 class DataStep(Section[LabState]):
-    """Data that fails to load changes nothing, and the pickers go back to the data in use."""
+    """Choosing the data. If it fails to load, the pickers go back to the data in use."""
 
     def build(self) -> Any:
         state, origin = self.state, self.state.data.origin
@@ -220,8 +219,9 @@ class DataStep(Section[LabState]):
 
     def _counts(self, lang: str) -> object:
         state, file = self.state, self.state.data.file
-        selection = state.model_selection if state.page in MODEL_PAGES else state.selection
-        if selection.model is NO_MODEL:
+        uses_model = state.page in MODEL_PAGES
+        if uses_model and not state.has_model:
             return None
+        selection = state.model_selection if uses_model else state.selection
         rows, detected = selection.rows, file.detected if file else []
         return counts_line(selection.origin, rows, selection.total, detected, selection.model, lang)

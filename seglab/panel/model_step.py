@@ -60,7 +60,7 @@ class ModelStep(Section[LabState]):
             self.state.is_opening = False
 
     def _in_use(self, lang: str) -> object:
-        """A name that failed to open stays in its field, to be corrected."""
+        """A warning that the earlier model is still in use, while a name has failed to open."""
         model, typed = self.state.own_model, notebook.typed_path(self._name.value)
         if not model or self.state.is_opening or typed in ("", model.source):
             return None

@@ -137,7 +137,7 @@ def keep_upload(name: str, content: bytes) -> Path:
 
 
 def first_version(path: str) -> str:
-    """Equal for the uploads of one file, which `new_file` or a browser has numbered."""
+    """An upload's path without the number that `new_file` or a browser added to it."""
     is_upload = Path(path).parent == FOLDER
     return re.sub(r"(-\d+| \(\d+\))*(?=\.\w+$)", "", path) if is_upload else path
 
@@ -147,7 +147,7 @@ def typed_path(typed: str) -> str:
 
 
 def start_download(paths: Sequence[Path]) -> None:
-    """In Colab, whose frames may block a link. Several go as one zip, or Chrome would ask."""
+    """Starts a download in Colab, whose frames may block a link. Several go as one zip."""
     if in_colab() and (path := paths[0]):
         if len(paths) > 1:
             with ZipFile(path := new_file("charts.zip"), "w") as archive:
@@ -158,7 +158,7 @@ def start_download(paths: Sequence[Path]) -> None:
 
 
 def show_whole_output() -> None:
-    """Colab would put an output of over 1,000 pixels in a frame that scrolls."""
+    """Stops Colab from putting an output of over 1,000 pixels in a frame that scrolls."""
     if in_colab():
         with suppress(ImportError, AttributeError):
             importlib.import_module("google.colab.output").no_vertical_scroll()

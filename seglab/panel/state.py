@@ -45,7 +45,7 @@ RULES = ("device", *MATCHING)
 
 @dataclass(frozen=True, eq=False)
 class LabRun:
-    """A run, with what it ran on. One that was made elsewhere has neither."""
+    """A run, with its context and its rows. An opened run has neither of those."""
 
     run: Run
     context: RunContext | None = None
@@ -64,7 +64,7 @@ class LabRun:
 
     @property
     def dictionary(self) -> Dictionary:
-        """The one that its words follow. A saved run does not carry it."""
+        """The dictionary that the run's words follow. A saved run does not carry it."""
         is_used = self.run.model.uses_dictionary
         return self.context.dictionary if self.context and is_used else Dictionary()
 
@@ -75,7 +75,7 @@ class LabRun:
         return dictionary_label(self.run.userdict)
 
     def with_outputs(self) -> pd.DataFrame:
-        """A copy of the rows. A "words" column of their own keeps its place and its name."""
+        """A copy of the rows, with a new column of the outputs. It replaces none of theirs."""
         outputs = self.run.outputs
         if self.selection is None:
             return outputs.to_frame()
@@ -180,11 +180,16 @@ class LabState(State):
 
     @property
     def model_selection(self) -> Selection:
-        """The same, as the chosen model takes them."""
+        """The rows in use, as the chosen model takes them."""
         if self.model is self.selection.model:
             return self.selection
         self._model_selection = self._model_selection or replace(self.selection, model=self.model)
         return self._model_selection
+
+    @property
+    def has_model(self) -> bool:
+        """False between pressing "your model" and choosing one."""
+        return self.model is not NO_MODEL
 
     @property
     def awaits_model(self) -> bool:
@@ -194,7 +199,8 @@ class LabState(State):
     @property
     def ready_model(self) -> BaseModel:
         """The model as it would run on the rows in use. Raises while it cannot."""
-        self.model_selection.rows  # noqa: B018  it raises if no model is chosen
+        if not self.has_model:
+            raise SeglabError("model.none_chosen")
         if self.model.is_prepared:
             return self.model
         if not self.prepared_model:
@@ -230,7 +236,7 @@ class LabState(State):
         return prepared
 
     def check_files(self) -> None:
-        """Notices an edited model's cell too."""
+        """Notices edited files, and a model's variable that was redefined."""
         super().check_files()
         now = notebook.models().get(self.model_variable or "")
         if now is None and self.model_variable:  # deleted, or no longer a model
@@ -280,9 +286,13 @@ class LabState(State):
         return [replace(run, settings=labelled(run.settings, labels)) for run in self.records]
 
     @property
+    def runs_with_words(self) -> list[LabRun]:
+        return [each for each in self.runs if each.run.has_words]
+
+    @property
     def last_finished(self) -> LabRun | None:
         """The latest run that has words."""
-        return next((each for each in reversed(self.runs) if each.run.has_words), None)
+        return next(reversed(self.runs_with_words), None)
 
     def add_runs(self, added: Iterable[LabRun]) -> None:
         runs = list(self.runs)
@@ -303,7 +313,7 @@ class LabState(State):
         return Message("batching.opened" if new else "batching.already_open", runs=len(new))
 
     def sources(self, inputs: Sequence[str]) -> list[Message]:
-        """How those of the traits that are shared stand now, as a result's label says it."""
+        """A result's label: the present model, data, dictionary and device, if among `inputs`."""
         selection, found = self.selection, []
         if "model_key" in inputs:
             found.append(Message("model.named", name=self.model.name))
@@ -366,7 +376,7 @@ class PageState(State):
         return new
 
     def keep(self, name: str, value: object, *sources: Message) -> None:
-        """Hold it, and add it to those that a report has. Only a repeat replaces another there."""
+        """Shows a result, and keeps it for reports in place of any with the same inputs."""
         new = self.hold(name, value, *sources)
         self.lab.results = (*(each for each in self.lab.results if each.inputs != new.inputs), new)
 

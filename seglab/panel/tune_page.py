@@ -20,7 +20,7 @@ _REDRAW_SECONDS = 1.5  # drawing comes out of the budget
 
 
 class TunePage(Section[BatchingState]):
-    """It shares the Batching page's state, since it chooses that page's settings."""
+    """The Tune page. It shares the Batching page's state, since it chooses its settings."""
 
     def build(self) -> Any:
         state = self.state

@@ -45,7 +45,7 @@ class Contrast(NamedTuple):
 
 
 def simulate_as_article(rows: Rows, batch_size: int, card: Card) -> list[Contrast]:
-    """With the cache never emptied, each run goes on from the last that fitted."""
+    """Simulates the three strategies in turn, never emptying the cache, as the article did."""
     contrasts, sizes = [], list[int]()
     for settings in _strategies(batch_size):
         alone, more = simulate_rows(rows, settings, card), settings.padding(rows).sizes.tolist()
@@ -61,7 +61,7 @@ def simulate_as_article(rows: Rows, batch_size: int, card: Card) -> list[Contras
 def measure_as_article(
     rows: Rows, batch_size: int, context: RunContext, on_run: Callable[[Run], object]
 ) -> Steps[list[Contrast]]:
-    """On CUDA. Each strategy runs twice: as the lab measures, and then as the article did."""
+    """Runs each strategy twice on CUDA: as the lab measures, and then as the article did."""
     runs = yield from comparing(rows, context, _strategies(batch_size), on_run=on_run)
     context.probe.start_afresh()  # as in the article's new notebook
     probe = copy(context.probe)

@@ -23,7 +23,7 @@ def checked_rows_option(value: CheckRows) -> CheckRows:
 
 
 def rows_to_check(rows: Rows, check_rows: CheckRows) -> list[int]:
-    """Their positions."""
+    """The positions of the rows that `check_rows` asks for."""
     if check_rows == "all":
         return list(range(len(rows)))
     if check_rows == "auto":

@@ -33,7 +33,7 @@ class OwnBatches:
     def of(
         cls, function: Batcher, sentences: Sequence[str], name: str = "", limit: float | None = None
     ) -> "OwnBatches":
-        """`limit` is the seconds that the function may take."""
+        """Calls the function once, for at most `limit` seconds, and checks its batches."""
         name, count, copy = name or name_of(function), len(sentences), list(sentences)
         with showing_the_line(name), time_limit(limit) if limit else nullcontext():
             started = perf_counter()
@@ -51,7 +51,7 @@ class OwnBatches:
 
 
 def first_mistake(batches: Any, count: int) -> Message | None:
-    """What keeps lists of positions from holding each of `count` sentences exactly once.
+    """Why the batches do not hold each of `count` positions exactly once, or None if they do.
 
     >>> print(first_mistake([[2], [0, 1]], 3), "|", first_mistake([[2], [0]], 3))
     None | left out 1 sentence, starting with position 1
@@ -81,7 +81,7 @@ def first_mistake(batches: Any, count: int) -> Message | None:
 
 
 def _listed(returned: Any, count: int) -> Any:
-    """Iterables as lists. They may never end, so each is read only until it must be wrong."""
+    """Turns iterables into lists. One may be endless, so reading stops past `count` positions."""
     if not _is_collection(returned):
         return returned
     batches, room = [], count

@@ -17,7 +17,7 @@ from seglab.wording import Message
 
 
 def measure_pools(run: Run, context: RunContext) -> Steps[Pools]:
-    """Repeats a run that was measured on CUDA."""
+    """Repeats a run that was measured on CUDA, to take snapshots of its memory pool."""
     assert context.probe.card
     stage, device = Message("simulation.picturing"), context.device
     yield Progress(stage)

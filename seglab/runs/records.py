@@ -91,7 +91,7 @@ class Run:
 
     @cached_property
     def padding(self) -> float:
-        """Its share of the tokens, from 0 to 1."""
+        """The share of the tokens that is padding, from 0 to 1."""
         return self.settings.padding(self.rows).share
 
     @property

@@ -6,12 +6,10 @@ from itertools import accumulate, chain
 from pathlib import Path
 from typing import Any
 
-from pydantic import TypeAdapter
-
 from seglab.errors import SeglabError
 from seglab.files.index_labels import index_to_json, label_to_json
 from seglab.files.source import PathOrFile, Source, find_source
-from seglab.files.stored import damaged
+from seglab.files.stored import adapter_for, damaged
 from seglab.models.base import BaseModel
 from seglab.models.monpa import MONPA
 from seglab.models.profiled import ProfiledModel
@@ -142,9 +140,9 @@ def _body(runs: Sequence[Run]) -> dict[str, object]:
     profiles: list[Profile] = []
     saved = [_saved_run(run, tables, profiles) for run in runs]
     return {
-        "runs": TypeAdapter(list[SavedRun]).dump_python(saved),
+        "runs": adapter_for(list[SavedRun]).dump_python(saved),
         "data": tables,
-        "profiles": TypeAdapter(list[Profile]).dump_python(profiles),
+        "profiles": adapter_for(list[Profile]).dump_python(profiles),
     }
 
 

@@ -49,7 +49,7 @@ class Settings(Options):
 
     @property
     def strategy_name(self) -> str:
-        """For a user's function, the function's name."""
+        """The strategy's name or, for a user's strategy, its function's."""
         return own.name if (own := self.strategy.own) else self.strategy.name
 
     @property
@@ -69,7 +69,7 @@ class Settings(Options):
         return self.strategy.plan(rows, **options)
 
     def padding(self, rows: Rows) -> Padding:
-        """A model that chooses its own batches is taken to pad nothing."""
+        """The batches' lengths. A model that chooses its own batches counts as padding nothing."""
         if self.model.chooses_batches:
             return Padding(rows.model_lengths, np.arange(len(rows.sentences)))
         return self.plan(rows).padding(rows.model_lengths)

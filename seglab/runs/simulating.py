@@ -17,7 +17,7 @@ from seglab.runs.settings import Settings
 from seglab.runs.strategies import strategy_for
 from seglab.simulation.allocator import Pools
 from seglab.simulation.cards import DEFAULT_CARD, Card, find_card
-from seglab.simulation.footprints import NO_MARGIN, CannotSimulate, Workload
+from seglab.simulation.footprints import CannotSimulate, Workload
 from seglab.simulation.forecast import forecast, picture
 from seglab.simulation.largest_size import largest_size
 from seglab.simulation.memory_trace import MemoryTrace
@@ -30,7 +30,7 @@ _MOST_REMEMBERED = 32  # for each table, since a page draws the same few again a
 
 @dataclass(frozen=True, eq=False)
 class Simulation:
-    """A fresh process with only one model loaded. Sizes are in bytes."""
+    """A run's memory in a fresh process with only its model loaded. Sizes are in bytes."""
 
     settings: Settings
     card: Card
@@ -52,22 +52,21 @@ class Simulation:
     @property
     def remarks(self) -> list[Message]:
         model = self.settings.model
-        found = [*model.warnings, *model.simulation_notes]
-        return found if model.footprint.margin == NO_MARGIN else [*found, Message("model.margin")]
+        return [*model.warnings, *model.simulation_notes, *model.margin_notes]
 
     @property
     def batches(self) -> int:
-        """How many the strategy gives its model."""
+        """The number of batches that the strategy gives its model."""
         return len(self._work.padding.starts)
 
     @property
     def padding(self) -> float:
-        """Its share of the tokens, from 0 to 1."""
+        """The share of the tokens that is padding, from 0 to 1."""
         return 0.0 if self.settings.model.chooses_batches else self._work.padding.share
 
     @cached_property
     def largest_batch_size(self) -> int:
-        """For "chunked" on the same sentences, order, cap and GPU. 0 if no size fits."""
+        """The largest "chunked" size that fits with the same order, cap and GPU, or 0."""
         footprint = self.settings.model.reference.footprint  # monpa's, in place of the engine's
         return largest_size(self._work._replace(footprint=footprint), self.card)
 
@@ -131,7 +130,7 @@ def simulate_rows(rows: Rows, settings: Settings, card: Card) -> Simulation:
 
 
 def simulate_uncapped(rows: Rows, settings: Settings, card: Card) -> Simulation:
-    """For settings that are meant for another device, which is what their cap applies to."""
+    """Simulates the settings without their cap, which was set for another device."""
     return simulate_rows(rows, replace(settings, memory_limit=None), card)
 
 

@@ -61,7 +61,7 @@ def run_batches(rows: Rows, settings: Settings, context: RunContext) -> Iterator
 
 
 def timed_pass(rows: Rows, settings: Settings, context: RunContext, title: Message) -> Steps[Pass]:
-    """Yields before each batch. The caller has warmed the model up."""
+    """Runs and measures every batch, and yields before each. The model must be warmed up."""
     probe, limit, plan = context.probe, settings.memory_limit, settings.plan(rows)
     padding, is_planned = settings.padding(rows), not settings.model.chooses_batches
     failure, batch_needs = yield from _foreseeing(rows, settings, context)
@@ -150,7 +150,7 @@ def _foreseeing(
 
 
 def _ran_out(work: Workload, room: Room, batch: int, sentences: int) -> Failure:
-    """What the batch needed is known only if the forecast fails at it too."""
+    """The failure of a batch. It has the memory needed only if the forecast fails there too."""
     foreseen = forecast_if_known(work, room).failure
     needed = foreseen.needed if foreseen and foreseen.batch == batch else 0
     return work.out_of_memory(room, batch, sentences, needed)

@@ -28,7 +28,7 @@ class Card(NamedTuple):
 
     @classmethod
     def of(cls, name: str, total: float, capability: Capability) -> "Card":
-        """From what a GPU reports."""
+        """A GPU with that much memory in all, less what CUDA itself takes."""
         return cls(name, int(total - min(CONTEXT, total / 25)), capability)
 
     @property

@@ -65,7 +65,7 @@ class Workload(NamedTuple):
         return self._replace(padding=padding, rows=None if self.rows is None else self.rows[kept])
 
     def standing_for_all(self, batches: list[int]) -> "Workload":
-        """Only these batches, each after the tensors that the others would have left."""
+        """A summary with only these batches, each after the tensors that the others would keep."""
         left_out = self.footprint.kept_bytes(self.padding)
         left_out[batches] = 0
         kept_before = np.diff(left_out.cumsum()[batches], prepend=0)

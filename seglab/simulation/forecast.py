@@ -49,7 +49,7 @@ def fits(work: Workload, card: Card) -> bool:
 
 
 def forecast_if_known(work: Workload, room: Room) -> MemoryTrace:
-    """For a guard: a trace with no batches and no failure, where there can be no forecast."""
+    """Like `forecast`, but a model with no profile gets an empty trace with no failure."""
     try:
         return forecast(work, room)
     except CannotSimulate:
@@ -67,7 +67,7 @@ def picture(work: Workload, card: Card, trace: MemoryTrace) -> Pools:
 
 
 def _by_formula(work: Workload, host: Host) -> MemoryTrace:
-    """It has only the largest batch. A model that chooses its own batches always fits."""
+    """The forecast on a CPU, with only the largest batch. The engine always fits."""
     trace = MemoryTrace(host.kind, host.total, NOTHING, (), work.cap, method="forecast")
     if work.footprint.chooses_batches:
         return trace
@@ -92,7 +92,10 @@ def _by_formula(work: Workload, host: Host) -> MemoryTrace:
 def _by_replay(
     work: Workload, card: Card, picture_at: Reading | None = None, margin: Margin | None = None
 ) -> tuple[MemoryTrace, Allocator]:
-    """Many shapes of batch are summarised. Near the limit, all must fit in either address order."""
+    """The forecast on a GPU, from replaying the batches through the allocator.
+
+    Many shapes of batch are summarised. Near the limit, all must fit in either order of addresses.
+    """
     footprint, shapes = work.footprint, set[tuple[Any, ...]]()
     margin = margin or footprint.margin
 
@@ -101,7 +104,8 @@ def _by_replay(
         return True
 
     def is_final(trace: MemoryTrace) -> bool:
-        """A profile's margin is wider than what addresses and the batches left out can change."""
+        """Whether the verdict holds whatever the addresses and the batches left out."""
+        # A profile's margin is wider than what those can change.
         has_room = footprint.chooses_batches or trace.demand < _SURELY_FITS * trace.limit
         return footprint.margin != NO_MARGIN or (trace.fits and has_room)
 

@@ -17,7 +17,7 @@ _STEPS_PER_SIZE = 500  # so it tries every size below 1,000, and every 0.2% abov
 
 
 def largest_size(work: Workload, card: Card) -> int:
-    """For the work's sentences in its order, whatever its own batches. 0 if no size fits."""
+    """The largest size that fits for the work's sentences, in their order. 0 if none does."""
     lengths, footprint = work.padding.lengths, work.footprint
     room = card.limit(work.cap) - sum(footprint.weights)
 

@@ -67,7 +67,7 @@ class Failure:
 
     @property
     def outcome(self) -> Message:
-        """In a word or two, in place of a time."""
+        """A word or two to show in place of a time."""
         return Message("batching.failed_stopped" if self.kept else f"batching.failed_{self.kind}")
 
     @property
@@ -135,7 +135,7 @@ class MemoryTrace:
 
     @property
     def positions(self) -> Sequence[int]:
-        """Of `batches`, in the whole run."""
+        """The position in the whole run of each of `batches`."""
         return self.chosen or range(len(self.batches))
 
     @property

@@ -37,7 +37,7 @@ def terms(size: int | Integers, width: int | Integers) -> NDArray[np.float64]:
 
 @dataclass(frozen=True)
 class Tensor:
-    """`freed_before` is the position of the first operation that finds it gone."""
+    """One tensor's size and life. It is freed before the operation at `freed_before`."""
 
     size: Formula  # bytes
     freed_before: Count
@@ -141,7 +141,10 @@ class Widths:
 
 @dataclass(frozen=True)
 class Profile:
-    """A batch with no padding has its own path, since transformers then makes no mask."""
+    """A model's weights and operations.
+
+    A batch with no padding has its own path, since transformers then makes no mask.
+    """
 
     weights: tuple[Count, ...]  # bytes
     widths: Widths

@@ -133,7 +133,7 @@ class _Script:
         self.results = np.array(path.result_bytes, float)
 
     def run(self, memory: Memory, size: Any, width: Any, capability: Capability | None) -> None:
-        """For one batch or, on a `_Tally`, for arrays of sizes and widths."""
+        """Allocates and frees one batch's tensors. A `_Tally` takes arrays of sizes and widths."""
         table = np.maximum(1, _values(self._formulas, size, width))
         values = table.tolist() if table.ndim == 1 else list(table)
         new, free = memory.allocate, memory.free

@@ -89,7 +89,7 @@ def starts_within(lengths: Integers, max_tokens: int, batch_size: int | None = N
 
 
 def filled(costs: Iterable[int], capacity: int) -> list[slice]:
-    """Runs of items, each up to the first item that fills it.
+    """Slices of consecutive items. Each ends with the first item that fills the capacity.
 
     >>> [(each.start, each.stop) for each in filled([2, 2, 5, 1], 3)]
     [(0, 2), (2, 3), (3, 4)]

@@ -45,7 +45,7 @@ class Trial:
 
     @property
     def speed(self) -> float:
-        """0 until it has been timed."""
+        """The median characters a second, or 0 until it has been timed."""
         return median(self.speeds) if self.speeds else 0
 
     @property
@@ -100,7 +100,7 @@ class Sweep:
         )
 
     def outcome(self, trial: Trial) -> str:
-        """What the present figures say of a size, whatever was thought of it on the way."""
+        """A size's verdict by the latest speeds, which can differ from its `status`."""
         best = self.fastest
         if trial.is_ruled_out or not best:
             return trial.status
@@ -140,7 +140,7 @@ class Tuning:
 
     @property
     def forecast_seconds(self) -> float:
-        """For the whole data, at the recommended size."""
+        """The expected time for the whole data, at the recommended size."""
         return self.sweep.characters / self.chosen.speed
 
     @property
@@ -202,5 +202,5 @@ class Tuning:
 
 
 def _level(trial: Trial, best: Trial) -> float:
-    """The share of the best speed that cannot be told from it."""
+    """The least share of the best speed that is still within noise of it."""
     return 1 - min(max(2 * hypot(trial.error, best.error), _LEAST_NOISE), _MOST_NOISE)

@@ -14,7 +14,7 @@ _GOLDEN = 0.6180339887  # steps of this size cover 0 to 1 evenly, however few ar
 
 
 def sizes_to_try(rows: Rows, fits: Callable[[Padding], bool]) -> list[int]:
-    """Powers of two, with the whole data and the largest worst batch that `fits` as extra sizes."""
+    """The powers of two, the number of sentences, and the largest size whose worst batch fits."""
     count = min(len(rows.sentences), _LARGEST)
     fitting = bisect_right(range(1, count + 1), False, key=lambda n: not fits(worst_batch(rows, n)))
     sizes = [1]

@@ -103,7 +103,10 @@ def find_batch_size(
 def _prove(
     sweeper: Sweeper, rows: Rows, context: RunContext, budget: Budget
 ) -> Steps[tuple[int, int, dict[int, Any]]]:
-    """The first choice to pass on the longest sentences, with its peak there and its outputs."""
+    """Runs the chosen size on the longest sentences, and the next choice if that one fails.
+
+    Returns the size that passed, its peak memory there, and its outputs by sentence number.
+    """
     if not sweeper.sweep.cut.speeds:
         raise SeglabError("tune.nothing_fits", device=str(context.device))
     while choice := sweeper.sweep.choice:

@@ -155,13 +155,13 @@ class Sweeper:
         return "rounds"
 
     def load_model(self, settings: Settings) -> None:
-        """Swaps models between turns, or on a GPU each would count the other's weights."""
+        """Warms up a turn's model if it is another, so that only its weights are on the GPU."""
         if settings.model.footprint is not self._loaded:
             warm_up(settings.model, self._context)
             self._loaded = settings.model.footprint
 
     def proof_seconds(self, size: int) -> float:
-        """An estimate, for one batch of the longest sentences."""
+        """The expected time of one batch of that size, of the longest sentences."""
         return _CAUTION * self.candidates[size].pace * int(tokens(worst_batch(self._rows, size))[0])
 
     def judge_memory(self, candidate: Candidate, done: Pass) -> int:
@@ -245,7 +245,7 @@ class Sweeper:
         return proof + CHECKING * self._budget.seconds
 
     def _drop_slow_sizes(self) -> None:
-        """A size that was dropped comes back if the leader has since slowed."""
+        """Marks the sizes that are too slow, and brings back any that no longer are."""
         for candidate in self.candidates.values():
             if not candidate.trial.is_ruled_out:
                 status = "slower" if self._is_too_slow(candidate) else "racing"
@@ -253,7 +253,7 @@ class Sweeper:
         self._on_sweep(self.sweep)
 
     def _is_too_slow(self, candidate: Candidate) -> bool:
-        """Judged by its best turn, which is the one that a busy machine slowed least."""
+        """Whether even its best turn, which a busy machine slowed least, is far behind."""
         leader, speeds = self.sweep.fastest, candidate.trial.speeds
         if not (leader and speeds):
             return False
@@ -264,7 +264,7 @@ class Sweeper:
         return turns >= _FAIR_CHANCE and max(speeds) < bar * leader.speed
 
     def _candidate(self, settings: Settings, pace: float) -> Candidate:
-        """Its peak is worked out, since a sample can miss the one long row that sets it."""
+        """A new candidate. Its peak is forecast, since a sample can miss the longest row."""
         padding, peak = settings.padding(self._rows), None
         if not settings.model.chooses_batches:
             peak = self._peak(Workload(self._chunked.model.footprint, padding))
@@ -272,7 +272,7 @@ class Sweeper:
         return Candidate(Trial(settings, peak=peak), plan, pace)
 
     def _peak(self, work: Workload) -> int:
-        """Of the batch that needs the most memory, or 0 if that cannot be known."""
+        """The peak memory of the work's largest batch, or 0 if that cannot be known."""
         try:
             largest = work.largest(self._context.probe.room())
         except CannotSimulate:
@@ -280,6 +280,6 @@ class Sweeper:
         return self._forecast(work.only([largest]).padding).demand
 
     def _forecast(self, padding: Padding) -> MemoryTrace:
-        """With no cap, since a recommendation keeps well under it."""
+        """The memory of these batches with no cap, since a recommendation keeps well under it."""
         work = Workload(self._chunked.model.footprint, padding)
         return forecast_if_known(work, self._context.probe.room())

@@ -186,7 +186,7 @@ def _table_lines(origin: Origin) -> list[str]:
 
 
 def _device_lines(device: str) -> list[str]:
-    """monpa starts on the CPU, and has no switch for Apple's GPU."""
+    """The lines that move monpa to the device. It has no switch for Apple's GPU."""
     kind, _, number = device.partition(":")
     if kind != "cuda":
         return []

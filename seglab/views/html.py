@@ -106,7 +106,7 @@ def chip(text: str, below: object = None, *, cls: str = "", title: object = None
 
 
 def chips(parts: Iterable[object]) -> Markup:
-    """The spaces keep words apart where a notebook has lost the stylesheet."""
+    """Chips with spaces between, which keep them apart where the stylesheet is lost."""
     return tag("div", join(parts, " "), cls="sl-chips")
 
 

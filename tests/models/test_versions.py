@@ -118,7 +118,7 @@ def test_a_saved_run_has_the_same_simulated_memory_on_any_gpu(architecture, tmp_
     path = seglab.save_runs(runs, tmp_path / "runs.json")
     opened = seglab.load_runs(path)
     assert len(json.loads(path.read_bytes())["profiles"]) == 1
-    for card in "T4", "H100", "32 MiB":
+    for card in "T4", "H100", "64 MiB":
         before, after = ([e.simulated for e in shown_on(card, each)] for each in (runs, opened))
         assert all(before) and after == before
     for old, new in zip(runs, opened, strict=True):

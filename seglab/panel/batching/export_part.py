@@ -83,7 +83,7 @@ class ExportPart(Section[BatchingState]):
 
     @property
     def _clean(self) -> Any:
-        """Counts have a box of their own, which starts ticked."""
+        """Whether to clean the words. Counts have a checkbox of their own, which starts ticked."""
         return self._clean_counts if self._kind.value == "counts" else self._clean_rows
 
     @property
@@ -226,5 +226,6 @@ def _saving(
     ]
     added = AddedColumns.beside(table.columns, pos=segmenter.pos)
     notes = save(added.add_to(table, cuts), output, word_columns=len(added.names))
-    notes += [NOTHING_KEPT] * bool(segmenter.keep and not any(cut.words for cut in cuts))
+    if segmenter.keep and not any(cut.words for cut in cuts):
+        notes.append(NOTHING_KEPT)
     return added.notes() + notes if output.has_columns else notes

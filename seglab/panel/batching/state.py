@@ -19,7 +19,6 @@ from seglab.runs.records import Run
 from seglab.runs.simulating import Simulation, shown_on, simulate_rows, simulate_uncapped
 from seglab.runs.stages import StageTimes
 from seglab.simulation.cards import CARDS, DEFAULT_CARD, Card
-from seglab.simulation.footprints import NO_MARGIN
 from seglab.simulation.forecast import forecast
 from seglab.simulation.memory_trace import MemoryTrace
 from seglab.sizes import format_size
@@ -75,9 +74,9 @@ class BatchingState(StrategyState):
 
     @property
     def simulation(self) -> Simulation:
-        """Of the present settings, on the GPU in view.
+        """A simulation of the present settings, on the GPU in view.
 
-        The cap, and what a GPU holds now, count only on your own.
+        The cap, and what a GPU holds now, count only on the user's own GPU.
         """
         rows, probe = self.workload.rows, self.lab.device.probe
         is_own = self.card == probe.card or not self.offers_cards
@@ -87,14 +86,14 @@ class BatchingState(StrategyState):
 
     @property
     def forecasts(self) -> tuple[MemoryTrace, MemoryTrace]:
-        """For the present settings: the memory in view, and the real device's."""
+        """The present settings' memory on the device in view, and on the real device."""
         probe = self.lab.device.probe
         real = forecast(self.settings.workload(self.workload.rows), probe.room())
         return self.simulation.memory if self.shows_card and not probe.card else real, real
 
     @property
     def runs_in_view(self) -> dict[int, Run]:
-        """By number: the latest, or the shown one and those after it."""
+        """The runs to draw, by number: the latest, or the shown one and those after it."""
         records = self.lab.named_records
         first = max(0, min(self.shown, len(records) - _MOST_IN_VIEW))
         return dict(
@@ -107,7 +106,7 @@ class BatchingState(StrategyState):
 
     @property
     def shown_with_words(self) -> LabRun | None:
-        return shown if (shown := self.shown_run) and shown.run.has_words else None
+        return self.shown_run if self.shown_run in self.lab.runs_with_words else None
 
     @property
     def tuned_size(self) -> int | None:
@@ -152,9 +151,7 @@ class BatchingState(StrategyState):
         if cap and is_capped:
             place = self.lab.device.kind.place
             return Message(f"{key}_capped", size=size, limit=format_size(cap), place=place)
-        if size and simulation.settings.model.footprint.margin != NO_MARGIN:
-            key = "model.largest_is"
-        return Message(key, size=size, origin=simulation.memory.origin)
+        return Message(self.lab.model.wording(key), size=size, origin=simulation.memory.origin)
 
     def add(self, run: Run) -> None:
         """Add a run on the present data, and show it."""
@@ -196,7 +193,7 @@ class BatchingState(StrategyState):
         return bisect_left(range(1, most), True, key=fails) if fails(most) else most
 
     def _show_models_tuning(self, _: object) -> None:
-        """That of the chosen model or, marked as outdated, that of its last version."""
+        """Shows the chosen model's tuning or, as outdated, the tuning of its last version."""
         key = self.lab.model_key
         namesakes = [each for its, each in self._tunings.items() if its.name == key.name]
         self.tuning = self._tunings.get(key) or next(reversed(namesakes), None)

@@ -83,7 +83,7 @@ class StrategyState(PageState):
 
     @property
     def uncapped(self) -> Settings:
-        """The batches, which can be drawn while the cap is half typed."""
+        """The settings without the cap, so that the batches can be drawn while it is half typed."""
         return self._settings(own_strategy(self.own_batches) if self.is_own else self.strategy)
 
     @property
@@ -101,14 +101,14 @@ class StrategyState(PageState):
 
     @property
     def functions(self) -> dict[str, Batcher]:
-        """By name. One that was given or chosen is whatever its variable now holds."""
+        """The user's strategies by name, each as its variable now holds it."""
         variables = notebook.variables()
         followed = [name for name in (*self._given, self.function) if name and name in variables]
         return self._given | notebook.functions() | {name: variables[name] for name in followed}
 
     @property
     def has_batches(self) -> bool:
-        """False while the user's function gives none. Its error then takes the map's place."""
+        """Whether batches can be made now. If not, the reason is shown in the map's place."""
         with suppress(SeglabError):
             return bool(self.uncapped)
         return False

@@ -4,7 +4,6 @@ from functools import partial
 from typing import Any
 
 from seglab.engine.tagger import can_draft
-from seglab.models.profiled import NO_MODEL
 from seglab.panel.batching.state import MEMORY, BatchingState
 from seglab.panel.batching.strategy_state import (
     BATCHING,
@@ -149,7 +148,7 @@ class StrategyStep(Section[BatchingState]):
         return muted(say("batching.about_draft", lang, numbers=self.lab.device.kind.draft_numbers))
 
     def _about_dictionary(self, lang: str) -> object:
-        """Its warnings or, since reading it can fail, its error."""
+        """The dictionary's warnings, or its error if it cannot be read."""
         if not self.lab.model.reference.uses_dictionary:
             return None
         ignored = ignoring_dictionary([self.state.running_model], self.lab.context)
@@ -160,7 +159,7 @@ class StrategyStep(Section[BatchingState]):
         state = self.state
         if state.is_own and not state.function:
             return note(say("own.how", lang))
-        if self.lab.model is NO_MODEL:
+        if not self.lab.has_model:
             return note(say("model.none_chosen", lang))
         if self.lab.awaits_model:
             key = "model.map_follows" if self.lab.is_watching else "model.not_watched"

@@ -294,7 +294,7 @@ class SaveTab(Section[BatchingState]):
         self.offer(path, remark="batching.holds_text")
 
     def _charts(self, lang: str) -> dict[str, Figure]:
-        """The shown run's or, before any run, the map of the present settings."""
+        """The charts to save: the shown run's or, before any run, the map of the batches."""
         state = self.state
         if shown := state.shown_run:
             rows, settings = shown.run.rows, shown.run.settings

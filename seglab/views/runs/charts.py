@@ -42,7 +42,7 @@ _RESERVED_ALPHA = 0.3
 
 @styled()
 def comparison_chart(runs: Mapping[int, Run], lang: str, shown: int | None = None) -> Figure:
-    """`runs` is by run number."""
+    """A bar of time and a bar of memory for each run. The keys are the runs' numbers."""
     labels = _labels(runs, lang)
     left = round(max(map(text_width, labels))) + 10
     middle = (left + HALF_WIDTH) // 2 - 8
@@ -114,7 +114,7 @@ def _draw_time(run: Run, slot: int, axes: Axes, lang: str) -> None:
 
 
 def _draw_memory(run: Run, slot: int, axes: Axes, lang: str) -> float:
-    """Returns the bar's length."""
+    """Draws a run's reserved and allocated peaks, and returns the bar's length."""
     reserved, allocated = (size / MIB for size in run.shown_memory.peaks or NOTHING)
     colour, end = run.settings.strategy.colour, max(reserved, allocated)
     axes.barh(slot, reserved, _BAR, color=colour, alpha=_RESERVED_ALPHA)

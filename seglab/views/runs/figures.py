@@ -43,7 +43,7 @@ def run_figures(run: Run, lang: str) -> Markup:
 
 
 def comparison_figures(runs: Sequence[Run], lang: str) -> Markup:
-    """Of comparable runs, at least two of which finished."""
+    """Tiles for the fastest run, the least memory and the check. Two runs must have finished."""
     finished = [run for run in runs if not run.failure]
     fastest, *others = sorted(finished, key=lambda run: run.seconds)
     name, remark = str(settings_name(fastest.settings)), _speed(fastest, lang)

@@ -20,7 +20,7 @@ _LONGEST_NAME = 28  # characters
 
 
 def settings_name(settings: Settings) -> Message:
-    """Its `batching_name`, and its model's if it is beside another model."""
+    """A run's label: how it batches and, beside another model, its own model."""
     name = batching_name(settings)
     if label := model_label(settings):
         return Message("batching.name_of_model", strategy=name, model=label)
@@ -126,7 +126,7 @@ def data_line(run: Run, lang: str) -> list[str]:
 
 
 def capped(run: Run, lang: str) -> list[str]:
-    """Its cap, with the device and the figure that it was on, which may not be those in view."""
+    """A phrase for the run's cap, which names the device and the figure that were capped."""
     if not (limit := run.settings.memory_limit):
         return []
     device = run.memory.device

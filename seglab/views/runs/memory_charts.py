@@ -158,7 +158,7 @@ def pool_chart(pools: Pools, memory: MemoryTrace, settings: Settings, lang: str)
 
 
 def _moments(pools: Pools, memory: MemoryTrace) -> dict[str, Pool]:
-    """Those that show the figures beside the picture, by the end of their wording key."""
+    """The pools to draw, each by the end of its wording key."""
     moments = {}
     if pools.needed:
         moments["needed"] = pools.needed

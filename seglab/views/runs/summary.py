@@ -82,7 +82,7 @@ def where(run: Run, lang: str) -> list[str]:
 
 
 def comparison_text(runs: Sequence[Run], used: int, total: int, lang: str) -> str:
-    """`used` of the table's `total` rows were run, perhaps several times over."""
+    """What `seglab compare` prints, for runs on `used` of a table's `total` rows."""
     first, copies = runs[0], len(runs[0].rows) // used
     data = [*labels.data_names(first, lang), counts(first.rows, total, lang, used=used)]
     data += labels.capped(first, lang)

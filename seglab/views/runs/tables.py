@@ -17,7 +17,7 @@ from seglab.wording import say
 
 
 def runs_table(runs: Mapping[int, Run], lang: str, shown: int | None = None) -> Markup:
-    """`runs` is by number. A line names each stretch with its own data, machine or cap."""
+    """A row for each run, by number, under a heading wherever the data, machine or cap changes."""
     groups = [
         (names, list(group))
         for names, group in groupby(runs.items(), lambda each: _ran_on(each[1], lang))

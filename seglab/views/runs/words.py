@@ -20,7 +20,7 @@ _MOST_DIFFERENCES = 30
 
 
 def words_table(run: Run, positions: Sequence[int], lang: str, pseg: Pseg | None = None) -> Markup:
-    """With `pseg`, a word has its tag wherever `pseg` finds the same words."""
+    """The words of some rows. With `pseg` they have tags, wherever it finds the same words."""
     rows = []
     for position in positions:
         span = run.rows.spans[position]

@@ -180,7 +180,7 @@ class Lab:
     @property
     def table(self) -> pd.DataFrame:
         """The figures of every run, measured and simulated, in seconds and bytes."""
-        return runs_frame(shown_on(self._batching.card, self.runs))
+        return runs_frame(shown_on(self._batching.card, self._state.named_records))
 
     @property
     def result(self) -> pd.DataFrame:

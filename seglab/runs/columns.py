@@ -39,7 +39,7 @@ def _batches(run: Run) -> int | None:
 COLUMNS = {
     "name": _at("name"),
     "strategy": _at("strategy"),
-    "model": _at("model.name"),
+    "model": Column(lambda run: str(run.settings.model_label or run.model.name)),
     **{
         name: _at(f"settings.{name}", option.kind.dtype)
         for name, option in OPTIONS.items()

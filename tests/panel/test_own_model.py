@@ -103,6 +103,7 @@ def test_a_run_names_its_model_beside_any_other(open_lab, df, cell):
         "3. chunked 4 (count v1)",
         "4. chunked 4 (count v2)",
     ]
+    assert panel.lab.table.model.tolist() == ["monpa", "count v1", "count v1", "count v2"]
 
 
 @pytest.mark.parametrize(("card", "said"), [("64M", "is {size}."), ("T4", "All 63 fit")])

@@ -10,12 +10,12 @@ from seglab.simulation.memory_trace import FIGURES
 from seglab.views.formatting import MISSING, ONE_PASS_NOISE, percent, ratio, seconds, too_close
 from seglab.views.html import join, signed, tag, tile, tiles
 from seglab.views.runs.labels import (
+    batching_name,
     check_tone,
     dotted_name,
     memory_name,
     need_text,
     peak_text,
-    settings_name,
     time_name,
 )
 from seglab.wording import say
@@ -46,10 +46,10 @@ def comparison_figures(runs: Sequence[Run], lang: str) -> Markup:
     """Tiles for the fastest run, the least memory and the check. Two runs must have finished."""
     finished = [run for run in runs if not run.failure]
     fastest, *others = sorted(finished, key=lambda run: run.seconds)
-    name, remark = str(settings_name(fastest.settings)), _speed(fastest, lang)
-    rival = next((run for run in others if str(settings_name(run.settings)) != name), None)
+    name, remark = str(batching_name(fastest.settings)), _speed(fastest, lang)
+    rival = next((run for run in others if str(batching_name(run.settings)) != name), None)
     if rival and too_close(fastest.times, rival.times):
-        remark = say("batching.close_to", lang, name=settings_name(rival.settings))
+        remark = say("batching.close_to", lang, name=batching_name(rival.settings))
     time = tile(
         say("batching.fastest", lang, place=fastest.memory.device.place),
         _named(fastest, seconds(fastest.seconds, lang), lang),
@@ -75,7 +75,7 @@ def comparison_figures(runs: Sequence[Run], lang: str) -> Markup:
         *(
             _verdicts(min(named, key=lambda run: run.check.checked_rows), lang)
             if worst == "good"
-            else dict.fromkeys(settings_name(run.settings).text(lang) for run in named)
+            else dict.fromkeys(batching_name(run.settings).text(lang) for run in named)
         ),
     )
     return tiles(time, memory, words)

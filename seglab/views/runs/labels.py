@@ -55,9 +55,11 @@ def _legible_name(message: Message, longest: int) -> Message:
     return Message(message.key, **{**message.fields, "name": name})
 
 
-def dotted_name(settings: Settings, lang: str) -> Markup:
+def dotted_name(settings: Settings, lang: str, *, with_model: bool = False) -> Markup:
+    """The strategy's colour and name. Most stand under a line that names their model already."""
+    name = settings_name(settings) if with_model else batching_name(settings)
     dot = tag("span", cls="sl-dot", style=f"background:{settings.strategy.colour}")
-    return tag("span", dot, settings_name(settings).text(lang), cls="sl-nowrap")
+    return tag("span", dot, name.text(lang), cls="sl-nowrap")
 
 
 def memory_name(figure: str, lang: str, *traces: MemoryTrace) -> str:

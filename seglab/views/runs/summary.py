@@ -96,7 +96,7 @@ def comparison_text(runs: Sequence[Run], used: int, total: int, lang: str) -> st
 
 
 def _title(run: Run, number: int, lang: str) -> Markup:
-    name = labels.dotted_name(run.settings, lang)
+    name = labels.dotted_name(run.settings, lang, with_model=True)
     return tag("b", say("batching.run_number", lang, number=number), " ", name)
 
 

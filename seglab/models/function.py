@@ -28,6 +28,7 @@ from seglab.probes.context import RunContext
 from seglab.progress import Progress, Steps
 from seglab.simulation.footprints import UnknownFootprint
 from seglab.simulation.profiled_footprint import ProfiledFootprint
+from seglab.text.pairs import Input, for_model
 from seglab.text.rows import Lengths, Rows
 from seglab.wording import Message
 
@@ -80,17 +81,20 @@ class FunctionModel(ProfiledModel):
         with showing_the_line("tokenizer"):
             for at in range(0, len(due), _TOKENIZED_AT_ONCE):
                 some = due[at : at + _TOKENIZED_AT_ONCE]
-                self._token_counts.update(zip(some, self._count_tokens(some), strict=True))
+                self._token_counts.update(
+                    zip(some, self._count_tokens([*map(for_model, some)]), strict=True)
+                )
         limit = watched.limit if watched and watched.limit else self._token_limit()
         counts = tuple(max(1, self._token_counts[text]) for text in texts)
         return Lengths(counts, True, limit if limit < _NO_LIMIT else None)
 
-    def _count_tokens(self, texts: list[str]) -> Iterable[int]:
+    def _count_tokens(self, texts: list[Input]) -> Iterable[int]:
         if hasattr(self._tokenizer, "encode_batch"):
             return (sum(each.attention_mask) for each in self._tokenizer.encode_batch(texts))
         if hasattr(self._tokenizer, "model_max_length"):
             return map(len, self._tokenizer(texts, verbose=False)["input_ids"])
-        return (len(self._tokenizer(text)) for text in texts)
+        parts = ([each] if isinstance(each, str) else each for each in texts)
+        return (sum(len(self._tokenizer(text)) for text in each) for each in parts)
 
     def _token_limit(self) -> int:
         return getattr(self._tokenizer, "model_max_length", _NO_LIMIT)
@@ -183,7 +187,7 @@ class FunctionModel(ProfiledModel):
     def _results(self, texts: Sequence[str]) -> Sequence[Any]:
         """Calls the function, and gives what it returned as one result for each text."""
         with showing_the_line(self.name, unless=is_out_of_memory), interruptible():
-            found = self._call(list(texts))
+            found = self._call([for_model(each) for each in texts])
             if isinstance(found, Iterator):
                 found = list(found)
         if isinstance(found, pd.DataFrame):
@@ -197,7 +201,7 @@ class FunctionModel(ProfiledModel):
         results: Sequence[Any] = found
         return results
 
-    def _call(self, texts: list[str]) -> Any:
+    def _call(self, texts: list[Input]) -> Any:
         """A function with batches of its own is told to make one of all that it is given."""
         options = {}
         with suppress(TypeError, ValueError):  # it has no signature

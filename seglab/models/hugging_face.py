@@ -13,6 +13,7 @@ from seglab.models.pretrained import Pretrained
 from seglab.models.profiling.recordings import Entry
 from seglab.models.user_code import name_of
 from seglab.probes.context import RunContext
+from seglab.text.pairs import Input
 
 _LIBRARY_CLASSES = {("transformers", "Pipeline"), ("sentence_transformers", "SentenceTransformer")}
 _TRUNCATING_TASKS = "text-classification", "sentiment-analysis", "feature-extraction"
@@ -72,7 +73,7 @@ class HuggingFaceModel(FunctionModel):
             self._function.move_to(context.device)
         yield from super().run_batch(texts, context, memory_limit)
 
-    def _call(self, texts: list[str]) -> Any:
+    def _call(self, texts: list[Input]) -> Any:
         if not self._task:
             return super()._call(texts)
         if self._task in _TRUNCATING_TASKS:

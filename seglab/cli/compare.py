@@ -52,7 +52,7 @@ def _add_settings(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    """1 if any run's words differ from `monpa.cut`'s."""
+    """1 if any run's outputs differ from one sentence at a time, or its check cannot tell."""
     from seglab import compare, report
     from seglab.engine.devices import resolve_device
     from seglab.runs.records import TableName
@@ -88,7 +88,7 @@ def main(args: argparse.Namespace) -> int:
         drawn = report(runs, lang=args.lang, card=card)
         for path in paths:
             drawn.save(path)
-    return int(any(run.has_wrong_outputs for run in runs))
+    return int(any(run.has_wrong_outputs or run.check.doubt for run in runs))
 
 
 def _count(text: str) -> int | str:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from seglab.models.check import Check
 from seglab.progress import Steps
 from seglab.simulation.footprints import Footprint
+from seglab.text.batches import Plan
 from seglab.text.rows import Rows
 from seglab.wording import Message, entries
 
@@ -118,6 +119,7 @@ class BaseModel(ABC):
         self,
         rows: Rows,
         outputs: Sequence[Any],
+        plan: Plan,
         sample: list[int],
         context: "RunContext",
         *,
@@ -125,7 +127,8 @@ class BaseModel(ABC):
     ) -> Steps[tuple[Check, float | None]]:
         """Compares the outputs of the rows in `sample` with the reference's.
 
-        If `timed`, it also gives the reference's characters a second.
+        `plan` has the batches that made them. If `timed`, it also
+        gives the reference's characters a second.
         """
 
     def remember(self, rows: Rows, outputs: Sequence[Any], context: "RunContext") -> None:

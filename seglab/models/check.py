@@ -11,14 +11,36 @@ from seglab.wording import Message
 SentenceWords = tuple[str, ...]
 Verdict = Literal["differs", "cut_lost", "cut_repeated", "both_lost"]
 WordCause = Literal["dictionary", "dropped", "repeated", "near_tie", "draft", "unknown"]
-ResultCause = Literal["rounding", "padding", "random", "other_texts", "unknown"]
+# Each of these is a key in `check.toml`, after "cause_" and "doubt_".
+ResultCause = Literal[
+    "dropout",
+    "ignored_mask",
+    "mean",
+    "nan",
+    "no_mask",
+    "order",
+    "other_texts",
+    "overflow",
+    "padding",
+    "pooling",
+    "positions",
+    "quantisation",
+    "random",
+    "right_padding",
+    "rounding",
+    "sampling",
+    "unknown",
+    "wrong_position",
+]
+Doubt = Literal["cache", "constant", "incomparable", "not_finite", "overflow"]
+Outcome = Literal["same", "different", "cannot_tell"]
 
 
 @dataclass(frozen=True)
 class Difference:
     """One sentence whose words are not `monpa.cut`'s, or that lost text.
 
-    For a user's model, `words` and `cut_words` each hold a description of the value that differs.
+    For a user's model, `words` and `cut_words` describe the label and the number that differ.
     """
 
     row: Label  # its index label
@@ -38,12 +60,21 @@ class Difference:
 
 @dataclass(frozen=True)
 class LargestDifference:
-    """The result of a user's model that is furthest from its result alone."""
+    """The result of a user's model that is furthest from its result alone.
 
-    difference: Amount | None  # None if the results hold no floats
+    Attributes:
+        difference: In any one number. None if the results hold no finite floats.
+        tolerance: The user's or, with a `share`, the most that rounding accounts for of that.
+        other_cause: If the evidence leaves two.
+        share: Of the distance to other texts' results.
+    """
+
+    difference: Amount | None
     tolerance: Amount
     row: Label
     cause: ResultCause
+    other_cause: ResultCause | None = None
+    share: Amount | None = None
 
 
 @dataclass(frozen=True)
@@ -55,6 +86,7 @@ class Check:
     differences: tuple[Difference, ...] = ()
     cut_word_count: Count | None = None  # in the checked rows, if the run may differ from cut
     largest: LargestDifference | None = None  # for a user's model
+    doubt: Doubt | None = None  # why equal results prove nothing
 
     @property
     def agreement(self) -> float | None:
@@ -70,8 +102,22 @@ class Check:
         return self.checked_rows - self.rows_with("differs", "cut_lost", "cut_repeated")
 
     @property
+    def outcome(self) -> Outcome:
+        if self.rows_with("differs"):
+            return "different"
+        return "cannot_tell" if self.doubt or not self.checked_rows else "same"
+
+    @property
     def passed(self) -> bool:
-        return not self.rows_with("differs")
+        return self.outcome == "same"
+
+    @property
+    def cause(self) -> str | None:
+        """Why it failed, or why it cannot tell. None if it passed."""
+        if self.passed:
+            return None
+        causes = (each.cause for each in self.differences if each.verdict == "differs")
+        return next(causes, self.doubt or "unchecked")
 
     def rows_with(self, *verdicts: str) -> int:
         return len({each.position for each in self.differences if each.verdict in verdicts})
@@ -80,6 +126,8 @@ class Check:
         """The verdict, then whatever qualifies it."""
         if not self.checked_rows:
             return [Message("run.unchecked")]
+        if self.doubt:
+            return [Message("check.cannot_tell"), Message(f"check.doubt_{self.doubt}")]
         is_draft = self.cut_word_count is not None
         if is_draft:
             found = [Message("run.agree", agreeing=self.agreeing_words, words=self.cut_word_count)]
@@ -87,7 +135,7 @@ class Check:
             key = "any_model.equal" if self.largest else "run.equal"
             found = [Message(key, equal=self.equal_rows, checked=self.checked_rows)]
         if (largest := self.largest) and largest.difference:
-            found.append(Message("model.largest", size=largest.difference, row=largest.row))
+            found.append(Message("check.largest", size=largest.difference, row=largest.row))
         if self.checked_rows < self.total_rows:
             found.append(Message("run.sampled", total=self.total_rows))
         is_counted = is_draft or self.largest
@@ -99,15 +147,19 @@ class Check:
     def captions(self) -> list[Message]:
         """What to write under its figure. A largest difference says more than the verdict does."""
         verdict, *remarks = self.messages()
-        return remarks if self.largest and remarks else [verdict, *remarks]
+        return remarks if (self.largest or self.doubt) and remarks else [verdict, *remarks]
 
     @property
     def diagnosis(self) -> list[Message]:
-        """The likely cause, if a user's model failed it."""
-        if self.passed or not self.largest:
+        """Why a user's model did not pass, and the remedy."""
+        if self.doubt:
+            return [Message("check.cannot_tell_because", why=Message(f"check.why_{self.doubt}"))]
+        if self.outcome != "different" or not self.largest:
             return []
-        cause = Message(f"model.cause_{self.largest.cause}")
-        return [Message("model.differs", rows=self.rows_with("differs"), cause=cause)]
+        cause = Message(f"check.cause_{self.largest.cause}")
+        if other := self.largest.other_cause:
+            cause = Message("check.also", first=cause, second=Message(f"check.cause_{other}"))
+        return [Message("check.differs", rows=self.rows_with("differs"), cause=cause)]
 
     def __repr__(self) -> str:
         return f"<{'; '.join(map(str, self.messages() + self.diagnosis))}>"

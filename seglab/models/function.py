@@ -17,17 +17,21 @@ from seglab.errors import SeglabError
 from seglab.models.base import BaseModel, BatchOutputs
 from seglab.models.check import Check
 from seglab.models.profiled import ModelFacts, ProfiledModel
-from seglab.models.profiling.fingerprint import Path, fingerprint, reached_from
 from seglab.models.profiling.recordings import Entry
+from seglab.models.profiling.references import reached_from
 from seglab.models.profiling.study import Study, studying
-from seglab.models.profiling.versions import describe, state_of, version_of
+from seglab.models.profiling.versions import learn_state, snapshot, torch_settings, version_of
 from seglab.models.ram_guard import RamGuard
-from seglab.models.result_check import ResultChecker, rounding_of
+from seglab.models.result_check.caches import answers_from_cache
+from seglab.models.result_check.checker import ResultChecker
+from seglab.models.result_check.gaps import FloatTypes
+from seglab.models.result_check.results import TableRow, copied
 from seglab.models.user_code import interruptible, name_of, showing_the_line
 from seglab.probes.context import RunContext
 from seglab.progress import Progress, Steps
 from seglab.simulation.footprints import UnknownFootprint
 from seglab.simulation.profiled_footprint import ProfiledFootprint
+from seglab.text.batches import Plan
 from seglab.text.pairs import Input, for_model
 from seglab.text.rows import Lengths, Rows
 from seglab.wording import Message
@@ -59,8 +63,7 @@ class FunctionModel(ProfiledModel):
         self._function: Any = function
         self._tokenizer: Any = tokenizer
         self._study: Study | None = None
-        self._fingerprint: list[Any] = []
-        self._state: set[Path] = set()
+        self._torch_settings: tuple[bool, ...] = ()  # during that study
         self._token_counts: dict[str, int] = {}
 
     # From rows to sentences.
@@ -112,8 +115,6 @@ class FunctionModel(ProfiledModel):
             raise SeglabError("model.no_room_for_two", name=self.name)
         if device and study.first.entry:
             self._require_weights_on(device, study.first.entry)
-        version = version_of(self._users_code, self._state, study.first, self._given_options)
-        self._know(replace(self.facts, version=version), None)
         rows, prepared = self.with_lengths(rows), copy(self)
         prepared._prepare(study, rows)
         return rows, prepared
@@ -121,10 +122,9 @@ class FunctionModel(ProfiledModel):
     def _studying(self, texts: Sequence[str]) -> Steps[Study]:
         """The last study if it still holds, or else a new one."""
         if (study := self._study) and study.profile and study.texts.issuperset(texts):
-            is_unchanged = self._fingerprint == fingerprint(self._users_code, study.first)
+            now = version_of(self._function, study.first), torch_settings()
+            is_unchanged = now == (self.facts.version, self._torch_settings)
             if is_unchanged and study.pads_as_before(self._results):
-                # That was one more call, and the function may count its calls.
-                self._fingerprint = fingerprint(self._users_code, study.first)
                 return study
         if self._study:  # the tokenizer may be what has changed
             self._study, self._token_counts = None, {}
@@ -132,21 +132,12 @@ class FunctionModel(ProfiledModel):
         if self._tokenizer is not None:
             counted = self._lengths(texts)
             lengths = dict(zip(texts, counted.truncated.tolist(), strict=True))
-        before = describe(self._users_code)
+        before = snapshot(self._function)
         study = yield from studying(self._results, texts, lengths, reached_from(self._function))
-        self._study, self._fingerprint = study, fingerprint(self._users_code, study.first)
-        self._state = state_of(before, describe(self._users_code))
+        learn_state(before, self._function)
+        self._study, self._torch_settings = study, torch_settings()
+        self._know(replace(self.facts, version=version_of(self._function, study.first)), None)
         return study
-
-    @property
-    def _users_code(self) -> Any:
-        """What is searched for a change in the model, besides the modules that it calls."""
-        return self._function
-
-    @property
-    def _given_options(self) -> object:
-        """What else decides its results."""
-        return None
 
     def _require_weights_on(self, device: torch.device, entry: Entry) -> None:
         if not is_same_device(entry.device, device):
@@ -154,11 +145,12 @@ class FunctionModel(ProfiledModel):
             raise SeglabError("model.other_device", name=self.name, **places)
 
     def _prepare(self, study: Study, rows: Rows) -> None:
+        self._types = FloatTypes(study.first.float_types, study.arithmetic_types)
         facts = replace(
             self.facts,
             remarks=study.remarks,
             inner_batch_size=study.inner_batch_size,
-            rounding=max(map(rounding_of, study.first.float_types), default=0.0),
+            rounding=self._types.rounding().of_distance,
         )
         self._know(facts, study.profile)
         self.is_prepared = True
@@ -167,7 +159,7 @@ class FunctionModel(ProfiledModel):
         else:
             self.footprint = UnknownFootprint(study.why_no_profile, study.first.weights)
         self.ram_guard = RamGuard(self.footprint, rows, study.inner_batch_size)
-        self._checker = ResultChecker(facts)
+        self._alone: dict[str, tuple[Any, float]] = {}  # for every check of this version
         by_length = np.argsort(rows.model_lengths)
         # With no profile, only the shortest texts are known to fit.
         second = len(by_length) // 2 if study.profile else min(1, len(by_length) - 1)
@@ -182,7 +174,7 @@ class FunctionModel(ProfiledModel):
     def run_batch(
         self, texts: Sequence[str], context: RunContext, memory_limit: int | None = None
     ) -> Iterator[BatchOutputs]:
-        yield [(at, _on_host(each)) for at, each in enumerate(self._results(texts))]
+        yield [(at, copied(each)) for at, each in enumerate(self._results(texts))]
 
     def _results(self, texts: Sequence[str]) -> Sequence[Any]:
         """Calls the function, and gives what it returned as one result for each text."""
@@ -191,7 +183,7 @@ class FunctionModel(ProfiledModel):
             if isinstance(found, Iterator):
                 found = list(found)
         if isinstance(found, pd.DataFrame):
-            found = found.to_dict("records")
+            found = [TableRow(row) for row in found.to_dict("records")]
         elif isinstance(found, Mapping) and all(_count(e) == len(texts) for e in found.values()):
             found = [{key: found[key][at] for key in found} for at in range(len(texts))]
         if (count := _count(found)) != len(texts):
@@ -216,12 +208,18 @@ class FunctionModel(ProfiledModel):
         self,
         rows: Rows,
         outputs: Sequence[Any],
+        plan: Plan,
         sample: list[int],
         context: RunContext,
         *,
         timed: bool = False,
     ) -> Steps[tuple[Check, float | None]]:
-        return self._checker.checking(rows, outputs, sample, context, self)
+        checker = ResultChecker(self, self._types, self._is_cached, self._alone)
+        return checker.checking(rows, outputs, plan, sample, context)
+
+    def _is_cached(self, texts: Sequence[str]) -> bool:
+        assert self._study
+        return answers_from_cache(self._study, reached_from(self._function), texts)
 
 
 def _is_on_gpu(entry: Entry) -> bool:
@@ -232,15 +230,3 @@ def _is_on_gpu(entry: Entry) -> bool:
 def _count(results: Any) -> int | None:
     is_array = isinstance(results, np.ndarray | torch.Tensor | pd.Series) and results.ndim
     return len(results) if is_array or isinstance(results, list | tuple) else None
-
-
-def _on_host(result: Any) -> Any:
-    """A copy on the host, so that a result holds neither its whole batch nor its gradients."""
-    if isinstance(result, torch.Tensor):
-        return result.detach().to("cpu", copy=True)
-    if isinstance(result, np.ndarray):
-        return result.copy()
-    if isinstance(result, Mapping):
-        return {key: _on_host(each) for key, each in result.items()}
-    is_nested = type(result) in (list, tuple) and result and not isinstance(result[0], float)
-    return type(result)(map(_on_host, result)) if is_nested else result

@@ -53,15 +53,6 @@ class HuggingFaceModel(FunctionModel):
     def _token_limit(self) -> int:
         return getattr(self._owner, "max_seq_length", None) or super()._token_limit()
 
-    @property
-    def _users_code(self) -> None:
-        return None  # a pipeline counts its calls, so it would always seem to have changed
-
-    @property
-    def _given_options(self) -> object:
-        keywords = self._function.keywords if isinstance(self._function, partial) else {}
-        return self._task, self._token_limit(), keywords
-
     def _require_weights_on(self, device: torch.device, entry: Entry) -> None:
         if not self.source:
             super()._require_weights_on(device, entry)

@@ -9,6 +9,7 @@ from seglab.models.base import BaseModel, BatchOutputs, ModelKey
 from seglab.models.check import Check, SentenceWords
 from seglab.progress import Steps
 from seglab.simulation import footprints
+from seglab.text.batches import Plan
 from seglab.text.rows import Rows
 from seglab.wording import Message
 
@@ -60,6 +61,7 @@ class Monpa(BaseModel):
         self,
         rows: Rows,
         outputs: Sequence[SentenceWords],
+        plan: Plan,
         sample: list[int],
         context: "RunContext",
         *,

@@ -12,6 +12,7 @@ from seglab.progress import Steps
 from seglab.simulation.footprints import UnknownFootprint
 from seglab.simulation.profile import Profile
 from seglab.simulation.profiled_footprint import ProfiledFootprint
+from seglab.text.batches import Plan
 from seglab.text.rows import Rows
 from seglab.wording import Message
 
@@ -50,7 +51,7 @@ class ModelFacts:
         version: As in `ModelKey`. It is empty until the model has been watched.
         inner_batch_size: If it splits what it is given into batches of its own.
         tolerance: The user's, for the check.
-        rounding: The check's tolerance for the least exact floats that it computes with.
+        rounding: What the check allows for the least exact floats that it computes with.
     """
 
     name: str
@@ -91,6 +92,7 @@ class ProfiledModel(BaseModel):
         self,
         rows: Rows,
         outputs: Sequence[Any],
+        plan: Plan,
         sample: list[int],
         context: "RunContext",
         *,

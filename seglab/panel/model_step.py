@@ -9,6 +9,7 @@ from seglab.panel.host import Label, show, verbatim
 from seglab.panel.section import Section
 from seglab.panel.state import MODEL, ROWS, LabState
 from seglab.progress import Progress, Steps
+from seglab.tuning import Tuning
 from seglab.views.html import note
 from seglab.wording import Message, say
 
@@ -28,8 +29,11 @@ class ModelStep(Section[LabState]):
 
     def _watch_model(self) -> None:
         state = self.state
-        is_needed = state.is_displayed and state.page == "batching" and state.awaits_model
-        if is_needed and not state.was_watched:
+        # The Tune page needs only the model's version, to know whether an earlier tuning is its.
+        was_tuned = any(isinstance(each.value, Tuning) for each in state.results)
+        lacks_version = state.page == "tune" and was_tuned and not state.model_key.version
+        is_needed = state.is_displayed and (state.page == "batching" or lacks_version)
+        if is_needed and state.awaits_model and not state.was_watched:
             self.start(self._watching())
 
     def _watching(self) -> Steps[None]:

@@ -89,6 +89,8 @@ class TunePage(Section[BatchingState]):
         """Sets up what was tuned: its size and its limit, on every row in its own order."""
         state = self.state
         assert state.tuning
+        if not state.tuning_is_of_model:  # its cell was run again since the page was drawn
+            raise SeglabError("model.tuned_before_edit", name=self.lab.model.name)
         size, limit = state.tuning.value.batch_size, state.tuning.value.memory_limit
         state.strategy, state.batch_size, state.copies = CHUNKED.name, size, 1
         for name in SWITCHES:

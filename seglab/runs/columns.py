@@ -59,6 +59,8 @@ COLUMNS = {
     "times_cut": _at("times_cut"),
     "peak_reserved": _at("memory.peaks.reserved"),
     "peak_allocated": _at("memory.peaks.allocated"),
+    "check": _at("check.outcome"),
+    "cause": _at("check.cause"),
     "equal_rows": _at("check.equal_rows"),
     "differing_rows": Column(lambda run: run.check.rows_with("differs")),
     "checked_rows": _at("check.checked_rows"),

@@ -36,7 +36,7 @@ def mark(files: Iterable[Path], card: Card, lang: str) -> Marks:
     """A row for each run, and one for each file that gave none."""
     opened = {path: _open(path) for path in files}
     runs = {path: found for path, found in opened.items() if isinstance(found, list)}
-    votes = Counter(text for each in runs.values() for text in dict.fromkeys(map(_text, each)))
+    votes = Counter(text for each in runs.values() for text in dict.fromkeys(map(_task, each)))
     most = max(votes.values(), default=0)
     usual = {text for text, files in votes.items() if files == most}
     lines: list[dict[str, object]] = []
@@ -47,7 +47,7 @@ def mark(files: Iterable[Path], card: Card, lang: str) -> Marks:
             lines.append({"file": path.as_posix(), "problem": found})
             continue
         for run in found:
-            if is_other := _text(run) not in usual:
+            if is_other := _task(run) not in usual:
                 problems[path] = Message("own.other_data", name=path.as_posix())
             problem = problems[path] if is_other else None
             lines.append({"file": path.as_posix(), **_figures(run, card), "problem": problem})
@@ -80,8 +80,9 @@ def _open(path: Path) -> list[Run] | Message:
     return runs or Message("own.empty_file", name=path.as_posix())
 
 
-def _text(run: Run) -> tuple[object, ...]:
-    return run.rows.sentences, run.rows.text_lengths
+def _task(run: Run) -> tuple[object, ...]:
+    """What must be equal for two runs to be marked against each other: text, tokens and weights."""
+    return run.rows.sentences, run.rows.text_lengths, run.model.reference.footprint.weights
 
 
 def _figures(run: Run, card: Card) -> dict[str, object]:

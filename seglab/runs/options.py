@@ -89,8 +89,8 @@ SWITCHES = tuple(name for name, option in OPTIONS.items() if option.kind is SWIT
 def options_in(arguments: Mapping[str, Any]) -> dict[str, Any]:
     """The settings among a function's arguments, checked. One that is None is left out.
 
-    >>> options_in({"device": "cpu", "memory_limit": "1 MiB", "batch_size": None})
-    {'memory_limit': 1048576}
+    >>> options_in({"device": "cpu", "memory_limit": "1 GiB", "batch_size": None})
+    {'memory_limit': 1073741824}
     """
     return {
         name: option.kind.check(name, arguments[name])

@@ -102,7 +102,7 @@ class Run:
     @property
     def has_wrong_outputs(self) -> bool:
         """Whether it differs from the reference though its model promises not to."""
-        return self.model.is_exact and not self.check.passed
+        return self.model.is_exact and self.check.outcome == "different"
 
     @property
     def seconds(self) -> float:

@@ -162,6 +162,8 @@ class Tuning:
             why += "_usable"
         pays = "pays" if self.times_cut >= _WORTHWHILE else "does_not_pay"
         limited = "proof_limited" if self.memory_limit else "proof"
+        if self.check.doubt:
+            limited = "peaked"
         found = [
             Message(f"tune.{why}", size=self.batch_size, fastest=best.batch_size),
             Message(

@@ -3,10 +3,11 @@
 import time
 from collections.abc import Callable, Hashable
 from dataclasses import replace
+from itertools import chain
 from math import inf
 from numbers import Real
-from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from seglab.errors import SeglabError
@@ -18,15 +19,17 @@ from seglab.models.warm_up import warm_up
 from seglab.probes.context import RunContext
 from seglab.probes.turns import in_turn
 from seglab.progress import Progress, Steps, finish_with_bar
+from seglab.runs.checking import riskiest_rows
 from seglab.runs.settings import Settings
 from seglab.runs.strategies import CHUNKED, FAST
 from seglab.runs.timing import timed_pass
 from seglab.sizes import parse_memory_limit
+from seglab.text.batches import Plan
 from seglab.text.columns import text_column
 from seglab.text.rows import Rows
 from seglab.tuning.records import Sweep, Tuning
 from seglab.tuning.samples import as_rows, longest_sentences
-from seglab.tuning.sweep import CHECKING, Budget, Sweeper
+from seglab.tuning.sweep import CHECKING, BatchedOutputs, Budget, Sweeper
 from seglab.wording import Message
 
 DEFAULT_SECONDS = 60
@@ -102,10 +105,10 @@ def find_batch_size(
 
 def _prove(
     sweeper: Sweeper, rows: Rows, context: RunContext, budget: Budget
-) -> Steps[tuple[int, int, dict[int, Any]]]:
+) -> Steps[tuple[int, int, BatchedOutputs]]:
     """Runs the chosen size on the longest sentences, and the next choice if that one fails.
 
-    Returns the size that passed, its peak memory there, and its outputs by sentence number.
+    Returns the size that passed, its peak memory there, and its outputs.
     """
     if not sweeper.sweep.cut.speeds:
         raise SeglabError("tune.nothing_fits", device=str(context.device))
@@ -124,18 +127,21 @@ def _prove(
             return (
                 size,
                 peak,
-                {**candidate.outputs, **dict(zip(numbers, done.outputs, strict=True))},
+                {**candidate.outputs, tuple(numbers): done.outputs},
             )
     raise SeglabError("tune.nothing_fits", device=str(context.device))
 
 
 def _check(
-    sweep: Sweep, rows: Rows, outputs: dict[int, Any], context: RunContext, budget: Budget
+    sweep: Sweep, rows: Rows, outputs: BatchedOutputs, context: RunContext, budget: Budget
 ) -> Steps[Check]:
-    """Checks as many of the sentences as there is time for."""
-    sample = as_rows(rows, list(outputs))
+    """Checks as many of the sentences as there is time for, and those most likely to differ."""
+    sample = as_rows(rows, list(chain(*outputs)))
+    sizes = np.array([len(batch) for batch in outputs])
+    plan = Plan(np.arange(sizes.sum()), sizes.cumsum() - sizes)
     seconds = min(0.6 * budget.left, CHECKING * budget.seconds)
     count = max(1, int(seconds * sweep.cut.speed * len(sample) / sample.characters))
-    steps = sweep.model.checking(sample, list(outputs.values()), sample.sample(rows=count), context)
+    chosen = sorted({*sample.sample(rows=count), *riskiest_rows(sample, plan, 2)})
+    steps = sweep.model.checking(sample, list(chain(*outputs.values())), plan, chosen, context)
     check, _ = yield from budget.follow(steps, Message(sweep.model.wording("run.checking")))
     return check

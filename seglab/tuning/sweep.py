@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import Any
 
 from seglab.models.base import BaseModel
@@ -26,6 +27,8 @@ from seglab.tuning.samples import (
     worst_batch,
 )
 from seglab.wording import Message
+
+BatchedOutputs = dict[tuple[int, ...], tuple[Any, ...]]  # by the numbers of a batch's sentences
 
 # Shares of the budget.
 _TURN = 0.01
@@ -92,7 +95,7 @@ class Candidate:
     plan: Plan
     pace: float  # seconds a token, on its last turn
     characters: int = 0  # on all its turns
-    outputs: dict[int, Any] = field(default_factory=dict)  # by sentence number
+    outputs: BatchedOutputs = field(default_factory=dict)
 
     def drop(self, status: str) -> None:
         self.trial = replace(self.trial, status=status)
@@ -233,7 +236,10 @@ class Sweeper:
         if not done.failure:
             candidate.pace = done.seconds / int(work[batches].sum())
             candidate.characters += int(self._rows.lengths[numbers].sum())
-            candidate.outputs.update(zip(numbers, done.outputs, strict=True))
+            outputs = iter(done.outputs)
+            for batch in batches:
+                its_numbers = tuple(plan[batch].tolist())
+                candidate.outputs[its_numbers] = tuple(islice(outputs, len(its_numbers)))
             speed = self._rows.characters / (candidate.pace * int(work.sum()))
             candidate.trial = replace(candidate.trial, speeds=(*candidate.trial.speeds, speed))
         self._on_sweep(self.sweep)

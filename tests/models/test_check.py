@@ -22,8 +22,9 @@ RIGHT = [("今天", "天氣", "很", "好"), ("我們", "去", "公園"), ("散�
 
 
 def check_of(words, check_rows="all"):
-    sample = rows_to_check(ROWS, check_rows)
-    return finish(ENGINE.checking(ROWS, words, sample, RunContext.on("cpu")))[0]
+    plan = Settings.of("cut").plan(ROWS)
+    sample = rows_to_check(ROWS, plan, check_rows)
+    return finish(ENGINE.checking(ROWS, words, plan, sample, RunContext.on("cpu")))[0]
 
 
 def test_right_words_pass():

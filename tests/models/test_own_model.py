@@ -1,9 +1,7 @@
 """A user's model on monpa's path: running, the check, bad functions and saved runs."""
 
 import json
-from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 import pytest
 import torch
@@ -51,64 +49,6 @@ def test_compare_takes_any_strategy_and_a_right_encoder_passes():
     assert "largest difference" in page and "simulated T4" in page and "of cut" not in page
     with pytest.raises(SeglabError, match="engine for monpa"):
         run(encode, strategy="fast")
-
-
-@pytest.mark.parametrize(
-    ("make", "cause"),
-    [
-        (lambda: encoder(bert(), mask=False), "padding"),
-        (lambda: encoder(bert(), pool=lambda states: states.mean(1)), "padding"),
-        (lambda: encoder(bert(), pool=lambda states: states), "padding"),
-        (lambda: encoder(bert().train()), "random"),
-        (lambda: encoder(bert(), pool=lambda states: states[:, 0].softmax(0)), "other_texts"),
-        (lambda: encoder(bert(), pool=lambda s: s[:, 0] / s[:, 0].max()), "other_texts"),
-        (lambda: lambda texts: sorted(texts, key=len), "other_texts"),
-        (lambda: seglab.Model(encoder(bert()), tolerance=0), "rounding"),
-    ],
-)
-def test_the_check_fails_and_names_the_cause(make, cause):
-    found = run(make())
-    assert not found.check.passed and {each.cause for each in found.check.differences} == {cause}
-    said = {"padding": "attention mask", "random": "dropout", "other_texts": "order given"}
-    for shown in text_of(found), repr(found), repr(seglab.report(found)):
-        assert said.get(cause, cause) in shown
-
-
-@dataclass
-class Entity:
-    label: str
-    score: float
-
-
-@pytest.mark.parametrize(
-    ("result", "passes"),
-    [
-        (lambda n: {"a": [(np.float32(n * 1e-6), "x")], "b": None}, True),
-        (lambda n: {"a": [(n * 1e-2, "x")]}, False),
-        (lambda n: Entity("PER", 0.5 + n * 1e-7), True),
-        (lambda n: Entity(f"PER{n}", 0.5), False),
-        (lambda n: torch.tensor([1 + n * 1e-3], dtype=torch.float16), True),
-        (lambda n: torch.tensor([1 + n * 1e-3]), False),
-        (lambda n: np.array([1 + n * 1e-7]), False),
-        (lambda n: [1000 + n * 1e-3, float("nan"), float("inf")], True),
-        (lambda n: [float("nan") if n > 1 else 0.0], False),
-        (lambda n: np.array([10**9 + n]), False),
-        (lambda n: ["O"] * n, False),
-    ],
-)
-def test_labels_must_be_equal_and_floats_close_for_their_type(result, passes, tmp_path):
-    found = run(lambda texts: [result(len(texts)) for _ in texts])
-    [opened] = seglab.load_runs(seglab.save_runs(found, tmp_path / "runs.json"))
-    assert opened.check == found.check and found.check.passed == passes
-
-
-def test_the_largest_difference_is_given_with_its_row():
-    def off(texts):
-        return [0.25 * (len(texts) > 1) * (1 + (each == TEXTS[3])) for each in texts]
-
-    found = run(off, DF.set_index(DF.index + 100))
-    assert "largest difference 0.5, in row 103" in repr(found)
-    assert run(seglab.Model(off, tolerance=0.5)).check.passed
 
 
 @pytest.mark.parametrize(

@@ -3,14 +3,17 @@
 import json
 import subprocess
 import sys
+import types
 from functools import partial
 
 import pandas as pd
 import pytest
 import torch
+import transformers
 from small_models import architectures, bert, encoder, saved
 
 import seglab
+from seglab.cli import main
 from seglab.runs.side_by_side import share_cut
 from seglab.runs.simulating import shown_on
 
@@ -71,6 +74,98 @@ def test_its_version_follows_its_code_and_settings_but_not_its_own_state(edit, i
     before = run(names["encode"])
     exec(edit, names)
     assert run(names["encode"]).is_comparable_to(before) == is_same
+
+
+OBJECTS = """
+import argparse, functools, pathlib, numpy, torch
+
+class Settings:
+    scale = 1
+
+class Base:
+    def __call__(self, texts): return [self.one(text) for text in texts]
+
+class Block(torch.nn.Module):
+    def forward(self, x): return x * 1
+
+class Encode(Base):
+    @staticmethod
+    def extra(): return 0
+    def one(self, text):
+        global last, ready
+        ready, last = True, network(torch.ones(1, 2)).mean(1)
+        seen.add(text)
+        found = float(last) + len(text) + Settings.scale + args.n + TABLE[5] + ARRAY[0]
+        return found + (text in STOP) + self.extra() + STEPS[0](0) + len(loaded().name)
+
+loaded = functools.cache(lambda: pathlib.Path("a"))
+args, STOP, TABLE = argparse.Namespace(n=1), {"a"}, dict.fromkeys(range(200), 0)
+ARRAY, STEPS, shift, seen, last, ready = numpy.ones(3), [lambda x: x + shift], 0, set(), None, False
+torch.manual_seed(0)
+network = torch.nn.Sequential(torch.nn.Linear(2, 2), Block()).requires_grad_(False)
+encode = Encode()
+"""
+EDITS = {
+    "a child module": OBJECTS.replace("x * 1", "x * 2"),
+    "an inherited method": OBJECTS.replace("self.one(text) for", "-self.one(text) for"),
+    "a static method": OBJECTS.replace("return 0", "return 1"),
+    "a class's value": "Settings.scale = 2",
+    "a namespace": "args.n = 2",
+    "a set": "STOP = {'b'}",
+    "a large dictionary": "TABLE[5] = 1",
+    "an array": "ARRAY *= 2",
+    "a function in a list": "shift = 1",
+}
+
+
+@pytest.mark.parametrize("edit", EDITS)
+def test_an_edit_behind_an_object_is_another_version(edit):
+    names = defined(OBJECTS)
+    before = run(names["encode"])
+    exec(EDITS[edit], names)
+    assert run(names["encode"]).model.key != before.model.key
+
+
+@pytest.mark.parametrize("between", ["pass", OBJECTS, "mean = 3.5"], ids=range(3))
+def test_what_a_function_keeps_for_itself_makes_no_version(between):
+    names, keys = defined(OBJECTS), set()
+    for _ in range(3):
+        keys.add(run(names["encode"]).model.key)
+        exec(between, names)
+    assert len(keys) == 1
+
+
+def test_a_reloaded_module_of_the_users_is_another_version():
+    mine = types.ModuleType("mine")
+    encode, keys = defined("def encode(texts): return mine.cut(texts)", mine=mine)["encode"], set()
+    for body in "texts", "[each[0] for each in texts]":
+        exec(f"def cut(texts): return {body}", vars(mine))
+        keys.add(run(encode).model.key)
+    assert len(keys) == 2
+
+
+def test_a_pipelines_options_are_part_of_its_version(tmp_path):
+    make = partial(transformers.pipeline, "text-classification", saved(tmp_path), device="cpu")
+    one, same, other = (run(each).model.key for each in (make(), make(), make(top_k=None)))
+    assert one == same != other
+
+
+def test_a_kept_profile_follows_a_setting_in_a_class():
+    class Settings:
+        copies = 1
+
+    model = seglab.Model(encoder(bert(), pool=lambda s: s.repeat(1, 1, Settings.copies)[:, 0]))
+    before = seglab.simulate(DF, model=model).peak_allocated
+    Settings.copies = 500
+    assert seglab.simulate(DF, model=model).peak_allocated > before + 10**7
+
+
+def test_marks_point_out_a_run_of_another_model(in_tmp):
+    (in_tmp / "in").mkdir()
+    for name, width in ("a", 64), ("b", 64), ("c", 32):
+        seglab.save_runs(run(encoder(bert(width=width))), f"in/{name}.json")
+    main(["report", "in", "-o", "marks.csv"])
+    assert pd.read_csv("marks.csv").problem.notna().tolist() == [False, False, True]
 
 
 def test_the_same_lambda_is_one_model_and_a_partial_follows_its_arguments():

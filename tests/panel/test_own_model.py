@@ -10,6 +10,8 @@ from small_models import bert, encoder, saved
 import seglab
 from seglab.panel import notebook, section
 
+USE_IT = "Use it on the Batching page"
+
 
 def test_a_function_hides_what_is_monpas_and_follows_its_cell(open_lab, df, cell):
     panel = open_lab(df, strategy="fast")
@@ -61,16 +63,16 @@ def test_a_model_is_listed_once_defined_and_never_runs_its_old_code(open_lab, df
 def test_a_model_changed_in_place_is_checked_afresh_and_can_be_tuned(open_lab, reviews):
     network = bert().train()
     panel = open_lab(reviews, model=encoder(network))
-    assert "dropout is left on" in panel.click("Run")
+    assert "Dropout is left on" in panel.click("Run")
     network.eval()
     panel.click("Run", "Tune")
     assert [run.check.passed for run in panel.lab.runs] == [False, True]
     panel.set("seconds", 2)
     assert "are the same as one at a time" in panel.click("Find the batch size")
-    assert "Use it" in panel and "Outdated" not in panel.text
+    assert USE_IT in panel and "Outdated" not in panel.text
     network.half()
     panel.click("Batching", "Run", "Tune")
-    assert "Use it" not in panel and "Outdated" in panel.text
+    assert USE_IT not in panel and "Outdated" in panel.text
 
 
 def test_each_model_keeps_its_own_tuning(open_lab, df):
@@ -79,11 +81,28 @@ def test_each_model_keeps_its_own_tuning(open_lab, df):
     panel.click("Find the batch size")
     echos = panel.text
     panel.click("monpa")
-    assert "Use it" not in panel and "echo" not in panel.text
+    assert USE_IT not in panel and "echo" not in panel.text
     panel.click("Find the batch size")
-    assert "Use it" in panel and "model monpa" in panel.text
+    assert USE_IT in panel and "model monpa" in panel.text
     panel.click("your model")
-    assert "Use it" in panel and panel.text == echos and "model echo" in echos
+    assert USE_IT in panel and panel.text == echos and "model echo" in echos
+
+
+def test_a_tuning_holds_if_its_cell_is_only_run_again_and_is_not_used_after_an_edit(
+    open_lab, df, cell
+):
+    cell(source := "def count(texts): return [len(each) for each in texts]")
+    panel = open_lab(df, page="tune")
+    panel.click("your model")
+    panel["from the notebook"].label = "count"
+    panel.set("seconds", 2)
+    panel.click("Find the batch size")
+    cell(source)
+    panel.click("Tune")
+    assert USE_IT in panel and "Outdated" not in panel.text
+    cell(source.replace("len(each)", "2 * len(each)"))
+    panel.click(USE_IT)
+    assert USE_IT not in panel and "Outdated" in panel.text
 
 
 def test_a_run_names_its_model_beside_any_other(open_lab, df, cell):
@@ -97,7 +116,7 @@ def test_a_run_names_its_model_beside_any_other(open_lab, df, cell):
     panel.click("Run", "Run")
     cell("def count(texts): return [2 * len(each) for each in texts]")
     panel.click("Run")
-    assert [label for label, _ in panel["showing"].options] == [
+    assert list(panel["showing"].options) == [
         "1. chunked 4 (monpa)",
         "2. chunked 4 (count v1)",
         "3. chunked 4 (count v1)",

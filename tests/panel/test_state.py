@@ -30,7 +30,7 @@ def test_it_runs_with_no_widgets(state, df):
     finish(page.measuring())
     [run] = state.records
     assert (len(run.rows), run.settings.batch_size) == (4, 3)
-    assert list(page.shown_run.with_words().text) == list(df.text[:2]) * 2
+    assert list(page.shown_run.with_outputs().text) == list(df.text[:2]) * 2
 
 
 def test_unusable_data_changes_nothing(state):

@@ -23,7 +23,7 @@ def test_a_result_is_for_the_whole_column_and_outlives_a_stop_and_a_change_of_da
     panel.click("use all")
     assert "Outdated" not in panel.text
     panel.click("Sample")
-    assert "Outdated. Made from df · column text · 2 rows" in panel.text
+    assert "Outdated. Made from model monpa · df · column text · 2 rows" in panel.text
 
     size = int(re.search(r"Use batch size (\d+):", panel.text)[1])
     panel.click("Use it on the Batching page", "Code")

@@ -10,7 +10,6 @@ from seglab.runs.article import simulate_as_article
 from seglab.runs.settings import Settings
 from seglab.runs.simulating import simulate_rows
 from seglab.runs.strategies import strategy_choices
-from seglab.simulation import forecast
 from seglab.simulation.allocations import monpa_batch
 from seglab.simulation.allocator import Allocator, bytes_in
 from seglab.simulation.cards import CARDS, Card, find_card
@@ -98,8 +97,8 @@ def test_skipping_repeated_shapes_changes_nothing(seed):
 def test_a_summary_keeps_the_largest_batch_and_never_decides_near_the_limit(monkeypatch):
     df = table_of([*range(1, 40), 150, *range(1, 30)])
     whole = seglab.simulate(df, strategy="per_row").memory
-    monkeypatch.setattr(forecast, "_MOST_SHAPES", 10)
-    monkeypatch.setattr(forecast, "_GROUPS", 5)
+    monkeypatch.setattr(MONPA, "most_shapes", 10)
+    monkeypatch.setattr(MONPA, "groups", 5)
     summary = seglab.simulate(df, strategy="per_row").memory
     assert summary.positions[summary.peak_batch] == whole.peak_batch == 39
     assert (len(summary.batches), summary.peak_allocated) == (5, whole.peak_allocated)

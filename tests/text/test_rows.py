@@ -12,7 +12,7 @@ ROWS = Rows.of(pd.Series([["甲", "乙乙"], None, "丙" * 201, " "], index=[7, 
 def test_sentences_know_their_rows():
     assert ROWS.row_of_sentence == [0, 0, 2, 2]
     assert (len(ROWS), ROWS.empty_rows, ROWS.characters) == (4, 2, 204)
-    assert ROWS.by_row("abcd") == ["abc", "", "d", ""]
+    assert ROWS.by_row("abcd") == ["ab", "", "cd", ""]
 
 
 def test_rows_are_taken_by_position():

@@ -3,7 +3,7 @@
 `study` chooses the calls, and `watching` records each one while `safeguards` protect the model.
 `token_counts` stops calls early, where `side_effects` allows, to count each text's tokens.
 `solving` turns the recordings into a `simulation.profile.Profile`, and proves it.
-`fingerprint` says whether a study still holds, and `versions` tells when a model was edited.
+`versions` digests all that the function has `references` to, which tells when it was edited.
 
 The function is only ever given the user's own whole texts, and every value that it sees is true.
 """

@@ -7,6 +7,9 @@ from dataclasses import dataclass
 from itertools import cycle, islice
 from typing import Any, NamedTuple
 
+import torch
+
+from seglab.engine.devices import is_cuda
 from seglab.models.profiled import Obstacle, Remark
 from seglab.models.profiling.recordings import Entry, NoProfile, Recording
 from seglab.models.profiling.safeguards import RunningStatistics
@@ -19,6 +22,7 @@ from seglab.simulation.profile import Path, Profile
 from seglab.wording import Message
 
 _WATCHING = Progress(Message("model.watching"))
+_HEAVY_KINDS = "matmul", "attention", "convolution"
 _PROOF_SIZE = 5
 _LEAST_WIDTH = 4  # one that equals a batch's size, or 1, can lead torch to other operations
 
@@ -52,6 +56,22 @@ class Study:
         }
         remarks = tuple(remark for remark, applies in found.items() if applies)
         return (self.obstacle, *remarks) if self.obstacle else remarks
+
+    @property
+    def arithmetic_types(self) -> set[str]:
+        """The types of its matrix multiplications. TF32 has the digits of float16."""
+        steps = [step for step in self.first.steps if step.kind in _HEAVY_KINDS]
+        entry, types = self.first.entry, {step.dtype for step in steps}
+        if (
+            entry
+            and is_cuda(entry.device)
+            and torch.cuda.get_device_capability(entry.device)[0] >= 8
+        ):
+            has_convolution = any(step.kind == "convolution" for step in steps)
+            uses_cudnn = has_convolution or self.first.obstacle == "recurrent"
+            if uses_cudnn or torch.backends.cuda.matmul.fp32_precision == "tf32":
+                types.add("float16")
+        return types
 
     @property
     def why_no_profile(self) -> Message:

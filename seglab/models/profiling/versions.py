@@ -1,94 +1,134 @@
-"""A digest of a user's model, which changes when its code, its settings or its weights do."""
+"""A digest of a user's model, which changes when its code, its settings or its weights do.
+
+Values count by their contents, so the same model has one version in every cell and process.
+"""
 
 import hashlib
-from collections.abc import Iterator
+import re
+import zlib
+from collections.abc import Hashable, Iterable
 from contextlib import suppress
-from functools import partial
-from types import CodeType, FunctionType, MethodType, ModuleType
+from itertools import islice
+from pathlib import PurePath
+from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
 from typing import Any
 
+import numpy as np
 import torch
-from torch.nn import Module
 
-from seglab.models.profiling.fingerprint import (
-    PLAIN,
-    Path,
-    is_librarys,
-    plain_attributes,
-    reached_by_path,
-)
 from seglab.models.profiling.recordings import Recording
+from seglab.models.profiling.references import (
+    CONTAINERS,
+    MOST_ENTRIES,
+    PLAIN,
+    Reference,
+    is_librarys,
+    references_from,
+)
 
-Description = dict[Path, str]
+Snapshot = dict[Hashable, str]  # by variable
 
-_LONGEST_SEQUENCE = 100  # a longer one is data, and not a setting
+_MOST_DIGESTED = 100_000  # entries of a container
+_SAMPLED = 64  # numbers of an array
+_DEVICE = re.compile(r"(cpu|cuda|mps)(:\d+)?")
 
-
-def describe(function: Any) -> Description:
-    """The function, and all that it refers to."""
-    return {path: _described(value) for path, value in reached_by_path(function)}
-
-
-def state_of(before: Description, after: Description) -> set[Path]:
-    """The variables that the function's own calls changed, such as a counter or a cache.
-
-    One that went from None to an object is not among them: the first call loaded a model into it.
-    """
-    return {
-        path
-        for path, old in before.items()
-        if after.get(path) != old and not (old == "None" and after.get(path, "").startswith("<"))
-    }
+# The variables that a function was seen to change itself. A flag or a cache changes only once.
+_state: set[Hashable] = set()
 
 
-def version_of(function: Any, state: set[Path], call: Recording, options: object) -> str:
-    """It leaves out the function's `state`. `call` shows which modules the function uses."""
-    settings = [
-        (path, value)
-        for path, value in describe(function).items()
-        if not any(path[:end] in state for end in range(len(path) + 1))
-    ]
-    modules = [each for reference in call.modules for each in _module_parts(reference())]
-    return hashlib.sha256(ascii((settings, modules, options)).encode()).hexdigest()[:16]
+def snapshot(function: Any) -> Snapshot:
+    return {_variable(each): _described(each) for each in references_from([function], _is_state)}
 
 
-def _described(value: Any) -> str:
-    """By its contents where those are known, so that the same model has one version everywhere."""
-    if isinstance(value, PLAIN):
+def learn_state(before: Snapshot, function: Any) -> None:
+    """Notes the variables that the function's own calls have changed since the snapshot."""
+    now = snapshot(function)
+    _state.update(variable for variable, old in before.items() if now.get(variable, old) != old)
+
+
+def version_of(function: Any, call: Recording) -> str:
+    """It leaves out the function's own state. `call` shows which modules the function uses."""
+    roots = function, *(reference() for reference in call.modules)
+    found = [(each.name, _described(each)) for each in references_from(roots, _is_state)]
+    return hashlib.sha256(ascii(found).encode()).hexdigest()[:16]
+
+
+def torch_settings() -> tuple[bool, ...]:
+    """Those that change what a call does, whatever the model."""
+    return (
+        torch.is_grad_enabled(),
+        torch.backends.cuda.flash_sdp_enabled(),
+        torch.backends.cuda.mem_efficient_sdp_enabled(),
+        torch.backends.mha.get_fastpath_enabled(),
+    )
+
+
+def _variable(reference: Reference) -> Hashable:
+    """A function is known by its code, which is the same when its cell is run again."""
+    owner = reference.owner
+    return reference.name, hash(owner.__code__) if isinstance(owner, FunctionType) else id(owner)
+
+
+def _is_state(reference: Reference) -> bool:
+    return _variable(reference) in _state
+
+
+def _described(reference: Reference) -> str:
+    """The value itself. What it refers to is described on its own."""
+    if reference.name.endswith("name_or_path"):  # one folder has many spellings
+        return ""
+    with suppress(Exception):  # such as a tensor with no plain numbers
+        return _contents(reference.value)
+    return type(reference.value).__qualname__
+
+
+def _contents(value: Any) -> str:
+    if isinstance(value, torch.device) or (isinstance(value, str) and _DEVICE.fullmatch(value)):
+        return "a device"
+    if isinstance(value, (*PLAIN, PurePath, re.Pattern, np.generic, range)):
         return repr(value)
-    if isinstance(value, FunctionType):
-        return f"<{value.__qualname__ if is_librarys(value) else _code(value.__code__)}>"
-    if isinstance(value, ModuleType | type):
-        return f"<{value.__name__}>"
-    if isinstance(value, list | tuple) and len(value) <= _LONGEST_SEQUENCE:
-        return repr([each if isinstance(each, PLAIN) else id(each) for each in value])
-    kind = type(value).__qualname__
-    if isinstance(value, list | tuple | dict | set):
-        return f"{kind} of {len(value)}"
-    if isinstance(source := plain_attributes(value).get("name_or_path"), str):
-        return f"<{kind} {source} {plain_attributes(value).get('model_max_length')}>"
-    if isinstance(value, Module | partial | MethodType) or not is_librarys(type(value)):
-        return f"<{kind}>"  # its parts are described on their own
-    return f"<{kind} {id(value)}>"
+    if isinstance(value, FunctionType) and not is_librarys(value):
+        return _code(value.__code__)
+    if isinstance(value, FunctionType | BuiltinFunctionType | ModuleType | type):
+        return value.__name__
+    if isinstance(value, torch.Tensor | np.ndarray):
+        return _array(value)
+    if isinstance(value, CONTAINERS):
+        is_followed = len(value) <= MOST_ENTRIES and not isinstance(value, set | frozenset)
+        return f"{len(value)} entries" if is_followed else _entries(value)
+    if hasattr(value, "__dict__") or type(value).__module__ == "builtins":
+        return type(value).__qualname__
+    return f"{type(value).__qualname__} {id(value)}"  # nothing can be read of it
 
 
 def _code(code: CodeType) -> str:
     """Without its file and its lines, which change when a cell is run again."""
-    constants = [_code(each) if isinstance(each, CodeType) else each for each in code.co_consts]
-    # A set's order differs from one process to the next.
-    ordered = [sorted(map(repr, e)) if isinstance(e, frozenset) else e for e in constants]
-    return repr((code.co_code, code.co_names, ordered))
+    constants = [
+        _code(each) if isinstance(each, CodeType) else _entries([each]) for each in code.co_consts
+    ]
+    return repr((code.co_code, code.co_names, constants))
 
 
-def _module_parts(module: Module | None) -> Iterator[object]:
-    """Its class, its settings, and the first and last numbers of each of its weights."""
-    if module is None:
-        return
-    yield type(module).__qualname__
-    for owner in module, getattr(module, "config", None):
-        settings = plain_attributes(owner).items()
-        yield [each for each in settings if not isinstance(each[1], torch.device)]
-    for weight in module.parameters(recurse=False):
-        yield weight.dtype, weight.shape
-        with suppress(RuntimeError, IndexError):  # it is empty, or has no plain numbers
-            yield [weight.detach()[(end,) * weight.ndim].item() for end in (0, -1)]
+def _array(array: Any) -> str:
+    """Its type, its shape, and numbers spread evenly through it."""
+    is_tensor = isinstance(array, torch.Tensor)
+    numbers = (array.detach() if is_tensor else array).reshape(-1)
+    sample = numbers[:: max(1, len(numbers) // _SAMPLED)].tolist()
+    return repr((array.dtype, array.shape, is_tensor and array.requires_grad, _entries(sample)))
+
+
+def _entries(container: Any) -> str:
+    """A checksum of its plain values. A set's does not depend on their order."""
+    entries: Iterable[Any] = container.items() if isinstance(container, dict) else container
+    if isinstance(container, list | tuple):
+        entries = enumerate(container)
+    checksums = (zlib.crc32(_plain(each).encode()) for each in islice(entries, _MOST_DIGESTED))
+    return f"{len(container)} entries, {sum(checksums)}"
+
+
+def _plain(value: Any) -> str:
+    if isinstance(value, frozenset):
+        return _entries(value)
+    if isinstance(value, tuple):
+        return ",".join(map(_plain, value))
+    return ascii(value) if isinstance(value, PLAIN) else type(value).__qualname__

@@ -38,7 +38,7 @@ def run_figures(run: Run, lang: str) -> Markup:
         tile(
             say("batching.peak_memory", lang, origin=memory.origin), peaks, need_text(memory, lang)
         ),
-        tile(check_name([run], lang), check_figure(run), *_verdicts(run, lang)),
+        tile(check_name([run], lang), check_figure(run, lang), *_verdicts(run, lang)),
     )
 
 
@@ -94,11 +94,13 @@ def outcome(run: Run, lang: str) -> Markup:
     return signed(run.failure.outcome.text(lang), "bad")
 
 
-def check_figure(run: Run) -> Markup:
+def check_figure(run: Run, lang: str) -> Markup:
     """The rows that equal `cut`'s or, for a draft, the share of the words that agree."""
     check = run.check
     if not check.checked_rows:
         return tag("span", MISSING)
+    if check.doubt:
+        return signed(say("check.cannot_tell", lang), "warn")
     value = f"{check.equal_rows:,} / {check.checked_rows:,}"
     return signed(value if check.agreement is None else percent(check.agreement), check_tone(run))
 

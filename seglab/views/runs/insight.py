@@ -27,7 +27,7 @@ def insight(run: Run, runs: Sequence[Run] = (), tuned_size: int | None = None) -
     if run.failure:
         return Insight(Message("insight.about", name=name, text=run.failure.message), "bad")
     if run.check.diagnosis:
-        return Insight(run.check.diagnosis[0], "bad")
+        return Insight(run.check.diagnosis[0], "warn" if run.check.doubt else "bad")
     if run.has_wrong_outputs:
         causes = {each.cause for each in run.check.differences if each.verdict == "differs"}
         key = "insight.dictionary" if causes == {"dictionary"} else "insight.differs"

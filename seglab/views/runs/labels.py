@@ -147,4 +147,4 @@ def check_tone(run: Run) -> str:
         return "bad"
     if run.check.agreement is not None:
         return "near"
-    return "good" if run.check.checked_rows and not run.check.differences else "warn"
+    return "good" if run.check.passed and not run.check.differences else "warn"

@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from seglab.runs.records import Run
 from seglab.views.formatting import legible
-from seglab.views.html import muted, note, stack, table
+from seglab.views.html import join, muted, note, stack, table, tag
 from seglab.views.runs.labels import check_tone, row_label
 from seglab.wording import say
 
@@ -48,16 +48,20 @@ def results_table(run: Run, positions: Sequence[int], lang: str) -> Markup:
 
 
 def changed_results(run: Run, lang: str) -> Markup | None:
-    """For each row that differs, the value that is furthest from the one that it has alone."""
-    if not (largest := run.check.largest):
+    """For each row that differs, its first label that does, and its furthest number."""
+    if not (largest := run.check.largest) or run.check.doubt:
         return None
     if not (differences := run.check.differences):
-        within = say("model.within", lang, tolerance=largest.tolerance)
+        key = "check.within" if largest.share is None else "check.within_rounding"
+        within = say(key, lang, tolerance=largest.tolerance, share=largest.share)
         return note(within, check_tone(run)) if largest.difference else None
-    worst_first = sorted(differences, key=lambda each: each.row != largest.row)
     rows = [
-        [row_label(run, each.position), legible(each.sentence, 30), *each.words, *each.cut_words]
-        for each in worst_first[:_MOST_DIFFERENCES]
+        [
+            row_label(run, each.position),
+            legible(each.sentence, 30),
+            *(join(tag("div", value) for value in side) for side in (each.words, each.cut_words)),
+        ]
+        for each in differences[:_MOST_DIFFERENCES]
     ]
     keys = "batching.head_row", "model.head_text", "model.head_batched", "any_model.cut"
     hidden = len(differences) - len(rows)

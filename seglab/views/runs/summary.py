@@ -103,7 +103,9 @@ def _title(run: Run, number: int, lang: str) -> Markup:
 def _notable(runs: Sequence[Run], shown: Run, tuned_size: int | None = None) -> list[Insight]:
     """What went wrong in any of them or, if nothing did, what to say of the shown one."""
     wrong = [
-        run for run in runs if run.failure or run.has_wrong_outputs or not run.shown_memory.fits
+        run
+        for run in runs
+        if run.failure or run.has_wrong_outputs or run.check.doubt or not run.shown_memory.fits
     ]
     return [insight(run, runs, tuned_size) for run in wrong or [shown]]
 

@@ -31,7 +31,9 @@ def runs_table(runs: Mapping[int, Run], lang: str, shown: int | None = None) -> 
             time, spread, *figures = _figures(run, lang)
             remarks = " · ".join(each.text(lang) for each in run.check.messages()[1:])
             timed = outcome(run, lang) if run.failure else join([time, _aside(spread)])
-            check = join([tag("span", check_figure(run), cls="sl-nowrap"), _aside(remarks)], " ")
+            check = join(
+                [tag("span", check_figure(run, lang), cls="sl-nowrap"), _aside(remarks)], " "
+            )
             name = tag("b", name) if number == shown else name
             rows.append([number, name, timed, *figures, check])
     return table(["#", *_head(list(runs.values()), lang)], rows, numeric=range(2, 7))

@@ -1,0 +1,162 @@
+"""The check of a run: same, different, or cannot tell."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from seglab.engine.devices import CatchOutOfMemory, out_of_memory_error
+from seglab.errors import SeglabError
+from seglab.models.check import Check, Difference, Doubt, LargestDifference, ResultCause
+from seglab.models.profiled import ProfiledModel
+from seglab.models.ram_guard import is_ram_short
+from seglab.models.result_check.causes import Call, Experiments
+from seglab.models.result_check.gaps import FloatTypes, Gap, Scale
+from seglab.models.result_check.observing import observe
+from seglab.models.result_check.results import Incomparable, Parts
+from seglab.probes.context import RunContext
+from seglab.probes.turns import MEASURING
+from seglab.progress import Progress, Steps
+from seglab.text.batches import Plan
+from seglab.text.rows import Rows
+from seglab.wording import Message
+
+_FEWEST_COMPARED, _MOST_COMPARED = 8, 16  # different texts, whose results set the scale
+
+
+class ResultChecker:
+    """
+    Args:
+        is_cached: Whether the model answered these texts from a cache.
+        alone: Each text's result alone, with its seconds. The check adds those that it lacks.
+    """
+
+    def __init__(
+        self,
+        model: ProfiledModel,
+        types: FloatTypes,
+        is_cached: Callable[[Sequence[str]], bool],
+        alone: dict[str, tuple[Any, float]],
+    ) -> None:
+        self._model, self._types, self._tolerance = model, types, model.facts.tolerance
+        self._is_cached, self._alone = is_cached, alone
+
+    def checking(
+        self, rows: Rows, results: Sequence[Any], plan: Plan, sample: list[int], context: RunContext
+    ) -> Steps[tuple[Check, float | None]]:
+        """The check of the rows in `sample`, and the characters a second of one text at a time."""
+
+        def call(*texts: str) -> list[Any]:
+            with MEASURING, CatchOutOfMemory():
+                return [result for _, result in next(self._model.run_batch(texts, context))]
+            raise out_of_memory_error(context.device)
+
+        checked = yield from self._running_alone(rows, sample, context, call)
+        texts = {at: rows.sentences[at] for row in checked for at in rows.spans[row]}
+        check = Check(len(rows), len(checked))
+        if not texts:
+            return replace(check, checked_rows=0), None
+        try:
+            check = yield from self._comparing(check, rows, results, texts, plan, call)
+        except Incomparable:
+            check = replace(check, doubt="incomparable")
+        seconds = sum(self._alone[text][1] for text in texts.values())
+        if not seconds or check.doubt == "cache":
+            return check, None
+        return check, sum(map(len, texts.values())) / seconds
+
+    def _running_alone(
+        self, rows: Rows, sample: list[int], context: RunContext, call: Call
+    ) -> Steps[list[int]]:
+        """Runs the sample's texts one at a time. Returns the rows that there was the RAM for."""
+        texts = {row: [rows.sentences[at] for at in rows.spans[row]] for row in sample}
+        distinct = dict.fromkeys(text for row in sample for text in texts[row])
+        due, spent = [text for text in distinct if text not in self._alone], 0.0
+        for done, text in enumerate(due):
+            yield Progress(Message("any_model.checking"), done, len(due), spent)
+            if is_ram_short(context.probe):  # each result is kept a second time
+                break
+            started = context.clock()
+            self._alone[text] = call(text)[0], context.clock() - started
+            spent += self._alone[text][1]
+        return [row for row in sample if all(text in self._alone for text in texts[row])]
+
+    def _comparing(
+        self,
+        check: Check,
+        rows: Rows,
+        results: Sequence[Any],
+        texts: dict[int, str],
+        plan: Plan,
+        call: Call,
+    ) -> Steps[Check]:
+        """`texts` are the sentences to compare, by number."""
+
+        def both(at: int) -> tuple[Parts, Parts]:
+            return Parts.of(results[at]), Parts.of(self._alone[texts[at]][0])
+
+        scale = Scale(self._different_results(rows, results), self._types, self._tolerance)
+        gaps = {at: scale.gap(*both(at)) for at in texts}
+        by_size = sorted(gaps, key=lambda at: _severity(gaps[at]), reverse=True)
+        failed, worst = [at for at in by_size if gaps[at].fails], by_size[0]
+        causes: list[ResultCause] = ["rounding"]
+        if failed:
+            batch = next(each for each in plan if worst in each).tolist()
+            experiments, (ours, alone) = Experiments(rows, failed, batch, call, scale), both(worst)
+            is_finite = ours.is_finite or not alone.is_finite
+            causes = yield from experiments.explaining([gaps[at] for at in failed], is_finite)
+        else:
+            check = replace(check, doubt=self._doubt(list(texts.values()), scale, call))
+        largest = LargestDifference(
+            difference=gaps[worst].size,
+            tolerance=scale.rounding.of_distance if self._tolerance is None else self._tolerance,
+            row=rows.label(rows.row_of_sentence[worst]),
+            cause=causes[0],
+            other_cause=causes[1] if len(causes) > 1 else None,
+            share=scale.share(*both(worst)) if self._tolerance is None else None,
+        )
+        labels_first = sorted(failed, key=lambda at: not gaps[at].label)
+        differences = (_difference(rows, at, gaps[at], causes[0]) for at in labels_first)
+        return replace(check, differences=tuple(differences), largest=largest)
+
+    def _different_results(self, rows: Rows, results: Sequence[Any]) -> list[Parts]:
+        """Those of some different texts alone. If few were checked, batched ones make up for it."""
+        found = {text: self._alone[text][0] for text in rows.sentences if text in self._alone}
+        for text, result in zip(rows.sentences, results, strict=True):
+            if len(found) >= _FEWEST_COMPARED:
+                break
+            found.setdefault(text, result)
+        stride = -(-len(found) // _MOST_COMPARED)
+        return [Parts.of(each) for each in list(found.values())[::stride]]
+
+    def _doubt(self, texts: list[str], scale: Scale, call: Call) -> Doubt | None:
+        """Why equal results prove nothing, if they do not."""
+        missing, is_constant = None, scale.is_constant
+        for text in dict.fromkeys(texts):
+            parts = Parts.of(self._alone[text][0])
+            if not parts.is_finite:
+                return "overflow" if _overflows(text, call) else "not_finite"
+            missing = parts.missing if missing is None else missing & parts.missing
+            is_constant = is_constant and scale.is_like_the_others(parts)
+        if missing:  # a whole column of NaN
+            return "not_finite"
+        if self._is_cached(texts):
+            return "cache"
+        return "constant" if is_constant else None
+
+
+def _overflows(text: str, call: Call) -> bool:
+    with suppress(SeglabError):
+        return observe(lambda: call(text), 1, looks_for_overflow=True).overflows
+    return False
+
+
+def _severity(gap: Gap) -> tuple[bool, bool, float]:
+    if gap.size is None:
+        return gap.fails, gap.is_large, float("inf") if gap.is_large else -1
+    return gap.fails, gap.is_large, gap.size
+
+
+def _difference(rows: Rows, at: int, gap: Gap, cause: ResultCause) -> Difference:
+    row, (ours, alone) = rows.row_of_sentence[at], zip(*gap.shown, strict=True)
+    return Difference(rows.label(row), row, rows.sentences[at][:80], ours, alone, "differs", cause)

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from seglab.errors import SeglabError
 from seglab.models.check import Check
 from seglab.progress import Steps
 from seglab.simulation.footprints import Footprint
@@ -69,8 +70,18 @@ class BaseModel(ABC):
 
     # From rows to sentences, and back.
 
-    def rows_of(self, column: "pd.Series[Any]") -> Rows:
-        return Rows.of(column, split=self.splits_rows)
+    @property
+    def takes_pairs(self) -> bool:
+        """Whether a sentence can be two texts, which only a row that goes in whole can be."""
+        return not self.splits_rows
+
+    def rows_of(self, column: "pd.Series[Any]", pair: "pd.Series[Any] | None" = None) -> Rows:
+        """`pair` has each row's second text."""
+        if self.takes_pairs:
+            return Rows.whole(column, pair)
+        if pair is not None:
+            raise SeglabError("pairs.not_for_monpa", pair=pair.name)
+        return Rows.of(column)
 
     def with_lengths(self, rows: Rows) -> Rows:
         """The rows with its own lengths for them, as far as those are known with no call of it."""

@@ -53,5 +53,5 @@ def prepare(
     """Runs `model.preparing` under a progress bar, and warns of what it finds."""
     if not model.is_prepared:
         rows, model = finish_with_bar(in_turn(model.preparing(rows, device)))
-    warn([*rows.truncation, *model.warnings])
+    warn([*rows.pairing, *rows.truncation, *model.warnings])
     return rows, model

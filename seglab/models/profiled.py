@@ -103,9 +103,8 @@ class ProfiledModel(BaseModel):
     def concerns(self, rows: Rows) -> list[Message]:
         if not len(rows):
             return [Message("job.no_rows")]
-        if rows.empty_rows:
-            return [Message("job.empty_rows", rows=rows.empty_rows), *rows.truncation]
-        return rows.truncation
+        empty = [Message("job.empty_rows", rows=rows.empty_rows)] if rows.empty_rows else []
+        return [*empty, *rows.pairing, *rows.truncation]
 
     @property
     def warnings(self) -> list[Message]:
@@ -137,7 +136,7 @@ class ProfiledModel(BaseModel):
 class NoModel(ProfiledModel):
     """Stands for a user's model that is still to be chosen."""
 
-    def rows_of(self, column: "pd.Series[Any]") -> Rows:
+    def rows_of(self, column: "pd.Series[Any]", pair: "pd.Series[Any] | None" = None) -> Rows:
         raise SeglabError("model.none_chosen")
 
 

@@ -70,6 +70,7 @@ COLUMNS = {
     "table": _at("table.name"),
     "sheet": _at("table.sheet"),
     "column": _at("rows.column"),
+    "pair": _at("rows.pair"),
     "userdict": _at("userdict"),
     "simulated_card": _at("simulated.card"),
     "simulated_fits": _at("simulated.fits"),

@@ -23,7 +23,7 @@ from seglab.runs.settings import Settings
 from seglab.runs.side_by_side import share_cut
 from seglab.runs.strategies import compared_by_default, listed, strategy_for
 from seglab.runs.timing import Pass, timed_pass
-from seglab.text.columns import text_column
+from seglab.text.columns import text_columns
 from seglab.text.rows import Rows
 from seglab.wording import Message
 
@@ -32,6 +32,7 @@ def run(
     df: pd.DataFrame,
     column: Hashable | None = None,
     *,
+    pair: Hashable | None = None,
     strategy: str | Batcher = "chunked",
     model: object = None,
     batch_size: int | None = None,
@@ -47,6 +48,8 @@ def run(
     """Segment a column with one strategy; measure it, and check it against `monpa.cut`.
 
     Args:
+        pair: A second column, for a `model` that takes two texts together, such as a reranker.
+            The model is then given a list of `(first, second)` tuples.
         strategy: "per_row", "all_at_once", "chunked", "fast" or "draft". Or a function that takes
             the list of sentences, and returns or yields batches of their positions.
         model: In place of monpa: a function from a list of texts to a result for each, a Hugging
@@ -67,6 +70,7 @@ def run(
     [result] = compare(
         df,
         column,
+        pair=pair,
         strategies=[strategy],
         model=model,
         device=device,
@@ -84,6 +88,7 @@ def compare(
     df: pd.DataFrame,
     column: Hashable | None = None,
     *,
+    pair: Hashable | None = None,
     strategies: str | Batcher | Iterable[str | Batcher] | None = None,
     model: object = None,
     batch_size: int | None = None,
@@ -103,13 +108,13 @@ def compare(
     """
     options = options_in(locals())
     texts, context, chosen = (
-        text_column(df, column),
+        text_columns(df, column, pair),
         RunContext.on(device, userdict),
         as_model(model),
     )
     if userdict is not None and not chosen.reference.uses_dictionary:
         raise SeglabError("model.no_dictionary")
-    rows, prepared = prepare(chosen, chosen.rows_of(texts), context.device)
+    rows, prepared = prepare(chosen, chosen.rows_of(*texts), context.device)
     given = compared_by_default(prepared) if strategies is None else listed(strategies)
     usual = context.kind.batch_size
     settings = [

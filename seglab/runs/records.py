@@ -19,6 +19,7 @@ from seglab.models.check import Check
 from seglab.probes.machine import Machine
 from seglab.runs.settings import Settings
 from seglab.simulation.memory_trace import Failure, MemoryTrace
+from seglab.text.pairs import for_model
 from seglab.text.rows import Rows
 
 
@@ -147,7 +148,7 @@ class Run:
         return pd.DataFrame(
             {
                 "row": self.rows.index[self.rows.row_of_sentence].to_flat_index(),
-                "sentence": self.rows.sentences,
+                "sentence": [for_model(each) for each in self.rows.sentences],
                 "words" if self.has_words else "output": outputs,
                 "batch": [batch + 1 for batch in self.sentence_batches],
             }

@@ -31,6 +31,8 @@ class SavedRows:
     index: Index
     sentences: tuple[tuple[str, ...], ...]  # by row
     whole: Lengths | None = None
+    pair: Label = None  # the name of the second column, if there was one
+    second_texts: tuple[str, ...] | None = None  # of pairs: one for each of the `sentences`
 
     @property
     def sentence_count(self) -> int:
@@ -38,7 +40,16 @@ class SavedRows:
 
     def checks(self) -> dict[str, bool]:
         """For each key, whether it holds what the views rely on and the types do not say."""
-        return {"index": len(self.index) == len(self.sentences), "whole": self._has_sound_lengths()}
+        return {
+            "index": len(self.index) == len(self.sentences),
+            "whole": self._has_sound_lengths(),
+            "second_texts": self._has_sound_pairs(),
+        }
+
+    def _has_sound_pairs(self) -> bool:
+        if self.second_texts is None:
+            return self.pair is None
+        return bool(self.whole) and len(self.second_texts) == self.sentence_count
 
     def _has_sound_lengths(self) -> bool:
         if not self.whole:

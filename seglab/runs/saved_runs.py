@@ -29,6 +29,7 @@ from seglab.runs.simulating import shown_on
 from seglab.simulation.cards import DEFAULT_CARD, Card
 from seglab.simulation.memory_trace import MemoryTrace
 from seglab.simulation.profile import Profile
+from seglab.text.pairs import Pair
 from seglab.text.rows import Rows
 
 # What a run and its saved form both have, under one name.
@@ -101,7 +102,10 @@ def runs_in(file: Source) -> list[Run]:
 
 def _opened_rows(saved: SavedRows) -> Rows:
     bounds = tuple(accumulate(map(len, saved.sentences), initial=0))
-    return Rows(saved.index, saved.column, tuple(chain(*saved.sentences)), bounds, saved.whole)
+    sentences = tuple(chain(*saved.sentences))
+    if saved.second_texts is not None:
+        sentences = tuple(map(Pair, sentences, saved.second_texts))
+    return Rows(saved.index, saved.column, sentences, bounds, saved.whole, saved.pair)
 
 
 def _opened_run(saved: SavedRun, rows: Rows, model: BaseModel) -> Run:
@@ -177,14 +181,18 @@ def _summary(run: Run) -> dict[str, object]:
     summary = figures_of(run)
     del summary["recorded"]  # which is about this copy, and not about the run
     summary["column"] = label_to_json(run.rows.column)
+    summary["pair"] = label_to_json(run.rows.pair)
     summary["failure"] = str(run.failure.message) if run.failure else None
     return summary | vars(run.saved_peaks) if run.saved_peaks else summary
 
 
 def _rows_to_json(rows: Rows) -> dict[str, Any]:
+    first_texts = [pair.texts[0] for pair in rows.pairs]
     return {
         "column": label_to_json(rows.column),
         "index": index_to_json(rows.index),
-        "sentences": rows.by_row(rows.sentences),
+        "sentences": rows.by_row(first_texts or rows.sentences),
         "whole": vars(rows.text_lengths) if rows.text_lengths else None,
+        "pair": label_to_json(rows.pair),
+        "second_texts": [pair.texts[1] for pair in rows.pairs] or None,
     }

@@ -21,7 +21,7 @@ from seglab.simulation.footprints import CannotSimulate, Workload
 from seglab.simulation.forecast import forecast, picture
 from seglab.simulation.largest_size import largest_size
 from seglab.simulation.memory_trace import MemoryTrace
-from seglab.text.columns import text_column
+from seglab.text.columns import text_columns
 from seglab.text.rows import Rows
 from seglab.wording import Message
 
@@ -86,6 +86,7 @@ def simulate(
     df: pd.DataFrame,
     column: Hashable | None = None,
     *,
+    pair: Hashable | None = None,
     strategy: str | Batcher = "chunked",
     model: object = None,
     batch_size: int | None = None,
@@ -101,15 +102,15 @@ def simulate(
 
     Args:
         batch_size: Sentences a batch for "chunked". By default 100, as on CUDA.
-        strategy, model, max_tokens, sort, memory_limit: As `run` takes them.
+        pair, strategy, model, max_tokens, sort, memory_limit: As `run` takes them.
         card: "T4", "L4", "A100", "H100", or the memory that torch can use, such as "8 GiB".
 
     A model of your own is really run on a few small batches. If its memory cannot be known from
     them, as in generation, a `SeglabError` says why.
     """
     options = options_in(locals())
-    found, texts, chosen = find_card(card), text_column(df, column), as_model(model)
-    rows, prepared = prepare(chosen, chosen.rows_of(texts))
+    found, texts, chosen = find_card(card), text_columns(df, column, pair), as_model(model)
+    rows, prepared = prepare(chosen, chosen.rows_of(*texts))
     usual = KINDS["cuda"].batch_size
     settings = Settings.of(
         strategy_for(strategy, rows), prepared, usual_batch_size=usual, **options

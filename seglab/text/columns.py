@@ -89,6 +89,31 @@ def text_column(df: Any, column: Hashable | None) -> "pd.Series[Any]":
     return cells
 
 
+def text_columns(df: Any, column: Hashable | None, pair: Hashable | None) -> "list[pd.Series[Any]]":
+    """Like `find_columns`, with the refusals and the warnings of `text_column`."""
+    found = find_columns(df, column, pair)
+    for cells in found:
+        refuse_not_text(cells)
+        warn(not_text(cells))
+    return found
+
+
+def find_columns(df: Any, column: Hashable | None, pair: Hashable | None) -> "list[pd.Series[Any]]":
+    """The text column and then, if `pair` names one, the column of each pair's second text."""
+    if pair is None:
+        return [find_column(df, column)]
+    table = as_table(df)
+    second = find_column(table, pair)
+    its_place = positions_of(table, pair)
+    others = [at for at in range(table.shape[1]) if at not in its_place]
+    if column is None and others:
+        column = choose_column([table.iloc[:, others]])
+    first = find_column(table, column)
+    if positions_of(first.to_frame(), second.name):
+        raise SeglabError("pairs.same_column", column=pair)
+    return [first, second]
+
+
 def find_column(df: Any, column: Hashable | None) -> "pd.Series[Any]":
     """The named column or, with no name, the one that is plainly the text."""
     table = as_table(df)

@@ -13,6 +13,7 @@ import pandas as pd
 from seglab.errors import SeglabError
 from seglab.text.batches import Integers
 from seglab.text.columns import texts_of
+from seglab.text.pairs import Pair, pair_in, pairs_across, pairs_within
 from seglab.text.sentences import MAX_SENTENCE, split_sentences
 from seglab.wording import Message
 
@@ -42,6 +43,8 @@ class Rows:
     sentences: tuple[str, ...]
     bounds: tuple[int, ...]
     text_lengths: Lengths | None = None  # from a model that takes each text whole
+    pair: Hashable | None = None  # the name of the column that has each pair's second text
+    unpaired_rows: int = 0  # cells of two texts, in a column that is not one of pairs
 
     @classmethod
     def of(cls, column: "pd.Series[Any]", *, split: bool = True) -> "Rows":
@@ -55,6 +58,17 @@ class Rows:
                     sentences.append(text)
             bounds.append(len(sentences))
         return cls(column.index, column.name, tuple(sentences), tuple(bounds))
+
+    @classmethod
+    def whole(cls, column: "pd.Series[Any]", pair: "pd.Series[Any] | None" = None) -> "Rows":
+        """With no text split. Its sentences are either all pairs, or all single texts."""
+        pairs = pairs_within(column) if pair is None else pairs_across(column, pair)
+        if pairs is None:
+            unpaired = sum(pair_in(cell) is not None for cell in column)
+            return replace(cls.of(column, split=False), unpaired_rows=unpaired)
+        bounds = tuple(accumulate((0 if each is None else 1 for each in pairs), initial=0))
+        name = None if pair is None else pair.name
+        return cls(column.index, column.name, tuple(filter(None, pairs)), bounds, pair=name)
 
     def __len__(self) -> int:
         return len(self.index)
@@ -92,6 +106,19 @@ class Rows:
         return [told] if over else []
 
     @property
+    def pairs(self) -> list[Pair]:
+        """Its sentences if they are pairs, or else nothing."""
+        return [each for each in self.sentences if isinstance(each, Pair)]
+
+    @property
+    def pairing(self) -> list[Message]:
+        """What to say of pairs that lack a text, and of two texts that were not taken as a pair."""
+        if self.unpaired_rows:
+            return [Message("pairs.unpaired", rows=self.unpaired_rows)]
+        half_blank = sum(1 for pair in self.pairs if pair.blanks)
+        return [Message("pairs.half_blank", pairs=half_blank)] if half_blank else []
+
+    @property
     def characters(self) -> int:
         return int(self.lengths.sum())
 
@@ -121,7 +148,7 @@ class Rows:
         sentences, lengths = tuple(self.sentences[at] for at in numbers), self.text_lengths
         if lengths:
             lengths = replace(lengths, counts=tuple(lengths.counts[at] for at in numbers))
-        return Rows(self.index[list(rows)], self.column, sentences, bounds, lengths)
+        return Rows(self.index[list(rows)], self.column, sentences, bounds, lengths, self.pair)
 
     def sample(self, *, rows: float = inf, characters: float = inf) -> list[int]:
         """Positions of a fixed random sample, as large as both bounds allow but never empty."""

@@ -25,7 +25,7 @@ from seglab.runs.strategies import CHUNKED, FAST
 from seglab.runs.timing import timed_pass
 from seglab.sizes import parse_memory_limit
 from seglab.text.batches import Plan
-from seglab.text.columns import text_column
+from seglab.text.columns import text_columns
 from seglab.text.rows import Rows
 from seglab.tuning.records import Sweep, Tuning
 from seglab.tuning.samples import as_rows, longest_sentences
@@ -40,6 +40,7 @@ def tune(
     df: pd.DataFrame,
     column: Hashable | None = None,
     *,
+    pair: Hashable | None = None,
     model: object = None,
     seconds: float = DEFAULT_SECONDS,
     memory_limit: int | str | None = None,
@@ -51,14 +52,15 @@ def tune(
     longest sentences and checked against `monpa.cut`.
 
     Args:
+        pair: A second column, as `run` takes it.
         model: Your own in place of monpa, as `run` takes it. Loading it is outside the budget.
         seconds: The time budget, however large the data.
         memory_limit: Such as "512 MiB". The recommendation uses at most 80% of it.
     """
     chosen = as_model(model)
     started = time.perf_counter()
-    texts, context = text_column(df, column), RunContext.on(device)
-    rows = chosen.rows_of(texts)
+    texts, context = text_columns(df, column, pair), RunContext.on(device)
+    rows = chosen.rows_of(*texts)
     spent = time.perf_counter() - started
     rows, prepared = prepare(chosen, rows, context.device)
     steps = find_batch_size(

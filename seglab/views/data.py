@@ -11,7 +11,7 @@ from seglab.models.base import BaseModel
 from seglab.text.rows import Rows
 from seglab.views.formatting import shorten
 from seglab.views.html import join, muted, signed, table, tag
-from seglab.wording import Message, say
+from seglab.wording import Message, in_a_row, say
 
 _PREVIEW_ROWS, _PREVIEW_COLUMNS = 5, 8
 
@@ -20,6 +20,8 @@ def counts(rows: Rows, total: int, lang: str, *, used: int | None = None) -> str
     """Such as "the first 30 of 100 rows · 70 sentences · 9,800 characters"."""
     used = used or len(rows)
     part = Message("panel.some_rows" if used < total else "common.rows", rows=used, total=total)
+    if pairs := rows.pairs:
+        part = in_a_row(part, Message("pairs.count", pairs=len(pairs)))
     return say(
         f"panel.counts_in_{rows.unit}",
         lang,
@@ -57,10 +59,11 @@ def first_rows_warning(scope: Message | None, lang: str) -> Markup | None:
     return join([signed("", "warn"), scope.text(lang)]) if scope else None
 
 
-def preview(df: pd.DataFrame, text_position: int) -> Markup:
-    positions = sorted({*range(min(_PREVIEW_COLUMNS, df.shape[1])), text_position})
+def preview(df: pd.DataFrame, *text_positions: int) -> Markup:
+    positions = sorted({*range(min(_PREVIEW_COLUMNS, df.shape[1])), *text_positions})
     first = df.iloc[:_PREVIEW_ROWS, positions]
-    widths = [110 if position == text_position else 24 for position in positions]
+    text_width = 110 // len(text_positions)
+    widths = [text_width if position in text_positions else 24 for position in positions]
     rows = (
         [shorten(label, 24), *map(shorten, cells, widths)]
         for label, *cells in first.itertuples(name=None)

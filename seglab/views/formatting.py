@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from unicodedata import category, east_asian_width
 
+from seglab.text.pairs import BETWEEN, Pair
 from seglab.wording import say
 
 MISSING = "—"
@@ -82,6 +83,8 @@ def printable(text: str) -> str:
 
 
 def legible(word: str, most: int) -> str:
+    if isinstance(word, Pair):  # or a long query would hide every passage
+        return BETWEEN.join(legible(text, most) for text in word.texts)
     return shorten(printable(word[: most + 1]), most)
 
 

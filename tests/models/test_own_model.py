@@ -26,7 +26,8 @@ def text_of(*results):
 def test_rows_go_in_whole_and_come_back_on_their_index():
     texts = ["好" * 500 + " ", None, "乙", ["丙", "丁丁"]]
     df = pd.DataFrame({"text": texts}, index=list("aabc"))
-    found = run(lambda texts: [len(each) for each in texts], df, sort=True)
+    with pytest.warns(seglab.SeglabWarning, match="go in separately"):
+        found = run(lambda texts: [len(each) for each in texts], df, sort=True)
     assert found.outputs.tolist() == [501, None, 1, [1, 2]]
     assert found.outputs.index.equals(df.index) and found.check.equal_rows == 4
     assert found.padding == 1 - 505 / (4 * 501)

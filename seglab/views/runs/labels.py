@@ -108,19 +108,24 @@ def row_label(run: Run, position: int) -> str:
 
 
 def data_names(run: Run, lang: str) -> list[str]:
-    """What a run ran on: its model, table, sheet, column and dictionary, where it has them."""
-    names = model_names(run.settings) + source_names(run.table, run.rows.column, run.userdict)
-    return [each.text(lang) for each in names]
+    """What a run ran on: its model, table, sheet, columns and dictionary, where it has them."""
+    sources = source_names(run.table, run.rows.column, run.userdict, run.rows.pair)
+    return [each.text(lang) for each in model_names(run.settings) + sources]
 
 
-def source_names(table: TableName | None, column: object, userdict: str | None) -> list[Message]:
-    names = {"sheet_named": table and table.sheet, "column_named": column}
+def source_names(
+    table: TableName | None, column: object, userdict: str | None, pair: object = None
+) -> list[Message]:
+    names: dict[str, object] = {}
     if table:
-        names = {"sample_named" if table.kind == "sample" else "named": table.name, **names}
-    named = {**names, "with_dictionary": userdict}.items()
-    return [
-        Message(f"batching.{k}", name=shorten(name, 40)) for k, name in named if name is not None
-    ]
+        names["batching.sample_named" if table.kind == "sample" else "batching.named"] = table.name
+        names["batching.sheet_named"] = table.sheet
+    names |= {
+        "batching.column_named": column,
+        "pairs.named": pair,
+        "batching.with_dictionary": userdict,
+    }
+    return [Message(key, name=shorten(name, 40)) for key, name in names.items() if name is not None]
 
 
 def data_line(run: Run, lang: str) -> list[str]:

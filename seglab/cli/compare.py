@@ -7,7 +7,7 @@ from seglab.cli.options import (
     add_card_option,
     add_data_options,
     add_device_option,
-    add_model_option,
+    add_model_options,
     add_userdict_option,
     check_pictures,
     positive_integer,
@@ -32,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     _add_settings(parser)
     add("--repeats", type=positive_integer, default=1, metavar="N", help="timed passes of each")
     add("--check-rows", type=_rows_to_check, metavar="N|all|auto", help="0 for none")
-    add_model_option(parser)
+    add_model_options(parser)
     add_device_option(parser)
     add_userdict_option(parser)
     add_card_option(parser)
@@ -53,23 +53,27 @@ def _add_settings(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     """1 if any run's outputs differ from one sentence at a time, or its check cannot tell."""
+    import pandas as pd
+
     from seglab import compare, report
     from seglab.engine.devices import resolve_device
     from seglab.runs.records import TableName
     from seglab.runs.saved_runs import runs_to_json
     from seglab.runs.simulating import shown_on
     from seglab.simulation.cards import find_card
-    from seglab.text.columns import find_column
+    from seglab.text.columns import find_columns
     from seglab.text.rows import first_rows
     from seglab.views.runs.summary import comparison_text
 
     check_pictures(args.plot, args.report)
     card = None if args.card is None else find_card(args.card)
     default_rows = KINDS[resolve_device(args.device).type].rows
-    column = find_column(read_data(args), args.column)
-    used = len(column) if args.rows == "all" else min(args.rows or default_rows, len(column))
+    texts = pd.concat(find_columns(read_data(args), args.column, args.pair), axis=1)
+    used = len(texts) if args.rows == "all" else min(args.rows or default_rows, len(texts))
     runs = compare(
-        first_rows(column.to_frame(), used, args.copies),
+        first_rows(texts, used, args.copies),
+        texts.columns[0],
+        pair=args.pair,
         strategies=args.strategy,
         model=args.model,
         device=args.device,
@@ -83,7 +87,7 @@ def main(args: argparse.Namespace) -> int:
     if args.json:
         print(runs_to_json(runs, card), end="")
     else:
-        print(comparison_text(shown_on(card, runs), used, len(column), args.lang))
+        print(comparison_text(shown_on(card, runs), used, len(texts), args.lang))
     if paths := list(filter(None, (args.report, args.plot))):
         drawn = report(runs, lang=args.lang, card=card)
         for path in paths:

@@ -59,8 +59,9 @@ def add_device_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--device", default="auto", help="auto, cpu, cuda, cuda:1 or mps")
 
 
-def add_model_option(parser: argparse.ArgumentParser) -> None:
+def add_model_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", metavar="NAME", help="a Hugging Face name or folder, not monpa")
+    parser.add_argument("--pair", metavar="COLUMN", help="a second column, for a model of pairs")
 
 
 def add_card_option(parser: argparse.ArgumentParser) -> None:

@@ -5,7 +5,7 @@ import argparse
 from seglab.cli.options import (
     add_data_options,
     add_device_option,
-    add_model_option,
+    add_model_options,
     check_pictures,
     read_data,
 )
@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_data_options(parser)
     parser.add_argument("--seconds", type=float, default=60, help="the time budget (default: 60)")
     parser.add_argument("--memory-limit", metavar="SIZE", help="such as 512MiB or 2GiB")
-    add_model_option(parser)
+    add_model_options(parser)
     add_device_option(parser)
     parser.add_argument("--json", action="store_true", help="print JSON instead of the table")
     parser.add_argument("--plot", type=OutputPath, metavar="FILE", help="the curves, as PNG or SVG")
@@ -35,6 +35,7 @@ def main(args: argparse.Namespace) -> int:
     tuning = tune(
         df,
         args.column,
+        pair=args.pair,
         model=args.model,
         seconds=args.seconds,
         memory_limit=args.memory_limit,

@@ -17,5 +17,6 @@ class Origin:
     column: Hashable = "text"
     position: int | None = None  # the column's, where others share its name
     is_nested: bool = False  # the column's name is a dotted path
+    pair: Hashable | None = None  # the column of each pair's second text
     rows: int | None = None  # how many of the first rows are used
     copies: int = 1  # of those rows

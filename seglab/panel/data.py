@@ -106,10 +106,20 @@ class Selection:
     count: int
     copies: int = 1
     model: BaseModel = MONPA  # which decides how they become sentences
+    pair: int | None = None  # the position of the column of each pair's second text
 
     @property
     def column(self) -> Hashable:
         return self.data.df.columns[self.position]
+
+    @property
+    def pair_name(self) -> Hashable | None:
+        return None if self.pair is None else self.data.df.columns[self.pair]
+
+    @property
+    def positions(self) -> list[int]:
+        """Of its one or two columns."""
+        return [self.position] if self.pair is None else [self.position, self.pair]
 
     @property
     def total(self) -> int:
@@ -128,6 +138,7 @@ class Selection:
             column=self.column,
             position=position,
             is_nested=self.position >= self.data.df.shape[1] - self.data.nested_columns,
+            pair=self.pair_name,
             rows=rows,
             copies=self.copies,
         )
@@ -148,14 +159,20 @@ class Selection:
         return self.frame.iloc[:, self.position]
 
     @property
+    def columns(self) -> "list[pd.Series[Any]]":
+        """The `texts` and then, if there are pairs, their second texts."""
+        return [self.frame.iloc[:, position] for position in self.positions]
+
+    @property
     def whole(self) -> "Selection":
         """Every row of the column, once."""
-        return Selection(self.data, self.position, self.total, model=self.model)
+        return replace(self, count=self.total, copies=1)
 
     @cached_property
     def rows(self) -> Rows:
-        return self.model.with_lengths(self.model.rows_of(self.texts))
+        return self.model.with_lengths(self.model.rows_of(*self.columns))
 
     def same_rows(self, other: "Selection") -> bool:
         """Whether both are of the same rows, however many copies each has."""
-        return (self.data, self.position, self.count) == (other.data, other.position, other.count)
+        ours, theirs = ((each.data, each.positions, each.count) for each in (self, other))
+        return ours == theirs

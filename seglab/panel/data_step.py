@@ -63,6 +63,8 @@ class DataStep(Section[LabState]):
         self._column: Menu[int] = self.menu(
             "options.column", {}, handler(lambda column: state.select(column, state.rows))
         )
+        self._pair: Menu[int | None] = self.menu("pairs.menu", {}, handler(state.select_pair))
+        self.only_if(self._pair, lambda: state.offers_pairs, "data", *MODEL, "page")
         self._rows = self.number("panel.rows", handler(self._use_rows), min=1, max=10**9)
         self._all = self.link("panel.all_rows", handler(self._use_rows))
         self._options: dict[str, Menu[Any]] = {
@@ -78,10 +80,10 @@ class DataStep(Section[LabState]):
             "panel.reading", self.row(*self._options.values(), self._part)
         )
         self._upload_hint = self.hint("panel.upload_hint")
-        first_rows = self.view(lambda _: preview(state.selection.frame, state.column), *ROWS)
+        first_rows = self.view(self._preview, *ROWS, "pair", "page")
         preview_button, preview_box = self.fold("panel.preview", first_rows)
         counts = self.view(self._counts, *ROWS, *MODEL, "prepared_model", "page", grow=True)
-        self.follow(self._draw, *ROWS)
+        self.follow(self._draw, *ROWS, "chosen_pair")
         self.when_edited("data_file", lambda: state.data.version, self._read_again)
         confirm = partial(setattr, state, "is_column_guessed", False)
         keep = self.row(self.button("panel.keep_column", confirm))
@@ -89,13 +91,14 @@ class DataStep(Section[LabState]):
         self.only_if(keep, lambda: state.is_column_in_doubt, *guess)
 
         pickers = self._sample, self._frame, self._path, self._upload, self._sheet
+        columns = self._column, self._pair
         return self.step(
             1,
             "panel.data",
-            self.row(self._source, *pickers, self._column, self.row(self._rows, self._all)),
+            self.row(self._source, *pickers, *columns, self.row(self._rows, self._all)),
             self._upload_hint,
             self.row(counts, self._options_button, preview_button, cls="sl-unwrapped"),
-            self.view(self._warnings, *guess, "column"),
+            self.view(self._warnings, *guess, "column", "pair", "page"),
             keep,
             self._options_box,
             preview_box,
@@ -175,12 +178,14 @@ class DataStep(Section[LabState]):
             raise
 
     def _load(self, data: Data) -> None:
-        before = self.state.selection
+        before, pair = self.state.selection, self.state.model_selection.pair_name
         self.state.load(data)
         self._unread = None
         now = self.state.selection.column
         if data.identity == before.data.identity and str(now) != str(before.column):
             self.tell(Message("panel.column_gone", before=before.column, now=now), "warn")
+        elif data.identity == before.data.identity and pair is not None and self.state.pair is None:
+            self.tell(Message("pairs.gone", name=pair), "warn")
 
     def _use_rows(self, rows: int | None = None) -> None:
         self.state.select(self.state.column, rows)
@@ -211,17 +216,24 @@ class DataStep(Section[LabState]):
         self.set(self._part, value=str(self._file.reading.get("sheet") or ""))
         for name, menu in self._options.items():
             menu.set(self._file.reading.get(name))
-        self._column.set(selection.position, dict(enumerate(map(verbatim, data.df.columns))))
+        names = dict(enumerate(map(verbatim, data.df.columns)))
+        self._column.set(selection.position, names)
+        others: dict[int | None, Label] = {None: "pairs.none"}
+        others.update((at, name) for at, name in names.items() if at != selection.position)
+        self._pair.set(self.state.chosen_pair, others)
         self.set(self._rows, max=max(1, selection.total), value=max(1, selection.count))
+
+    def _preview(self, _: str) -> object:
+        selection = self.state.page_selection
+        return preview(selection.frame, *selection.positions)
 
     def _warnings(self, lang: str) -> object:
         return join(note(each.text(lang), "warn") for each in self.state.warnings)
 
     def _counts(self, lang: str) -> object:
         state, file = self.state, self.state.data.file
-        uses_model = state.page in MODEL_PAGES
-        if uses_model and not state.has_model:
+        if state.page in MODEL_PAGES and not state.has_model:
             return None
-        selection = state.model_selection if uses_model else state.selection
+        selection = state.page_selection
         rows, detected = selection.rows, file.detected if file else []
         return counts_line(selection.origin, rows, selection.total, detected, selection.model, lang)

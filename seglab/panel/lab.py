@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import ipywidgets as widgets
 import pandas as pd
@@ -41,6 +41,7 @@ from seglab.runs.saved_runs import as_runs, holds_runs
 from seglab.runs.simulating import shown_on
 from seglab.runs.strategies import listed
 from seglab.simulation.cards import find_card
+from seglab.text.columns import find_columns, no_such_column, positions_of
 from seglab.text.sample import SAMPLES
 from seglab.tokens.pipeline import stages
 from seglab.views.html import ROOT_CLASSES, muted, stylesheet, tag
@@ -71,6 +72,7 @@ class Lab:
         df: A DataFrame, which is never changed, or a file's path. By default, a sample.
             A file of saved runs opens as runs, beside the sample.
         column: The text column. By default, the one with the most text.
+        pair: A second column, for a `model` that takes two texts together.
         model: Your own for the Batching and Tune pages, as `run` takes it.
         lang: "en" or "zh-TW".
         device: "auto", "cpu", "cuda", "cuda:1" or "mps".
@@ -95,6 +97,7 @@ class Lab:
         df: pd.DataFrame | str | os.PathLike[str] | None = None,
         column: Hashable | None = None,
         *,
+        pair: Hashable | None = None,
         model: object = None,
         lang: str = "en",
         device: str = "auto",
@@ -123,12 +126,18 @@ class Lab:
         if isinstance(df, str | os.PathLike) and holds_runs(df):
             runs, df, column = as_runs(df) + runs, None, None
         number = len(runs) if shown is None else whole_number("shown", shown, most=len(runs))
-        data, its_column, used, its_copies = _first_data(df, runs[number - 1] if runs else None)
-        copies = its_copies if copies is None else copies
+        start = _first_data(df, runs[number - 1] if runs else None)
+        data, copies = start.data, start.copies if copies is None else copies
+        if pair is not None and model is None:
+            raise SeglabError("pairs.not_for_monpa", pair=pair)
+        if column is None and pair is None:
+            column, pair = start.column, start.pair
+        if pair is not None:
+            column = find_columns(data.df, column, pair)[0].name
         self._state = state = LabState(
             data,
-            its_column if column is None else column,
-            used if rows is None else whole_number("rows", rows),
+            column,
+            start.rows if rows is None else whole_number("rows", rows),
             lang=one_of("lang", lang, LANGUAGES),
             page=one_of("page", page, _PAGES),
             device=RunContext.on(device),
@@ -141,6 +150,10 @@ class Lab:
             )
             state.check_files()
             state.own_model, state.uses_own_model = state.own_model or as_model(model), True
+        if pair is not None:
+            if not (positions := positions_of(data.df, pair)):  # a dotted name that holds no text
+                raise no_such_column(data.df, pair)
+            state.select_pair(positions[0])
         self._batching = batching = BatchingState(
             state,
             repeats=whole_number("repeats", repeats, most=MOST_REPEATS),
@@ -216,13 +229,22 @@ class Lab:
         self._state.is_displayed = True
 
 
-def _first_data(df: Any, run: Run | None) -> tuple[Data, Hashable | None, int | None, int]:
-    """The data, its column, its rows and their copies. With no `df`, those of a run on a sample."""
+class _Start(NamedTuple):
+    data: Data
+    column: Hashable | None = None
+    pair: Hashable | None = None
+    rows: int | None = None
+    copies: int = 1
+
+
+def _first_data(df: Any, run: Run | None) -> _Start:
+    """The data, its columns, its rows and copies. With no `df`, those of a run on a sample."""
     table = run.table if run and df is None else None
     if not (run and table and table.kind == "sample" and table.name in SAMPLES):
-        return Data.of(df), None, None, 1
+        return _Start(Data.of(df))
     copies = table.copies if table.copies in COPIES else 1
-    return Data.of_sample(table.name), run.rows.column, len(run.rows) // table.copies, copies
+    rows = len(run.rows) // table.copies
+    return _Start(Data.of_sample(table.name), run.rows.column, run.rows.pair, rows, copies)
 
 
 class _Body(Section[LabState]):

@@ -26,7 +26,14 @@ from seglab.runs.records import Run
 from seglab.runs.saved_runs import load_runs
 from seglab.runs.side_by_side import labelled, model_labels, share_cut
 from seglab.simulation.allocator import Pools
-from seglab.text.columns import find_column, no_such_column, not_text, positions_of, refuse_not_text
+from seglab.text.columns import (
+    find_column,
+    find_columns,
+    no_such_column,
+    not_text,
+    positions_of,
+    refuse_not_text,
+)
 from seglab.text.rows import Rows
 from seglab.views.code import variable_for
 from seglab.views.runs.labels import source_names
@@ -35,7 +42,7 @@ from seglab.wording import Message
 # Groups of traits, to follow or to depend on.
 COLUMN = ("data", "column")
 ROWS = (*COLUMN, "rows")
-MODEL = ("model",)
+MODEL = ("model", "pair")
 WATCHED = ("prepared_model", "model_error", "is_watching")
 MODEL_PAGES = ("batching", "tune")
 DICTIONARY = ("userdict", "skip_bad_lines", "longest_first")
@@ -99,6 +106,7 @@ class LabState(State):
     data_file = optional(FileVersion, file=True)  # as it is now, and `data.version` as it was read
     column = Int(read_only=True)  # its position
     is_column_guessed = Bool()
+    chosen_pair = optional(int)  # the position of a second column
     rows = optional(int)  # the first so many, or None for all
 
     userdict = optional(FileVersion, file=True)
@@ -110,6 +118,7 @@ class LabState(State):
     model = Instance(BaseModel, read_only=True)  # it follows from the next two
     uses_own_model = Bool(False)
     own_model = optional(BaseModel)  # the user's last choice, as `as_model` gave it
+    pair = optional(int)  # `chosen_pair`, while the model takes pairs
     model_key = Instance(ModelKey)  # preparing `model` can change it
     model_variable = optional(str)  # if it comes from one, whose edits it then follows
     cells_run = Int()  # each may have defined a function, so the menus follow it
@@ -140,7 +149,7 @@ class LabState(State):
         self._use_new(data, rows or self.device.kind.rows, column)
 
     def load(self, data: Data) -> None:
-        """Use other data. The same table, read again or corrected, keeps its column and rows."""
+        """Use other data. The same table, read again or corrected, keeps its columns and rows."""
         old, same_name = self.data, positions_of(data.df, self.selection.column)
         is_chosen = not self.is_column_guessed or data.df.columns.equals(old.df.columns)
         if data.identity != old.identity and not (
@@ -148,16 +157,21 @@ class LabState(State):
         ):
             self._use_new(data, self.device.kind.rows)
         elif same_name and self.column not in same_name:
-            self._use(data, same_name[0], self.rows)
+            self._use(data, same_name[0], self.rows, self._pair_in(data, same_name[0]))
         elif same_name or data.df.shape[1] == old.df.shape[1]:  # a new header renames them
-            self._use(data, self.column, self.rows)
+            self._use(data, self.column, self.rows, self._pair_in(data, self.column))
         else:
             self._use_new(data, self.rows)
 
     def select(self, column: int, rows: int | None) -> None:
+        """Choosing the column of the second texts makes the two change places."""
         was_guessed = self.is_column_guessed and column == self.column
-        self._use(self.data, column, rows)
+        pair = self.column if column == self.chosen_pair else self._pair_in(self.data, column)
+        self._use(self.data, column, rows, pair)
         self.is_column_guessed = was_guessed
+
+    def select_pair(self, pair: int | None) -> None:
+        self._use(self.data, self.column, self.rows, pair)
 
     @property
     def warnings(self) -> list[Message]:
@@ -165,7 +179,9 @@ class LabState(State):
         found = [*self.data.file.warnings] if self.data.file else []
         if self.is_column_in_doubt:
             found.append(Message("data.not_plain", choices=self.data.guess.choices))
-        return found + not_text(self.selection.whole.texts)
+        for cells in self.page_selection.whole.columns:
+            found += not_text(cells)
+        return found
 
     @property
     def is_column_in_doubt(self) -> bool:
@@ -183,8 +199,20 @@ class LabState(State):
         """The rows in use, as the chosen model takes them."""
         if self.model is self.selection.model:
             return self.selection
-        self._model_selection = self._model_selection or replace(self.selection, model=self.model)
+        if not self._model_selection:
+            self._model_selection = replace(self.selection, model=self.model, pair=self.pair)
         return self._model_selection
+
+    @property
+    def page_selection(self) -> Selection:
+        """The rows in use, as the open page takes them."""
+        return self.model_selection if self.page in MODEL_PAGES else self.selection
+
+    @property
+    def offers_pairs(self) -> bool:
+        """Whether a second column would do anything on the open page."""
+        takes_pairs = self.has_model and self.page_selection.model.takes_pairs
+        return takes_pairs and self.data.df.shape[1] > 1
 
     @property
     def has_model(self) -> bool:
@@ -230,7 +258,7 @@ class LabState(State):
     def preparing_for(self, selection: Selection) -> Steps[tuple[Rows, BaseModel]]:
         """A selection's rows, and the model ready to run on them."""
         model = selection.model
-        rows = selection.rows if model.is_prepared else model.rows_of(selection.texts)
+        rows = selection.rows if model.is_prepared else model.rows_of(*selection.columns)
         prepared = yield from model.preparing(rows, self.device.device)
         self.model_key = self.model.key
         return prepared
@@ -318,7 +346,8 @@ class LabState(State):
         if "model_key" in inputs:
             found.append(Message("model.named", name=self.model.name))
         if "column" in inputs:
-            found += source_names(self.data.name, selection.column, None)
+            pair = self.model_selection.pair_name if "pair" in inputs else None
+            found += source_names(self.data.name, selection.column, None, pair)
             key = "export.part" if "rows" in inputs and selection.is_partial else "common.rows"
             count = selection.count if "rows" in inputs else selection.total
             found.append(Message(key, rows=count, total=selection.total))
@@ -334,6 +363,19 @@ class LabState(State):
         model = (self.own_model or NO_MODEL) if self.uses_own_model else MONPA
         self.set_trait("model", model)
         self.model_key = model.key
+        self.pair = self.chosen_pair if model.takes_pairs else None
+
+    def _pair_in(self, data: Data, column: int) -> int | None:
+        """Where the second column is in that table, if it can still go with that text column."""
+        if self.chosen_pair is None:
+            return None
+        old, new = self.data.df, data.df
+        found = positions_of(new, old.columns[self.chosen_pair])
+        are_renamed = new.shape[1] == old.shape[1] and not positions_of(new, self.selection.column)
+        if are_renamed and not found:  # by a new header
+            found = [self.chosen_pair]
+        is_named_once = positions_of(new, new.columns[column]) == [column]
+        return found[0] if len(found) == 1 and found[0] != column and is_named_once else None
 
     def _use_new(self, data: Data, rows: int | None, column: Hashable | None = None) -> None:
         if column is not None:
@@ -343,15 +385,20 @@ class LabState(State):
         self._use(data, data.likeliest_column if column is None else positions[0], rows)
         self.is_column_guessed = column is None
 
-    def _use(self, data: Data, column: int, rows: int | None) -> None:
+    def _use(self, data: Data, column: int, rows: int | None, pair: int | None = None) -> None:
         selection = _select(data, column, rows)
         selection.rows  # noqa: B018  a column that is not text fails here, before it is taken on
         refuse_not_text(selection.whole.texts)
+        if pair is not None:
+            _, second = find_columns(data.df, selection.column, data.df.columns[pair])
+            _select(data, pair, rows).rows  # noqa: B018
+            refuse_not_text(second)
         is_new = not self.trait_has_value("data") or data is not self.data
         with self.hold_trait_notifications():
             self.set_trait("data", data)
             self.set_trait("column", column)
-            self.rows = rows
+            self.rows, self.chosen_pair = rows, pair
+            self.pair = pair if self.model.takes_pairs else None
             self.data_file = data.version if is_new else self.data_file
         self._selection = selection
 

@@ -4,7 +4,7 @@ import ast
 import keyword
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from textwrap import indent
@@ -39,7 +39,8 @@ class RunOptions(NamedTuple):
 def python_code(origin: Origin, settings: Settings, options: RunOptions) -> str:
     """A script that leaves the run in `run`."""
     named = _options(settings, options) | {"userdict": _dictionary(options)}
-    measuring = call("seglab.run", "table", _column(origin), **named)
+    pair = None if origin.pair is None else _Code(_column(origin.pair))
+    measuring = call("seglab.run", "table", _column(origin.column), pair=pair, **named)
     lines = [
         *_pandas_import(origin),
         "import seglab",
@@ -56,7 +57,7 @@ def segment_code(origin: Origin, options: RunOptions, draft: bool, match: str) -
     device = None if options.device == "auto" else options.device
     named = {"draft": draft or None, "device": device, "userdict": _dictionary(options)}
     named["match"] = match if options.userdict and match != "gentle" else None
-    segmenting = call("seglab.segment", "table", _column(origin), **named)
+    segmenting = call("seglab.segment", "table", _column(origin.column), **named)
     reading = _table_lines(replace(origin, rows=None))
     lines = ["import seglab", "", *reading, f"segmented = {segmenting}"]
     return with_free_names("\n".join(lines), options.variables)
@@ -77,7 +78,7 @@ def monpa_code(
         lines.append("# cut_batch would ignore your dictionary, so none is loaded.")
     lines += [
         *_table_lines(origin),
-        f"texts = table[{_column(origin)}]",
+        f"texts = table[{_column(origin.column)}]",
         "",
         "# monpa drops whatever comes after 200 characters, so split long rows first.",
     ]
@@ -112,6 +113,7 @@ def command(origin: Origin, settings: Settings, options: RunOptions) -> str | No
     flags = {
         "sample": origin.sample if origin.path is None else None,
         "column": str(origin.column),
+        "pair": None if origin.pair is None else str(origin.pair),
         **reading,
         "rows": origin.rows or "all",
         "copies": origin.copies if origin.copies > 1 else None,
@@ -207,13 +209,13 @@ def _identifier(name: str, otherwise: str) -> str:
     return users(name if name.isidentifier() and not keyword.iskeyword(name) else otherwise)
 
 
-def _column(origin: Origin) -> str:
-    written = literal(origin.column)
+def _column(name: Hashable) -> str:
+    written = literal(name)
     with suppress(ValueError, SyntaxError):
-        if ast.literal_eval(written) == origin.column:
+        if ast.literal_eval(written) == name:
             return written
     # A name with no literal, such as a date.
-    return f"next(name for name in table if str(name) == {literal(str(origin.column))})"
+    return f"next(name for name in table if str(name) == {literal(str(name))})"
 
 
 def literal(value: Any) -> str:

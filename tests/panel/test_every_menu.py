@@ -49,6 +49,7 @@ def test_every_option_of_every_menu(open_lab, in_tmp, cell, made):
     (in_tmp / "seglab-files" / "dictionary.txt").write_text("肥宅 100 Na\n", encoding="utf-8")
     cell("import pandas; one = two = pandas.DataFrame({'text': ['珍奶好喝'] * 3})")
     cell("def each_alone(texts): return [[at] for at in range(len(texts))]")
+    cell("def count(texts): return [len(each) for each in texts]")
     runs = [seglab.run(texts, strategy=each, device="cpu") for each in ("fast", "chunked")]
     panel, picked = open_lab("book.xlsx", runs=runs, page="tokenizer"), []
 
@@ -61,6 +62,8 @@ def test_every_option_of_every_menu(open_lab, in_tmp, cell, made):
     panel.enter("path", "texts.csv")
     for label in WALK:
         panel.click(label)
+        if label == "your model":
+            panel["from the notebook"].label = "count"
         if label == "Score":
             panel.enter("gold words", "gold.txt")
             panel.click("Score them")

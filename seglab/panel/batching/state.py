@@ -49,7 +49,7 @@ class BatchingState(StrategyState):
     job_seconds = optional(float, cleared_by=[*COLUMN, "device", "job_is_draft"])
 
     # The Tune page.
-    tuning: Result[Tuning] | None = result(*COLUMN, "model_key", "device", "tuning_limit")
+    tuning: Result[Tuning] | None = result(*COLUMN, "pair", "model_key", "device", "tuning_limit")
     tuning_limit = optional(object)  # in bytes, or as typed while it is not a size
     sweep = optional(Sweep, cleared_by=[*COLUMN, *MODEL, "device"])  # of an unfinished tuning
 
@@ -114,7 +114,7 @@ class BatchingState(StrategyState):
         tuning, shown = self.current("tuning"), self.shown_run
         if not (tuning and shown and shown.selection):
             return None
-        is_on_it = shown.selection.whole.same_rows(self.lab.selection.whole)
+        is_on_it = shown.selection.whole.same_rows(self.lab.model_selection.whole)
         is_its_model = shown.run.model.key == tuning.sweep.model.key
         return tuning.batch_size if is_on_it and is_its_model else None
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from markupsafe import Markup
 
+from seglab.models.check import Difference
 from seglab.runs.records import Run
 from seglab.views.formatting import legible
 from seglab.views.html import join, muted, note, stack, table, tag
@@ -58,7 +59,7 @@ def changed_results(run: Run, lang: str) -> Markup | None:
     rows = [
         [
             row_label(run, each.position),
-            legible(each.sentence, 30),
+            legible(_sentence_of(each, run), 30),
             *(join(tag("div", value) for value in side) for side in (each.words, each.cut_words)),
         ]
         for each in differences[:_MOST_DIFFERENCES]
@@ -67,3 +68,9 @@ def changed_results(run: Run, lang: str) -> Markup | None:
     hidden = len(differences) - len(rows)
     more = muted(say("batching.more_differences", lang, sentences=hidden)) if hidden else None
     return stack(table([say(key, lang) for key in keys], rows), more)
+
+
+def _sentence_of(difference: Difference, run: Run) -> str:
+    """The run's own, if the row has only one. A difference keeps no pair, and only a beginning."""
+    span = run.rows.spans[difference.position]
+    return run.rows.sentences[span[0]] if len(span) == 1 else difference.sentence

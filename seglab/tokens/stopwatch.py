@@ -6,8 +6,10 @@ from seglab. It is also the one place that knows how 1.0 differs from the versio
 
 import gc
 import json
+import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from time import perf_counter
 from typing import Any, TypedDict
@@ -15,6 +17,7 @@ from typing import Any, TypedDict
 Ids = list[list[int]]
 
 _WARM_UP = ["Warm up the threads.", "暖機"] * 32
+_PARALLELISM = "TOKENIZERS_PARALLELISM"
 
 
 class Round(TypedDict):
@@ -33,6 +36,18 @@ def build(spec: str) -> Any:
     return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
 
 
+@contextmanager
+def _with_threads() -> Iterator[None]:
+    """A transformers pipeline turns the library's threads off, for the process and its children."""
+    before = os.environ.pop(_PARALLELISM, None)
+    try:
+        yield
+    finally:
+        if before is not None:
+            os.environ[_PARALLELISM] = before
+
+
+@_with_threads()
 def time_round(spec: str, texts: list[str]) -> Round:
     """Time `encode`, `encode_batch` and `decode_batch`, on fresh text and on the same again."""
     import tokenizers

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 from itertools import accumulate, cycle
 
@@ -18,6 +19,19 @@ def test_rates_come_from_the_clock_with_fresh_and_repeated_text_apart(bpe, monke
     assert speed.mb_per_second("encode_batch") == pytest.approx(6e-6)
     assert speed.tokens_per_second("encode", repeated=True) == 4
     assert (speed.batch_speedup(), speed.batch_agrees) == (4, True)
+
+
+def test_threads_that_a_pipeline_turned_off_are_on_while_the_clock_runs(bpe, monkeypatch):
+    seen = []
+
+    def clock():
+        seen.append(os.environ.get("TOKENIZERS_PARALLELISM"))
+        return len(seen)
+
+    monkeypatch.setenv("TOKENIZERS_PARALLELISM", "false")
+    monkeypatch.setattr("seglab.tokens.stopwatch.perf_counter", clock)
+    tokens.speed(bpe, ["天氣", "很好"], repeats=1, model=False)
+    assert set(seen) == {None} and os.environ["TOKENIZERS_PARALLELISM"] == "false"
 
 
 def test_the_model_is_timed_on_the_same_text(bpe, texts):

@@ -14,6 +14,7 @@ TEXTS = seglab.sample("reviews").text.tolist()
 
 def tokenizer(limit=512):
     characters = ["[PAD]", "[UNK]", *sorted(set("".join(TEXTS)))]
+    characters += [f"[unused{at}]" for at in range(len(characters), 2000)]  # as the models have
     made = Tokenizer(models.WordLevel({each: at for at, each in enumerate(characters)}, "[UNK]"))
     made.pre_tokenizer = pre_tokenizers.Split(Regex("."), "isolated")
     return transformers.PreTrainedTokenizerFast(

@@ -20,11 +20,11 @@ class Model:
 
     Args:
         function: From a list of texts to a result for each. Or a transformers pipeline, a
-            SentenceTransformer, or a Hugging Face name or folder.
+            SentenceTransformer, a CrossEncoder, or a Hugging Face name or folder.
         name: For labels. By default the function's.
         tokenizer: To count tokens before any truncation: one of transformers or tokenizers, or a
-            function from a text to its tokens. A name, a pipeline and a SentenceTransformer have
-            their own.
+            function from a text to its tokens. A library's model has its own. A name or a folder
+            also runs with it, in place of its own, so there it must be one of transformers.
         tolerance: The largest difference in any number that the check lets pass.
     """
 

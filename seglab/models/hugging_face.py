@@ -1,33 +1,52 @@
-"""A transformers pipeline, a SentenceTransformer, or a Hugging Face name or folder."""
+"""A model of transformers or sentence-transformers, or a Hugging Face name or folder."""
 
 import os
 from collections.abc import Iterator, Sequence
-from functools import partial
+from pathlib import Path
 from typing import Any
 
 import torch
 
-from seglab.models.base import BatchOutputs
+from seglab.engine.devices import BORROWED, is_same_device
+from seglab.errors import SeglabError
+from seglab.models.base import BaseModel, BatchOutputs
 from seglab.models.function import FunctionModel
-from seglab.models.pretrained import Pretrained
+from seglab.models.library_objects import is_a, network_of, owner_of, weights_of
+from seglab.models.pipeline_calls import call_pipeline, pipeline_limit
+from seglab.models.pretrained import BareEncoder, as_classifier, load_pretrained
 from seglab.models.profiling.recordings import Entry
+from seglab.models.tokenizer_settings import (
+    Setting,
+    applied,
+    is_empty,
+    padding_settings,
+    positions_of,
+)
 from seglab.models.user_code import name_of
 from seglab.probes.context import RunContext
-from seglab.text.pairs import Input
+from seglab.progress import Steps
+from seglab.text.pairs import Input, Pair
+from seglab.text.rows import Rows
+from seglab.wording import Message
 
-_LIBRARY_CLASSES = {("transformers", "Pipeline"), ("sentence_transformers", "SentenceTransformer")}
-_TRUNCATING_TASKS = "text-classification", "sentiment-analysis", "feature-extraction"
+_FOR_SINGLE_TEXTS = (
+    "FeatureExtractionPipeline",
+    "FillMaskPipeline",
+    "SentenceTransformer",
+    "TextGenerationPipeline",
+    "TokenClassificationPipeline",
+    "ZeroShotClassificationPipeline",
+)
 
 
 def is_hugging_face(given: object) -> bool:
     """Whether it is a name or a folder, a library's model, or a method of such a model."""
-    return isinstance(given, str | os.PathLike) or is_library_model(_owner_of(given))
+    return isinstance(given, str | os.PathLike) or is_library_model(owner_of(given))
 
 
 def is_library_model(value: object) -> bool:
-    """Whether it is a transformers pipeline or a SentenceTransformer. It imports neither."""
-    kinds = {(each.__module__.partition(".")[0], each.__name__) for each in type(value).__mro__}
-    return bool(kinds & _LIBRARY_CLASSES)
+    """Whether it is a transformers pipeline, a SentenceTransformer or a CrossEncoder."""
+    return is_a(value, "Pipeline", "SentenceTransformer", "CrossEncoder")
 
 
 class HuggingFaceModel(FunctionModel):
@@ -38,45 +57,128 @@ class HuggingFaceModel(FunctionModel):
     ) -> None:
         if isinstance(given, str | os.PathLike):
             self.source = os.fspath(given)
-            function = Pretrained(self.source)
-        elif is_library_model(given):
-            function = getattr(given, "encode", given)
-        else:
-            function = given
-        self._owner = _owner_of(function)
-        self._task: str | None = getattr(self._owner, "task", None)  # of a pipeline
+            name = name or Path(self.source).name or self.source
+            given, tokenizer = load_pretrained(self.source, tokenizer), None
+            BORROWED.add(weights_of(given))
+        self._owner = owner = owner_of(given)
+        self._network = network_of(owner)
+        self._padding: list[Setting] = []
+        name = name or getattr(owner, "task", "") or name_of(owner)
         if tokenizer is None:
-            tokenizer = getattr(self._owner, "tokenizer", None)
-        name = name or self._task or name_of(self._owner)
-        super().__init__(function, name=name, tokenizer=tokenizer, tolerance=tolerance)
+            tokenizer = getattr(owner, "tokenizer", None)
+        super().__init__(_function_of(given), name=name, tokenizer=tokenizer, tolerance=tolerance)
+
+    @property
+    def _own_tokenizer(self) -> Any:
+        """The tokenizer that its calls use, if both that and its network are transformers'."""
+        tokenizer = getattr(self._owner, "tokenizer", None)
+        is_known = self._network is not None and is_a(tokenizer, "PreTrainedTokenizerBase")
+        return tokenizer if is_known else None
 
     def _token_limit(self) -> int:
-        return getattr(self._owner, "max_seq_length", None) or super()._token_limit()
+        if (tokenizer := self._own_tokenizer) is None:
+            return getattr(self._owner, "max_seq_length", None) or super()._token_limit()
+        limit: int = tokenizer.model_max_length
+        limit = min(limit, positions_of(self._network) or limit)
+        return pipeline_limit(self._function, limit) if self._calls_a_pipeline else limit
+
+    @property
+    def _calls_a_pipeline(self) -> bool:
+        return is_a(owner_of(self._function), "Pipeline")
+
+    # The profile.
+
+    def preparing(
+        self, rows: Rows, device: torch.device | None = None
+    ) -> Steps[tuple[Rows, BaseModel]]:
+        rows.require_text()
+        self._choose_function(rows.sentences)
+        if device and self._calls_a_pipeline and not self.source:
+            self._require_pipeline_on(device)
+        if (tokenizer := self._own_tokenizer) is not None:
+            if is_empty(tokenizer):
+                raise SeglabError("hugging_face.empty_tokenizer", name=self.name)
+            self._padding = padding_settings(tokenizer, self._network)
+        return (yield from super().preparing(rows, device))
+
+    def _choose_function(self, texts: Sequence[str]) -> None:
+        """Refuses pairs, or single texts, that the library would take for something else."""
+        pairs = sum(isinstance(each, Pair) for each in texts)
+        if pairs and (is_a(self._owner, *_FOR_SINGLE_TEXTS) or self._is_bare):
+            raise SeglabError("hugging_face.takes_no_pairs", name=self.name)
+        if not is_a(self._owner, "CrossEncoder"):
+            return
+        if self.source and not pairs and (classifier := as_classifier(self._owner)):
+            self._function = classifier
+        elif pairs < len(texts):
+            raise SeglabError("hugging_face.needs_pairs", name=self.name, texts=len(texts) - pairs)
+        elif self.source:
+            self._function = self._owner.predict
+
+    def _require_pipeline_on(self, device: torch.device) -> None:
+        """It has no `.to`, so it needs another remedy than other models do."""
+        if not is_same_device(self._owner.device, device):
+            places = {"found": str(self._owner.device), "wanted": str(device)}
+            raise SeglabError("hugging_face.other_device", name=self.name, **places)
 
     def _require_weights_on(self, device: torch.device, entry: Entry) -> None:
         if not self.source:
             super()._require_weights_on(device, entry)
 
+    # Running.
+
     def run_batch(
         self, texts: Sequence[str], context: RunContext, memory_limit: int | None = None
     ) -> Iterator[BatchOutputs]:
-        if self.source:
-            self._function.move_to(context.device)
+        if self.source and not is_same_device(weights_of(self._owner).device, context.device):
+            weights_of(self._owner).to(context.device)
         yield from super().run_batch(texts, context, memory_limit)
 
     def _call(self, texts: list[Input]) -> Any:
-        if not self._task:
+        with applied(self._settings()):
+            if self._calls_a_pipeline:
+                return call_pipeline(self._function, texts)
             return super()._call(texts)
-        if self._task in _TRUNCATING_TASKS:
-            return self._function(texts, batch_size=len(texts), truncation=True)
-        found = self._function(texts, batch_size=len(texts))
-        if self._task == "fill-mask" and len(texts) == 1:
-            return [found]  # this pipeline unwraps a list of one
-        return found
+
+    def _settings(self) -> Iterator[Setting]:
+        """What is changed for the length of one call."""
+        yield from self._padding
+        if (tokenizer := self._own_tokenizer) is not None:
+            yield Setting(tokenizer, "model_max_length", self._token_limit())
+        if self._calls_a_pipeline:
+            pipeline = owner_of(self._function)
+            yield Setting(pipeline, "call_count", 0)  # after ten, it advises batching on a GPU
+            if self.source:
+                yield Setting(pipeline, "device", self._network.device)
+
+    # Wording.
+
+    @property
+    def _is_bare(self) -> bool:
+        return isinstance(self._owner, BareEncoder)
+
+    @property
+    def description(self) -> list[Message]:
+        if self._is_bare:
+            return [Message("hugging_face.masked_mean", name=self.name)]
+        return super().description
+
+    @property
+    def warnings(self) -> list[Message]:
+        """The user's own batches lack the padding that seglab's had, so they are told of it."""
+        if self.source or not self._padding:
+            return super().warnings
+        lines = "; ".join(
+            f"tokenizer.{name} = {value!r}"
+            if holder is self._own_tokenizer
+            else f"model.config.{name} = {value!r}"
+            for holder, name, value in self._padding
+        )
+        return [Message("hugging_face.padding", name=self.name, lines=lines), *super().warnings]
 
 
-def _owner_of(function: object) -> Any:
-    """The object that a method is bound to, or else the function itself."""
-    if isinstance(function, partial):
-        function = function.func
-    return getattr(function, "__self__", function)
+def _function_of(given: Any) -> Any:
+    """What turns texts into results. sentence-transformers' own `__call__` takes tensors."""
+    if is_a(given, "CrossEncoder"):
+        return given.predict
+    return given.encode if is_a(given, "SentenceTransformer") else given

@@ -248,7 +248,7 @@ def test_lesson_6_fails_its_check_until_both_bugs_are_fixed(open_lesson, tmp_pat
     lesson.read_to("Fix both bugs")
     assert f'"{ENCODER}"' in lesson.text
     assert "gradients" in lesson.panel.text.lower()
-    lesson.click("Run", "Result")
+    assert "A mean takes in the padding" in lesson.click("Run", "Result")
     lesson.read_to("What to notice")
     lesson.click("Run")
     assert lesson.kernel.value("[run.check.passed for run in lab6.runs]") == [False, True]
@@ -259,5 +259,5 @@ def test_lesson_6_fails_its_check_until_both_bugs_are_fixed(open_lesson, tmp_pat
     assert lesson.kernel.value("size") > 0
     lesson.kernel.run("network.train()")
     lesson.panel.click("Runs")
-    assert "dropout is left on" in lesson.click("Run")
+    assert "Dropout is left on" in lesson.click("Run")
     assert "embed" in lesson.finish()

@@ -99,6 +99,9 @@ class Check:
 
     @property
     def equal_rows(self) -> int:
+        """0 where it cannot tell."""
+        if self.doubt:
+            return 0
         return self.checked_rows - self.rows_with("differs", "cut_lost", "cut_repeated")
 
     @property

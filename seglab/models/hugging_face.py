@@ -98,8 +98,17 @@ class HuggingFaceModel(FunctionModel):
         if (tokenizer := self._own_tokenizer) is not None:
             if is_empty(tokenizer):
                 raise SeglabError("hugging_face.empty_tokenizer", name=self.name)
-            self._padding = padding_settings(tokenizer, self._network)
+            self._padding = self._padding_for(tokenizer)
         return (yield from super().preparing(rows, device))
+
+    def _padding_for(self, tokenizer: Any) -> list[Setting]:
+        """A user's own object gets only a missing pad token, so that the check is of their setup."""
+        settings = padding_settings(tokenizer, self._network)
+        if self.source:
+            return settings
+        if tokenizer.pad_token is not None:
+            return []
+        return [each for each in settings if each.name != "padding_side"]
 
     def _choose_function(self, texts: Sequence[str]) -> None:
         """Refuses pairs, or single texts, that the library would take for something else."""

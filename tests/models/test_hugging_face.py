@@ -276,16 +276,20 @@ def test_a_classifier_is_padded_with_the_token_that_it_looks_for(tmp_path):
     assert_gives(run(folder), pipeline("text-classification", folder)(SHORT))
 
 
-def test_a_users_pipeline_is_padded_rightly_and_left_as_it_was():
-    network, tokenize = gpt2(CLASSIFIER), unpadded_tokenizer("left")
+def test_a_users_pipeline_is_lent_a_pad_token_and_left_as_it_was():
+    network, tokenize = gpt2(CLASSIFIER), unpadded_tokenizer("right")
     classify = pipeline("text-classification", network, tokenizer=tokenize)
     with pytest.warns(SeglabWarning, match="Before you batch it yourself") as said:
         found = run(classify)
-    assert (tokenize.pad_token, tokenize.padding_side) == (None, "left")
+    assert tokenize.pad_token is None
     assert (network.config.pad_token_id, tokenize.model_max_length) == (None, NO_LIMIT)
     assert_gives(found, classify(SHORT))
     exec(str(said[0].message).partition("set: ")[2], {"tokenizer": tokenize, "model": network})
     assert_gives(found, classify(SHORT, batch_size=4))
+
+    tokenize.padding_side = "left"  # which their own batches would have too
+    df = pd.DataFrame({"text": SHORT})
+    assert seglab.run(df, model=classify, device="cpu").check.cause == "positions"
 
 
 @pytest.mark.parametrize(

@@ -132,6 +132,15 @@ def test_it_never_advises_what_the_function_does():
     assert "do_sample" in sampling and "eval" not in sampling
 
 
+def test_a_wrong_mask_is_not_called_a_missing_one():
+    network = bert(torch.float32)
+
+    def step(ids, mask):
+        return masked_mean(network(ids, attention_mask=torch.ones_like(mask))[0], mask)
+
+    assert run(faults.function(step)).check.cause == "ignored_mask"
+
+
 def test_a_missing_mask_shows_in_the_small_numbers_of_a_wide_bfloat16_unit_vector():
     config = transformers.BertConfig(vocab_size=500, num_hidden_layers=1, intermediate_size=256)
     network = transformers.BertModel(config).eval().bfloat16()
@@ -197,7 +206,8 @@ def test_it_says_in_words_where_it_cannot_tell(make, cause, tmp_path):
     model = make()
     for found in run(model), run(model):  # the second time, a cache is full from the start
         assert (found.check.outcome, found.check.cause) == ("cannot_tell", cause)
-        assert not found.check.passed and len(found.outputs) == len(CHINESE)
+        assert not found.check.passed and not found.check.equal_rows
+        assert len(found.outputs) == len(CHINESE)
     assert "cannot tell" in page_of(found) and "✓" not in page_of(found)
     assert "無法判斷" in page_of(found, "zh-TW") and "cannot tell" in repr(found)
     assert seglab.load_runs(seglab.save_runs(found, tmp_path / "a.json"))[0].check == found.check

@@ -234,6 +234,8 @@ class _PaddingEvidence:
     def _has_mask(self) -> bool:
         """Whether a module was told which positions are padding, in either of the usual ways."""
         assert self._place
+        if self._together.has_mask and not self._together.generates:  # which makes one of all 1s
+            return True
         rows = (mask[self._place[0]] for mask in self._together.masks)
         return any(each.equal(self._is_text) or each.equal(~self._is_text) for each in rows)
 

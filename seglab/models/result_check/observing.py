@@ -29,6 +29,7 @@ class Observation:
         states: The last output of a module that has a vector for each of those IDs.
         masks: The tensors of two values, shaped like `ids`, that any module was given.
         takes_mask: Whether a module has an `attention_mask` argument.
+        has_mask: Whether the first such module was given one.
         has_positions: Whether the first module that takes `position_ids` was given them.
         read_positions: Those of `states` that the function itself took, as with `[:, -1]`.
         continues_text: Whether it called `generate` on a model that has only a decoder.
@@ -39,6 +40,7 @@ class Observation:
     states: Tensor | None = None
     masks: list[Tensor] = field(default_factory=list)
     takes_mask: bool = False
+    has_mask: bool = False
     has_positions: bool | None = None
     read_positions: set[int] = field(default_factory=set)
     averages_positions: bool = False
@@ -101,7 +103,8 @@ class _Observer(TorchFunctionMode):
     def _note_arguments(self, module: Module, arguments: Mapping[str, Any]) -> None:
         found = self.found
         found.is_quantised |= ".quantized.dynamic." in type(module).__module__
-        found.takes_mask |= "attention_mask" in arguments
+        if not found.takes_mask and "attention_mask" in arguments:
+            found.takes_mask, found.has_mask = True, arguments["attention_mask"] is not None
         if found.has_positions is None and "position_ids" in arguments:
             found.has_positions = arguments["position_ids"] is not None
         for each in _tensors_of(dict(arguments)):

@@ -85,8 +85,8 @@ def test_few_files_test_the_kind_of_device():
 
 def test_few_files_outside_models_ask_whose_model_it_is():
     asking = re.compile(
-        r"uses_own_model|settings\.own_model|\.(has|gives)_words|(==|!=|is|is not) (MONPA|ENGINE)"
-        r"|isinstance\([\w.]*model, \w*Model\b"
+        r"uses_own_model|settings\.own_model|run\.has_words|gives_words"
+        r"|(==|!=|is|is not) (MONPA|ENGINE)|isinstance\([\w.]*model, \w*Model\b"
     )
     files = [
         each.name

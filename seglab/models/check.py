@@ -11,7 +11,7 @@ from seglab.wording import Message
 SentenceWords = tuple[str, ...]
 Verdict = Literal["differs", "cut_lost", "cut_repeated", "both_lost"]
 WordCause = Literal["dictionary", "dropped", "repeated", "near_tie", "draft", "unknown"]
-# Each of these is a key in `check.toml`, after "cause_" and "doubt_".
+# Each of these is a key in `verdict.toml`, after "cause_" and "doubt_".
 ResultCause = Literal[
     "dropout",
     "ignored_mask",
@@ -130,7 +130,7 @@ class Check:
         if not self.checked_rows:
             return [Message("run.unchecked")]
         if self.doubt:
-            return [Message("check.cannot_tell"), Message(f"check.doubt_{self.doubt}")]
+            return [Message("verdict.cannot_tell"), Message(f"verdict.doubt_{self.doubt}")]
         is_draft = self.cut_word_count is not None
         if is_draft:
             found = [Message("run.agree", agreeing=self.agreeing_words, words=self.cut_word_count)]
@@ -138,7 +138,7 @@ class Check:
             key = "any_model.equal" if self.largest else "run.equal"
             found = [Message(key, equal=self.equal_rows, checked=self.checked_rows)]
         if (largest := self.largest) and largest.difference:
-            found.append(Message("check.largest", size=largest.difference, row=largest.row))
+            found.append(Message("verdict.largest", size=largest.difference, row=largest.row))
         if self.checked_rows < self.total_rows:
             found.append(Message("run.sampled", total=self.total_rows))
         is_counted = is_draft or self.largest
@@ -156,13 +156,15 @@ class Check:
     def diagnosis(self) -> list[Message]:
         """Why a user's model did not pass, and the remedy."""
         if self.doubt:
-            return [Message("check.cannot_tell_because", why=Message(f"check.why_{self.doubt}"))]
+            return [
+                Message("verdict.cannot_tell_because", why=Message(f"verdict.why_{self.doubt}"))
+            ]
         if self.outcome != "different" or not self.largest:
             return []
-        cause = Message(f"check.cause_{self.largest.cause}")
+        cause = Message(f"verdict.cause_{self.largest.cause}")
         if other := self.largest.other_cause:
-            cause = Message("check.also", first=cause, second=Message(f"check.cause_{other}"))
-        return [Message("check.differs", rows=self.rows_with("differs"), cause=cause)]
+            cause = Message("verdict.also", first=cause, second=Message(f"verdict.cause_{other}"))
+        return [Message("verdict.differs", rows=self.rows_with("differs"), cause=cause)]
 
     def __repr__(self) -> str:
         return f"<{'; '.join(map(str, self.messages() + self.diagnosis))}>"

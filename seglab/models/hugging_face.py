@@ -102,7 +102,7 @@ class HuggingFaceModel(FunctionModel):
         return (yield from super().preparing(rows, device))
 
     def _padding_for(self, tokenizer: Any) -> list[Setting]:
-        """A user's own object gets only a missing pad token, so that the check is of their setup."""
+        """A user's object gets only a missing pad token, so that the check is of their setup."""
         settings = padding_settings(tokenizer, self._network)
         if self.source:
             return settings

@@ -9,6 +9,7 @@ from seglab.errors import SeglabError, whole_number
 from seglab.probes.context import RunContext
 from seglab.progress import Steps
 from seglab.runs.records import Run
+from seglab.runs.strategies import one_at_a_time
 from seglab.text.batches import Plan
 from seglab.text.rows import Rows
 
@@ -44,9 +45,10 @@ def riskiest_rows(rows: Rows, plan: Plan, most: int) -> list[int]:
     lengths = rows.model_lengths
     padding = plan.padding(lengths)
     padded = padding.cells - np.add.reduceat(padding.lengths, padding.starts)
-    batch = plan[int(padded.argmax())]
-    shortest_first = batch[np.argsort(lengths[batch], kind="stable")]
-    sentences = [int(lengths.argmax()), *shortest_first[:most].tolist()]
+    sentences = [int(lengths.argmax())]
+    if padded.any():
+        batch = plan[int(padded.argmax())]
+        sentences += batch[np.argsort(lengths[batch], kind="stable")[:most]].tolist()
     return [rows.row_of_sentence[at] for at in sentences]
 
 
@@ -59,6 +61,8 @@ def checking(
     if run.settings.gives_the_reference:
         run.model.remember(run.rows, run.sentence_outputs, context)
     speed, plan = run.cut_speed or cut_speed, run.settings.plan(run.rows)
+    if run.model.chooses_batches:  # it pads nothing, so no batch is riskier than another
+        plan = one_at_a_time(run.rows)
     sample = rows_to_check(run.rows, plan, check_rows)
     check, timed = yield from run.model.checking(
         run.rows, run.sentence_outputs, plan, sample, context, timed=not speed

@@ -142,8 +142,9 @@ def _check(
     sizes = np.array([len(batch) for batch in outputs])
     plan = Plan(np.arange(sizes.sum()), sizes.cumsum() - sizes)
     seconds = min(0.6 * budget.left, CHECKING * budget.seconds)
-    count = max(1, int(seconds * sweep.cut.speed * len(sample) / sample.characters))
-    chosen = sorted({*sample.sample(rows=count), *riskiest_rows(sample, plan, 2)})
+    riskiest = riskiest_rows(sample, plan, 1)
+    characters = seconds * sweep.cut.speed - sample.lengths[riskiest].sum()
+    chosen = sorted({*riskiest, *(sample.sample(characters=characters) if characters > 0 else ())})
     steps = sweep.model.checking(sample, list(chain(*outputs.values())), plan, chosen, context)
     check, _ = yield from budget.follow(steps, Message(sweep.model.wording("run.checking")))
     return check

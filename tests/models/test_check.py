@@ -89,7 +89,7 @@ def test_cuts_loss_excuses_only_what_it_lost(words, verdict):
 
 
 def test_a_sampled_check_says_so(reviews, monkeypatch):
-    assert repr(check_of(RIGHT, 1)) == "<1 of 1 row equals cut; a sample of the 3 rows>"
+    assert repr(check_of(RIGHT, 1)) == "<2 of 2 rows equal cut; a sample of the 3 rows>"
     assert repr(check_of(RIGHT, 0)) == "<not checked>"
     monkeypatch.setattr("seglab.runs.checking.AUTO_CHARACTERS", 80)
     assert 0 < seglab.run(reviews, strategy="fast").check.checked_rows < 8

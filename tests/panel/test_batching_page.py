@@ -86,7 +86,7 @@ def test_a_run_that_finished_is_never_drawn_as_failed(open_lab):
     panel.click("Run")
     assert "fits" in panel.text and "would not fit" not in panel.text, "the cap is the CPU's alone"
     small = open_lab(LONG, runs=panel.lab.runs, card="96 MiB")
-    assert "would not fit on a simulated 96 MiB GPU" in small.text and "1 / 1" in small.text
+    assert "would not fit on a simulated 96 MiB GPU" in small.text and "16 / 16" in small.text
     assert not any(each in small.html for each in ("✕", "sl-bad", "#e5484d", "out of memory"))
 
 
@@ -388,7 +388,7 @@ def test_a_run_names_its_file_sheet_column_and_dictionary_wherever_it_goes(open_
     names = "book.xlsx · sheet 二月 · column text · dictionary words.txt"
     assert names in panel.text
     assert names in panel.lab.report()._repr_html_()
-    assert list(panel.lab.table.loc[1, "table":"userdict"]) == [
+    assert list(panel.lab.table.loc[1, ["table", "sheet", "column", "userdict"]]) == [
         "book.xlsx",
         "二月",
         "text",

@@ -22,7 +22,6 @@ from seglab.simulation.profile import Path, Profile
 from seglab.wording import Message
 
 _WATCHING = Progress(Message("model.watching"))
-_HEAVY_KINDS = "matmul", "attention", "convolution"
 _PROOF_SIZE = 5
 _LEAST_WIDTH = 4  # one that equals a batch's size, or 1, can lead torch to other operations
 
@@ -60,7 +59,11 @@ class Study:
     @property
     def arithmetic_types(self) -> set[str]:
         """The types of its matrix multiplications. TF32 has the digits of float16."""
-        steps = [step for step in self.first.steps if step.kind in _HEAVY_KINDS]
+        steps = [
+            step
+            for step in self.first.steps
+            if step.kind in ("matmul", "convolution") or "attention" in step.name
+        ]
         entry, types = self.first.entry, {step.dtype for step in steps}
         if (
             entry

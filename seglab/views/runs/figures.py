@@ -100,7 +100,7 @@ def check_figure(run: Run, lang: str) -> Markup:
     if not check.checked_rows:
         return tag("span", MISSING)
     if check.doubt:
-        return signed(say("check.cannot_tell", lang), "warn")
+        return signed(say("verdict.cannot_tell", lang), "warn")
     value = f"{check.equal_rows:,} / {check.checked_rows:,}"
     return signed(value if check.agreement is None else percent(check.agreement), check_tone(run))
 

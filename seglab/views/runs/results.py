@@ -53,7 +53,7 @@ def changed_results(run: Run, lang: str) -> Markup | None:
     if not (largest := run.check.largest) or run.check.doubt:
         return None
     if not (differences := run.check.differences):
-        key = "check.within" if largest.share is None else "check.within_rounding"
+        key = "verdict.within" if largest.share is None else "verdict.within_rounding"
         within = say(key, lang, tolerance=largest.tolerance, share=largest.share)
         return note(within, check_tone(run)) if largest.difference else None
     rows = [

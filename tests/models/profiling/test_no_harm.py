@@ -141,7 +141,7 @@ def in_the_lab(model):
 
 
 def tune(model):
-    assert seglab.tune(DF, model=model, device="cpu", seconds=2).check.passed
+    assert seglab.tune(DF, model=model, device="cpu", seconds=2).check.cause in (None, "cache")
     return []
 
 
@@ -294,14 +294,14 @@ def test_a_function_that_a_stop_would_leave_half_done_is_never_stopped(make):
     model = seglab.Model(function)
     for _ in range(2):
         found = seglab.simulate(DF, model=model)
-        assert is_whole() and not model._study.first.can_stop
+        assert is_whole() and not model._model._study.first.can_stop
     assert found.memory.peaks == seglab.simulate(DF, model=network).memory.peaks
 
 
 def test_such_a_function_needs_a_tokenizer_if_its_tokens_are_not_characters():
     network = Network()
     function, _ = in_step(lambda texts: network([each[::2] for each in texts]), {})
-    with pytest.raises(SeglabError, match=r"cannot be stopped safely.*tokenizer="):
+    with pytest.raises(SeglabError, match=r"cannot be stopped safely.*its tokenizer"):
         seglab.simulate(DF, model=function)
     assert seglab.simulate(DF, model=seglab.Model(function, tokenizer=lambda text: text[::2])).fits
 

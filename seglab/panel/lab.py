@@ -19,9 +19,10 @@ from seglab.panel.batching.strategy_step import COPIES, MOST_REPEATS
 from seglab.panel.data import Data
 from seglab.panel.data_step import DataStep
 from seglab.panel.host import WidgetHost, show, verbatim
+from seglab.panel.lab_run import LabRun
 from seglab.panel.model_step import ModelStep
 from seglab.panel.section import Section
-from seglab.panel.state import MODEL_PAGES, LabRun, LabState
+from seglab.panel.state import MODEL_PAGES, LabState
 from seglab.panel.tokenizer.page import TokenizerPage
 from seglab.panel.tokenizer.state import TokenizerState
 from seglab.panel.traits import FileVersion, State

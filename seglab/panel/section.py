@@ -21,7 +21,7 @@ from seglab.panel import notebook
 from seglab.panel.control_factory import ControlFactory, S
 from seglab.panel.controls import View
 from seglab.panel.host import Label, WidgetHost, show
-from seglab.panel.state import PageState
+from seglab.panel.page_state import PageState
 from seglab.panel.traits import State
 from seglab.probes.turns import in_turn
 from seglab.progress import Progress, Steps, finish

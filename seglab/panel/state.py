@@ -1,23 +1,21 @@
-"""What the pages of one lab share, and what each page's own state is built on."""
+"""What the pages of one lab share."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, cast
 
-import pandas as pd
 from traitlets import Bool, Instance, Int, Tuple, Unicode
 
 from seglab.engine.dictionary import Dictionary, contents_label, dictionary_label
 from seglab.engine.userdict import read_dictionary
 from seglab.errors import SeglabError
-from seglab.files.origin import Origin
-from seglab.job.cells import AddedColumns, TaggedWords
 from seglab.models.base import BaseModel, ModelKey
 from seglab.models.choosing import as_model
 from seglab.models.monpa import MONPA
 from seglab.models.profiled import NO_MODEL
 from seglab.panel import notebook
 from seglab.panel.data import Data, Selection
+from seglab.panel.lab_run import LabRun, sharing_words, with_words
 from seglab.panel.traits import FileVersion, State, optional
 from seglab.probes.context import RunContext
 from seglab.progress import Steps
@@ -25,7 +23,6 @@ from seglab.reports import Result
 from seglab.runs.records import Run
 from seglab.runs.saved_runs import load_runs
 from seglab.runs.side_by_side import labelled, model_labels, share_cut
-from seglab.simulation.allocator import Pools
 from seglab.text.columns import (
     find_column,
     find_columns,
@@ -48,51 +45,6 @@ MODEL_PAGES = ("batching", "tune")
 DICTIONARY = ("userdict", "skip_bad_lines", "longest_first")
 MATCHING = (*DICTIONARY, "match")
 RULES = ("device", *MATCHING)
-
-
-@dataclass(frozen=True, eq=False)
-class LabRun:
-    """A run, with its context and its rows. An opened run has neither of those."""
-
-    run: Run
-    context: RunContext | None = None
-    selection: Selection | None = None
-    pools: Pools | None = None  # once pictured on a GPU
-
-    @property
-    def rows_to_export(self) -> Selection:
-        """What it ran on or, for an opened run, one copy of the sentences saved with it."""
-        if self.selection:
-            return self.selection
-        rows, copies = self.run.rows, self.run.table.copies if self.run.table else 1
-        sentences = list(map(list, rows.by_row(rows.sentences)))
-        df = pd.DataFrame({"sentences": sentences}, rows.index).head(len(rows) // copies)
-        return Selection(Data(df, Origin(variable="opened-run")), 0, len(df))
-
-    @property
-    def dictionary(self) -> Dictionary:
-        """The dictionary that the run's words follow. A saved run does not carry it."""
-        is_used = self.run.model.uses_dictionary
-        return self.context.dictionary if self.context and is_used else Dictionary()
-
-    @property
-    def dictionary_label(self) -> Message:
-        if self.run.userdict and not self.run.model.uses_dictionary:
-            return Message("export.ignored", name=self.run.userdict)
-        return dictionary_label(self.run.userdict)
-
-    def with_outputs(self) -> pd.DataFrame:
-        """A copy of the rows, with a new column of the outputs. It replaces none of theirs."""
-        outputs = self.run.outputs
-        if self.selection is None:
-            return outputs.to_frame()
-        frame = self.selection.data.own_columns(self.selection.frame)
-        if self.run.has_words:
-            added = AddedColumns.beside(frame.columns, pos=False)
-            return added.add_to(frame, [TaggedWords(each, []) for each in outputs])
-        frame = frame.copy()
-        frame.insert(frame.shape[1], "outputs", outputs.to_numpy(), allow_duplicates=True)
-        return frame
 
 
 class LabState(State):
@@ -315,7 +267,7 @@ class LabState(State):
 
     @property
     def runs_with_words(self) -> list[LabRun]:
-        return [each for each in self.runs if each.run.has_words]
+        return with_words(self.runs)
 
     @property
     def last_finished(self) -> LabRun | None:
@@ -325,13 +277,7 @@ class LabState(State):
     def add_runs(self, added: Iterable[LabRun]) -> None:
         runs = list(self.runs)
         for new in added:
-            # Runs mostly agree, so one copy of their words keeps a long lesson's memory flat.
-            if new.run.has_words:
-                words = new.run.sentence_outputs
-                known = (each.run.sentence_outputs for each in runs if each.run.has_words)
-                words = next((each for each in known if each == words), words)
-                new = replace(new, run=replace(new.run, sentence_outputs=words))
-            runs.append(new)
+            runs.append(sharing_words(new, runs))
         self.runs = tuple(runs)
 
     def open_runs(self, path: str) -> Message:
@@ -401,39 +347,6 @@ class LabState(State):
             self.pair = pair if self.model.takes_pairs else None
             self.data_file = data.version if is_new else self.data_file
         self._selection = selection
-
-
-def result(*inputs: str) -> Any:
-    """A trait for a page's latest `Result`, which is outdated once one of the `inputs` differs."""
-    return optional(Result, inputs=inputs)
-
-
-class PageState(State):
-    def __init__(self, lab: LabState, **traits: Any) -> None:
-        self.lab = lab
-        super().__init__(lab, **traits)
-
-    def inputs(self, name: str) -> tuple[str, ...]:
-        return tuple(self.trait_metadata(name, "inputs"))
-
-    def hold(self, name: str, value: object, *sources: Message) -> Result[Any]:
-        """Make it the result in view. Its label has the `sources`, and then the lab's."""
-        new = Result(value, [*sources, *self.lab.sources(self.inputs(name))], self._now(name))
-        self.set(name, new)
-        return new
-
-    def keep(self, name: str, value: object, *sources: Message) -> None:
-        """Shows a result, and keeps it for reports in place of any with the same inputs."""
-        new = self.hold(name, value, *sources)
-        self.lab.results = (*(each for each in self.lab.results if each.inputs != new.inputs), new)
-
-    def current(self, name: str) -> Any:
-        """A result's value, unless it is outdated."""
-        found = self.get(name)
-        return found.value if found and found.inputs == self._now(name) else None
-
-    def _now(self, name: str) -> tuple[object, ...]:
-        return name, *map(self.get, self.inputs(name))
 
 
 def _select(data: Data, column: int, rows: int | None) -> Selection:

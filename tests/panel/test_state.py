@@ -14,7 +14,8 @@ from seglab.models import word_check as check
 from seglab.panel.batching.state import BatchingState
 from seglab.panel.data import Data
 from seglab.panel.host import WidgetHost
-from seglab.panel.state import LabState, PageState
+from seglab.panel.page_state import PageState
+from seglab.panel.state import LabState
 from seglab.probes.context import RunContext
 from seglab.progress import finish
 

@@ -26,7 +26,7 @@ _MODULE_CONTENTS = "_modules", "_parameters", "_buffers"
 class Reference(NamedTuple):
     """A value, and the name that its owner has for it."""
 
-    owner: Any
+    owner: "Reference | None"
     name: str
     value: Any
 
@@ -36,11 +36,11 @@ def references_from(
 ) -> list[Reference]:
     """The nearest come first. Each object's own references are given once."""
     found, seen = [Reference(None, "", root) for root in roots], set()
-    for _, _, value in found:
-        if id(value) not in seen and len(found) < _MOST_REACHED:
+    for owner in found:
+        if id(value := owner.value) not in seen and len(found) < _MOST_REACHED:
             seen.add(id(value))
             with suppress(Exception):  # any object's attributes can run its author's code
-                parts = [Reference(value, name, part) for name, part in _parts(value).items()]
+                parts = [Reference(owner, name, part) for name, part in _parts(value).items()]
                 found += [each for each in parts if not leave_out(each)]
     return found
 
@@ -118,7 +118,8 @@ def _variables(function: FunctionType) -> dict[str, Any]:
                 found[f"{name}.{attribute}"] = each
                 if isinstance(each, ModuleType) and all(each is not old for _, old in modules):
                     modules.append((f"{name}.{attribute}", each))
-    return found | {"__defaults__": (function.__defaults__, function.__kwdefaults__)}
+    defaults = *enumerate(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).items()
+    return found | {f"default {key}": each for key, each in defaults}
 
 
 def _with_inner_code(code: CodeType) -> Iterator[CodeType]:

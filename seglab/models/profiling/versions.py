@@ -64,9 +64,12 @@ def torch_settings() -> tuple[bool, ...]:
 
 
 def _variable(reference: Reference) -> Hashable:
-    """A function is known by its code, which is the same when its cell is run again."""
-    owner = reference.owner
-    return reference.name, hash(owner.__code__) if isinstance(owner, FunctionType) else id(owner)
+    """A key for where a value is kept. A function's is the same when its cell is run again."""
+    if (owner := reference.owner) is None:
+        return None
+    if isinstance(owner.value, FunctionType):
+        return reference.name, hash(owner.value.__code__)
+    return reference.name, owner.name, id(owner.value)  # an ID alone may be used again
 
 
 def _is_state(reference: Reference) -> bool:

@@ -8,7 +8,9 @@ from traitlets import Bool, Instance, Int, Unicode
 
 from seglab.models.base import ModelKey
 from seglab.panel.batching.strategy_state import BATCHING, StrategyState
-from seglab.panel.state import COLUMN, MODEL, ROWS, LabRun, LabState, result
+from seglab.panel.lab_run import LabRun
+from seglab.panel.page_state import result
+from seglab.panel.state import COLUMN, MODEL, ROWS, LabState
 from seglab.panel.traits import optional
 from seglab.probes.context import RunContext
 from seglab.progress import Steps

@@ -12,7 +12,8 @@ from seglab.models.base import BaseModel
 from seglab.models.user_code import name_of
 from seglab.panel import notebook
 from seglab.panel.data import Selection
-from seglab.panel.state import MODEL, ROWS, WATCHED, LabState, PageState
+from seglab.panel.page_state import PageState
+from seglab.panel.state import MODEL, ROWS, WATCHED, LabState
 from seglab.panel.traits import optional
 from seglab.runs.options import SWITCHES
 from seglab.runs.own_strategy import Batcher, OwnBatches

@@ -12,9 +12,10 @@ from seglab.panel.batching.export_part import ExportPart
 from seglab.panel.batching.state import MEMORY, SHOWN_RUN, BatchingState
 from seglab.panel.batching.strategy_state import SETTINGS
 from seglab.panel.host import show, verbatim
+from seglab.panel.lab_run import LabRun
 from seglab.panel.notebook import new_file, variables
 from seglab.panel.section import Section
-from seglab.panel.state import DICTIONARY, MODEL, ROWS, RULES, LabRun
+from seglab.panel.state import DICTIONARY, MODEL, ROWS, RULES
 from seglab.reports import present, report
 from seglab.runs.article import measure_as_article, simulate_as_article
 from seglab.runs.checking import checking

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from traitlets import Bool, Instance, Unicode, default
 
-from seglab.panel.state import MATCHING, ROWS, PageState, result
+from seglab.panel.page_state import PageState, result
+from seglab.panel.state import MATCHING, ROWS
 from seglab.panel.traits import FileVersion, optional
 from seglab.reports import Result
 from seglab.tokens.pipeline import EXAMPLE

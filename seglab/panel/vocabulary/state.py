@@ -4,7 +4,8 @@ from traitlets import Int
 
 from seglab.panel.host import verbatim
 from seglab.panel.notebook import first_version
-from seglab.panel.state import COLUMN, MATCHING, ROWS, LabState, PageState, result
+from seglab.panel.page_state import PageState, result
+from seglab.panel.state import COLUMN, MATCHING, ROWS, LabState
 from seglab.panel.traits import FileVersion, optional
 from seglab.reports import Result
 from seglab.vocab import Vocab

@@ -4,7 +4,8 @@ from traitlets import Dict, Unicode
 
 from seglab.engine.rules import Rules
 from seglab.panel.data import Selection
-from seglab.panel.state import ROWS, RULES, PageState, result
+from seglab.panel.page_state import PageState, result
+from seglab.panel.state import ROWS, RULES
 from seglab.panel.traits import FileVersion, optional
 from seglab.reports import Result
 from seglab.words.records import Place, Scores, Suggestion, Word

@@ -5,18 +5,21 @@ docs/tuning.md describes it. A change to one of the records that it holds, such 
 """
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from seglab.device_kinds import KindName
 from seglab.files.index_labels import Index, Label
 from seglab.files.migrations.runs import MIGRATIONS
 from seglab.files.stored import Amount, Count, StoredFormat
+from seglab.models.base import BaseModel
 from seglab.models.check import Check, SentenceWords
-from seglab.models.profiled import ModelFacts
+from seglab.models.monpa import MONPA
+from seglab.models.profiled import ModelFacts, ProfiledModel
 from seglab.probes.machine import Machine
 from seglab.runs.options import Options
 from seglab.runs.own_strategy import OwnBatches, first_mistake
-from seglab.runs.records import SimulatedPeaks, TableName
+from seglab.runs.records import Run, SimulatedPeaks, TableName
 from seglab.runs.strategies import OWN, STRATEGIES, Strategy, own_strategy
 from seglab.simulation.memory_trace import Failure, NamedReading, TracedBatch
 from seglab.simulation.profile import Profile
@@ -139,6 +142,17 @@ class Document:
     data: list[SavedRows]
     profiles: list[Profile]
 
+    def models(self) -> list[BaseModel]:
+        """Each run's. Runs of one model share it, and so share its simulations."""
+
+        @cache
+        def model(facts: ModelFacts | None, profile: int | None) -> BaseModel:
+            if not facts:
+                return MONPA
+            return ProfiledModel(facts, None if profile is None else self.profiles[profile])
+
+        return [model(run.settings.own_model, run.profile) for run in self.runs]
+
     def first_damage(self) -> tuple[str | int, ...] | None:
         """The place of a value that contradicts the others."""
         checks = {
@@ -152,3 +166,10 @@ class Document:
                     if not holds:
                         return part, at, key
         return None
+
+
+def model_parts(run: Run) -> tuple[ModelFacts | None, Profile | None, tuple[SentenceWords, ...]]:
+    """What a file holds of a run's model: a user's facts and profile, or else monpa's words."""
+    if isinstance(run.model, ProfiledModel):
+        return run.model.facts, run.model.profile, ()
+    return None, None, run.sentence_outputs

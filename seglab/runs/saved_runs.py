@@ -11,8 +11,6 @@ from seglab.files.index_labels import index_to_json, label_to_json
 from seglab.files.source import PathOrFile, Source, find_source
 from seglab.files.stored import adapter_for, damaged
 from seglab.models.base import BaseModel
-from seglab.models.monpa import MONPA
-from seglab.models.profiled import ProfiledModel
 from seglab.runs.columns import figures_of
 from seglab.runs.options import OPTIONS
 from seglab.runs.records import Run
@@ -23,6 +21,7 @@ from seglab.runs.saved_format import (
     SavedRows,
     SavedRun,
     SavedSettings,
+    model_parts,
 )
 from seglab.runs.settings import Settings
 from seglab.runs.simulating import shown_on
@@ -85,14 +84,7 @@ def runs_in(file: Source) -> list[Run]:
     if place := document.first_damage():
         raise damaged(file.name, *place)
     tables, runs = [_opened_rows(each) for each in document.data], []
-    models: dict[object, BaseModel] = {}
-    for at, saved in enumerate(document.runs):
-        model: BaseModel = MONPA
-        if facts := saved.settings.own_model:
-            if (facts, saved.profile) not in models:
-                profile = None if saved.profile is None else document.profiles[saved.profile]
-                models[facts, saved.profile] = ProfiledModel(facts, profile)
-            model = models[facts, saved.profile]
+    for at, (saved, model) in enumerate(zip(document.runs, document.models(), strict=True)):
         try:
             runs.append(_opened_run(saved, tables[saved.data], model))
         except SeglabError:
@@ -152,9 +144,7 @@ def _body(runs: Sequence[Run]) -> dict[str, object]:
 
 def _saved_run(run: Run, tables: list[dict[str, Any]], profiles: list[Profile]) -> SavedRun:
     """Adds its rows to `tables` and its profile to `profiles`, unless they are there."""
-    facts, profile = None, None
-    if isinstance(run.model, ProfiledModel):
-        facts, profile = run.model.facts, run.model.profile
+    facts, profile, words = model_parts(run)
     memory, strategy = run.memory, run.settings.strategy
     options = {name: getattr(run.settings, name) for name in OPTIONS}
     return SavedRun(
@@ -166,7 +156,7 @@ def _saved_run(run: Run, tables: list[dict[str, Any]], profiles: list[Profile]) 
             strategy=strategy.name, own=strategy.own, own_model=facts, **options
         ),
         memory=SavedMemory(memory.kind, memory.total, memory.before, memory.batches),
-        sentence_words=run.sentence_outputs if run.has_words else (),
+        sentence_words=words,
     )
 
 

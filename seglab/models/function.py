@@ -1,7 +1,7 @@
 """A user's function from a list of texts to a result for each."""
 
 import inspect
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from copy import copy
 from dataclasses import replace
@@ -9,7 +9,6 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import torch
 
 from seglab.engine.devices import CatchOutOfMemory, is_cuda, is_out_of_memory, is_same_device
@@ -17,15 +16,15 @@ from seglab.errors import SeglabError
 from seglab.models.base import BaseModel, BatchOutputs
 from seglab.models.check import Check
 from seglab.models.profiled import ModelFacts, ProfiledModel
+from seglab.models.profiling.caches import has_cache
 from seglab.models.profiling.recordings import Entry
 from seglab.models.profiling.references import reached_from
 from seglab.models.profiling.study import Study, studying
 from seglab.models.profiling.versions import learn_state, snapshot, torch_settings, version_of
 from seglab.models.ram_guard import RamGuard
-from seglab.models.result_check.caches import answers_from_cache
 from seglab.models.result_check.checker import ResultChecker
 from seglab.models.result_check.gaps import FloatTypes
-from seglab.models.result_check.results import TableRow, copied
+from seglab.models.result_check.results import by_text, copied, count_of
 from seglab.models.user_code import interruptible, name_of, showing_the_line
 from seglab.probes.context import RunContext
 from seglab.progress import Progress, Steps
@@ -182,11 +181,8 @@ class FunctionModel(ProfiledModel):
             found = self._call([for_model(each) for each in texts])
             if isinstance(found, Iterator):
                 found = list(found)
-        if isinstance(found, pd.DataFrame):
-            found = [TableRow(row) for row in found.to_dict("records")]
-        elif isinstance(found, Mapping) and all(_count(e) == len(texts) for e in found.values()):
-            found = [{key: found[key][at] for key in found} for at in range(len(texts))]
-        if (count := _count(found)) != len(texts):
+        found = by_text(found, len(texts))
+        if (count := count_of(found)) != len(texts):
             key = "model.not_results" if count is None else "model.wrong_count"
             fields = {"kind": type(found).__name__, "count": count, "texts": len(texts)}
             raise SeglabError(key, name=self.name, **fields)
@@ -219,14 +215,11 @@ class FunctionModel(ProfiledModel):
 
     def _is_cached(self, texts: Sequence[str]) -> bool:
         assert self._study
-        return answers_from_cache(self._study, reached_from(self._function), texts)
+        if self._study.obstacle == "not_torch":  # it has no weights, or its cache was full already
+            return has_cache(reached_from(self._function), texts)
+        return self._study.obstacle == "remembers"
 
 
 def _is_on_gpu(entry: Entry) -> bool:
     weight = entry.weight()  # it may have been moved since it was watched
     return is_cuda(entry.device if weight is None else weight.device)
-
-
-def _count(results: Any) -> int | None:
-    is_array = isinstance(results, np.ndarray | torch.Tensor | pd.Series) and results.ndim
-    return len(results) if is_array or isinstance(results, list | tuple) else None

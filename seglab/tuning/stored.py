@@ -21,6 +21,7 @@ def tuning_json(tuning: Tuning) -> str:
         "seconds": tuning.seconds,
         "rows": sweep.rows,
         "characters": sweep.characters,
+        "check": tuning.check.outcome,
         "checked_sentences": tuning.check.checked_rows,
         "equal_sentences": tuning.check.equal_rows,
         "machine": asdict(sweep.machine),

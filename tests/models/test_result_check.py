@@ -3,13 +3,16 @@
 import collections
 import enum
 import functools
+import hashlib
 import threading
 import types
 from dataclasses import dataclass
 
+import attrs
 import faults
 import numpy as np
 import pandas as pd
+import polars
 import pydantic
 import pytest
 import torch
@@ -88,6 +91,21 @@ def convolving():
     return embedder(network)
 
 
+def last_state():
+    lstm = torch.nn.LSTM(64, 8, batch_first=True).requires_grad_(False)
+    return lambda texts: lstm(TABLE(ids_of(texts)))[1][0][0]
+
+
+def counting_padding():
+    network = faults.gpt(torch.float32)
+
+    def step(ids, mask):
+        positions = torch.arange(ids.shape[1])[None]
+        return network(ids, attention_mask=mask, position_ids=positions).logits[:, -1]
+
+    return faults.function(step, "left")
+
+
 def nan_when_padded(texts):
     ids = ids_of(texts)
     states, at = TABLE(ids), torch.arange(ids.shape[1])
@@ -105,6 +123,8 @@ def nan_when_padded(texts):
         (lambda: pooled(lambda states, _: states), ["pooling"]),
         (lambda: pooled(lambda states, _: states[:, 0].softmax(0)), ["other_texts"]),
         (lambda: pooled(lambda states, _: states[:, 0] + torch.rand(64)), ["random"]),
+        (last_state, ["no_mask", "pooling"]),
+        (counting_padding, ["positions"]),
         (convolving, ["ignored_mask"]),
         (lambda: nan_when_padded, ["nan"]),
         (lambda: lambda texts: sorted(texts, key=len), ["order"]),
@@ -167,13 +187,13 @@ def test_a_sample_has_the_most_padded_batch_and_the_longest_text(place):
     assert check.checked_rows <= 6 and check.rows_with("differs") == 3
 
 
-def cached(function):
+def cached(function, key=str):
     known = {}
 
     def answer(texts):
-        if due := [text for text in dict.fromkeys(texts) if text not in known]:
-            known.update(zip(due, function(due), strict=True))
-        return [known[text] for text in texts]
+        if due := [text for text in dict.fromkeys(texts) if key(text) not in known]:
+            known.update(zip(map(key, due), function(due), strict=True))
+        return [known[key(text)] for text in texts]
 
     return answer
 
@@ -197,6 +217,8 @@ def by_functools(texts, one=functools.cache(lambda text: len(text) / 7)):  # noq
         (lambda: lambda texts: [{"label": "A", "score": 1.0} for _ in texts], "constant"),
         (lambda: cached(unmasked), "cache"),
         (lambda: cached(lengths), "cache"),
+        (lambda: cached(lengths, lambda text: hashlib.md5(text.encode()).digest()), "cache"),
+        (lambda: lambda texts: pd.DataFrame({"text": texts, "score": 1.0}), "constant"),
         (lambda: by_functools, "cache"),
         (lambda: lambda texts: [object() for _ in texts], "incomparable"),
         (lambda: lambda texts: [{"lock": threading.Lock()} for _ in texts], "incomparable"),
@@ -242,12 +264,32 @@ class Plain:
         self.vector = vector
 
 
+@attrs.define
+class Defined:
+    score: float
+
+
+@dataclass
+class Node:
+    score: float
+    parent: object = None
+    children: tuple = ()
+
+
+def tree(vector):
+    root = Node(0.0)
+    root.children = tuple(Node(each, root) for each in vector.tolist())
+    return root
+
+
 Named = collections.namedtuple("Named", "vector count")
 FORMS = {
     "pydantic": lambda vector: Scored(score=float(vector[0])),
     "dataclass": lambda vector: Entity("PER", vector),
     "namedtuple": lambda vector: Named(vector, 1),
     "namespace": lambda vector: types.SimpleNamespace(vector=vector),
+    "attrs": lambda vector: Defined(float(vector[0])),
+    "tree": tree,
     "plain object": Plain,
     "nested": lambda vector: {"a": [(np.float32(vector[0]), "x")], "b": None, "c": {1, 2}},
     "list": torch.Tensor.tolist,
@@ -279,6 +321,12 @@ def test_any_ordinary_result_is_copied_whole_and_compared(form):
     "model",
     [
         lambda texts: pd.DataFrame({"n": [len(e) if len(e) % 2 else None for e in texts]}),
+        lambda texts: pd.Series(texts).str.extract("(好)")[0],
+        lambda texts: pd.DataFrame(
+            {"n": lengths(texts), "none": pd.Series(texts).str.extract("(§)")[0]}
+        ),
+        lambda texts: polars.DataFrame({"n": lengths(texts)}),
+        lambda texts: [0.99988 + len(each) / 10**6 for each in texts],
         lambda texts: [Label.LONG for _ in texts],
         lambda texts: [pd.NA for _ in texts],
         lambda texts: [Named(each * torch.ones(1, requires_grad=True), 1) for each in right(texts)],
@@ -286,6 +334,36 @@ def test_any_ordinary_result_is_copied_whole_and_compared(form):
 )
 def test_missing_values_one_label_for_all_and_gradients_pass(model):
     assert run(model).check.passed
+
+
+def test_a_function_that_only_stores_or_looks_up_has_no_cache():
+    stored, seen, gold = {}, collections.Counter(), dict.fromkeys(CHINESE, "label")
+    code_of = functools.cache(ord)
+
+    def answer(texts):
+        seen.update(texts)
+        found = [len(gold[text]) + sum(map(code_of, text)) / 7 for text in texts]
+        stored.update(zip(texts, found, strict=True))
+        return found
+
+    assert run(answer).check.passed and run(answer).check.passed
+
+
+def test_a_series_index_is_compared():
+    def named(texts):
+        return [pd.Series({"pos" if len(texts) > 1 else "neg": each}) for each in lengths(texts)]
+
+    assert run(named).check.outcome == "different"
+
+
+@pytest.mark.parametrize("masks", [True, False])
+def test_far_apart_clusters_do_not_hide_a_missing_mask_in_a_half_type(masks):
+    logits = faults.classifier(torch.bfloat16, masks=masks)
+
+    def confident(texts):
+        return logits(texts).float() + torch.tensor([[50.0 * (len(e) % 2)] for e in texts])
+
+    assert run(confident).check.cause == (None if masks else "no_mask")
 
 
 def test_the_last_decimal_of_a_rounded_score_may_tip():

@@ -84,4 +84,7 @@ def test_a_sweep_draws_before_any_size_has_run(tuning):
 
 def test_json_keeps_to_version_1(tuning):
     fixture = (STORED / "tuning.json").read_text()
-    assert json.loads(tuning_json(tuning)) == json.loads(fixture) | {"model": "monpa"}
+    assert json.loads(tuning_json(tuning)) == json.loads(fixture) | {
+        "model": "monpa",
+        "check": "same",
+    }

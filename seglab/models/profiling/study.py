@@ -11,6 +11,7 @@ import torch
 
 from seglab.engine.devices import is_cuda
 from seglab.models.profiled import Obstacle, Remark
+from seglab.models.profiling.caches import Stores
 from seglab.models.profiling.recordings import Entry, NoProfile, Recording
 from seglab.models.profiling.safeguards import RunningStatistics
 from seglab.models.profiling.solving import SIZES, Call, peak, solve, solve_like
@@ -98,7 +99,7 @@ def studying(
 ) -> Steps[Study]:
     """`lengths` are the texts' tokens, where known. `reached` is what the function refers to."""
     distinct = sorted(dict.fromkeys(texts), key=lambda text: (lengths and lengths[text], len(text)))
-    first, remembers = yield from _first_calls(function, distinct, RunningStatistics(reached))
+    first, remembers = yield from _first_calls(function, distinct, reached)
     study = Study(frozenset(distinct), first)
     if remembers or first.obstacle == "other_thread" or not first.entry:
         study.obstacle = "remembers" if remembers else first.obstacle or "not_torch"
@@ -126,16 +127,20 @@ def studying(
 
 
 def _first_calls(
-    function: Function, texts: list[str], statistics: RunningStatistics
+    function: Function, texts: list[str], reached: list[Any]
 ) -> Steps[tuple[Recording, bool]]:
     """A call of the function once it is set up, and whether it remembers its results."""
     pair, others = (texts * 2)[:2], texts[2:4]
+    statistics, stores = RunningStatistics(reached), Stores(reached)
     yield _WATCHING
     new = inspect_call(function, pair)
+    stores.note_call()
     if new.obstacle == "other_thread":
         statistics.refuse_if_trained()
     yield _WATCHING
     again = inspect_call(function, pair)
+    stores.note_call()
+    stores.find_caches(pair)
     if _entry_of(new) != _entry_of(again) and others:  # the first may only have loaded the model
         yield _WATCHING
         new = inspect_call(function, others)

@@ -1,6 +1,5 @@
 """A user's model's batched results against one text at a time. docs/models.md has the rules.
 
 The `checker` takes `results` apart into labels and numbers, and measures the `gaps` between them.
-`caches` says whether the model did any work. Where results differ, `causes` runs some texts again,
-and `observing` notes what the function does with them.
+Where results differ, `causes` runs some texts again, and `observing` notes what the function does.
 """

@@ -51,6 +51,18 @@ class Experiments:
             return ["unknown"]
         return causes[:2]
 
+    def padding_moves_states(self) -> bool:
+        """Whether padding changes the first text's own tokens by far more than rounding would."""
+        try:
+            padded = self._beside_the_longest()
+        except SeglabError:
+            return False
+        return _change(padded.short, padded.together) > self._scale.rounding.of_distance
+
+    def _beside_the_longest(self) -> _Padded:
+        short, long = self._failed[0], self._longest_in_batch
+        return _Padded(self._observe(short, long), self._alone(short), self._alone(long))
+
     def _trying(self, gaps: Sequence[Gap], is_finite: bool) -> Steps[list[ResultCause]]:
         yield _EXPLAINING
         if not is_finite:
@@ -63,6 +75,8 @@ class Experiments:
         if (yield from self._looking_for_another_order()):
             return ["order"]
         is_unpadded_changed, padded = yield from self._pairing()
+        if not padded and self.padding_moves_states():
+            padded = self._beside_the_longest()
         in_padding = _PaddingEvidence(padded, self._scale).causes() if padded else []
         if self._alone(self._failed[0]).is_quantised:  # which makes every state differ a little
             certain = [each for each in in_padding if each in ("no_mask", "mean", "wrong_position")]
@@ -193,7 +207,8 @@ class _PaddingEvidence:
             return ["rounding" if self._scale.rounding > FLOAT32 else "ignored_mask"]
         if found := self._in_the_model() + self._after_the_model():
             return found
-        if together.takes_mask and not self._has_mask:  # its effect may be too small to see
+        # The mask's effect may be too small to see, or be only in a recurrent layer's last state.
+        if (together.takes_mask or together.is_recurrent) and not self._has_mask:
             return ["no_mask", "pooling"]
         return ["pooling" if together.states is not None else "padding"]
 
@@ -201,7 +216,7 @@ class _PaddingEvidence:
         if not self._states_differ():
             return []
         found: list[ResultCause] = [] if self._has_mask else ["no_mask"]
-        if self._is_on_left and not self._together.has_positions:
+        if self._is_on_left and not self._has_its_positions:
             found.append("positions")
         return found or ["ignored_mask"]
 
@@ -229,6 +244,17 @@ class _PaddingEvidence:
         is_text = torch.zeros(self._together.ids.shape[1], dtype=torch.bool)
         is_text[self._place[1]] = True
         return is_text
+
+    @property
+    def _has_its_positions(self) -> bool:
+        """Whether the padded text's tokens were given the `position_ids` that they have alone."""
+        assert self._place and self._together.ids is not None
+        together, alone = self._together.positions, self._short.positions
+        if together is None or alone is None:
+            return False
+        if together.ndim != 2 or together.shape[1] != self._together.ids.shape[1]:
+            return True  # they are in a form of the model's own
+        return together.expand_as(self._together.ids)[self._place].equal(alone[0])
 
     @property
     def _has_mask(self) -> bool:

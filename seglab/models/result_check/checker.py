@@ -11,13 +11,14 @@ from seglab.models.check import Check, Difference, Doubt, LargestDifference, Res
 from seglab.models.profiled import ProfiledModel
 from seglab.models.ram_guard import is_ram_short
 from seglab.models.result_check.causes import Call, Experiments
-from seglab.models.result_check.gaps import FloatTypes, Gap, Scale
+from seglab.models.result_check.gaps import FLOAT32, FloatTypes, Gap, Scale, are_alike
 from seglab.models.result_check.observing import observe
 from seglab.models.result_check.results import Incomparable, Parts
 from seglab.probes.context import RunContext
 from seglab.probes.turns import MEASURING
 from seglab.progress import Progress, Steps
 from seglab.text.batches import Plan
+from seglab.text.pairs import Pair
 from seglab.text.rows import Rows
 from seglab.wording import Message
 
@@ -95,8 +96,12 @@ class ResultChecker:
         def both(at: int) -> tuple[Parts, Parts]:
             return Parts.of(results[at]), Parts.of(self._alone[texts[at]][0])
 
-        scale = Scale(self._different_results(rows, results), self._types, self._tolerance)
+        others = self._different_results(rows, results)
+        scale = Scale(list(others.values()), self._types, self._tolerance)
         gaps = {at: scale.gap(*both(at)) for at in texts}
+        is_lenient = self._tolerance is None and scale.rounding > FLOAT32
+        if is_lenient and not any(each.fails for each in gaps.values()):
+            gaps |= yield from _hidden_by_rounding(rows, gaps, plan, call, scale)
         by_size = sorted(gaps, key=lambda at: _severity(gaps[at]), reverse=True)
         failed, worst = [at for at in by_size if gaps[at].fails], by_size[0]
         causes: list[ResultCause] = ["rounding"]
@@ -106,7 +111,7 @@ class ResultChecker:
             is_finite = ours.is_finite or not alone.is_finite
             causes = yield from experiments.explaining([gaps[at] for at in failed], is_finite)
         else:
-            check = replace(check, doubt=self._doubt(list(texts.values()), scale, call))
+            check = replace(check, doubt=self._doubt(list(texts.values()), others, call))
         largest = LargestDifference(
             difference=gaps[worst].size,
             tolerance=scale.rounding.of_distance if self._tolerance is None else self._tolerance,
@@ -119,7 +124,7 @@ class ResultChecker:
         differences = (_difference(rows, at, gaps[at], causes[0]) for at in labels_first)
         return replace(check, differences=tuple(differences), largest=largest)
 
-    def _different_results(self, rows: Rows, results: Sequence[Any]) -> list[Parts]:
+    def _different_results(self, rows: Rows, results: Sequence[Any]) -> dict[str, Parts]:
         """Those of some different texts alone. If few were checked, batched ones make up for it."""
         found = {text: self._alone[text][0] for text in rows.sentences if text in self._alone}
         for text, result in zip(rows.sentences, results, strict=True):
@@ -127,22 +132,57 @@ class ResultChecker:
                 break
             found.setdefault(text, result)
         stride = -(-len(found) // _MOST_COMPARED)
-        return [Parts.of(each) for each in list(found.values())[::stride]]
+        return {text: Parts.of(found[text]) for text in list(found)[::stride]}
 
-    def _doubt(self, texts: list[str], scale: Scale, call: Call) -> Doubt | None:
+    def _doubt(self, texts: list[str], others: dict[str, Parts], call: Call) -> Doubt | None:
         """Why equal results prove nothing, if they do not."""
-        missing, is_constant = None, scale.is_constant
+        (first_text, first), *rest = others.items()
+
+        def is_like_the_first(text: str, parts: Parts) -> bool:
+            return are_alike(first, parts, {*_sides(first_text), *_sides(text)})
+
+        has_floats, missing = any(each.size for each in first.numbers.values()), None
+        is_constant = bool(has_floats and rest) and all(is_like_the_first(*each) for each in rest)
         for text in dict.fromkeys(texts):
             parts = Parts.of(self._alone[text][0])
             if not parts.is_finite:
                 return "overflow" if _overflows(text, call) else "not_finite"
             missing = parts.missing if missing is None else missing & parts.missing
-            is_constant = is_constant and scale.is_like_the_others(parts)
+            is_constant = is_constant and is_like_the_first(text, parts)
         if missing:  # a whole column of NaN
             return "not_finite"
         if self._is_cached(texts):
             return "cache"
         return "constant" if is_constant else None
+
+
+def _hidden_by_rounding(
+    rows: Rows, gaps: dict[int, Gap], plan: Plan, call: Call, scale: Scale
+) -> Steps[dict[int, Gap]]:
+    """The gaps that look like rounding, but come from padding that reaches the model's states.
+
+    A confident classifier's results lie in clusters, far apart, and so leave much room for that.
+    """
+    lengths = rows.model_lengths
+    batch_of = {
+        at: batch
+        for batch in plan
+        for at in batch[lengths[batch] < lengths[batch].max()].tolist()
+        if at in gaps and gaps[at].size
+    }
+    if not batch_of:
+        return {}
+    sizes = {at: gaps[at].size or 0 for at in batch_of}
+    worst = max(sizes, key=sizes.__getitem__)
+    yield Progress(Message("run.explaining"))
+    if not Experiments(rows, [worst], batch_of[worst].tolist(), call, scale).padding_moves_states():
+        return {}
+    large = (at for at in sizes if sizes[at] >= sizes[worst] / 10)
+    return {at: gaps[at]._replace(is_large=True, is_too_large=True) for at in large}
+
+
+def _sides(text: str) -> tuple[str, ...]:
+    return text.texts if isinstance(text, Pair) else (text,)
 
 
 def _overflows(text: str, call: Call) -> bool:

@@ -33,6 +33,7 @@ _ROUNDING = {
 }
 FLOAT32 = _ROUNDING["float32"]  # also for float64, which is often only converted from it
 _DECIMALS = range(2, 7)  # that a score may have been rounded to
+_ALIKE = 1e-6  # confident scores differ only a little more than this
 _LARGEST = 1e18  # that a saved run holds
 
 
@@ -87,23 +88,9 @@ class Scale:
     """Measures gaps against the results of some different texts."""
 
     def __init__(self, others: Sequence[Parts], types: FloatTypes, tolerance: float | None) -> None:
-        self._others, self._tolerance = others, tolerance
+        self._tolerance = tolerance
         self._fields = [_by_field(each) for each in others]
         self.rounding = types.rounding(name for each in others for name in each.types)
-
-    @property
-    def is_constant(self) -> bool:
-        """Whether the texts all have the same labels and, within rounding, the same numbers."""
-        if len(self._others) < 2 or not any(each.size for each in self._fields[0].values()):
-            return False
-        return all(map(self.is_like_the_others, self._others))
-
-    def is_like_the_others(self, parts: Parts) -> bool:
-        """Whether a result is, within rounding, the first of the others."""
-        if _first_other_label(parts, self._others[0]):
-            return False
-        fields = _by_field(parts).items()
-        return not any(self._beyond_rounding(each, self._fields[0][name]) for name, each in fields)
 
     def gap(self, ours: Parts, alone: Parts) -> Gap:
         label = _first_other_label(ours, alone)
@@ -161,6 +148,21 @@ class Scale:
         """The median distance from these numbers to those of the texts whose numbers differ."""
         distances = (_distance(numbers, each[name]) for each in self._fields if name in each)
         return float(np.median([each for each in distances if each] or [0]))
+
+
+def are_alike(one: Parts, other: Parts, texts: Collection[str]) -> bool:
+    """Whether two results have the same floats and labels, apart from echoes of their `texts`."""
+    paths = one.labels.keys() | other.labels.keys()
+    for path in paths:
+        labels = one.labels.get(path), other.labels.get(path)
+        is_echo = all(isinstance(each, str) and each in texts for each in labels)
+        if labels[0] != labels[1] and not is_echo:
+            return False
+    return one.numbers.keys() == other.numbers.keys() and all(
+        numbers.shape == other.numbers[path].shape
+        and np.allclose(numbers, other.numbers[path], rtol=_ALIKE, atol=0)
+        for path, numbers in one.numbers.items()
+    )
 
 
 def _by_field(parts: Parts, paths: Iterable[Path] | None = None) -> dict[Path, Floats]:

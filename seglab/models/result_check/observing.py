@@ -10,7 +10,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn import Module, functional
+from torch.nn import Module, RNNBase, functional
 from torch.overrides import TorchFunctionMode
 
 from seglab.models.profiling.operations import tensors_in
@@ -30,7 +30,8 @@ class Observation:
         masks: The tensors of two values, shaped like `ids`, that any module was given.
         takes_mask: Whether a module has an `attention_mask` argument.
         has_mask: Whether the first such module was given one.
-        has_positions: Whether the first module that takes `position_ids` was given them.
+        positions: The `position_ids` given to the first module that takes them.
+        is_recurrent: Whether a recurrent layer got a batch that was not packed.
         read_positions: Those of `states` that the function itself took, as with `[:, -1]`.
         continues_text: Whether it called `generate` on a model that has only a decoder.
     """
@@ -41,7 +42,9 @@ class Observation:
     masks: list[Tensor] = field(default_factory=list)
     takes_mask: bool = False
     has_mask: bool = False
-    has_positions: bool | None = None
+    takes_positions: bool = False
+    positions: Tensor | None = None
+    is_recurrent: bool = False
     read_positions: set[int] = field(default_factory=set)
     averages_positions: bool = False
     generates: bool = False
@@ -105,8 +108,11 @@ class _Observer(TorchFunctionMode):
         found.is_quantised |= ".quantized.dynamic." in type(module).__module__
         if not found.takes_mask and "attention_mask" in arguments:
             found.takes_mask, found.has_mask = True, arguments["attention_mask"] is not None
-        if found.has_positions is None and "position_ids" in arguments:
-            found.has_positions = arguments["position_ids"] is not None
+        if not found.takes_positions and "position_ids" in arguments:
+            given, found.takes_positions = arguments["position_ids"], True
+            found.positions = given.to("cpu", copy=True) if isinstance(given, Tensor) else None
+        if isinstance(module, RNNBase):
+            found.is_recurrent |= isinstance(arguments.get("input"), Tensor)
         for each in _tensors_of(dict(arguments)):
             if (
                 each.ndim == 2

@@ -18,7 +18,7 @@ from seglab.models.check import Check
 from seglab.models.profiled import ModelFacts, ProfiledModel
 from seglab.models.profiling.caches import has_cache
 from seglab.models.profiling.recordings import Entry
-from seglab.models.profiling.references import reached_from
+from seglab.models.profiling.references import references_from
 from seglab.models.profiling.study import Study, studying
 from seglab.models.profiling.versions import learn_state, snapshot, torch_settings, version_of
 from seglab.models.ram_guard import RamGuard
@@ -132,7 +132,9 @@ class FunctionModel(ProfiledModel):
             counted = self._lengths(texts)
             lengths = dict(zip(texts, counted.truncated.tolist(), strict=True))
         before = snapshot(self._function)
-        study = yield from studying(self._results, texts, lengths, reached_from(self._function))
+        study = yield from studying(
+            self._results, texts, lengths, references_from([self._function])
+        )
         learn_state(before, self._function)
         self._study, self._torch_settings = study, torch_settings()
         self._know(replace(self.facts, version=version_of(self._function, study.first)), None)
@@ -216,7 +218,7 @@ class FunctionModel(ProfiledModel):
     def _is_cached(self, texts: Sequence[str]) -> bool:
         assert self._study
         if self._study.obstacle == "not_torch":  # it has no weights, or its cache was full already
-            return has_cache(reached_from(self._function), texts)
+            return has_cache(references_from([self._function]), texts)
         return self._study.obstacle == "remembers"
 
 

@@ -3,20 +3,21 @@
 One that does use them shows its cache by leaving them unused on a text that it has seen.
 """
 
-from collections.abc import MutableMapping, Sequence
+from collections.abc import Hashable, MutableMapping, Sequence
 from contextlib import suppress
 from itertools import islice
 from typing import Any, NamedTuple
 
 from torch.nn import Module
 
+from seglab.models.profiling.references import Reference
 from seglab.text.pairs import for_model
 
 _COUNTED = 20  # texts
 _MOST_FOLLOWED = 100_000  # values of a dictionary
 
-# The IDs of the stores that were seen to act as a cache. Once full, they show nothing.
-_known_caches: set[int] = set()
+# The variables that were seen to act as a cache. Once full, they show nothing.
+_known_caches: set[Hashable] = set()
 
 
 class _Contents(NamedTuple):
@@ -27,8 +28,8 @@ class _Contents(NamedTuple):
 class Stores:
     """The dictionaries, shelves and `functools` caches that a function refers to."""
 
-    def __init__(self, reached: list[Any]) -> None:
-        self._stores = list(filter(_is_store, reached))
+    def __init__(self, reached: list[Reference]) -> None:
+        self._stores = [each for each in reached if _is_store(each.value)]
         self._looks = [self._look()]
 
     def note_call(self) -> None:
@@ -38,20 +39,21 @@ class Stores:
         """After two calls on the same texts. A cache gains an entry for each, and then nothing."""
         for store, before, first, second in zip(self._stores, *self._looks[:3], strict=True):
             is_filled = first.size - before.size == len(set(texts))
-            if second == first and (is_filled or _held_results_already(store, texts)):
-                _known_caches.add(id(store))
+            if second == first and (is_filled or _held_results_already(store.value, texts)):
+                _known_caches.add(store.variable)
 
     def _look(self) -> list[_Contents]:
-        return list(map(_contents, self._stores))
+        return [_contents(each.value) for each in self._stores]
 
 
-def has_cache(reached: list[Any], texts: Sequence[str]) -> bool:
+def has_cache(reached: list[Reference], texts: Sequence[str]) -> bool:
     """`reached` is what the function refers to, after it has been given these texts."""
     fewest = len(set(texts[:_COUNTED]))
-    for value in reached:
+    for reference in reached:
+        value = reference.value
         if isinstance(value, Module) and next(value.parameters(), None) is not None:
             return True  # it has weights after all, and never used them
-        if _is_store(value) and id(value) in _known_caches and _contents(value).size >= fewest:
+        if reference.variable in _known_caches and _contents(value).size >= fewest:
             return True
     return False
 

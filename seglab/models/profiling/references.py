@@ -3,7 +3,7 @@
 import dis
 import sys
 from argparse import Namespace
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from types import CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
@@ -30,6 +30,15 @@ class Reference(NamedTuple):
     name: str
     value: Any
 
+    @property
+    def variable(self) -> Hashable:
+        """A key for where it is kept. A function's is the same when its cell is run again."""
+        if (owner := self.owner) is None:
+            return None
+        if isinstance(owner.value, FunctionType):
+            return self.name, hash(owner.value.__code__)
+        return self.name, owner.name, id(owner.value)  # an ID alone may be used again
+
 
 def references_from(
     roots: Iterable[Any], leave_out: Callable[[Reference], bool] = lambda _: False
@@ -43,10 +52,6 @@ def references_from(
                 parts = [Reference(owner, name, part) for name, part in _parts(value).items()]
                 found += [each for each in parts if not leave_out(each)]
     return found
-
-
-def reached_from(function: Any) -> list[Any]:
-    return [each.value for each in references_from([function])]
 
 
 def is_librarys(defined: Any) -> bool:

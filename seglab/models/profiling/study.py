@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import cycle, islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import torch
 
@@ -13,6 +13,7 @@ from seglab.engine.devices import is_cuda
 from seglab.models.profiled import Obstacle, Remark
 from seglab.models.profiling.caches import Stores
 from seglab.models.profiling.recordings import Entry, NoProfile, Recording
+from seglab.models.profiling.references import Reference
 from seglab.models.profiling.safeguards import RunningStatistics
 from seglab.models.profiling.solving import SIZES, Call, peak, solve, solve_like
 from seglab.models.profiling.token_counts import Counts, TokenCounter, assumed_counts
@@ -95,7 +96,10 @@ class Study:
 
 
 def studying(
-    function: Function, texts: Sequence[str], lengths: Mapping[str, int] | None, reached: list[Any]
+    function: Function,
+    texts: Sequence[str],
+    lengths: Mapping[str, int] | None,
+    reached: list[Reference],
 ) -> Steps[Study]:
     """`lengths` are the texts' tokens, where known. `reached` is what the function refers to."""
     distinct = sorted(dict.fromkeys(texts), key=lambda text: (lengths and lengths[text], len(text)))
@@ -127,11 +131,11 @@ def studying(
 
 
 def _first_calls(
-    function: Function, texts: list[str], reached: list[Any]
+    function: Function, texts: list[str], reached: list[Reference]
 ) -> Steps[tuple[Recording, bool]]:
     """A call of the function once it is set up, and whether it remembers its results."""
     pair, others = (texts * 2)[:2], texts[2:4]
-    statistics, stores = RunningStatistics(reached), Stores(reached)
+    statistics, stores = RunningStatistics(each.value for each in reached), Stores(reached)
     yield _WATCHING
     new = inspect_call(function, pair)
     stores.note_call()

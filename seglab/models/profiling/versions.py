@@ -37,7 +37,7 @@ _state: set[Hashable] = set()
 
 
 def snapshot(function: Any) -> Snapshot:
-    return {_variable(each): _described(each) for each in references_from([function], _is_state)}
+    return {each.variable: _described(each) for each in references_from([function], _is_state)}
 
 
 def learn_state(before: Snapshot, function: Any) -> None:
@@ -63,17 +63,8 @@ def torch_settings() -> tuple[bool, ...]:
     )
 
 
-def _variable(reference: Reference) -> Hashable:
-    """A key for where a value is kept. A function's is the same when its cell is run again."""
-    if (owner := reference.owner) is None:
-        return None
-    if isinstance(owner.value, FunctionType):
-        return reference.name, hash(owner.value.__code__)
-    return reference.name, owner.name, id(owner.value)  # an ID alone may be used again
-
-
 def _is_state(reference: Reference) -> bool:
-    return _variable(reference) in _state
+    return reference.variable in _state
 
 
 def _described(reference: Reference) -> str:

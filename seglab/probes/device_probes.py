@@ -1,6 +1,5 @@
 """Reading each kind of device's memory: now, and at its peak during one batch."""
 
-import ctypes
 import gc
 import platform
 import re
@@ -22,6 +21,7 @@ from seglab.engine.devices import BORROWED, memory_held
 from seglab.engine.monpa_adapter import move_monpa_off_the_gpu
 from seglab.engine.tagger import unload_taggers
 from seglab.engine.threads import around_task
+from seglab.probes.heap import trim_heap
 from seglab.probes.snapshots import users_pool
 from seglab.probes.tensor_watch import TensorWatch, all_live_tensors
 from seglab.simulation.cards import CONTEXT, Card, Host, Room
@@ -192,8 +192,7 @@ class CpuProbe(Probe):
 
     def start_afresh(self) -> Reading:
         gc.collect(1)  # or an earlier batch's tensors could be freed in the middle of one
-        with suppress(OSError, AttributeError, TypeError):  # only glibc has it
-            ctypes.CDLL(None).malloc_trim(0)
+        trim_heap()
         return Reading(self.resident(), 0)
 
     @contextmanager

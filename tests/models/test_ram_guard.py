@@ -1,5 +1,7 @@
 """A run of a user's model on a CPU is refused before it can fill the RAM."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pandas as pd
 import psutil
@@ -120,3 +122,15 @@ def test_results_that_would_fill_the_ram_stop_the_run(make, tmp_path):
 def test_a_profile_refuses_large_results_before_the_first_batch():
     [stopped] = seglab.compare(MANY, model=wide_results(), strategies="chunked", device="cpu")
     assert stopped.failure.kept == 3000 * 32 * 4096 * 4 and not stopped.memory.batches
+
+
+def test_memory_that_a_threads_heap_has_to_spare_hides_no_growth():
+    """The panel runs its jobs on a thread, and glibc keeps up to 64 MiB at the end of its heap."""
+
+    def work():
+        for _ in range(3):  # the first raises the size from which glibc maps a block on its own
+            np.ones(30 * MIB, np.uint8)
+        run(every_pair(), strategy="all_at_once")
+
+    with ThreadPoolExecutor(1) as pool, pytest.raises(SeglabError, match="Not started"):
+        pool.submit(work).result()

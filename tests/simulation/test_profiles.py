@@ -216,7 +216,7 @@ def test_on_cuda_a_name_runs_out_recovers_and_leaves_no_trace(gpu, tmp_path):
         memory_limit="64M",
         check_rows=2,
     )
-    assert runs[0].failure.needed > 64 * MIB and runs[1].check.equal_rows == 2
+    assert runs[0].failure.needed > 64 * MIB and runs[1].check.passed
     assert seglab.run(DF, check_rows=0).memory.peak_allocated == before
     with pytest.raises(SeglabError, match="are on cpu, but the run is on cuda:0"):
         seglab.run(DF, model=encoder(bert()))

@@ -55,8 +55,11 @@ class Plan:
 
     @classmethod
     def of(cls, batches: Sequence[Sequence[int]]) -> "Plan":
-        sizes = np.array([len(batch) for batch in batches])
-        return cls(np.fromiter(chain(*batches), np.int64), np.cumsum(sizes) - sizes)
+        return cls.of_sizes(np.fromiter(chain(*batches), np.int64), [len(e) for e in batches])
+
+    @classmethod
+    def of_sizes(cls, order: Integers, sizes: Sequence[int] | Integers) -> "Plan":
+        return cls(order, np.cumsum(sizes) - sizes)
 
     def __len__(self) -> int:
         return len(self.starts)

@@ -139,8 +139,7 @@ def _check(
 ) -> Steps[Check]:
     """Checks as many of the sentences as there is time for, and those most likely to differ."""
     sample = as_rows(rows, list(chain(*outputs)))
-    sizes = np.array([len(batch) for batch in outputs])
-    plan = Plan(np.arange(sizes.sum()), sizes.cumsum() - sizes)
+    plan = Plan.of_sizes(np.arange(len(sample)), [len(batch) for batch in outputs])
     seconds = min(0.6 * budget.left, CHECKING * budget.seconds)
     riskiest = riskiest_rows(sample, plan, 1)
     characters = seconds * sweep.cut.speed - sample.lengths[riskiest].sum()

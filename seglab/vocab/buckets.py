@@ -44,7 +44,7 @@ def for_training(ranks: Integers, batch_size: int, seed: int, epoch: int) -> Pla
     plan = in_pools(random.permutation(len(ranks)), ranks, batch_size)
     turns = random.permutation(len(plan))[np.arange(len(ranks)) // batch_size]
     sizes = np.bincount(turns)
-    return Plan(plan.order[np.argsort(turns, kind="stable")], sizes.cumsum() - sizes)
+    return Plan.of_sizes(plan.order[np.argsort(turns, kind="stable")], sizes)
 
 
 def plain_and_bucketed(lengths: Integers, batch_size: int) -> tuple[Plan, Plan]:

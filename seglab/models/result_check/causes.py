@@ -51,17 +51,15 @@ class Experiments:
             return ["unknown"]
         return causes[:2]
 
-    def padding_moves_states(self) -> bool:
-        """Whether padding changes the first text's own tokens by far more than rounding would."""
-        try:
-            padded = self._beside_the_longest()
-        except SeglabError:
-            return False
-        return _change(padded.short, padded.together) > self._scale.rounding.of_distance
-
-    def _beside_the_longest(self) -> _Padded:
+    def padding_that_moves_states(self) -> _Padded | None:
+        """A call in which padding changed the first text's own tokens, far beyond rounding."""
         short, long = self._failed[0], self._longest_in_batch
-        return _Padded(self._observe(short, long), self._alone(short), self._alone(long))
+        try:
+            padded = _Padded(self._observe(short, long), self._alone(short), self._alone(long))
+        except SeglabError:
+            return None
+        is_moved = _change(padded.short, padded.together) > self._scale.rounding.of_distance
+        return padded if is_moved else None
 
     def _trying(self, gaps: Sequence[Gap], is_finite: bool) -> Steps[list[ResultCause]]:
         yield _EXPLAINING
@@ -75,8 +73,7 @@ class Experiments:
         if (yield from self._looking_for_another_order()):
             return ["order"]
         is_unpadded_changed, padded = yield from self._pairing()
-        if not padded and self.padding_moves_states():
-            padded = self._beside_the_longest()
+        padded = padded or self.padding_that_moves_states()
         in_padding = _PaddingEvidence(padded, self._scale).causes() if padded else []
         if self._alone(self._failed[0]).is_quantised:  # which makes every state differ a little
             certain = [each for each in in_padding if each in ("no_mask", "mean", "wrong_position")]

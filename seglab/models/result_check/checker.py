@@ -175,7 +175,8 @@ def _hidden_by_rounding(
     sizes = {at: gaps[at].size or 0 for at in batch_of}
     worst = max(sizes, key=sizes.__getitem__)
     yield Progress(Message("run.explaining"))
-    if not Experiments(rows, [worst], batch_of[worst].tolist(), call, scale).padding_moves_states():
+    experiments = Experiments(rows, [worst], batch_of[worst].tolist(), call, scale)
+    if not experiments.padding_that_moves_states():
         return {}
     large = (at for at in sizes if sizes[at] >= sizes[worst] / 10)
     return {at: gaps[at]._replace(is_large=True, is_too_large=True) for at in large}

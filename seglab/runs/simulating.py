@@ -1,4 +1,4 @@
-"""A strategy's memory on a simulated GPU. It needs no GPU, and for monpa no torch."""
+"""A strategy's memory and time on a simulated GPU. It needs no GPU, and for monpa no torch."""
 
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
@@ -15,8 +15,10 @@ from seglab.runs.own_strategy import Batcher
 from seglab.runs.records import Run
 from seglab.runs.settings import Settings
 from seglab.runs.strategies import strategy_for
+from seglab.simulation import clock
 from seglab.simulation.allocator import Pools
 from seglab.simulation.cards import DEFAULT_CARD, Card, find_card
+from seglab.simulation.estimate import Estimate, Timeline
 from seglab.simulation.footprints import CannotSimulate, Workload
 from seglab.simulation.forecast import forecast, picture
 from seglab.simulation.largest_size import largest_size
@@ -30,7 +32,7 @@ _MOST_REMEMBERED = 32  # for each table, since a page draws the same few again a
 
 @dataclass(frozen=True, eq=False)
 class Simulation:
-    """A run's memory in a fresh process with only its model loaded. Sizes are in bytes."""
+    """A run in a fresh process with only its model loaded. Sizes are in bytes."""
 
     settings: Settings
     card: Card
@@ -48,6 +50,28 @@ class Simulation:
     @property
     def peak_allocated(self) -> int:
         return self.memory.peak_allocated
+
+    @cached_property
+    def estimate(self) -> Estimate | None:
+        """Its time, or None if it does not fit."""
+        return clock.estimate(self._work, self.card) if self.fits else None
+
+    @cached_property
+    def timeline(self) -> Timeline:
+        return clock.timeline(self._work, self.card)
+
+    @property
+    def seconds(self) -> float | None:
+        return self.estimate.seconds if self.estimate else None
+
+    @property
+    def seconds_range(self) -> tuple[float, float] | None:
+        return self.estimate.range if self.estimate else None
+
+    @property
+    def gpu_busy(self) -> float | None:
+        """The share of `seconds` in which the GPU works, from 0 to 1."""
+        return self.estimate.gpu_busy if self.estimate else None
 
     @property
     def remarks(self) -> list[Message]:

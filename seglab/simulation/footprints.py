@@ -1,4 +1,4 @@
-"""What each model does to a GPU's memory: when it loads, and on the batches that it is given."""
+"""What each model asks of a GPU: its memory when it loads, and each batch's memory and kernels."""
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
@@ -14,6 +14,8 @@ from seglab.simulation import allocations, cpu_formula
 from seglab.simulation.allocator import Allocator, Use
 from seglab.simulation.cards import Card, Host, Room
 from seglab.simulation.memory_trace import Failure
+from seglab.simulation.monpa_schedule import monpa_schedule
+from seglab.simulation.schedule import Schedule
 from seglab.sizes import engine_limit
 from seglab.text.batches import Integers, Padding
 from seglab.wording import Message
@@ -23,7 +25,7 @@ Attempt = Callable[..., bool]
 
 
 class CannotSimulate(SeglabError):
-    """A model's memory cannot be worked out, so there is no figure."""
+    """A model's memory and time cannot be worked out, so there is no figure."""
 
 
 class Margin(NamedTuple):
@@ -40,7 +42,7 @@ NO_MARGIN = Margin()
 
 
 class Workload(NamedTuple):
-    """All that a run's memory depends on."""
+    """All that a run's memory and time depend on."""
 
     footprint: "Footprint"
     padding: Padding
@@ -73,12 +75,13 @@ class Workload(NamedTuple):
 
 
 class Footprint:
-    """A model's use of memory."""
+    """A model's use of a device."""
 
     weights: tuple[int, ...] = ()
     chooses_batches = False  # whether it splits what it is given, to keep within memory
     users_bytes = 0  # of its weights, which a probe counts among the user's tensors
     margin = NO_MARGIN
+    counts_host_work = True  # whether its schedules have the time of tokenizing and decoding
     # With more shapes of batch than this, only the largest batch of each group is replayed.
     most_shapes, groups = 420, 300
 
@@ -90,6 +93,10 @@ class Footprint:
         self, work: Workload, card: Card, resident: int, attempt: Attempt
     ) -> Iterator[tuple[int, bool]]:
         """The size of each batch that it runs, and whether that fitted."""
+        raise NotImplementedError
+
+    def schedules(self, work: Workload, card: Card) -> list[Schedule]:
+        """What its batches ask of the GPU. If it splits one, the parts are in order."""
         raise NotImplementedError
 
     def tensor_bytes(self, padding: Padding, room: Room) -> Integers:
@@ -118,6 +125,9 @@ class UnknownFootprint(Footprint):
     def load(self, pool: Allocator, workspace: tuple[int, ...]) -> None:
         raise CannotSimulate("model.no_figure", why=self._why)
 
+    def schedules(self, work: Workload, card: Card) -> list[Schedule]:
+        raise CannotSimulate("model.no_figure", why=self._why)
+
     def tensor_bytes(self, padding: Padding, room: Room) -> Integers:
         raise CannotSimulate("model.no_figure", why=self._why)
 
@@ -138,6 +148,9 @@ class _Monpa(Footprint):
         padding = work.padding
         for size, longest in zip(padding.sizes.tolist(), padding.longest.tolist(), strict=True):
             yield size, attempt(allocations.monpa_batch, size, longest + 2)
+
+    def schedules(self, work: Workload, card: Card) -> list[Schedule]:
+        return [monpa_schedule(work.padding)]
 
 
 class _Engine(Footprint):

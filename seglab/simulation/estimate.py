@@ -1,0 +1,137 @@
+"""A run's time on a simulated GPU, as the `clock` works it out. Times are in seconds."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from math import floor, log10
+from typing import Literal, NamedTuple
+
+from seglab.simulation.speeds import RANGE
+from seglab.wording import Message
+
+Limit = Literal["launches", "waits", "host", "arithmetic", "memory"]
+Activity = Literal["own_work", "launching", "waiting", "working"]  # the last is the GPU's
+
+LEVEL = 0.15  # two estimates that are nearer than this share are called level
+_UNITS = {"hours": 3600, "minutes": 60, "seconds": 1, "milliseconds": 0.001}
+_LEAST_OF_UNIT = {"hours": 1.5, "minutes": 1.6, "seconds": 0.1, "milliseconds": 0}
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """All but `by_host` is for the usual host, so two estimates can be compared.
+
+    Attributes:
+        speed_of: The GPU whose speed is assumed, if it is another.
+        by_host: The time with a fast host, the usual one, and a slow one.
+        parts: The time that each limit accounts for.
+        padding_seconds: The part of `gpu_seconds` that went on padding.
+        unmeasured: What widened the range, each as the end of a key in `clock.toml`.
+    """
+
+    card: str
+    speed_of: str | None
+    by_host: tuple[float, float, float]
+    parts: Mapping[Limit, float]
+    gpu_seconds: float
+    padding_seconds: float
+    launches: int
+    waits: int
+    unmeasured: tuple[str, ...]
+    counts_host_work: bool
+
+    @property
+    def seconds(self) -> float:
+        return self.by_host[1]
+
+    @property
+    def range(self) -> tuple[float, float]:
+        return RANGE[0] * self.by_host[0], RANGE[1] * self.by_host[2]
+
+    @property
+    def gpu_busy(self) -> float:
+        return self.gpu_seconds / self.seconds
+
+    @property
+    def padding_share(self) -> float:
+        """The share of the GPU's work that went on padding."""
+        return self.padding_seconds / self.gpu_seconds if self.gpu_seconds else 0.0
+
+    @property
+    def limit(self) -> Limit:
+        """What takes the most time. While the GPU is mostly busy, that is one of its own two."""
+        own: list[Limit] = ["arithmetic", "memory"]
+        is_own = sum(self.parts[each] for each in own) > self.seconds / 2
+        among = (each for each in self.parts if (each in own) == is_own)
+        return max(among, key=self.parts.__getitem__)
+
+    def is_level_with(self, other: "Estimate") -> bool:
+        """Whether they are near each other, or the host decides which is the faster."""
+        ratios = [ours / theirs for ours, theirs in zip(self.by_host, other.by_host, strict=True)]
+        return max(ratios[1], 1 / ratios[1]) <= 1 + LEVEL or min(ratios) < 1 < max(ratios)
+
+    @property
+    def about(self) -> Message:
+        """Such as "about 4.2 s"."""
+        unit = _unit_for(self.seconds)
+        return Message("clock.about", time=Message(f"clock.{unit}", count=self._in(unit)[0]))
+
+    @property
+    def between(self) -> Message:
+        """Such as "2.5 to 7.1", in the unit of `about`."""
+        _, low, high = self._in(_unit_for(self.seconds))
+        return Message("clock.between", low=low, high=high)
+
+    @property
+    def message(self) -> Message:
+        """Such as "about 4.2 s (2.5 to 7.1)"."""
+        return Message("clock.with_range", about=self.about, between=self.between)
+
+    @property
+    def caveats(self) -> list[Message]:
+        """What it assumes, or leaves out."""
+        found = [Message(f"clock.unmeasured_{each}") for each in self.unmeasured]
+        if self.speed_of:
+            found.insert(0, Message("clock.borrowed_speed", card=self.speed_of))
+        return found if self.counts_host_work else [*found, Message("clock.host_left_out")]
+
+    def _in(self, unit: str) -> list[str]:
+        return [two_figures(each / _UNITS[unit]) for each in (self.seconds, *self.range)]
+
+
+class Span(NamedTuple):
+    """A stretch of one activity. `busy` is the share of it that the GPU's kernels fill."""
+
+    activity: Activity
+    start: float
+    end: float
+    busy: float = 1
+
+
+class Timeline(NamedTuple):
+    """A run's first batches. Each has its size and the moment that it ends."""
+
+    spans: tuple[Span, ...]
+    sizes: tuple[int, ...]
+    ends: tuple[float, ...]
+
+
+def rounded(value: float) -> float:
+    """To two significant figures, since an estimate has no third.
+
+    >>> rounded(0.04567), rounded(9.97), rounded(4567)
+    (0.046, 10.0, 4600.0)
+    """
+    return float(f"{value:.2g}")
+
+
+def two_figures(value: float) -> str:
+    """
+    >>> [two_figures(each) for each in (0.456, 4, 9.97, 4567)]
+    ['0.46', '4.0', '10', '4,600']
+    """
+    value = rounded(value)
+    return f"{value:,.{max(0, 1 - floor(log10(value or 10)))}f}"
+
+
+def _unit_for(seconds: float) -> str:
+    return next(unit for unit, size in _UNITS.items() if seconds >= _LEAST_OF_UNIT[unit] * size)

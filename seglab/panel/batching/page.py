@@ -4,13 +4,13 @@ from typing import Any
 
 from seglab.engine.devices import colab_lacks_a_gpu
 from seglab.panel.batching import tabs
+from seglab.panel.batching.device_switch import DeviceSwitch
 from seglab.panel.batching.state import MEMORY, SHOWN_RUN, BatchingState
 from seglab.panel.batching.strategy_step import StrategyStep
 from seglab.panel.controls import Menu
-from seglab.panel.host import Label, show, verbatim
+from seglab.panel.host import Label
 from seglab.panel.section import Section
 from seglab.panel.state import DICTIONARY, MODEL, ROWS
-from seglab.simulation.cards import CARDS, Card, find_card
 from seglab.views.html import tag
 from seglab.views.runs.labels import settings_name
 from seglab.views.runs.summary import runs_summary
@@ -30,7 +30,6 @@ PARTS_OF_TABS: dict[str, dict[str, object]] = {
     "stages": {"tab": "runs", "shows_stages": True},
     "export": {"tab": "words", "shows_export": True},
 }
-_CARD_SIZES = ("8 GiB", "4 GiB", "2 GiB", "1 GiB", "512 MiB", "256 MiB", "128 MiB")
 
 
 class BatchingPage(Section[BatchingState]):
@@ -48,7 +47,7 @@ class BatchingPage(Section[BatchingState]):
         tab_row = self.tabs({name: f"batching.tab_{name}" for name in TABS}, "tab")
         picking = self.row(self.checkbox("batching.compares", "compares"), self._shown)
         self.only_if(picking, lambda: len(lab.runs) > 1, "runs")
-        buttons = self.row(run, compare, self.progress, self._switch())
+        buttons = self.row(run, compare, self.progress, self.part(DeviceSwitch))
         return self.column(
             self.part(StrategyStep),
             self.step(3, "batching.measure", buttons, *hints, *self.timing_warning()),
@@ -67,24 +66,6 @@ class BatchingPage(Section[BatchingState]):
                 cls="sl-ruled",
             ),
         )
-
-    def _switch(self) -> Any:
-        """Whose memory the page shows. On CUDA that is always the GPU's own."""
-        state = self.state
-        choice = self.choice({True: "batching.card", False: verbatim("")}, "shows_card")
-        cards: Menu[Card] = self.menu("simulation.which", {}, "card")
-        switch = self.row(self.hint("simulation.memory_of"), choice, cls="sl-switch")
-
-        def draw() -> None:
-            own, place = self.lab.device.probe.card, self.lab.device.kind.place
-            offered = [own, *CARDS.values(), *map(find_card, _CARD_SIZES), state.card]
-            cards.set(state.card, {card: verbatim(card.name) for card in offered if card})
-            choice.buttons[False].description = say("simulation.real", self.lab.lang, place=place)
-            show(switch, not own)
-            show(cards.widget, state.offers_cards)
-
-        self.follow(draw, "lang", *MEMORY, "device", "tab", "simulates", "runs")
-        return self.row(switch, cards)
 
     def _show(self, position: int) -> None:
         self.state.shown, self.state.compares = position, False

@@ -11,14 +11,15 @@ import pandas as pd
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
-from seglab.errors import SeglabError, one_of
+from seglab.errors import SeglabError, one_of, whole_number
 from seglab.files.destination import write_whole
 from seglab.runs.article import Contrast
 from seglab.runs.records import Run
 from seglab.runs.side_by_side import labelled, model_labels, share_cut
 from seglab.runs.simulating import Simulation, shown_on
 from seglab.runs.stages import StageTimes
-from seglab.simulation.cards import DEFAULT_CARD, Card
+from seglab.simulation.cards import DEFAULT_CARD, Card, find_card
+from seglab.single_charts import chart_of_runs, chart_of_simulations
 from seglab.tokens.words import Coverage
 from seglab.tuning import Tuning
 from seglab.views import tokens
@@ -38,6 +39,7 @@ from seglab.views.runs.memory_charts import simulation_charts
 from seglab.views.runs.memory_tables import article_table
 from seglab.views.runs.summary import runs_charts, runs_overview, where
 from seglab.views.runs.tables import runs_text_by_data
+from seglab.views.runs.time_charts import limit_message, timeline_chart, timeline_view
 from seglab.views.tuning import tuning_text, tuning_view
 from seglab.views.tuning_charts import tuning_charts
 from seglab.views.vocab import summary as vocabulary
@@ -87,14 +89,24 @@ class Report:
 
     _parts: tuple[Part, ...]
     _lang: str
+    _single_chart: Callable[[str, str], Figure] | None = None  # from its name and the language
 
-    def save(self, path: str | os.PathLike[str], *, theme: str | None = None) -> Path:
+    def save(
+        self, path: str | os.PathLike[str], *, theme: str | None = None, chart: str | None = None
+    ) -> Path:
         """Write the page as .html, which needs no network, or its charts as .png or .svg.
 
         Args:
             theme: "light" or "dark". By default an image is light, and a page follows the browser.
+            chart: Only that one, as an image: "time", "memory", "padding", "pool" or "timeline".
         """
         theme = theme and one_of("theme", theme, THEMES)
+        if chart is not None:
+            if not self._single_chart:
+                raise SeglabError("report.no_single_charts")
+            return save_figures(
+                [self._single_chart(chart, self._lang)], Path(path), theme or "light"
+            )
         if is_image(Path(path)):
             charts: list[Figure] = []
             for part in self._parts:
@@ -128,7 +140,10 @@ def is_image(path: Path) -> bool:
 
 
 def report(
-    *results: object, lang: str = "en", card: str | int | Card | None = DEFAULT_CARD
+    *results: object,
+    lang: str = "en",
+    card: str | int | Card | None = DEFAULT_CARD,
+    shown: int | None = None,
 ) -> Report:
     """A page that displays in a cell, survives in a saved notebook, and saves as a file.
 
@@ -136,8 +151,10 @@ def report(
     `BucketIterator`, and lists of them. All the runs are set side by side, as are all coverages.
 
     Args:
-        card: The simulated GPU whose memory is shown for runs that were not on CUDA, or None for
-            the memory that was measured.
+        card: The simulated GPU whose time and memory are shown for runs that were not on CUDA, or
+            None for what was measured.
+        shown: The number of the run to draw and discuss, from 1, or with no run, of the
+            simulation. By default, the run with the most memory, or the last simulation.
     """
     one_of("lang", lang, LANGUAGES)
     listed: list[object] = []
@@ -147,9 +164,24 @@ def report(
         raise SeglabError("report.nothing")
     listed = _with_models_named(listed)
     runs = shown_on(card, share_cut([each for each in listed if isinstance(each, Run)]))
-    groups = [group for group in (runs, [e for e in listed if isinstance(e, Coverage)]) if group]
-    others = (each for each in listed if not isinstance(each, Run | Coverage))
-    return Report(tuple(present(each, lang) for each in (*groups, *others)), lang)
+    simulations = [each for each in listed if isinstance(each, Simulation)]
+    if shown is not None:
+        if not (runs or simulations):
+            raise SeglabError("report.no_single_charts")
+        shown = whole_number("shown", shown, most=len(runs or simulations))
+    parts, single_chart = [], None
+    if runs:
+        shown = shown or _largest(runs)
+        parts.append(_runs(dict(enumerate(runs, 1)), shown, lang))
+        single_chart = partial(
+            chart_of_runs, runs, shown, None if card is None else find_card(card)
+        )
+    elif simulations:
+        single_chart = partial(chart_of_simulations, simulations, shown or len(simulations))
+    if coverages := [each for each in listed if isinstance(each, Coverage)]:
+        parts.append(present(coverages, lang))
+    parts += [present(each, lang) for each in listed if not isinstance(each, Run | Coverage)]
+    return Report(tuple(parts), lang, single_chart)
 
 
 def _with_models_named(results: list[object]) -> list[object]:
@@ -170,8 +202,6 @@ def present(given: Any, lang: str) -> Part:
     match result := given:
         case Result():
             return _labelled(present(result.value, lang), result.made_from, lang)
-        case [Run(), *_]:
-            return _runs(dict(enumerate(given, 1)), lang)
         case Simulation():
             return _simulation(result, lang)
         case [Contrast(), *_]:
@@ -229,6 +259,19 @@ def _labelled(part: Part, made_from: Sequence[Message], lang: str) -> Part:
 
 
 def _simulation(simulation: Simulation, lang: str) -> Part:
+    memory = simulated_memory(simulation, lang)
+    if not (estimate := simulation.estimate):
+        return memory
+    drawn = simulation.timeline, estimate, simulation.settings, lang
+
+    def charts() -> dict[str, Figure]:
+        return {**(memory.charts or dict)(), "timeline": timeline_chart(*drawn)}
+
+    said = (each.text(lang) for each in (limit_message(estimate), *estimate.caveats))
+    return Part(stack(timeline_view(*drawn), memory.html), "\n".join([memory.text, *said]), charts)
+
+
+def simulated_memory(simulation: Simulation, lang: str) -> Part:
     memory, settings = simulation.memory, simulation.settings
     charts = partial(simulation_charts, memory, simulation.pools, settings, lang)
     text = memory.message.text(lang)
@@ -242,10 +285,13 @@ def _simulation(simulation: Simulation, lang: str) -> Part:
     return Part(html, "\n".join([text, *said]), charts)
 
 
-def _runs(runs: Mapping[int, Run], lang: str) -> Part:
-    """Runs side by side. It draws the memory of the largest that is comparable to the last."""
-    alike = (number for number, run in runs.items() if run.is_comparable_to(runs[len(runs)]))
-    shown = max(alike, key=lambda at: (not runs[at].failure, runs[at].shown_memory.demand))
+def _largest(runs: Sequence[Run]) -> int:
+    """The number of the run with the most memory, among those comparable to the last."""
+    alike = (at for at, run in enumerate(runs) if run.is_comparable_to(runs[-1]))
+    return 1 + max(alike, key=lambda at: (not runs[at].failure, runs[at].shown_memory.demand))
+
+
+def _runs(runs: Mapping[int, Run], shown: int, lang: str) -> Part:
     lines = (" · ".join(data_line(run, lang) + where(run, lang)) for run in runs.values())
     html, text = (
         partial(runs_overview, runs, shown, lang),

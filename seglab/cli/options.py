@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from seglab.cli.paths import InputPath
+from seglab.views import CHARTS
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -71,6 +72,12 @@ def add_card_option(parser: argparse.ArgumentParser) -> None:
         default="T4",
         help="the GPU to simulate: T4, L4, A100, H100, a size, or none",
     )
+
+
+def add_chart_options(parser: argparse.ArgumentParser) -> None:
+    about = "the number of the run to draw (default: the one with the most memory)"
+    parser.add_argument("--shown", type=positive_integer, metavar="N", help=about)
+    parser.add_argument("--chart", choices=CHARTS, help="only this chart, in a PNG or an SVG")
 
 
 def add_userdict_option(parser: argparse.ArgumentParser, *, match: bool = False) -> None:

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from seglab.cli.options import add_card_option
+from seglab.cli.options import add_card_option, add_chart_options, check_pictures
 from seglab.cli.paths import InputPath, OutputPath
 from seglab.errors import SeglabError, warn
 from seglab.wording import say
@@ -20,19 +20,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-o", "--output", type=OutputPath, metavar="FILE", help=about)
     add("--theme", choices=("light", "dark"), help="default: light, or for a page the browser's")
     add_card_option(parser)
+    add_chart_options(parser)
     parser.set_defaults(pattern="*.json")
 
 
 def main(args: argparse.Namespace) -> int:
+    if args.chart:
+        if not args.output:
+            raise SeglabError("report.chart_needs_file")
+        check_pictures(args.output)
     if (args.output or "").lower().endswith(_SHEETS):
         return _mark(args)
     from seglab import load_runs, report
 
     if not (files := _files(args.files, args.pattern)):
         raise SeglabError("own.no_runs", path=", ".join(args.files))
-    drawn = report(*map(load_runs, files), lang=args.lang, card=args.card)
+    drawn = report(*map(load_runs, files), lang=args.lang, card=args.card, shown=args.shown)
     if args.output:
-        drawn.save(args.output, theme=args.theme)
+        drawn.save(args.output, theme=args.theme, chart=args.chart)
     else:
         print(drawn)
     return 0

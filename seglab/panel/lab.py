@@ -89,7 +89,7 @@ class Lab:
         strategies: Your own functions, which Compare all then runs too. Any names among them
             replace the built-in strategies that it runs.
         copies: How many times the Batching page repeats the rows.
-        card: The GPU to simulate, or None to show the memory that was measured. "auto" is a T4 or,
+        card: The GPU to simulate, or None to show only what was measured. "auto" is a T4 or,
             on CUDA, the GPU itself.
     """
 
@@ -161,12 +161,14 @@ class Lab:
             check_rows=checked_rows_option(check_rows),
             copies=one_of("copies", whole_number("copies", copies), COPIES),
             shows_card=card is not None,
-            **PARTS_OF_TABS.get(one_of("tab", tab, [*TABS, *PARTS_OF_TABS]), {"tab": tab}),
         )
         if card is not None and card != "auto":
             batching.card = find_card(card)
         state.runs = tuple(map(LabRun, runs))
         batching.shown, batching.compares = max(0, number - 1), False
+        one_of("tab", tab, [*TABS, *PARTS_OF_TABS])
+        for trait, value in PARTS_OF_TABS.get(tab, {"tab": tab}).items():
+            batching.set(trait, value)
         batching.offer(listed(strategies))
         before = runs[number - 1].settings if runs else None
         batching.use_settings(before, strategy, options)

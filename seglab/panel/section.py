@@ -79,7 +79,7 @@ class Section(ControlFactory[S]):
     def folded_part(self, label: Label, kind: type["Section[Any]"], trait: str) -> tuple[Any, Any]:
         """Like `fold`, for a section that the trait opens."""
         button, box = self.fold(label, self.part(kind, lambda: self.state.get(trait)))
-        show(box, self.state.get(trait))
+        self.follow(lambda: show(box, self.state.get(trait)), trait)
         button.on_click(lambda _: self.attempt(self.state.set, trait, not box.layout.display))
         return button, box
 

@@ -76,6 +76,11 @@ COLUMNS = {
     "simulated_fits": _at("simulated.fits"),
     "simulated_peak_reserved": _at("simulated.peaks.reserved", "Int64"),
     "simulated_peak_allocated": _at("simulated.peaks.allocated", "Int64"),
+    "estimated_seconds": _at("estimate.seconds", "float"),
+    "estimated_seconds_low": _at("estimate.low", "float"),
+    "estimated_seconds_high": _at("estimate.high", "float"),
+    "estimated_times_cut": _at("estimated_times_cut", "float"),
+    "estimated_gpu_busy": _at("estimate.gpu_busy", "float"),
 }
 
 

@@ -3,8 +3,6 @@
 import zlib
 from collections import Counter
 from collections.abc import Iterable
-from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,9 +14,9 @@ from seglab.files.source import find_source
 from seglab.runs.columns import figures_of
 from seglab.runs.records import Run
 from seglab.runs.saved_runs import runs_in
-from seglab.runs.simulating import simulate_uncapped
+from seglab.runs.simulating import simulated_on
 from seglab.simulation.cards import Card
-from seglab.simulation.footprints import CannotSimulate
+from seglab.simulation.estimate import rounded
 from seglab.sizes import MIB
 from seglab.text.characters import encodable
 from seglab.wording import Message, in_a_row
@@ -86,10 +84,9 @@ def _task(run: Run) -> tuple[object, ...]:
 
 
 def _figures(run: Run, card: Card) -> dict[str, object]:
-    """The memory is simulated again here, even for a run that was made on CUDA."""
-    with suppress(CannotSimulate):
-        run = replace(run, simulated=simulate_uncapped(run.rows, run.settings, card).memory)
-    found = figures_of(run)
+    """It is simulated again here, even if it was made on CUDA."""
+    found = figures_of(simulated_on(card, run))
+    seconds = found["estimated_seconds"]
     digest = f"{zlib.crc32(ascii(run.rows.sentences).encode()):08x}"
     sizes = {name: found[name] for name in ("rows", "sentences", "characters")}
     return {
@@ -101,6 +98,7 @@ def _figures(run: Run, card: Card) -> dict[str, object]:
         "simulated_fits": found["simulated_fits"],
         "simulated_peak_reserved_mib": _rounded(found["simulated_peak_reserved"], 1, MIB),
         "simulated_peak_allocated_mib": _rounded(found["simulated_peak_allocated"], 1, MIB),
+        "estimated_seconds": seconds and rounded(seconds),
         "reported_check": run.failure.message if run.failure else in_a_row(*run.check.messages()),
         "reported_seconds": _rounded(found["seconds"], 3),
         "reported_machine": f"{run.machine.name} ({run.machine.device})",

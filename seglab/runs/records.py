@@ -18,6 +18,7 @@ from seglab.models.base import BaseModel
 from seglab.models.check import Check
 from seglab.probes.machine import Machine
 from seglab.runs.settings import Settings
+from seglab.simulation.estimate import Estimate
 from seglab.simulation.memory_trace import Failure, MemoryTrace
 from seglab.text.pairs import for_model
 from seglab.text.rows import Rows
@@ -72,11 +73,26 @@ class Run:
     recorded: bool = False  # opened from a file, not measured here
     table: TableName | None = None  # a DataFrame given to `run` has no name
     simulated: MemoryTrace | None = None  # for a view, in place of `memory`
+    estimate: Estimate | None = None  # on that GPU, if it fits there
+    cut_estimate: Estimate | None = None  # of the reference, on one sentence at a time
     saved_peaks: SimulatedPeaks | None = None  # from a file that has no profile to give them again
 
     @property
     def shown_memory(self) -> MemoryTrace:
         return self.simulated or self.memory
+
+    @property
+    def shown_seconds(self) -> float | None:
+        """Its time on the device in view, or None if it would not finish there."""
+        if self.simulated:
+            return self.estimate.seconds if self.estimate else None
+        return None if self.failure else self.seconds
+
+    @property
+    def estimated_times_cut(self) -> float | None:
+        if not (self.estimate and self.cut_estimate):
+            return None
+        return self.cut_estimate.seconds / self.estimate.seconds
 
     @property
     def strategy(self) -> str:

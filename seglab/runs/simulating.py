@@ -1,11 +1,11 @@
 """A strategy's memory and time on a simulated GPU. It needs no GPU, and for monpa no torch."""
 
 from collections.abc import Hashable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from weakref import WeakKeyDictionary
 
+import numpy as np
 import pandas as pd
 
 from seglab.device_kinds import KINDS
@@ -23,6 +23,7 @@ from seglab.simulation.footprints import CannotSimulate, Workload
 from seglab.simulation.forecast import forecast, picture
 from seglab.simulation.largest_size import largest_size
 from seglab.simulation.memory_trace import MemoryTrace
+from seglab.text.batches import Padding
 from seglab.text.columns import text_columns
 from seglab.text.rows import Rows
 from seglab.wording import Message
@@ -37,6 +38,7 @@ class Simulation:
     settings: Settings
     card: Card
     memory: MemoryTrace
+    unit: str  # of the lengths, as `Rows` names it
     _work: Workload
 
     @property
@@ -55,6 +57,13 @@ class Simulation:
     def estimate(self) -> Estimate | None:
         """Its time, or None if it does not fit."""
         return clock.estimate(self._work, self.card) if self.fits else None
+
+    @cached_property
+    def cut_estimate(self) -> Estimate:
+        """The time of the model's reference, on one sentence at a time."""
+        lengths = self._work.padding.lengths
+        alone = Padding(lengths, np.arange(len(lengths)))
+        return clock.estimate(Workload(self.settings.model.reference.footprint, alone), self.card)
 
     @cached_property
     def timeline(self) -> Timeline:
@@ -84,9 +93,13 @@ class Simulation:
         return len(self._work.padding.starts)
 
     @property
+    def lengths(self) -> Padding:
+        return self.settings.as_padded(self._work.padding)
+
+    @property
     def padding(self) -> float:
         """The share of the tokens that is padding, from 0 to 1."""
-        return 0.0 if self.settings.model.chooses_batches else self._work.padding.share
+        return self.lengths.share
 
     @cached_property
     def largest_batch_size(self) -> int:
@@ -99,8 +112,15 @@ class Simulation:
         """Replays the run to picture it."""
         return picture(self._work, self.card, self.memory)
 
+    def messages(self) -> list[Message]:
+        """Whether it fits and, if so, how long it takes."""
+        if not (estimate := self.estimate):
+            return [self.memory.message]
+        return [self.memory.message, Message("clock.takes", time=estimate.message)]
+
     def __repr__(self) -> str:
-        return f"<Simulation of {self.settings.strategy_name}: {self.memory.message}>"
+        said = " ".join(map(str, self.messages()))
+        return f"<Simulation of {self.settings.strategy_name}: {said}>"
 
 
 _remembered: WeakKeyDictionary[Rows, dict[tuple[Settings, Card], Simulation]] = WeakKeyDictionary()
@@ -119,7 +139,7 @@ def simulate(
     memory_limit: int | str | None = None,
     card: str | int = DEFAULT_CARD,
 ) -> Simulation:
-    """The GPU memory that a run would take. It needs no GPU, and does not run monpa.
+    """The GPU memory and time that a run would take. It needs no GPU, and does not run monpa.
 
     >>> simulate(pd.DataFrame({"text": ["好" * 200] * 3000}), strategy="all_at_once").fits
     False
@@ -129,7 +149,7 @@ def simulate(
         pair, strategy, model, max_tokens, sort, memory_limit: As `run` takes them.
         card: "T4", "L4", "A100", "H100", or the memory that torch can use, such as "8 GiB".
 
-    A model of your own is really run on a few small batches. If its memory cannot be known from
+    A model of your own is really run on a few small batches. If it cannot be simulated from
     them, as in generation, a `SeglabError` says why.
     """
     options = options_in(locals())
@@ -147,7 +167,7 @@ def simulate_rows(rows: Rows, settings: Settings, card: Card) -> Simulation:
     known = _remembered.setdefault(rows, {})
     if not (found := known.pop((settings, card), None)):
         work = settings.workload(rows)
-        found = Simulation(settings, card, forecast(work, card), work)
+        found = Simulation(settings, card, forecast(work, card), rows.unit, work)
     known[settings, card] = found
     if len(known) > _MOST_REMEMBERED:
         del known[next(iter(known))]
@@ -159,12 +179,18 @@ def simulate_uncapped(rows: Rows, settings: Settings, card: Card) -> Simulation:
     return simulate_rows(rows, replace(settings, memory_limit=None), card)
 
 
+def simulated_on(card: Card, run: Run) -> Run:
+    """The run with its memory and time on `card`, if it can be simulated."""
+    try:
+        found = simulate_uncapped(run.rows, run.settings, card)
+    except CannotSimulate:
+        return run
+    return replace(
+        run, simulated=found.memory, estimate=found.estimate, cut_estimate=found.cut_estimate
+    )
+
+
 def shown_on(card: str | int | Card | None, runs: Sequence[Run]) -> list[Run]:
-    """The runs, each with its memory simulated on `card` if it can be and was not on CUDA."""
-    found, shown = None if card is None else find_card(card), list(runs)
-    for at, run in enumerate(runs):
-        if found and run.memory.kind != "cuda":
-            with suppress(CannotSimulate):
-                simulated = simulate_uncapped(run.rows, run.settings, found).memory
-                shown[at] = replace(run, simulated=simulated)
-    return shown
+    """The runs, each simulated on `card` unless it was measured on CUDA."""
+    found = None if card is None else find_card(card)
+    return [simulated_on(found, e) if found and e.memory.kind != "cuda" else e for e in runs]

@@ -44,8 +44,16 @@ class Estimate:
         return self.by_host[1]
 
     @property
+    def low(self) -> float:
+        return RANGE[0] * self.by_host[0]
+
+    @property
+    def high(self) -> float:
+        return RANGE[1] * self.by_host[2]
+
+    @property
     def range(self) -> tuple[float, float]:
-        return RANGE[0] * self.by_host[0], RANGE[1] * self.by_host[2]
+        return self.low, self.high
 
     @property
     def gpu_busy(self) -> float:

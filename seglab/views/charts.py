@@ -51,6 +51,7 @@ _STYLE = {
     "ytick.labelcolor": INK,
     "ytick.major.size": 0,
     "lines.linewidth": 2,
+    "hatch.linewidth": 1.6,
 }
 _DRAWING = threading.RLock()  # matplotlib's settings are global
 
@@ -145,11 +146,14 @@ def padding_map(
     axis: str | None = None,
     width: int = FULL_WIDTH,
     height: int = 96,
+    heading: str = "",
 ) -> Figure:
     """Text and padding as a column for each sequence, in order. `unit` is the lengths' unit."""
-    figure, axes = new_chart("", width=width, height=height, left=46, right=4, top=21, bottom=19)
-    figure.set_label(title)
-    figure.text(0, 1 - 12 / height, title)
+    above = 22 if heading else 0
+    margins = {"left": 46, "right": 4, "top": above + 21, "bottom": 19}
+    figure, axes = new_chart(heading, width=width, height=height, **margins)
+    figure.set_label(heading or title)
+    figure.text(0, 1 - (above + 12) / height, title)
     count = len(padding.lengths)
     edges = np.linspace(0, count, min(count, _MOST_COLUMNS) + 1).round().astype(np.int64)
     if count:
@@ -171,5 +175,5 @@ def padding_map(
     key = "panel.map_axis" if count <= _MOST_COLUMNS else "panel.map_axis_averaged"
     axes.set_xlabel(axis or say(key, lang, count=count), labelpad=4, alpha=0.75)
     marks = ("panel.map_text", swatch(colour)), ("panel.map_padding", swatch(GREY, _PADDING_ALPHA))
-    legend(figure, [(say(key, lang), mark) for key, mark in marks], top=8)
+    legend(figure, [(say(key, lang), mark) for key, mark in marks], top=above + 8)
     return figure

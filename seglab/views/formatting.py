@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from unicodedata import category, east_asian_width
 
+from seglab.simulation.estimate import two_figures
 from seglab.text.pairs import BETWEEN, Pair
 from seglab.wording import say
 
@@ -58,6 +59,15 @@ def ratio(value: float | None) -> str:
     if value < 20:
         return f"{value:.1f}×"
     return f"{value:.0f}×"
+
+
+def rough_ratio(value: float | None) -> str:
+    """A ratio of estimates.
+
+    >>> rough_ratio(1.234), rough_ratio(15.6)
+    ('1.2×', '16×')
+    """
+    return MISSING if value is None else f"{two_figures(value)}×"
 
 
 def shorten(text: object, most: int) -> str:

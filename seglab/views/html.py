@@ -49,14 +49,14 @@ def note(text: object, tone: str | None = None) -> Markup:
     return tag("div", sign, text, cls=f"sl-note sl-note-{tone or 'plain'}", role=role)
 
 
-def tile(label: object, value: object, *details: object) -> Markup:
+def tile(label: object, value: object, *details: object, wide: bool = False) -> Markup:
     """One large figure. Its own style sets tiles in a row where the stylesheet has been lost."""
     return tag(
         "div",
         tag("div", label, cls="sl-tile-label"),
         tag("div", tag("b", value), cls="sl-tile-value"),
         muted(*details),
-        cls="sl-tile",
+        cls="sl-tile sl-wide" if wide else "sl-tile",
         style="display:inline-block;vertical-align:top;padding:7px 12px",
     )
 

@@ -108,9 +108,9 @@ def image_format(path: Path) -> str:
 
 
 def _padded_box(figure: Figure) -> Bbox:
-    """The bounding box of all that is drawn, with a margin, in pixels."""
-    drawn = figure.get_tightbbox().transformed(figure.dpi_scale_trans)
-    return Bbox(Bbox.union([figure.bbox, drawn]).padded(_MARGIN).get_points().round())
+    """The figure with a margin, in pixels. It is larger only if something is drawn past that."""
+    drawn = figure.get_tightbbox().transformed(figure.dpi_scale_trans).padded(2)
+    return Bbox(Bbox.union([figure.bbox.padded(_MARGIN), drawn]).get_points().round())
 
 
 def _arrange(boxes: Sequence[Bbox]) -> tuple[list[tuple[int, int]], tuple[int, int]]:

@@ -1,4 +1,4 @@
-"""The Batching page's runs: making them, and which it shows on whose memory."""
+"""The Batching page's runs: making them, and which it shows on which device."""
 
 from bisect import bisect_left
 from dataclasses import replace
@@ -35,13 +35,13 @@ _MOST_IN_VIEW = 8  # runs, as many as stay legible in a chart
 
 class BatchingState(StrategyState):
     card = Instance(Card)  # the one to simulate
-    shows_card = Bool(True)  # in place of the memory that was measured, off CUDA
+    shows_card = Bool(True)  # in place of what was measured, off CUDA
     shown = Int(0)  # a position in `runs`
     compares = Bool(False)  # whether the large figures are the best runs', or the shown one's
     before_removal = optional(tuple, cleared_by=["runs"])  # `runs` and `shown`
 
     tab = Unicode("runs")
-    shows_stages = Bool(False)
+    shows_stages = Bool()
     shows_export = Bool(False)
     simulates = Bool(False)  # whether the Memory tab is of the present settings, or the shown run
 
@@ -59,6 +59,7 @@ class BatchingState(StrategyState):
         super().__init__(lab, **traits)
         self._tunings: dict[ModelKey, Result[Tuning]] = {}  # the latest of each model
         self._simulate_own_gpu()
+        self.shows_stages = self.is_simulated
         self.watch(self._show_models_tuning, ["model_key"])
         self.watch(self._simulate_own_gpu, ["device"])
         self.watch(self._follow_runs, ["runs"])
@@ -66,6 +67,11 @@ class BatchingState(StrategyState):
     @property
     def shown_card(self) -> Card | None:
         return self.card if self.shows_card else None
+
+    @property
+    def is_simulated(self) -> bool:
+        """Whether the device in view is a simulated GPU."""
+        return self.shows_card and not self.lab.device.probe.card
 
     @property
     def offers_cards(self) -> bool:
@@ -91,7 +97,7 @@ class BatchingState(StrategyState):
         """The present settings' memory on the device in view, and on the real device."""
         probe = self.lab.device.probe
         real = forecast(self.settings.workload(self.workload.rows), probe.room())
-        return self.simulation.memory if self.shows_card and not probe.card else real, real
+        return self.simulation.memory if self.is_simulated else real, real
 
     @property
     def runs_in_view(self) -> dict[int, Run]:
@@ -209,3 +215,5 @@ class BatchingState(StrategyState):
         self.shown = last if added > 0 else min(self.shown, last)
         if added > 0:
             self.compares = added > 1
+        if change.new and not change.old:  # results take the place of the opening timeline
+            self.shows_stages = False

@@ -171,7 +171,8 @@ class StrategyStep(Section[BatchingState]):
         if not (state.has_batches and state.workload.rows.sentences):
             return None
         try:
-            return forecast_line(*state.forecasts, lang, copies=state.copies)
+            estimate = state.simulation.estimate if state.is_simulated else None
+            return forecast_line(*state.forecasts, lang, estimate=estimate, copies=state.copies)
         except CannotSimulate as error:
             return muted(error.message.text(lang))
 

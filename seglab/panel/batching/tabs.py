@@ -1,5 +1,6 @@
 """The five tabs of the Batching page."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -9,6 +10,7 @@ from matplotlib.figure import Figure
 from seglab.engine.devices import resolve_device
 from seglab.engine.segmenter import Segmenter
 from seglab.panel.batching.export_part import ExportPart
+from seglab.panel.batching.stages_part import StagesPart
 from seglab.panel.batching.state import MEMORY, SHOWN_RUN, BatchingState
 from seglab.panel.batching.strategy_state import SETTINGS
 from seglab.panel.host import show, verbatim
@@ -16,24 +18,24 @@ from seglab.panel.lab_run import LabRun
 from seglab.panel.notebook import new_file, variables
 from seglab.panel.section import Section
 from seglab.panel.state import DICTIONARY, MODEL, ROWS, RULES
-from seglab.reports import present, report
+from seglab.reports import report, simulated_memory
 from seglab.runs.article import measure_as_article, simulate_as_article
 from seglab.runs.checking import checking
 from seglab.runs.pools import measure_pools
 from seglab.runs.saved_runs import save_runs
 from seglab.runs.simulating import simulate_uncapped
-from seglab.runs.stages import time_stages
+from seglab.simulation.footprints import CannotSimulate
 from seglab.views.code import RunOptions, command, monpa_code, python_code, segment_code
 from seglab.views.html import code_block, muted, side_by_side
 from seglab.views.images import inline
 from seglab.views.monpa_script import has_script
-from seglab.views.runs.labels import settings_name
 from seglab.views.runs.memory_charts import pool_chart, simulation_charts
 from seglab.views.runs.memory_tables import batches_table
 from seglab.views.runs.outputs import differences_view, outputs_table
 from seglab.views.runs.plan import plan_chart
 from seglab.views.runs.summary import runs_charts
 from seglab.views.runs.tables import runs_table
+from seglab.views.runs.time_charts import timeline_chart
 from seglab.wording import Message, say
 
 _PAGE_ROWS = 5
@@ -62,8 +64,14 @@ class RunsTab(Section[BatchingState]):
             self.view(each, *SHOWN_RUN, *MEMORY) for each in (self._table, self._others)
         )
         stages_button, stages = self.folded_part("batching.stages", StagesPart, "shows_stages")
-        links = self.row(_monpas(self, stages_button), remove, clear, undo, others)
-        return self.column(table, links, self.notice, _monpas(self, self.column(stages)))
+        links = self.row(stages_button, remove, clear, undo, others)
+        box = self.column(stages)
+        for each in stages_button, box:
+            self.only_if(each, self._has_stages, *MODEL, *MEMORY, "device")
+        return self.column(table, links, self.notice, box)
+
+    def _has_stages(self) -> bool:
+        return self.state.is_simulated or not self.lab.uses_own_model
 
     def _table(self, lang: str) -> object:
         runs = self.state.runs_in_view
@@ -74,18 +82,6 @@ class RunsTab(Section[BatchingState]):
         if len(numbers) == total:
             return None
         return muted(say("batching.in_view", lang, first=numbers[0], last=numbers[-1], runs=total))
-
-
-class StagesPart(Section[BatchingState]):
-    def build(self) -> Any:
-        controls = self.row(self.button("batching.time_stages", self._measure), self.progress)
-        return self.column(controls, self.notice, self.result("stage_times"))
-
-    def _measure(self) -> None:
-        settings = self.state.settings
-        steps = time_stages(self.lab.selection.rows, settings, self.lab.context)
-        sources = [] if settings.strategy.own else [settings_name(settings)]
-        self.measure("stage_times", steps, *sources)
 
 
 class WordsTab(Section[BatchingState]):
@@ -179,7 +175,7 @@ class MemoryTab(Section[BatchingState]):
     def _memory(self, lang: str) -> object:
         state = self.state
         if self._simulates:
-            return None if self.lab.awaits_model else present(state.simulation, lang).html
+            return None if self.lab.awaits_model else simulated_memory(state.simulation, lang).html
         if not self.lab.runs:
             return muted(say("simulation.needs_a_run", lang))
         batches = batches_table(state.runs_in_view[state.shown + 1], lang)
@@ -295,15 +291,19 @@ class SaveTab(Section[BatchingState]):
         self.offer(path, remark="batching.holds_text")
 
     def _charts(self, lang: str) -> dict[str, Figure]:
-        """The charts to save: the shown run's or, before any run, the map of the batches."""
-        state = self.state
-        if shown := state.shown_run:
-            rows, settings = shown.run.rows, shown.run.settings
-            charts = runs_charts(state.runs_in_view, state.shown + 1, lang) | _pool_charts(
-                state, lang
-            )
+        """The charts to save: the shown run's or, before any run, those of the settings."""
+        state, charts = self.state, dict[str, Figure]()
+        if state.shown_run:
+            run = state.runs_in_view[state.shown + 1]
+            rows, settings, is_simulated = run.rows, run.settings, bool(run.simulated)
+            charts |= runs_charts(state.runs_in_view, state.shown + 1, lang)
+            charts |= _pool_charts(state, lang)
         else:
-            rows, settings, charts = state.workload.rows, state.uncapped, {}
+            rows, settings, is_simulated = state.workload.rows, state.uncapped, state.is_simulated
+        with suppress(CannotSimulate):
+            found = simulate_uncapped(rows, settings, state.card) if is_simulated else None
+            if found and found.estimate:
+                charts["timeline"] = timeline_chart(found.timeline, found.estimate, settings, lang)
         return {"padding": plan_chart(rows, settings, lang), **charts}
 
     def _open(self, path: str) -> None:

@@ -14,7 +14,6 @@ from seglab.views import charts
 from seglab.views.charts import (
     GREY,
     HALF_WIDTH,
-    INK,
     fitted,
     legend,
     new_chart,
@@ -32,20 +31,19 @@ from seglab.views.runs.labels import (
     settings_name,
     time_name,
 )
+from seglab.views.runs.time_charts import BAR, TimeBar, draw_times, label_bar, label_margin
 from seglab.wording import say
 
-_FEWEST_SLOTS = 3  # so that a single run is a bar and not a wall
 _WIDEST_LABEL = 250  # pixels
-_BAR = 0.62
 _RESERVED_ALPHA = 0.3
 
 
 @styled()
 def comparison_chart(runs: Mapping[int, Run], lang: str, shown: int | None = None) -> Figure:
     """A bar of time and a bar of memory for each run. The keys are the runs' numbers."""
-    labels = _labels(runs, lang)
-    left = round(max(map(text_width, labels))) + 10
-    middle = (left + HALF_WIDTH) // 2 - 8
+    bars = time_bars(runs, lang, shown)
+    left = label_margin(bars)
+    middle = round(left + (HALF_WIDTH - left) * (0.56 if any(e.estimate for e in bars) else 0.48))
     figure, time_axes = new_chart(
         say("batching.comparison_chart", lang),
         height=max(charts.HEIGHT, 72 + 19 * len(runs)),
@@ -53,31 +51,35 @@ def comparison_chart(runs: Mapping[int, Run], lang: str, shown: int | None = Non
         right=HALF_WIDTH - middle,
     )
     memory_axes = charts.add_axes(figure, middle + 14, HALF_WIDTH - 6, top=32, bottom=40)
+    draw_times(time_axes, bars, lang)
     largest = 1.0
     for slot, run in enumerate(runs.values()):
-        _draw_time(run, slot, time_axes, lang)
         largest = max(largest, _draw_memory(run, slot, memory_axes, lang))
 
     listed, traces = list(runs.values()), [run.shown_memory for run in runs.values()]
     names = [memory_name(name, lang, *traces) for name in FIGURES]
     origin, *others = origins(listed, lang)
-    across = (
-        say("simulation.time_axis", lang, time=time_name(listed, lang)),
-        say("simulation.mixed_axis" if others else "simulation.peak_axis", lang, origin=origin),
-    )
-    longest = max((max(run.times) for run in runs.values() if not run.failure), default=1)
-    room = max(1.45, 1 / (1 - 58 / (middle - left)))  # for the figure at the end of a bar
-    time_axes.set(xlim=(0, longest * room), xlabel=across[0])
-    memory_axes.set(xlim=(0, largest * room), xlabel=across[1])
-    spare = max(0, _FEWEST_SLOTS - len(runs)) / 2
-    for axes in (time_axes, memory_axes):
-        axes.set(ylim=(len(runs) - 0.4 + spare, -0.6 - spare), yticks=[])
-        axes.locator_params(axis="x", nbins=3)
-    time_axes.set_yticks(range(len(runs)), labels)
-    for number, label in zip(runs, time_axes.get_yticklabels(), strict=True):
-        label.set_fontweight("bold" if number == shown else "normal")
+    across = say("simulation.mixed_axis" if others else "simulation.peak_axis", lang, origin=origin)
+    room = max(1.45, 1 / (1 - 58 / (HALF_WIDTH - 20 - middle)))  # for each bar's figure
+    memory_axes.set(xlim=(0, largest * room), xlabel=across, ylim=time_axes.get_ylim(), yticks=[])
+    memory_axes.locator_params(axis="x", nbins=3)
     legend(figure, list(zip(names, (swatch(GREY, _RESERVED_ALPHA), swatch(GREY)), strict=True)))
     return figure
+
+
+def time_bars(runs: Mapping[int, Run], lang: str, shown: int | None = None) -> list[TimeBar]:
+    """Each run's time on the device in view."""
+    bars = []
+    for (number, run), label in zip(runs.items(), _labels(runs, lang), strict=True):
+        bar = TimeBar(label, run.settings.strategy.colour, time_name(run, lang), number == shown)
+        if run.simulated:
+            bar = bar._replace(estimate=run.estimate, outcome=peak_text(run.simulated, lang))
+        elif run.failure:
+            bar = bar._replace(outcome="✕ " + run.failure.outcome.text(lang))
+        else:
+            bar = bar._replace(times=run.times)
+        bars.append(bar)
+    return bars
 
 
 def _labels(runs: Mapping[int, Run], lang: str) -> list[str]:
@@ -103,28 +105,14 @@ def _labels(runs: Mapping[int, Run], lang: str) -> list[str]:
     return labels
 
 
-def _draw_time(run: Run, slot: int, axes: Axes, lang: str) -> None:
-    if run.failure:
-        _label_bar(axes, 0, slot, "✕ " + run.failure.outcome.text(lang))
-        return
-    axes.barh(slot, run.seconds, _BAR, color=run.settings.strategy.colour)
-    if len(run.times) > 1:
-        axes.hlines(slot, min(run.times), max(run.times), color=INK, linewidth=1.3)
-    _label_bar(axes, max(run.times), slot, seconds(run.seconds, lang))
-
-
 def _draw_memory(run: Run, slot: int, axes: Axes, lang: str) -> float:
     """Draws a run's reserved and allocated peaks, and returns the bar's length."""
     reserved, allocated = (size / MIB for size in run.shown_memory.peaks or NOTHING)
     colour, end = run.settings.strategy.colour, max(reserved, allocated)
-    axes.barh(slot, reserved, _BAR, color=colour, alpha=_RESERVED_ALPHA)
-    axes.barh(slot, allocated, _BAR, color=colour)
-    _label_bar(axes, end, slot, peak_text(run.shown_memory, lang, "reserved"))
+    axes.barh(slot, reserved, BAR, color=colour, alpha=_RESERVED_ALPHA)
+    axes.barh(slot, allocated, BAR, color=colour)
+    label_bar(axes, end, slot, peak_text(run.shown_memory, lang, "reserved"))
     return end
-
-
-def _label_bar(axes: Axes, end: float, slot: int, text: str) -> None:
-    axes.annotate(text, (end, slot), (4, 0), textcoords="offset points", va="center")
 
 
 @styled()

@@ -7,8 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from seglab.runs.records import Run
+from seglab.simulation.estimate import Estimate, rounded
+from seglab.sizes import format_size
 from seglab.text.batches import Padding
-from seglab.views.formatting import ONE_PASS_NOISE, percent, ratio, too_close
+from seglab.views.formatting import ONE_PASS_NOISE, percent, ratio, rough_ratio, too_close
 from seglab.views.runs.labels import settings_name
 from seglab.wording import Message
 
@@ -34,7 +36,9 @@ def insight(run: Run, runs: Sequence[Run] = (), tuned_size: int | None = None) -
         return Insight(Message(key, rows=run.check.rows_with("differs")), "bad")
     if not run.shown_memory.fits:
         return Insight(Message("insight.about", name=name, text=run.shown_memory.message), "warn")
-    rival = min(_rivals(run, runs), key=lambda each: each.seconds, default=None)
+    rival = min(_rivals(run, runs), key=lambda each: each.shown_seconds or 0, default=None)
+    if run.estimate:
+        return Insight(_on_simulated_gpu(run, run.estimate, rival, tuned_size))
     if rival and too_close(run.times, rival.times):
         smaller, larger = sorted([run, rival], key=lambda each: each.shown_memory.demand)
         saves = smaller.shown_memory.demand < _WORTH_NAMING * larger.shown_memory.demand
@@ -78,6 +82,72 @@ def _finding(run: Run, rival: Run | None) -> Message:
     return Message(run.model.wording(key), times=ratio(times), share=run.padding)
 
 
+def _on_simulated_gpu(
+    run: Run, estimate: Estimate, rival: Run | None, tuned_size: int | None
+) -> Message:
+    """Its estimated speed and the reason for it, and then how it compares or what to try."""
+    assert run.cut_estimate and run.estimated_times_cut
+    cut, model = run.cut_estimate, run.model
+    if run.settings.strategy.is_baseline:
+        key = "clock.baseline"
+    elif model.chooses_batches:
+        key = "clock.engine"
+    elif estimate.is_level_with(cut):
+        key = "clock.no_faster"
+    else:
+        key = "clock.gains" if estimate.seconds < cut.seconds else "clock.loses"
+    finding = Message(
+        key,
+        origin=run.shown_memory.origin,
+        name=settings_name(run.settings),
+        times=Message(model.wording("batching.times_cut"), times=_about(run.estimated_times_cut)),
+        launches=f"{rounded(estimate.launches):,.0f}",
+        cut_launches=f"{rounded(cut.launches):,.0f}",
+        busy=estimate.gpu_busy,
+        padding=estimate.padding_share,
+    )
+    return Message("clock.two", first=finding, second=_next(run, estimate, rival, tuned_size))
+
+
+def _next(run: Run, estimate: Estimate, rival: Run | None, tuned_size: int | None) -> Message:
+    if run.check.agreement is not None:
+        return Message("clock.draft", share=percent(run.check.agreement))
+    if rival and rival.estimate:
+        name, faster = settings_name(rival.settings), estimate.seconds / rival.estimate.seconds
+        if run.model.chooses_batches:
+            return Message("clock.against_best", rival=name, times=_about(1 / faster))
+        if estimate.is_level_with(rival.estimate):
+            ours, theirs = (format_size(each.shown_memory.demand) for each in (run, rival))
+            if ours == theirs:
+                return Message("clock.level", rival=name)
+            return Message("clock.level_but", rival=name, ours=ours, theirs=theirs)
+        if faster > 1:
+            return Message("clock.rival_is_faster", rival=name, times=_about(faster))
+    if tuned_size and run.settings.batch_size not in (None, tuned_size):
+        return Message("clock.try_tuned", size=tuned_size)
+    can_grow = not run.model.chooses_batches and len(run.settings.plan(run.rows)) > 1
+    if estimate.limit == "launches" and can_grow:
+        return Message("clock.try_larger")
+    ordered = _sorted_padding(run)
+    if ordered and estimate.gpu_busy * (run.padding - ordered.share) > _WORTH_SORTING:
+        return Message("clock.try_sorting", share=ordered.share)
+    return Message(f"clock.limit_{estimate.limit}")
+
+
+def _about(times: float) -> Message:
+    return Message("clock.about", time=rough_ratio(times))
+
+
+def _sorted_padding(run: Run) -> Padding | None:
+    """Its batches if the sentences were sorted by length, where that is up to the user."""
+    settings = run.settings
+    if settings.strategy.own:  # batches of the same sizes
+        return Padding(np.sort(run.rows.model_lengths), settings.plan(run.rows).starts)
+    if "sort" in settings.strategy.options:
+        return replace(settings, sort=True).padding(run.rows)
+    return None
+
+
 def _advice(run: Run, tuned_size: int | None) -> Message:
     settings, usual = run.settings, tuned_size or run.memory.device.batch_size
     if not (settings.model.is_exact or run.check.differences):
@@ -89,11 +159,7 @@ def _advice(run: Run, tuned_size: int | None) -> Message:
             return Message("insight.try_tuned", size=tuned_size)
         if settings.batch_size > 2 * usual and (run.times_cut or 1) < 1:
             return Message("insight.try_smaller", size=usual)
-    if settings.strategy.own or "sort" in settings.strategy.options:
-        if settings.strategy.own:  # batches of the same sizes
-            ordered = Padding(np.sort(run.rows.model_lengths), settings.plan(run.rows).starts)
-        else:
-            ordered = replace(settings, sort=True).padding(run.rows)
+    if ordered := _sorted_padding(run):
         if run.padding - ordered.share > _WORTH_SORTING:
             return Message("insight.try_sorting", share=ordered.share)
         if ordered.share > 2 * _WORTH_SORTING:

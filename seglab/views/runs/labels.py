@@ -73,10 +73,17 @@ def machine_line(machine: Machine, kind: DeviceKind, total: int, lang: str) -> s
     return say(f"batching.{kind.place.lower()}_machine", lang, **fields)
 
 
-def time_name(runs: Sequence[Run], lang: str) -> str:
+def measured_time_name(runs: Sequence[Run], lang: str) -> str:
     """Such as "time on the CPU"."""
     places = sorted({run.memory.device.place for run in runs})
     return say("batching.time_on", lang, place=" / ".join(places))
+
+
+def time_name(run: Run, lang: str) -> str:
+    """The name of its time on the device in view."""
+    if run.simulated:
+        return say("clock.time_on", lang, card=run.simulated.card)
+    return measured_time_name([run], lang)
 
 
 def origins(runs: Sequence[Run], lang: str) -> list[str]:

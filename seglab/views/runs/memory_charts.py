@@ -41,8 +41,8 @@ Points = NDArray[np.float64]  # rows of (x, reserved, allocated)
 def trace_points(memory: MemoryTrace) -> Points:
     """The memory before a run, then at each batch's peak and after it.
 
-    Measured batches go by seconds, and others by number: a GPU's time is never simulated. No probe
-    tells when within a batch the peak came, so it is drawn half way through.
+    Measured batches go by seconds, and others by number. No probe tells when within a batch the
+    peak came, so it is drawn half way through.
     """
     batches, start, ends = memory.batches, 0.5, [at + 1.5 for at in memory.positions]
     if memory.is_measured:

@@ -1,19 +1,28 @@
 """Runs as a table, for a page and for a terminal."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from itertools import groupby
+from typing import NamedTuple
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from seglab.models.base import shared_wording
 from seglab.runs.columns import figures_of
 from seglab.runs.records import Run
 from seglab.simulation.memory_trace import FIGURES
-from seglab.views.formatting import MISSING, ratio, seconds, text_table
+from seglab.views.formatting import MISSING, ratio, rough_ratio, seconds, text_table
 from seglab.views.html import join, muted, table, tag
 from seglab.views.runs import labels
 from seglab.views.runs.figures import check_figure, check_name, outcome
 from seglab.wording import say
+
+_Cell = tuple[str, str]  # a figure, and a spread that a narrow screen leaves out
+
+
+class _Column(NamedTuple):
+    name: str
+    cell: Callable[[Run], _Cell]
 
 
 def runs_table(runs: Mapping[int, Run], lang: str, shown: int | None = None) -> Markup:
@@ -22,31 +31,32 @@ def runs_table(runs: Mapping[int, Run], lang: str, shown: int | None = None) -> 
         (names, list(group))
         for names, group in groupby(runs.items(), lambda each: _ran_on(each[1], lang))
     ]
+    columns = _columns(list(runs.values()), lang)
     rows: list[list[object]] = []
     for names, group in groups:
         if len(groups) > 1:
             rows.append([muted(*names)])
         for number, run in group:
             name = labels.dotted_name(run.settings, lang)
-            time, spread, *figures = _figures(run, lang)
+            figures = (join([value, _aside(more)]) for value, more in _cells(run, columns))
             remarks = " · ".join(each.text(lang) for each in run.check.messages()[1:])
-            timed = outcome(run, lang) if run.failure else join([time, _aside(spread)])
             check = join(
                 [tag("span", check_figure(run, lang), cls="sl-nowrap"), _aside(remarks)], " "
             )
-            name = tag("b", name) if number == shown else name
-            rows.append([number, name, timed, *figures, check])
-    return table(["#", *_head(list(runs.values()), lang)], rows, numeric=range(2, 7))
+            rows.append([number, tag("b", name) if number == shown else name, *figures, check])
+    head = ["#", *_head(list(runs.values()), columns, lang)]
+    return table(head, rows, numeric=range(2, len(head) - 1))
 
 
 def runs_text(runs: Sequence[Run], lang: str) -> str:
-    rows = []
+    columns, rows = _columns(runs, lang), []
     for run in runs:
-        name, (time, spread, *figures) = labels.settings_name(run.settings), _figures(run, lang)
+        figures = (escape(value).striptags() + more for value, more in _cells(run, columns))
         check = " · ".join(each.text(lang) for each in run.check.messages())
-        last = outcome(run, lang).striptags() if run.failure else check
-        rows.append([name.text(lang), time + spread, *figures, last])
-    return text_table(_head(runs, lang), rows, numeric=range(1, 6))
+        name = labels.settings_name(run.settings).text(lang)
+        rows.append([name, *figures, MISSING if run.failure else check])
+    head = _head(runs, columns, lang)
+    return text_table(head, rows, numeric=range(1, len(head) - 1))
 
 
 def runs_text_by_data(runs: Sequence[Run], lang: str) -> str:
@@ -58,30 +68,63 @@ def runs_text_by_data(runs: Sequence[Run], lang: str) -> str:
     )
 
 
-def _head(runs: Sequence[Run], lang: str) -> list[str]:
+def _head(runs: Sequence[Run], columns: Sequence[_Column], lang: str) -> list[str]:
+    names = (column.name for column in columns)
+    return [say("batching.head_strategy", lang), *names, check_name(runs, lang)]
+
+
+def _cells(run: Run, columns: Sequence[_Column]) -> list[_Cell]:
+    return [column.cell(run) for column in columns]
+
+
+def _columns(runs: Sequence[Run], lang: str) -> list[_Column]:
+    """The figures on the device in view. If that is simulated, the measured time comes last."""
     traces, origin = [run.shown_memory for run in runs], " / ".join(labels.origins(runs, lang))
-    names = (labels.memory_name(name, lang, *traces) for name in FIGURES)
-    return [
-        say("batching.head_strategy", lang),
-        labels.time_name(runs, lang),
-        say(shared_wording((run.model for run in runs), "batching.head_times_cut"), lang),
-        say("batching.head_padding", lang),
-        *(say("batching.head_peak", lang, figure=name, origin=origin) for name in names),
-        check_name(runs, lang),
+    reserved, allocated = (labels.memory_name(name, lang, *traces) for name in FIGURES)
+    times_cut = say(shared_wording((run.model for run in runs), "batching.head_times_cut"), lang)
+    measured = _Column(labels.measured_time_name(runs, lang), partial(_measured, lang=lang))
+    others = [
+        _Column(times_cut, _times_cut),
+        _Column(say("batching.head_padding", lang), _padding),
+        _Column(
+            say("batching.head_peak", lang, figure=reserved, origin=origin),
+            partial(_peak, "reserved", lang=lang),
+        ),
+        _Column(allocated, partial(_peak, "allocated", lang=lang)),
     ]
+    if not (simulated := next((run for run in runs if run.simulated), None)):
+        return [measured, *others]
+    estimated = _Column(labels.time_name(simulated, lang), partial(_estimated, lang=lang))
+    return [estimated, *others, measured]
 
 
-def _figures(run: Run, lang: str) -> list[str]:
-    """Its time, the spread of that, its ratio, its padding and its peaks."""
-    found = figures_of(run, ("seconds", "times_cut", "batches", "padding"))
-    has_spread = len(run.times) > 1 and not run.failure
-    return [
-        MISSING if found["seconds"] is None else seconds(found["seconds"], lang),
-        f" ({min(run.times):.3g}–{max(run.times):.3g})" if has_spread else "",
-        ratio(found["times_cut"]),
-        f"{found['padding']:.1%}" if found["batches"] else MISSING,
-        *(labels.peak_text(run.shown_memory, lang, name) for name in FIGURES),
-    ]
+def _measured(run: Run, lang: str) -> _Cell:
+    if run.failure:
+        return outcome(run, lang), ""
+    spread = f" ({min(run.times):.3g}–{max(run.times):.3g})" if len(run.times) > 1 else ""
+    return seconds(run.seconds, lang), spread
+
+
+def _estimated(run: Run, lang: str) -> _Cell:
+    if not (estimate := run.estimate):
+        return MISSING, ""
+    return estimate.about.text(lang), say("clock.bracketed", lang, range=estimate.between)
+
+
+def _times_cut(run: Run) -> _Cell:
+    if not run.simulated:
+        return ratio(run.times_cut), ""
+    times = run.estimated_times_cut
+    return f"≈{rough_ratio(times)}" if times else MISSING, ""
+
+
+def _padding(run: Run) -> _Cell:
+    found = figures_of(run, ("batches", "padding"))
+    return f"{found['padding']:.1%}" if found["batches"] else MISSING, ""
+
+
+def _peak(figure: str, run: Run, lang: str) -> _Cell:
+    return labels.peak_text(run.shown_memory, lang, figure), ""
 
 
 def _aside(text: str) -> Markup:

@@ -13,6 +13,8 @@ from seglab.errors import SeglabError
 from seglab.simulation import allocations, cpu_formula
 from seglab.simulation.allocator import Allocator, Use
 from seglab.simulation.cards import Card, Host, Room
+from seglab.simulation.engine_schedule import engine_schedule
+from seglab.simulation.loading import after_loading
 from seglab.simulation.memory_trace import Failure
 from seglab.simulation.monpa_schedule import monpa_schedule
 from seglab.simulation.schedule import Schedule
@@ -180,6 +182,17 @@ class _Engine(Footprint):
                     first = end
                 else:
                     capacity = min(capacity, costs[end] - costs[first]) // 2
+
+    def schedules(self, work: Workload, card: Card) -> list[Schedule]:
+        """Of the batches as it plans them, so with none halved."""
+        batches: list[tuple[tuple[int, ...], int]] = []
+
+        def note(_: object, tokens: tuple[int, ...], capacity: int, draft: bool) -> bool:
+            batches.append((tokens, capacity))
+            return True
+
+        list(self.replay(work, card, after_loading(self.load, card).resident, note))
+        return [engine_schedule(batches, self.draft)]
 
 
 MONPA: Footprint = _Monpa()

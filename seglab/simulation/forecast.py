@@ -1,17 +1,16 @@
 """Will it fit? `forecast` is the one answer, for the panel, a run's guard, Tune and `simulate`."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from functools import lru_cache
 from itertools import repeat
 from math import inf
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from seglab.simulation.allocator import Allocator, Block, CardIsFull, Pool, Pools, Use
 from seglab.simulation.cards import Card, Host, Room
 from seglab.simulation.footprints import NO_MARGIN, CannotSimulate, Margin, Workload
+from seglab.simulation.loading import after_loading
 from seglab.simulation.memory_trace import NOTHING, Failure, MemoryTrace, Reading, TracedBatch
 from seglab.text.batches import Padding
 
@@ -32,7 +31,7 @@ def forecast(work: Workload, room: Room) -> MemoryTrace:
 
 def fits(work: Workload, card: Card) -> bool:
     """The verdict of `forecast`, which comes quickly for most batches that are too large."""
-    footprint, loaded = work.footprint, _loaded(work.footprint.load, card)
+    footprint, loaded = work.footprint, after_loading(work.footprint.load, card)
     limit = footprint.margin.within(card.limit(work.cap))
 
     def runs_through(part: Workload, pool: Allocator) -> bool:
@@ -109,7 +108,7 @@ def _by_replay(
         has_room = footprint.chooses_batches or trace.demand < _SURELY_FITS * trace.limit
         return footprint.margin != NO_MARGIN or (trace.fits and has_room)
 
-    resident = _loaded(footprint.load, card).resident
+    resident = after_loading(footprint.load, card).resident
     sizes = [size for size, _ in footprint.replay(work, card, resident, note)]
     if len(shapes) > footprint.most_shapes:
         planned = Padding.of_sizes(work.padding.lengths, sizes)
@@ -135,7 +134,7 @@ def _by_replay(
 def _replay(
     work: Workload, card: Card, picture_at: Reading | None, margin: Margin
 ) -> tuple[MemoryTrace, Allocator]:
-    limit, loaded = card.limit(work.cap), _loaded(work.footprint.load, card)
+    limit, loaded = card.limit(work.cap), after_loading(work.footprint.load, card)
     start = margin.within(limit), loaded.pool, card.falling
     pool = _RecordingAllocator(picture_at, *start) if picture_at else Allocator(*start)
     before, cap = Reading(pool.reserved, pool.allocated), limit if limit < card.usable else None
@@ -190,27 +189,6 @@ class _Attempts:
                 self._known.clear()
         self.peak = peak if self.peak is NOTHING else Reading(*map(max, self.peak, peak))
         return fitted
-
-
-class _Loaded(NamedTuple):
-    pool: Pool
-    resident: int  # what loading added, as the engine counts it
-    needed: int  # 0 if it fitted
-
-
-@lru_cache(maxsize=16)
-def _loaded(load: Callable[[Allocator, tuple[int, ...]], None], card: Card) -> _Loaded:
-    """The GPU after a warm-up, which no run's cap applies to."""
-    pool = Allocator(card.limit(None), card.pool, card.falling)
-    reserved, allocated = pool.reserved, pool.allocated
-    try:
-        load(pool, card.workspace)
-    except CardIsFull:
-        load(pool := Allocator(pool=card.pool), card.workspace)
-        return _Loaded(card.pool, 0, pool.reserved)
-    resident = max(pool.reserved - reserved, pool.allocated - allocated)
-    pool.empty_cache()
-    return _Loaded(pool.pool(), resident, 0)
 
 
 def _traced(

@@ -15,7 +15,7 @@ from seglab.models.monpa import MONPA, MONPA_CUT
 from seglab.models.warm_up import warm_up
 from seglab.probes.snapshots import pool_now, uses_now
 from seglab.simulation.allocations import engine_batch, monpa_batch
-from seglab.simulation.forecast import _loaded
+from seglab.simulation.loading import after_loading
 from seglab.sizes import MIB
 
 
@@ -83,7 +83,7 @@ def test_the_engine_makes_these_tensors(gpu, lengths, capacity, draft, monkeypat
 @pytest.mark.parametrize("model", [MONPA_CUT, MONPA, ENGINE, DRAFT], ids=repr)
 def test_a_loaded_model_lies_block_for_block_as_simulated(gpu, model, users):
     held = [torch.empty(size // 4, device="cuda") for size in users]
-    expected = _loaded(model.footprint.load, gpu.probe.room()).pool
+    expected = after_loading(model.footprint.load, gpu.probe.room()).pool
     warm_up(model, gpu)
     gpu.probe.start_afresh()
     real = pool_now(gpu.device, uses_now(gpu.device, gpu.probe.card))

@@ -1,0 +1,128 @@
+"""The kernels that the engine launches, and its waits. Tests hold them to torch's own."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from seglab.engine import gpu_batches
+from seglab.simulation.schedule import Floats, Kernels, Schedule, Stage
+
+_EMBEDDED, _HIDDEN, _EXPANDED, _TAGS = 128, 300, 1200, 222
+_WIDE_HEADS, _LAYERS = 12 * 32, 8  # the engine widens each head from 25
+_ENDINGS, _INNER = 123, 99  # its two kinds of tag
+_FLOAT = 4  # bytes
+_MASK_ALIGNMENT = 8  # torch copies the mask of any other length, at each layer
+
+
+class HostWork(NamedTuple):
+    """Seconds on the usual host, from `benchmarks/host_work.py`."""
+
+    batch: float = 0
+    sentence: float = 0
+    token: float = 0
+    position: float = 0  # of the longest sentence
+
+
+PREPARING = HostWork(100e-6, 15e-6, 0.3e-6)  # splitting, ids and layout
+HOST_VITERBI = HostWork(position=40e-6, token=5e-6)
+FINISHING = HostWork(50e-6, 20e-6, 0.4e-6)  # looking for near ties, and assembling words
+
+
+class _Batches(NamedTuple):
+    """Each has a number for each batch. A pass is one of a batch's `encoder_batches`."""
+
+    sentences: Floats
+    tokens: Floats
+    longest: Floats
+    passes: Floats
+    groups: Floats
+    unaligned_groups: Floats
+    positions: Floats  # tokens and padding
+    pairs: Floats  # of positions that attend to each other
+    real_pairs: Floats
+
+    def host_seconds(self, work: HostWork) -> Floats:
+        by_size = work.sentence * self.sentences + work.token * self.tokens
+        return work.batch + by_size + work.position * self.longest
+
+
+def engine_schedule(batches: Sequence[tuple[Sequence[int], int]], draft: bool) -> Schedule:
+    """Each batch is its sentences' numbers of tokens, longest first, and its capacity."""
+    found = _Batches(*np.array([_measure(*batch, draft) for batch in batches], float).T)
+    unpadded = found._replace(positions=found.tokens, pairs=found.real_pairs)
+    repeats, sizes = np.ones(len(batches), np.int64), found.sentences.astype(np.int64)
+    return Schedule(_stages(found, draft), _stages(unpadded, draft), repeats, sizes)
+
+
+def _measure(tokens: Sequence[int], capacity: int, draft: bool) -> tuple[int, ...]:
+    """One batch's figures, in the order of `_Batches`."""
+    passes = list(gpu_batches.encoder_batches(tokens, capacity, draft))
+    groups = [group for each in passes for group in each.groups]
+    return (
+        len(tokens),
+        sum(tokens),
+        tokens[0],
+        len(passes),
+        len(groups),
+        sum(1 for _, length in groups if length % _MASK_ALIGNMENT),
+        sum(each.tokens for each in passes),
+        sum(rows * length**2 for rows, length in groups),
+        sum(length * length for length in tokens),
+    )
+
+
+def _stages(batches: _Batches, draft: bool) -> list[Stage]:
+    on_gpu = np.where(batches.sentences > gpu_batches.MOST_DECODED_ON_HOST, 1.0, 0.0)
+    viterbi = [each.times(on_gpu) for each in _viterbi(batches, draft)]
+    return [
+        Stage(waits=1, host_seconds=batches.host_seconds(PREPARING)),  # it copies the ids in
+        Stage(_encoder(batches, draft), waits=1),  # the scores go out, or their order comes in
+        Stage(viterbi, 2 * on_gpu, (1 - on_gpu) * batches.host_seconds(HOST_VITERBI)),
+        Stage(host_seconds=batches.host_seconds(FINISHING)),
+    ]
+
+
+def _encoder(batches: _Batches, draft: bool) -> list[Kernels]:
+    dtype, layers = ("float16", _LAYERS - 1) if draft else ("float32", _LAYERS)
+    passes, positions, number = batches.passes, batches.positions, np.dtype(dtype).itemsize
+
+    def linear(inputs: int, outputs: int) -> Kernels:
+        numbers = positions * (inputs + outputs) + passes * inputs * outputs
+        return Kernels(passes, number * numbers, 2 * positions * inputs * outputs, "matmul", dtype)
+
+    def elementwise(launches: int, numbers_a_position: int) -> Kernels:
+        return Kernels(launches * passes, number * numbers_a_position * positions)
+
+    heads = number * positions * _WIDE_HEADS
+    layer = [
+        linear(_HIDDEN, 3 * _WIDE_HEADS),
+        Kernels(2 * batches.unaligned_groups),
+        Kernels(batches.groups, 4 * heads, 4 * batches.pairs * _WIDE_HEADS, "attention", dtype),
+        linear(_WIDE_HEADS, _HIDDEN),
+        elementwise(4, 10 * _HIDDEN),  # two residuals and two norms
+        linear(_HIDDEN, _EXPANDED),
+        elementwise(1, 2 * _EXPANDED),
+        linear(_EXPANDED, _HIDDEN),
+    ]
+    scores = _FLOAT * batches.tokens * _TAGS
+    ends = [
+        elementwise(7, 9 * _EMBEDDED),  # the mask and the embeddings
+        linear(_EMBEDDED, _HIDDEN),
+        linear(_HIDDEN, _TAGS),
+        Kernels(passes + np.where(passes > 1, 3, 2), 7 * scores),  # it gathers and levels them
+    ]
+    if draft:
+        layer.append(elementwise(1, 2 * _WIDE_HEADS))  # it joins the groups
+        ends += [elementwise(2, 5 * _HIDDEN), Kernels(1, 1.5 * scores)]  # the guess, and float32
+    return [*(each.times(layers) for each in layer), *ends]
+
+
+def _viterbi(batches: _Batches, draft: bool) -> list[Kernels]:
+    tokens, scores = batches.tokens, _FLOAT * batches.tokens * _TAGS
+    tables = _FLOAT * tokens * (_ENDINGS**2 + 3 * _INNER)
+    return [
+        Kernels(8 * (batches.longest - 1), 2 * tables + 14 * scores),
+        Kernels((3 if draft else 5) * batches.longest, 8 * scores),
+        Kernels(13, 10 * scores),
+    ]

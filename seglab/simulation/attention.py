@@ -13,7 +13,7 @@ from seglab.simulation.profile import AttentionOptions
 
 Kernel = Literal["flash", "efficient", "math"]
 
-_BYTES = {"float64": 8, "float32": 4, "float16": 2, "bfloat16": 2}
+BYTES = {"float64": 8, "float32": 4, "float16": 2, "bfloat16": 2}
 _VOLTA, _AMPERE = (7, 0), (8, 0)
 _WIDEST_FLASH_HEAD = 256
 _WIDEST_HEAD_IN_REGISTERS = 128
@@ -42,7 +42,7 @@ def kernel_for(options: AttentionOptions, capability: Capability | None) -> Kern
     >>> kernel_for(bert, (7, 5)), kernel_for(bert, (8, 9))
     ('math', 'flash')
     """
-    is_half = _BYTES[options.dtype] == 2
+    is_half = BYTES[options.dtype] == 2
     may_flash = options.allows_flash and options.head_width == options.value_width
     if not options.can_fuse:
         return "math"
@@ -57,7 +57,7 @@ def kernel_for(options: AttentionOptions, capability: Capability | None) -> Kern
     if not options.allows_efficient or options.dtype not in types:
         return "math"
     uses_tensor_cores = is_ampere or (is_half and capability >= _VOLTA)
-    alignment = 16 // _BYTES[options.dtype] if uses_tensor_cores else 1
+    alignment = 16 // BYTES[options.dtype] if uses_tensor_cores else 1
     is_aligned = options.head_width % alignment == options.value_width % alignment == 0
     return "efficient" if is_aligned and options.heads == options.key_heads else "math"
 
@@ -66,7 +66,7 @@ def attend(
     memory: Memory, options: AttentionOptions, shape: Shape, capability: Capability | None
 ) -> tuple[Any, list[Any]]:
     """Allocates and frees as the kernel does. Returns its result, and what autograd saves."""
-    kernel, number = kernel_for(options, capability), _BYTES[options.dtype]
+    kernel, number = kernel_for(options, capability), BYTES[options.dtype]
     held = []
     if options.mask == "bool":  # every kernel adds a mask of floats
         held.append(memory.allocate(number * shape.mask_rows * shape.keys))
@@ -98,7 +98,7 @@ def attend(
 
 def _math(memory: Memory, options: AttentionOptions, shape: Shape) -> tuple[Any, list[Any]]:
     new, free = memory.allocate, memory.free
-    number = _BYTES[options.dtype]
+    number = BYTES[options.dtype]
     exact, is_half = max(4, number), number == 2
     groups = options.heads // options.key_heads
     rows, key_rows = (shape.batch * options.heads * n for n in (shape.queries, shape.keys))

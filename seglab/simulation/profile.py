@@ -25,7 +25,7 @@ Lifetime = Literal["call", "next_call", "kept"]
 ZERO: Formula = (0, 0, 0, 0, 0, 0)
 
 
-def terms(size: int | Integers, width: int | Integers) -> NDArray[np.float64]:
+def terms(size: int | Integers, width: int | Integers | NDArray[np.float64]) -> NDArray[np.float64]:
     """What a formula's coefficients multiply.
 
     >>> float(np.dot((0, 0, 0, 0, 4, 0), terms(2, 10)))

@@ -11,6 +11,8 @@ from seglab.simulation.cards import Capability, Card, Host, Room
 from seglab.simulation.cpu_formula import ALLOCATOR_SLACK
 from seglab.simulation.footprints import Attempt, Footprint, Margin, Workload
 from seglab.simulation.profile import ZERO, AttentionOptions, Formula, Path, Profile, terms
+from seglab.simulation.profile_schedule import ProfileSchedule
+from seglab.simulation.schedule import Schedule
 from seglab.sizes import MIB
 from seglab.text.batches import Integers, Padding
 
@@ -22,6 +24,7 @@ class ProfiledFootprint(Footprint):
     """`is_on_gpu` says whether the weights are on a real GPU now, and so in its pool already."""
 
     margin = Margin(1.1, 20 * MIB)
+    counts_host_work = False
     most_shapes, groups = 128, 100  # it has many more tensors than monpa
 
     def __init__(self, profile: Profile, is_on_gpu: Callable[[], bool] = lambda: False) -> None:
@@ -29,6 +32,7 @@ class ProfiledFootprint(Footprint):
         self.users_bytes = sum(profile.weights)
         self._scripts = {False: _Script(profile.padded), True: _Script(profile.unpadded)}
         self._names = {each.name for each in profile.operations if each.kind == "matmul"}
+        self._schedules: dict[Capability, ProfileSchedule] = {}
 
     @property
     def load(self) -> "_Loader":  # type: ignore[override]
@@ -46,6 +50,11 @@ class ProfiledFootprint(Footprint):
                 before = 0 if work.kept_before is None else int(work.kept_before[batch])
                 call = _after_others, batch, before, kept[batch], *call
             yield size, attempt(*call)
+
+    def schedules(self, work: Workload, card: Card) -> list[Schedule]:
+        if card.capability not in self._schedules:
+            self._schedules[card.capability] = ProfileSchedule(self.profile, card.capability)
+        return self._schedules[card.capability].of(work.padding)
 
     def tensor_bytes(self, padding: Padding, room: Room) -> Integers:
         def peak(script: _Script, sizes: Integers, widths: Integers) -> Any:

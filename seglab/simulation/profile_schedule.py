@@ -60,14 +60,14 @@ class ProfileSchedule:
         """What the model would be given for each shape's mean text, if it padded nothing."""
         lengths, widths = np.array(self._widths.lengths), np.array(self._widths.widths)
         if not self._takes_tokens:  # its features may have any number for each character
-            return np.interp(shapes.mean_length, lengths, widths)
+            return np.asarray(np.interp(shapes.mean_length, lengths, widths))
         is_fixed = len(widths) > 1 and widths[0] == widths[-1]
         return shapes.mean_length + (0 if is_fixed else float(np.min(widths - lengths)))
 
 
 def _stages(path: Path, capability: Capability) -> Iterator[Stage]:
     made_on_host = [each.count for each in path.operations if each.name == "lift_fresh"]
-    yield Stage(waits=np.sum(made_on_host or [_ONE], 0))  # it copies the inputs in
+    yield Stage(waits=np.sum(made_on_host, 0) if made_on_host else _ONE)  # it copies the inputs in
 
     operations = [each for each in path.operations if each.kind != "allocation"]
     length, kernels = max(_LAYER, len(operations) / _MOST_STAGES), list[Kernels]()

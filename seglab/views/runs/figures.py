@@ -13,7 +13,6 @@ from seglab.views.formatting import (
     ONE_PASS_NOISE,
     percent,
     ratio,
-    rough_ratio,
     seconds,
     too_close,
 )
@@ -22,13 +21,14 @@ from seglab.views.runs.labels import (
     batching_name,
     check_tone,
     dotted_name,
+    estimated_speed,
     measured_time_name,
     memory_name,
     need_text,
     peak_text,
     time_name,
 )
-from seglab.wording import Message, say
+from seglab.wording import say
 
 _NOTICEABLE_SECONDS = 0.01
 
@@ -43,7 +43,7 @@ def run_figures(run: Run, lang: str) -> Markup:
         tile(
             say("batching.peak_memory", lang, origin=memory.origin), peaks, need_text(memory, lang)
         ),
-        tile(check_name([run], lang), check_figure(run, lang), *_verdicts(run, lang)),
+        tile(_check_name([run], lang), check_figure(run, lang), *_verdicts(run, lang)),
     )
 
 
@@ -54,7 +54,7 @@ def comparison_figures(runs: Sequence[Run], lang: str) -> Markup:
     trace, figure = least.shown_memory, least.shown_memory.device.capped_figure
     peak = peak_text(trace, lang, figure)
     memory = tile(
-        say("batching.least_memory", lang, origin=trace.origin, place=trace.device.place),
+        say("batching.least_memory", lang, origin=trace.origin),
         _named(least, peak, lang) if trace.fits else tag("span", peak, cls="sl-warn"),
         say("batching.peak_of", lang, figure=memory_name(figure, lang, trace)),
         say("batching.about_cut", lang) if least.settings.gives_the_reference else None,
@@ -64,7 +64,7 @@ def comparison_figures(runs: Sequence[Run], lang: str) -> Markup:
     worst = next((each for each in ("bad", "near", "warn") if each in tones), "good")
     named = [run for run in finished if check_tone(run) == worst]
     words = tile(
-        check_name(runs, lang),
+        _check_name(runs, lang),
         signed(say(f"batching.words_{worst}", lang, runs=len(named), total=len(finished)), worst),
         *(
             _verdicts(min(named, key=lambda run: run.check.checked_rows), lang)
@@ -130,7 +130,9 @@ def _best(by_time: Sequence[Run]) -> tuple[Run, Run | None]:
 
 
 def _engine_line(run: Run, lang: str) -> Markup:
-    figures = dotted_name(run.settings, lang), _time_figure(run, lang), _speed(run, lang)
+    figures = [dotted_name(run.settings, lang), _time_figure(run, lang)]
+    if not run.estimate:  # whose range takes the room
+        figures.append(_speed(run, lang))
     return tag("div", say("batching.other_engine", lang), " ", join(figures, " · "))
 
 
@@ -149,7 +151,7 @@ def _measured(run: Run, lang: str) -> str:
     return say("clock.measured", lang, time=time, place=run.memory.device.place)
 
 
-def check_name(runs: Sequence[Run], lang: str) -> str:
+def _check_name(runs: Sequence[Run], lang: str) -> str:
     return say(shared_wording((run.model for run in runs), "batching.check"), lang)
 
 
@@ -183,12 +185,10 @@ def _peak(run: Run, figure: str, lang: str) -> Markup:
 
 
 def _speed(run: Run, lang: str) -> str | None:
+    if run.simulated:
+        return estimated_speed(run).text(lang) if run.estimate else None
     key = run.model.wording("batching.times_cut")
-    if not run.simulated:
-        return say(key, lang, times=ratio(run.times_cut)) if run.times_cut else None
-    if not (times := run.estimated_times_cut):
-        return None
-    return say(key, lang, times=Message("clock.about", time=rough_ratio(times)))
+    return say(key, lang, times=ratio(run.times_cut)) if run.times_cut else None
 
 
 def _verdicts(run: Run, lang: str) -> list[str]:

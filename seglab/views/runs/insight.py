@@ -11,7 +11,7 @@ from seglab.simulation.estimate import Estimate, rounded
 from seglab.sizes import format_size
 from seglab.text.batches import Padding
 from seglab.views.formatting import ONE_PASS_NOISE, percent, ratio, rough_ratio, too_close
-from seglab.views.runs.labels import settings_name
+from seglab.views.runs.labels import estimated_speed, settings_name
 from seglab.wording import Message
 
 _WORTH_SORTING = 0.08  # of all positions
@@ -86,7 +86,7 @@ def _on_simulated_gpu(
     run: Run, estimate: Estimate, rival: Run | None, tuned_size: int | None
 ) -> Message:
     """Its estimated speed and the reason for it, and then how it compares or what to try."""
-    assert run.cut_estimate and run.estimated_times_cut
+    assert run.cut_estimate
     cut, model = run.cut_estimate, run.model
     if run.settings.strategy.is_baseline:
         key = "clock.baseline"
@@ -100,7 +100,7 @@ def _on_simulated_gpu(
         key,
         origin=run.shown_memory.origin,
         name=settings_name(run.settings),
-        times=Message(model.wording("batching.times_cut"), times=_about(run.estimated_times_cut)),
+        times=estimated_speed(run),
         launches=f"{rounded(estimate.launches):,.0f}",
         cut_launches=f"{rounded(cut.launches):,.0f}",
         busy=estimate.gpu_busy,

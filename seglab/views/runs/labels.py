@@ -12,7 +12,7 @@ from seglab.runs.settings import Settings
 from seglab.simulation.memory_trace import MemoryTrace
 from seglab.sizes import format_size
 from seglab.views.data import counts
-from seglab.views.formatting import MISSING, legible, shorten
+from seglab.views.formatting import MISSING, legible, rough_ratio, shorten
 from seglab.views.html import tag
 from seglab.wording import Message, say
 
@@ -75,8 +75,12 @@ def machine_line(machine: Machine, kind: DeviceKind, total: int, lang: str) -> s
 
 def measured_time_name(runs: Sequence[Run], lang: str) -> str:
     """Such as "time on the CPU"."""
-    places = sorted({run.memory.device.place for run in runs})
-    return say("batching.time_on", lang, place=" / ".join(places))
+    return say("batching.time_on", lang, place=places(runs))
+
+
+def places(runs: Sequence[Run]) -> str:
+    """Where they were measured."""
+    return " / ".join(sorted({run.memory.device.place for run in runs}))
 
 
 def time_name(run: Run, lang: str) -> str:
@@ -84,6 +88,12 @@ def time_name(run: Run, lang: str) -> str:
     if run.simulated:
         return say("clock.time_on", lang, card=run.simulated.card)
     return measured_time_name([run], lang)
+
+
+def estimated_speed(run: Run) -> Message:
+    """Such as "about 4.5× the speed of cut"."""
+    times = rough_ratio(run.estimated_times_cut)
+    return Message(run.model.wording("clock.about_times_cut"), times=times)
 
 
 def origins(runs: Sequence[Run], lang: str) -> list[str]:

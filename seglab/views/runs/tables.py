@@ -14,7 +14,7 @@ from seglab.simulation.memory_trace import FIGURES
 from seglab.views.formatting import MISSING, ratio, rough_ratio, seconds, text_table
 from seglab.views.html import join, muted, table, tag
 from seglab.views.runs import labels
-from seglab.views.runs.figures import check_figure, check_name, outcome
+from seglab.views.runs.figures import check_figure, outcome
 from seglab.wording import say
 
 _Cell = tuple[str, str]  # a figure, and a spread that a narrow screen leaves out
@@ -70,7 +70,8 @@ def runs_text_by_data(runs: Sequence[Run], lang: str) -> str:
 
 def _head(runs: Sequence[Run], columns: Sequence[_Column], lang: str) -> list[str]:
     names = (column.name for column in columns)
-    return [say("batching.head_strategy", lang), *names, check_name(runs, lang)]
+    check = shared_wording((run.model for run in runs), "batching.head_check")
+    return [say("batching.head_strategy", lang), *names, say(check, lang)]
 
 
 def _cells(run: Run, columns: Sequence[_Column]) -> list[_Cell]:
@@ -82,7 +83,6 @@ def _columns(runs: Sequence[Run], lang: str) -> list[_Column]:
     traces, origin = [run.shown_memory for run in runs], " / ".join(labels.origins(runs, lang))
     reserved, allocated = (labels.memory_name(name, lang, *traces) for name in FIGURES)
     times_cut = say(shared_wording((run.model for run in runs), "batching.head_times_cut"), lang)
-    measured = _Column(labels.measured_time_name(runs, lang), partial(_measured, lang=lang))
     others = [
         _Column(times_cut, _times_cut),
         _Column(say("batching.head_padding", lang), _padding),
@@ -90,12 +90,21 @@ def _columns(runs: Sequence[Run], lang: str) -> list[_Column]:
             say("batching.head_peak", lang, figure=reserved, origin=origin),
             partial(_peak, "reserved", lang=lang),
         ),
-        _Column(allocated, partial(_peak, "allocated", lang=lang)),
+        _Column(
+            say("batching.peak_of", lang, figure=allocated), partial(_peak, "allocated", lang=lang)
+        ),
     ]
     if not (simulated := next((run for run in runs if run.simulated), None)):
-        return [measured, *others]
-    estimated = _Column(labels.time_name(simulated, lang), partial(_estimated, lang=lang))
-    return [estimated, *others, measured]
+        name = labels.measured_time_name(runs, lang)
+        return [_Column(name, partial(_measured, lang=lang)), *others]
+    return [
+        _Column(labels.time_name(simulated, lang), partial(_estimated, lang=lang)),
+        *others,
+        _Column(
+            say("clock.head_measured", lang, place=labels.places(runs)),
+            lambda run: (_measured(run, lang)[0], ""),  # its spread has no room
+        ),
+    ]
 
 
 def _measured(run: Run, lang: str) -> _Cell:

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 from markupsafe import Markup
 from matplotlib.axes import Axes
-from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 
 from seglab.runs.settings import Settings
@@ -23,6 +22,7 @@ from seglab.wording import Message, say
 BAR = 0.62
 _FEWEST_SLOTS = 3  # so that a single run is a bar and not a wall
 _STRIPE = 7  # pixels, in which a GPU's many short kernels are drawn as one
+_ROOM_FOR_LEGEND = 800  # pixels
 _HOST_LOOKS: dict[Activity, tuple[str, float]] = {
     "own_work": (GREY, 0.75),
     "launching": (INK, 0.8),
@@ -62,8 +62,7 @@ def draw_times(axes: Axes, bars: Sequence[TimeBar], lang: str) -> None:
         end, text = 0.0, bar.outcome
         if bar.estimate:
             end, text = bar.estimate.seconds, bar.estimate.about.text(lang)
-            look = {"facecolor": to_rgba(bar.colour, 0.12), "edgecolor": bar.colour}
-            axes.barh(slot, end, BAR, hatch="////", linewidth=1.1, **look)  # type: ignore[arg-type]
+            axes.barh(slot, end, BAR, fill=False, hatch="///", edgecolor=bar.colour, linewidth=1.1)
         elif bar.times:
             end, text = max(bar.times), seconds(median(bar.times), lang)
             axes.barh(slot, median(bar.times), BAR, color=bar.colour)
@@ -77,7 +76,7 @@ def draw_times(axes: Axes, bars: Sequence[TimeBar], lang: str) -> None:
     spare = max(0, _FEWEST_SLOTS - len(bars)) / 2
     axes.set(xlim=(0, right or 1), ylim=(len(bars) - 0.4 + spare, -0.6 - spare))
     axes.set_xlabel(say("clock.mixed_axis", lang) if is_mixed else across)
-    axes.locator_params(axis="x", nbins=3)
+    axes.locator_params(axis="x", nbins=max(3, width // 70))
     axes.set_yticks(range(len(bars)), [bar.label for bar in bars])
     for bar, label in zip(bars, axes.get_yticklabels(), strict=True):
         label.set_fontweight("bold" if bar.is_shown else "normal")
@@ -90,8 +89,8 @@ def label_bar(axes: Axes, end: float, slot: int, text: str) -> None:
 def timeline_view(timeline: Timeline, estimate: Estimate, settings: Settings, lang: str) -> Markup:
     """The timeline, over the sentence that names the limit."""
     wide, narrow = (
-        timeline_chart(timeline, estimate, settings, lang, width, 150)
-        for width in (charts.FULL_WIDTH - 24, 700)
+        timeline_chart(timeline, estimate, settings, lang, *size)
+        for size in ((charts.FULL_WIDTH - 24, 150), (590, 170))
     )
     caveats = " ".join(each.text(lang) for each in estimate.caveats)
     sentence = note(limit_message(estimate).text(lang))
@@ -116,8 +115,10 @@ def timeline_chart(
     """A lane for what the CPU does in the first batches, and one for what the GPU does."""
     name = fitted(settings_name(settings).text(lang), 190)
     title = say("clock.timeline", lang, name=name, card=estimate.card)
-    is_tall = height >= charts.HEIGHT  # the legend then has a line of its own
-    figure, axes = new_chart(title, width=width, height=height, left=36, top=62 if is_tall else 42)
+    is_narrow = width < _ROOM_FOR_LEGEND  # the legend then has a line of its own
+    figure, axes = new_chart(
+        title, width=width, height=height, left=36, top=62 if is_narrow else 42
+    )
     shares = say("clock.shares", lang, busy=estimate.gpu_busy, padding=estimate.padding_share)
     figure.text(0, 1 - 32 / height, shares)
 
@@ -137,7 +138,7 @@ def timeline_chart(
     axes.spines["left"].set_visible(False)
     sizes = ", ".join(f"{size:,}" for size in dict.fromkeys(timeline.sizes))
     axes.set_xlabel(say("clock.timeline_axis", lang, batches=len(timeline.sizes), sizes=sizes))
-    legend(figure, [*marks, (say("clock.idle", lang), swatch(*_IDLE))], top=49 if is_tall else 29)
+    legend(figure, [*marks, (say("clock.idle", lang), swatch(*_IDLE))], top=49 if is_narrow else 29)
     return figure
 
 

@@ -17,6 +17,8 @@ _LAYER = 24  # operations, which are few enough to be taken as evenly mixed
 _MOST_STAGES = 16  # that a deep model is cut into, besides those that its reads end
 _BATCHED = {"bmm", "baddbmm", "addbmm"}
 _SIZED_BY_VALUES = {"nonzero", "masked_select", "_unique2", "unique_dim", "unique_consecutive"}
+# No batch that fits comes near these. With more, a sum of times would lose its smallest parts.
+_MOST_WORK, _MOST_COUNT = 2**56, 2**31
 _ONE = np.array([1.0, 0, 0, 0, 0, 0])
 _WIDTHS_FOR_A_CURVE = 3  # with fewer, a profile's formulas hold at those widths only
 
@@ -49,7 +51,7 @@ class ProfileSchedule:
         else:
             unpadded = [_shrunk(each, basis, real / width) for each in whole]
         padded = [
-            Stage([_at(each, basis) for each in stage.kernels], _value(stage.waits, basis, 1))
+            Stage([_at(each, basis) for each in stage.kernels], _count(stage.waits, basis))
             if np.any(stage.waits)
             else Stage([_at(each, basis) for each in stage.kernels])
             for stage in stages
@@ -66,7 +68,7 @@ class ProfileSchedule:
 
 
 def _stages(path: Path, capability: Capability) -> Iterator[Stage]:
-    made_on_host = [each.count for each in path.operations if each.name == "lift_fresh"]
+    made_on_host = [each.count for each in path.operations if _is_copied_in(each)]
     yield Stage(waits=np.sum(made_on_host, 0) if made_on_host else _ONE)  # it copies the inputs in
 
     operations = [each for each in path.operations if each.kind != "allocation"]
@@ -81,6 +83,11 @@ def _stages(path: Path, capability: Capability) -> Iterator[Stage]:
             kernels = []
     if kernels:
         yield Stage(_merged(kernels))
+
+
+def _is_copied_in(operation: Operation) -> bool:
+    """Whether it makes a tensor from Python's values. An empty one needs no copy."""
+    return operation.name == "lift_fresh" and any(any(each.size) for each in operation.tensors)
 
 
 def _kernels(operation: Operation, capability: Capability) -> list[Kernels]:
@@ -103,10 +110,12 @@ def _attention(call: Kernels, options: AttentionOptions, capability: Capability)
     """The kernels of `attention.attend`, whose sizes follow from the call's arithmetic."""
     count, number = call.launches, BYTES[options.dtype]
     cells = call.flops / (2 * (options.head_width + options.value_width))
-    kernels = []
+    kernel, mask_cells, kernels = kernel_for(options, capability), cells / options.heads, []
     if options.mask == "bool":  # every kernel adds a mask of floats
-        kernels.append(_plain(3 * count, (1 + number) * cells / options.heads))
-    if kernel_for(options, capability) != "math":
+        kernels.append(_plain(3 * count, (1 + number) * mask_cells))
+    if kernel == "efficient" and options.mask != "none":  # it aligns the mask, at most widths
+        kernels.append(_plain(2 * count, 3 * number * mask_cells))
+    if kernel != "math":
         return [*kernels, call]
 
     exact, is_half = max(4, number), number == 2
@@ -147,9 +156,9 @@ def _merged(kernels: Iterable[Kernels]) -> list[Kernels]:
 def _at(kernels: Kernels, basis: Floats) -> Kernels:
     """For some shapes of batch, given their `terms`."""
     return kernels._replace(
-        launches=_value(kernels.launches, basis, 1),
-        bytes_moved=_value(kernels.bytes_moved, basis, 0),
-        flops=_value(kernels.flops, basis, 0),
+        launches=_count(kernels.launches, basis),
+        bytes_moved=_value(kernels.bytes_moved, basis),
+        flops=_value(kernels.flops, basis),
     )
 
 
@@ -157,9 +166,14 @@ def _shrunk(kernels: Kernels, basis: Floats, share: Floats) -> Kernels:
     """With each text's work cut to a share of its width, which attention's follows twice."""
     power = 2 if kernels.kind in ("attention", "batched_matmul") else 1
     shrunk = _at(kernels, np.concatenate([basis[:3], basis[3:] * share**power]))
-    return shrunk._replace(launches=_value(kernels.launches, basis, 1))
+    return shrunk._replace(launches=_count(kernels.launches, basis))
 
 
-def _value(formula: float | Floats, basis: Floats, least: float) -> Floats:
-    """A formula can fall below `least` at a size that it was not solved from."""
-    return np.asarray(np.maximum(least, np.dot(formula, basis)))
+def _value(formula: float | Floats, basis: Floats) -> Floats:
+    """A formula can fall below zero at a size that it was not solved from."""
+    return np.asarray(np.clip(np.dot(formula, basis), 0, _MOST_WORK))
+
+
+def _count(formula: float | Floats, basis: Floats) -> Floats:
+    """Of launches or waits. Whatever is in a profile ran at least once."""
+    return np.clip(_value(formula, basis), 1, _MOST_COUNT)

@@ -3,7 +3,8 @@
     tools/gpu_check.py FOLDER
 
 Each step's output goes to a file in FOLDER. A step that fails or runs out of time does not stop
-the others, and the exit status is then 1.
+the others, and the exit status is then 1. The steps that set an estimate beside a measured time are
+also printed, since a time outside its range fails nothing.
 """
 
 import subprocess
@@ -11,11 +12,14 @@ import sys
 import time
 from pathlib import Path
 
+PRINTED = "doctor", "estimates"
+
 
 def steps(folder):
-    """Each with its seconds, which add up to under nine minutes."""
+    """Each with its seconds, which add up to under ten minutes."""
     return {
         "doctor": (130, ["-m", "seglab", "doctor", "--gpu", "-o", folder / "runs.json"]),
+        "estimates": (45, ["benchmarks/estimates.py"]),
         "tests": (140, ["-m", "pytest", "-m", "gpu", "-v"]),
         "fits": (60, ["benchmarks/fits.py", "10"]),
         "exactness": (50, ["benchmarks/exactness.py", "--device", "cuda"]),
@@ -44,6 +48,8 @@ def main(folder):
         with path.open("w") as log:
             outcomes.append(outcome(arguments, seconds, log))
         print(f"{name}: {outcomes[-1]} in {time.monotonic() - started:.0f} s, {path}", flush=True)
+        if name in PRINTED:
+            print(path.read_text(errors="replace"), flush=True)
     return int(set(outcomes) != {"passed"})
 
 

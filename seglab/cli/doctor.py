@@ -70,9 +70,11 @@ def _prove_gpu(output: Path, lang: str) -> int:
     finally:  # what ran before a crash is the best evidence of its cause
         if runs:
             print(f"\n{say('setup.runs_saved', lang, path=save_runs(runs, output))}\n")
-    return _print(
-        [(_GOOD if ok else _BAD, subject, found) for subject, ok, found in outcomes], lang
-    )
+    findings: list[_Line] = []
+    for each in outcomes:
+        otherwise = _BAD if each.required else _WARNING
+        findings.append((_GOOD if each.passed else otherwise, each.subject, each.found))
+    return _print(findings, lang)
 
 
 def _print(findings: list[_Line], lang: str) -> int:

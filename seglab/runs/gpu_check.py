@@ -1,4 +1,4 @@
-"""`seglab doctor --gpu`: whether the words, probe, simulation and cap hold on a GPU."""
+"""`seglab doctor --gpu`: whether the words, probe, simulation, estimates and cap hold on a GPU."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -28,9 +28,12 @@ _SIMULATION_WITHIN, _SIMULATION_SLACK = 0.1, 4 * MIB
 
 
 class Outcome(NamedTuple):
+    """One that is not `required` is only a warning when it has not passed."""
+
     subject: Message
     passed: bool
     found: Message
+    required: bool = True
 
 
 def check_gpu(context: RunContext, on_run: Callable[[Run], object]) -> Steps[list[Outcome]]:
@@ -40,6 +43,7 @@ def check_gpu(context: RunContext, on_run: Callable[[Run], object]) -> Steps[lis
     usual = (Settings.of(e, batch_size=context.kind.batch_size) for e in compared_by_default(MONPA))
     runs = yield from comparing(rows, context, usual, on_run=on_run)
     outcomes = [_words(run) for run in runs[1:]] + [_simulation(run, card) for run in runs]
+    outcomes += [_time(run, card) for run in runs]
     chunked = next(run for run in runs if run.settings.strategy is CHUNKED)
     outcomes.append(_probe(chunked, context))
 
@@ -74,6 +78,23 @@ def _simulation(run: Run, card: Card) -> Outcome:
     )
     found = Message("setup.against_simulation", measured=_pair(measured), simulated=_pair(expected))
     return Outcome(Message("setup.simulation_of", name=run.settings.title), passed, found)
+
+
+def _time(run: Run, card: Card) -> Outcome:
+    """A miss is not a fault of the installation: another program on the host can cause one."""
+    subject = Message("setup.time_of", name=run.settings.title)
+    if run.failure:
+        return Outcome(subject, False, _ending(run), required=False)
+    measured = Message("clock.seconds", count=f"{run.seconds:,.3f}")
+    if not (estimate := simulate_rows(run.rows, run.settings, card).estimate):
+        return Outcome(subject, False, Message("setup.no_estimate", measured=measured), False)
+    low, high = estimate.range
+    is_inside = low <= run.seconds <= high
+    key = "setup.inside_estimate" if is_inside else "setup.outside_estimate"
+    found = Message(key, measured=measured, estimate=estimate.message)
+    if estimate.speed_of:
+        found = Message("setup.at_speed_of", found=found, card=estimate.speed_of)
+    return Outcome(subject, is_inside, found, required=False)
 
 
 def _probe(run: Run, context: RunContext) -> Outcome:

@@ -97,7 +97,9 @@ def test_doctor_proves_a_gpu_and_saves_its_runs(gpu, in_tmp, capsys, monkeypatch
     monkeypatch.setattr(gpu_check, "_ROWS", 4)
     monkeypatch.setattr(gpu_check, "_CAP_ABOVE_REST", 44 * 2**20)
     assert main(["doctor", "--gpu"]) == 0
-    assert capsys.readouterr().out.count("4 of 4 rows equal cut") == 5
+    printed = capsys.readouterr().out
+    assert printed.count("4 of 4 rows equal cut") == 5
+    assert len(re.findall(r"time of .* measured .* the estimate of about", printed)) == 5
     *compared, capped, recovered = seglab.load_runs("gpu-runs.json")
     assert len(compared) == 5 and capped.failure and not recovered.failure
 

@@ -2,8 +2,8 @@
 
     python benchmarks/gpu_rates.py [FOLDER]
 
-FOLDER has `operations.csv.gz` and `models.csv`, and is `../shared/gpu-times` by default. It needs no
-GPU and no network. It exits with 1 if a target is missed, or if `speeds.py` has other rates.
+FOLDER has `operations.csv.gz` and `models.csv`, and is `../shared/gpu-times` by default. It needs
+no GPU and no network. It exits with 1 if a target is missed, or if `speeds.py` has other rates.
 """
 
 import sys

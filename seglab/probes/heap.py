@@ -1,6 +1,7 @@
 """Giving the heap's free memory back to the system, so that a process's size shows new use."""
 
 import ctypes
+import mmap
 from contextlib import suppress
 from typing import Any
 
@@ -21,20 +22,21 @@ def trim_heap() -> None:
     """It does nothing where the C library is not glibc."""
     with suppress(OSError, AttributeError, TypeError):
         libc = ctypes.CDLL(None)
+        _release_end_of_threads_heap(libc)
         libc.malloc_trim(0)
-        _trim_end_of_threads_heap(libc)
 
 
-def _trim_end_of_threads_heap(libc: Any) -> None:
-    """`malloc_trim` keeps the end of any heap but the main thread's, which can be 64 MiB.
+def _release_end_of_threads_heap(libc: Any) -> None:
+    """`malloc_trim` keeps the end of any heap but the first, which can be 64 MiB.
 
-    It does release a gap before the end. So this takes all that is free, without touching it, and
-    frees everything but the last block.
+    A thread has such a heap, and so has the main thread once an allocation has failed. This takes
+    all that is free, gives its pages back to the system, and frees it again.
     """
     libc.mallinfo2.restype, libc.malloc.restype = _HeapInfo, ctypes.c_void_p
     libc.malloc.argtypes, libc.free.argtypes = [ctypes.c_size_t], [ctypes.c_void_p]
-    *blocks, last = (libc.malloc(MIB) for _ in range(libc.mallinfo2().free_bytes // MIB + 1))
-    for block in blocks:
+    libc.madvise.argtypes = [ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int]
+    blocks = [libc.malloc(MIB) for _ in range(libc.mallinfo2().free_bytes // MIB)]
+    for block in filter(None, blocks):
+        first_page = block + -block % mmap.PAGESIZE  # only the pages that lie wholly inside it
+        libc.madvise(first_page, MIB - mmap.PAGESIZE, mmap.MADV_DONTNEED)
         libc.free(block)
-    libc.malloc_trim(0)
-    libc.free(last)

@@ -7,6 +7,7 @@ from seglab.panel.batching.strategy_state import SETTINGS
 from seglab.panel.section import Section
 from seglab.panel.state import MODEL, ROWS
 from seglab.runs.stages import time_stages
+from seglab.runs.strategies import FAST
 from seglab.simulation.footprints import CannotSimulate
 from seglab.views.html import muted
 from seglab.views.runs.labels import settings_name
@@ -21,7 +22,7 @@ class StagesPart(Section[BatchingState]):
         timeline = self.view(self._timeline, *ROWS, *SETTINGS, *MEMORY, "copies", "device")
         button = self.button("batching.time_stages", self._measure)
         measured = self.column(self.row(button, self.progress), self.result("stage_times"))
-        self.only_if(measured, lambda: not self.lab.uses_own_model, *MODEL)
+        self.only_if(measured, lambda: FAST.model_for(self.lab.model), *MODEL)
         return self.column(timeline, self.notice, measured)
 
     def _timeline(self, lang: str) -> object:

@@ -121,13 +121,21 @@ def test_lesson_0_keeps_the_scores_from_before_a_word_was_added(open_lesson):
 
 def test_lesson_1_shows_the_peaks_that_its_answers_give(open_lesson):
     lesson = open_lesson("zh-TW/1-batching-and-memory")
+    seconds = lesson.value_at("simulations = ")
+    assert 4.5 < seconds["per_row"] < 6
+    assert seconds["all_at_once"] == pytest.approx(seconds["chunked"], rel=0.05)
+    assert "瓶頸是等待" in lesson.read_to("逐列為什麼比較慢")["text/plain"]
     lesson.read_to("lab1 =")
+    lesson.panel.set("輸入批次大小", 1)
+    assert "瓶頸是啟動" in lesson.panel.text
+    lesson.panel.set("輸入批次大小", 8)
     lesson.panel.click("逐列", "一次全部", "分批")
     lesson.panel.set("列數", 2)  # in place of 30, to save a minute
     assert "比較 5 次執行" in lesson.click("全部比較")
     lesson.panel.set("列數", 30)
     lesson.read_to("為什麼要先切句")
-    lesson.click("記憶體", "上方的設定", "照文章的方式測量")
+    assert "CPU 上最快的分批方式" in lesson.click("這台的 CPU")
+    lesson.click("模擬的 GPU", "記憶體", "上方的設定", "照文章的方式測量")
     given, by_monpa, by_seglab = lesson.value_at("import monpa")
     assert by_monpa <= 200 < by_seglab == given
 
@@ -162,14 +170,17 @@ def test_lesson_2_runs_out_where_it_says(open_lesson):
     assert "would not fit" in lesson.set("batch size, typed", 17).split("Measure")[0]
     lesson.read_to("but it is 16")
 
-    lesson.read_to("Let the lab choose")
+    lesson.read_to("Find the bend")
     lesson.set("memory cap", "")
-    lesson.click("Tune")
+    lesson.set("GPU", "T4")
+    assert "the smallest past the bend" in lesson.click("Tune")
+    assert "the smallest past the bend" in lesson.read_to("What to notice")["text/plain"]
+    lesson.click("this CPU")
     lesson.panel.set("seconds", 3)
     chosen = re.search(r"Use batch size \d+", lesson.click("Find the batch size"))[0]
 
     lesson.read_to("Exercise 3")
-    lesson.click("Batching", "use all", "all at once", "Memory", "the settings above")
+    lesson.click("Batching", "simulated GPU", "use all", "all at once", "Memory", "the settings above")
     lesson.set("GPU", "T4")
     assert "On a simulated T4 this fits" in lesson.set("data", "×8")
     assert "would not fit on a simulated T4" in lesson.set("data", "×16")

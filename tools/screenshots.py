@@ -15,16 +15,19 @@ from pathlib import Path
 from pictures import small_png, with_palette
 from PIL import Image
 
+import seglab
+
 ASSETS = Path(__file__).parents[1] / "assets"
 RUNS = ASSETS / "runs.json"
 SEGLAB = sys.executable, "-m", "seglab"
+RECORDING = "--rows", "100", "--batch-size", "32", "--repeats", "3"
 STILLS = {
     "batching": "RUNS --strategy chunked",
     "batching-chinese": "RUNS --strategy chunked --lang zh-TW",
     "batching-dark": "RUNS --shown 4 --theme dark --tab memory",
     "simulation": "--rows 100 --strategy all_at_once --card 1GiB --tab simulation",
     "words": "--page words --press 'Side by side' --press 'Compare on the data'",
-    "tune": "--page tune --press 'Find the batch size'",
+    "tune": "--page tune",
     "tokenizer": "--page tokenizer",
     "vocabulary": "--page vocabulary --rows 100 --press 'Build vocabulary'",
 }
@@ -51,12 +54,15 @@ def save_animation(path):
 
 def main(*names):
     if not RUNS.exists():
-        RUNS.write_bytes(subprocess.check_output([*SEGLAB, "compare", "--repeats", "3", "--json"]))
-    for name in names or [*STILLS, "report", "animation"]:
+        RUNS.write_bytes(subprocess.check_output([*SEGLAB, "compare", *RECORDING, "--json"]))
+    for name in names or [*STILLS, "report", "timeline", "animation"]:
         if name == "animation":
             save_animation(ASSETS / "animation.gif")
         elif name == "report":
             subprocess.run([*SEGLAB, "report", RUNS, "-o", ASSETS / "report.png"], check=True)
+        elif name == "timeline":
+            found = seglab.simulate(seglab.sample(), "text", batch_size=8)
+            seglab.report(found).save(ASSETS / "timeline.png", chart="timeline")
         else:
             path = screenshot(f"{STILLS[name]} --scale 1.5", ASSETS / f"{name}.png")
             path.write_bytes(small_png(path.read_bytes()))

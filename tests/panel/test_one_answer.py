@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 import seglab
+from seglab.simulation.estimate import two_figures
 from seglab.sizes import format_size
 from seglab.views.formatting import ratio, seconds
 from seglab.wording import say
@@ -22,6 +23,15 @@ STRATEGIES = ("per row", "all at once", "chunked", "fast")
 
 def text_of(markup):
     return " ".join(html.unescape(re.sub(r"(?s)<style.*?</style>|<[^>]*>", " ", markup)).split())
+
+
+def estimate_text(row):
+    if pd.isna(row.estimated_seconds):
+        return "—"
+    scale, unit = (1, "s") if row.estimated_seconds >= 0.1 else (1000, "ms")
+    names = "estimated_seconds", "estimated_seconds_low", "estimated_seconds_high"
+    middle, low, high = (two_figures(scale * row[name]) for name in names)
+    return f"about {middle} {unit} ({low} to {high})"
 
 
 def act(panel, pick):
@@ -62,10 +72,15 @@ def check_the_views(panel):
     names = FIGURES if simulates else ("process memory", "live tensors")
     time = "✕ over the cap" if pd.notna(row.failure) else seconds(row.seconds, "en")
     times_cut = ratio(None if pd.isna(row.times_cut) else row.times_cut)
+    first, last = time, ""
+    if simulates:
+        first, times_cut, last = estimate_text(row), "—", f" {time}"
+        if fits:
+            times_cut = f"≈{two_figures(row.estimated_times_cut)}×"
 
     report = panel.lab.report()
     padding = "—" if row.strategy == "fast" else f"{row.padding:.1%}"
-    in_table = f"{time} {times_cut} {padding} {sizes[0]} {sizes[1]}"
+    in_table = f"{first} {times_cut} {padding} {sizes[0]} {sizes[1]}{last}"
     in_tiles = f"{sizes[0]} {names[0]} {sizes[1]} {names[1]}" if "iB" in sizes[0] else sizes[0]
     in_chart = f"{names[1]} {sizes[1]} {names[0]} {sizes[0]}"
     page, whole = (
@@ -73,7 +88,13 @@ def check_the_views(panel):
         text_of(report._page()),
     )
     assert in_table in page and (len(table) == 1 or in_table in whole)
-    assert f"{times_cut} {padding} {sizes[0]} {sizes[1]}" in " ".join(repr(report).split())
+    assert in_table in " ".join(repr(report).split())
+    if simulates and fits:
+        about = first.partition(" (")[0]
+        for view in page.split("3 Measure")[-1], whole:
+            assert view.count(about) >= 2  # in the chart, and in the table or a tile
+    for view in page, whole, repr(report):
+        assert simulates or not re.search(r"estimate|about \d", view)
     assert in_tiles in whole and (in_tiles in page or "runs compared" in page)
     assert "iB" not in sizes[0] or (in_chart in page and in_chart in whole)
     for view in page, whole, repr(report):
@@ -89,7 +110,9 @@ def check_the_views(panel):
         assert alone.fits == fits and (
             not fits or [alone.peak_reserved, alone.peak_allocated] == peaks
         )
+        assert alone.seconds == (row.estimated_seconds if fits else None)
         if panel.lab._batching.settings == settings:
+            assert not fits or first in page.split("3 Measure")[0]
             assert f"{card}: " + (f"peak reserved {sizes[0]}" if fits else "batch ") in page
 
 
@@ -107,7 +130,8 @@ def test_every_view_agrees_after_any_actions(open_lab, seed):
     panel.click("Run", "Save and open", "Runs as JSON")
     saved = json.loads(Path("seglab-files/runs.json").read_bytes())["runs"]
     summaries, table = pd.DataFrame(run["summary"] for run in saved), panel.lab.table
-    for name in "times_cut", "peak_allocated", "simulated_peak_reserved", "simulated_fits":
+    simulated = "simulated_peak_reserved", "simulated_fits", "estimated_seconds"
+    for name in "times_cut", "peak_allocated", *simulated:
         assert list(summaries[name].fillna(-1)) == list(table[name].fillna(-1))
 
 

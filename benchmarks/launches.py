@@ -10,6 +10,8 @@ from seglab.engine.devices import resolve_device
 from seglab.engine.monpa_adapter import real_monpa
 from seglab.text.rows import Rows
 
+SIZES = 4, 32, 100
+
 
 def monpa_cut_batch(texts):
     with real_monpa(resolve_device("cuda")) as monpa:
@@ -18,7 +20,7 @@ def monpa_cut_batch(texts):
 
 def counted(cut_batch, texts):
     counts = import_module("arithmetic").counts  # the stub loads it after torch
-    cut_batch(texts)  # loads the model
+    cut_batch(texts[:1])  # loads the model
     before = counts()
     cut_batch(texts)
     return " | ".join(f"{counts()[name] - before[name]:,}" for name in ("launches", "waits"))
@@ -31,6 +33,6 @@ if __name__ == "__main__":
         "Exact": seglab.Segmenter(device="cuda").cut_batch,
         "Draft": seglab.Segmenter(device="cuda", draft=True).cut_batch,
     }
-    print("| | Launches, 4 sentences | Waits | Launches, 32 sentences | Waits |")
+    print("| |", *(f"Launches, {size} sentences | Waits |" for size in SIZES))
     for name, way in ways.items():
-        print(f"| {name} | {counted(way, sentences[:4])} | {counted(way, sentences[:32])} |")
+        print(f"| {name} |", *(f"{counted(way, sentences[:size])} |" for size in SIZES))

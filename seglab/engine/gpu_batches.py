@@ -6,9 +6,11 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-# The GPU's Viterbi launches some 14 kernels a position, however few the sentences. Up to this many
-# sentences, the host's is expected to be quicker.
-MOST_DECODED_ON_HOST = 16
+# The host's Viterbi takes time for each token, and the GPU's for each position. On a T4 they are
+# level at about this many tokens a position, as `benchmarks/engine_estimates.py` shows.
+MOST_DECODED_ON_HOST = 28
+# Past this many positions of padding, the launches of one more batch cost less.
+_MOST_PADDING = 512
 
 # Upper bounds, in bytes. The encoder's allows for attention without a fused kernel.
 _ENCODER_PER_TOKEN = 40_000
@@ -26,6 +28,11 @@ def capacity(memory_limit: int, resident: int) -> int:
 def cost(characters: int) -> int:
     """The decoder's bytes for one sentence, which count against the `capacity`."""
     return (characters + 2) * _DECODER_PER_TOKEN + _DECODER_PER_SENTENCE
+
+
+def decodes_on_host(tokens: Sequence[int]) -> bool:
+    """Whether the host's Viterbi takes sentences of these lengths, which come longest first."""
+    return sum(tokens) <= MOST_DECODED_ON_HOST * tokens[0]
 
 
 class EncoderBatch(NamedTuple):
@@ -51,7 +58,8 @@ def encoder_batches(tokens: Sequence[int], capacity: int, draft: bool) -> Iterat
             groups = [(rows, length) for length, rows in Counter(padded[:count]).items()]
         else:
             length = tokens[first]
-            count = min(max(1, capacity // _ENCODER_PER_TOKEN // length), len(tokens) - first)
+            some = tokens[first : first + max(1, capacity // _ENCODER_PER_TOKEN // length)]
+            count = bisect_right(list(accumulate(length - each for each in some)), _MOST_PADDING)
             groups, size = [(count, length)], count * length
         yield EncoderBatch(slice(first, first + count), groups, size)
         first += count

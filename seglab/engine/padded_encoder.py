@@ -58,8 +58,7 @@ class PaddedEncoder:
 
     def __call__(self, sentences: Sequence[Ids], capacity: int) -> Tensor:
         """Tag scores [tokens, tags] for sentences that come longest first."""
-        batches = list(encoder_batches([len(ids) for ids in sentences], capacity, self.draft))
-        arrays = [each for batch in batches for each in _lay_out(sentences[batch.sentences], batch)]
+        batches, arrays = lay_out(sentences, capacity, self.draft)
         # In one copy, since each waits for the device's queue.
         whole = torch.from_numpy(np.concatenate(arrays)).to(self.device)
         parts = whole.split([len(each) for each in arrays])
@@ -99,7 +98,16 @@ class PaddedEncoder:
         return F.linear(F.linear(hidden, *self.expand).relu_(), *self.contract)
 
 
-def _lay_out(sentences: Sequence[Ids], batch: EncoderBatch) -> tuple[Ids, Ids, Ids]:
+def lay_out(
+    sentences: Sequence[Ids], capacity: int, draft: bool
+) -> tuple[list[EncoderBatch], list[Ids]]:
+    """The encoder's batches, and the three `_inputs` of each."""
+    batches = list(encoder_batches([len(ids) for ids in sentences], capacity, draft))
+    arrays = [each for batch in batches for each in _inputs(sentences[batch.sentences], batch)]
+    return batches, arrays
+
+
+def _inputs(sentences: Sequence[Ids], batch: EncoderBatch) -> tuple[Ids, Ids, Ids]:
     """Each token's ID and position in its sentence, and which tokens are not padding."""
     widths = [length for rows, length in batch.groups for _ in range(rows)]
     own = np.concatenate([np.arange(len(each)) for each in sentences])

@@ -22,7 +22,7 @@ from seglab.engine.padded_encoder import PaddedEncoder
 from seglab.engine.stages import end_stage
 from seglab.engine.threads import on_workers, worker_count
 from seglab.engine.ties import Floats
-from seglab.engine.viterbi import Lattice, PrunedViterbi, Transitions, Viterbi
+from seglab.engine.viterbi import Decode, Lattice, PrunedViterbi, Transitions, Viterbi
 from seglab.engine.weights import Weights, monpa_emissions
 from seglab.errors import warn
 from seglab.text.characters import visible
@@ -105,7 +105,7 @@ class Tagger:
         """Whether rounding alone could change the words that monpa finds in this sentence."""
         with self._lock:
             ids = torch.from_numpy(self.alphabet.ids(visible(sentence))).to(self.device)
-            lattice = self._decode(monpa_emissions(self.network, ids), [len(ids)])
+            lattice = self._forward([len(ids)])(_level(monpa_emissions(self.network, ids)))
             return self._sure_paths(lattice, [len(ids)], pos=False)[0] is None
 
     @torch.inference_mode()
@@ -117,12 +117,14 @@ class Tagger:
         lengths = [len(each) for each in ids]
         end_stage("ids")
         with torch.autocast(self.device.type, enabled=False):
+            # First, so that the Viterbi's kernels are launched while a GPU is still encoding.
+            decode = self._forward(lengths)
             emissions = self._encode(ids, capacity)
             end_stage("encoder")
-            lattice = self._decode(emissions, lengths)
+            lattice = decode(_level(emissions))
             found = self._leads(emissions, lattice, lengths) if leads else [None] * len(ids)
             paths = self._sure_paths(lattice, lengths, pos)
-            del emissions, lattice  # so that settling adds nothing to the peak
+            del decode, emissions, lattice  # so that settling adds nothing to the peak
             # On the caller's thread, whose thread count is part of how monpa.cut rounds.
             decoded = [
                 Decoded(self._settle(each) if path is None else path, own)
@@ -141,10 +143,6 @@ class Tagger:
             return self.encoder(ids)
         return torch.cat(on_workers(self.encoder, packs))
 
-    def _decode(self, emissions: Tensor, lengths: list[int]) -> Lattice:
-        # Scores kept near zero lose no digits, which leaves monpa's rounding as the only doubt.
-        return self._forward(emissions.sub_(emissions.amax(dim=1, keepdim=True)), lengths)
-
     @cached_property
     def _backward(self) -> "_Decoder":
         return _Decoder(Transitions.mirrored(self._weights), self.device, self.draft)
@@ -156,7 +154,7 @@ class Tagger:
         emissions = emissions.to(lattice.scores.device)
         mirror = torch.cat([torch.arange(end - 1, start - 1, -1) for start, end in edges])
         mirror = mirror.to(emissions.device)
-        after = self._backward(emissions[mirror], lengths).scores[mirror]
+        after = self._backward(lengths)(emissions[mirror]).scores[mirror]
         best = after.add_(lattice.scores).sub_(emissions)  # of the paths with each tag there
         starts = torch.from_numpy(self.alphabet.starts_word).to(best.device)
         leads = best.masked_fill(~starts, -torch.inf).amax(dim=1)
@@ -189,12 +187,17 @@ class _Decoder:
     def __init__(self, transitions: Transitions, device: torch.device, draft: bool) -> None:
         self.on_host = PrunedViterbi(transitions, draft)
         on_cpu = device.type == "cpu"
-        self._on_device = self.on_host if on_cpu else Viterbi(transitions, device, draft)
+        self._on_device = None if on_cpu else Viterbi(transitions, device)
 
-    def __call__(self, emissions: Tensor, lengths: list[int]) -> Lattice:
-        if len(lengths) <= gpu_batches.MOST_DECODED_ON_HOST:
-            return self.on_host(emissions.cpu(), lengths)
-        return self._on_device(emissions, lengths)
+    def __call__(self, lengths: list[int]) -> Decode:
+        if self._on_device and not gpu_batches.decodes_on_host(lengths):
+            return self._on_device.prepare(lengths)
+        return lambda emissions: self.on_host(emissions.cpu(), lengths)
+
+
+def _level(emissions: Tensor) -> Tensor:
+    """Scores kept near zero lose no digits, which leaves monpa's rounding as the only doubt."""
+    return emissions.sub_(emissions.amax(dim=1, keepdim=True))
 
 
 def tagger_for(device: torch.device, *, draft: bool = False) -> Tagger:

@@ -1,12 +1,13 @@
 """The best tag path for many sentences at once: dense on a GPU, pruned on a CPU.
 
 Sentences come longest first and are laid out by position, so step t works on a prefix of them
-and nothing is padded. The sums are monpa's, in its order: equal emissions give an equal path. A
-draft leaves out one sum, which decides only exact ties and costs a GPU two kernels a position.
+and nothing is padded. The pruned decoder's sums are monpa's, in its order: equal emissions give an
+equal path. The dense one, and a draft, leave out a sum that decides only ties within its rounding.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
@@ -32,6 +33,9 @@ class Lattice(NamedTuple):
     scores: Tensor  # [tokens, tags]: the best path up to here that ends in each tag
 
 
+Decode = Callable[[Tensor], Lattice]  # takes emissions [tokens, tags], sentence after sentence
+
+
 class Transitions(NamedTuple):
     """The CRF's transition scores, in two parts.
 
@@ -43,7 +47,7 @@ class Transitions(NamedTuple):
     sources: Tensor  # the ending tags, then [3, inner] predecessors, flattened
     into_starting: Tensor  # [ending, starting]
     into_inner: Tensor  # [3, inner]
-    tag_order: Tensor  # from (starting, inner) back to monpa's order
+    targets: Tensor  # the starting tags, then the inner ones
     into: Tensor  # [to, from]; the end of the sentence is one more tag to arrive at
 
     @classmethod
@@ -59,7 +63,7 @@ class Transitions(NamedTuple):
             sources=torch.cat([ending, inner_sources.flatten()]),
             into_starting=table[ending][:, starting],
             into_inner=into_inner.contiguous(),
-            tag_order=torch.cat([starting, inner]).argsort(),
+            targets=torch.cat([starting, inner]),
             into=torch.cat([table.T, weights.end[None]]),
         )
 
@@ -81,58 +85,43 @@ def by_position(lengths: Sequence[int]) -> tuple[Ids, list[int]]:
 
 
 class Viterbi:
-    """The dense decoder, for a GPU: its shapes are fixed, and it copies nothing to the host."""
+    """The dense decoder, for a GPU. It launches 10 kernels a position, and waits for none."""
 
-    def __init__(self, transitions: Transitions, device: torch.device, draft: bool = False) -> None:
-        self.table, self.draft = Transitions(*(part.to(device) for part in transitions)), draft
+    def __init__(self, transitions: Transitions, device: torch.device) -> None:
+        self.table = Transitions(*(part.to(device) for part in transitions))
 
-    def __call__(self, emissions: Tensor, lengths: Sequence[int]) -> Lattice:
-        """`emissions` is [tokens, tags], sentence after sentence."""
-        numbers, widths = by_position(lengths)
-        order = torch.from_numpy(numbers).to(emissions.device)
-        emissions = emissions.index_select(0, order)
-        scores = self._forward(emissions, widths)
-        path, gaps = self._backward(scores, emissions, widths)
-        by_sentence = order.argsort()
-        return Lattice(path[by_sentence], gaps[by_sentence], scores.index_select(0, by_sentence))
+    def prepare(self, lengths: Sequence[int]) -> Decode:
+        """Copies the layout to the GPU, which waits for all that is queued there."""
+        order, widths = by_position(lengths)
+        return partial(self._decode, torch.from_numpy(order).to(self.table.start.device), widths)
 
-    def _forward(self, emissions: Tensor, widths: list[int]) -> Tensor:
-        scores = emissions.clone()
+    def _decode(self, order: Tensor, widths: list[int], emissions: Tensor) -> Lattice:
+        scores = self._forward(emissions.index_select(0, order), widths)
+        found = *self._backward(scores, widths), scores
+        return Lattice(*(torch.empty_like(part).index_copy_(0, order, part) for part in found))
+
+    def _forward(self, scores: Tensor, widths: list[int]) -> Tensor:
+        """Turns emissions into scores, in place."""
+        table, endings = self.table, len(self.table.into_starting)
         previous, *steps = scores.split(widths)
-        previous += self.table.start
-        endings = len(self.table.into_starting)
+        previous += table.start
         for step, width in zip(steps, widths[1:], strict=True):
-            sources = previous[:width].index_select(1, self.table.sources)
-            starting = (sources[:, :endings, None] + self.table.into_starting).amax(dim=1)
-            inner = (
-                sources[:, endings:].unflatten(1, self.table.into_inner.shape)
-                + self.table.into_inner
-            ).amax(dim=1)
-            step += torch.cat([starting, inner], dim=1).index_select(1, self.table.tag_order)
-            previous = step
+            sources = previous[:width].index_select(1, table.sources)
+            starting = (sources[:, :endings, None] + table.into_starting).amax(dim=1)
+            before_inner = sources[:, endings:].unflatten(1, table.into_inner.shape)
+            inner = (before_inner + table.into_inner).amax(dim=1)
+            previous = step.index_add_(1, table.targets, torch.cat([starting, inner], dim=1))
         return scores
 
-    def _backward(
-        self, scores: Tensor, emissions: Tensor, widths: list[int]
-    ) -> tuple[Tensor, Tensor]:
+    def _backward(self, scores: Tensor, widths: list[int]) -> tuple[Tensor, Tensor]:
         """Backtracks by recomputing each choice, which is cheaper than storing back-pointers."""
         arrivals = scores.clone()  # becomes the score of each tag, given the path after it
         tags = torch.full((widths[0],), len(self.table.into) - 1, device=scores.device)
-        emitted = scores.new_zeros(widths[0], 1)
-        steps = zip(arrivals.split(widths), emissions.split(widths), widths, strict=True)
-        chosen = []
-        for step, step_emissions, width in reversed(list(steps)):
-            following, gain = tags[:width], emitted[:width]
-            step.add_(self.table.into.index_select(0, following))
-            # The emission cannot change the order, but its rounding can make a tie.
-            best = (step if self.draft else step.add_(gain)).argmax(dim=1)
-            following.copy_(best)
-            if not self.draft:
-                torch.gather(step_emissions, 1, best[:, None], out=gain)
-            chosen.append(best)
-        path = torch.cat(chosen[::-1])
-        best_scores = arrivals.amax(dim=1)
-        return path, best_scores - arrivals.scatter_(1, path[:, None], -torch.inf).amax(dim=1)
+        for step, width in zip(arrivals.split(widths)[::-1], widths[::-1], strict=True):
+            following = tags[:width]
+            torch.argmax(step.add_(self.table.into.index_select(0, following)), 1, out=following)
+        path, best = arrivals.argmax(dim=1), arrivals.amax(dim=1)
+        return path, best - arrivals.scatter_(1, path[:, None], -torch.inf).amax(dim=1)
 
 
 class PrunedViterbi:
@@ -143,9 +132,10 @@ class PrunedViterbi:
 
     def __init__(self, transitions: Transitions, draft: bool = False) -> None:
         self.draft = draft
-        self.start, self.sources, self.into_starting, self.into_inner, self.tag_order, self.into = (
+        self.start, self.sources, self.into_starting, self.into_inner, targets, self.into = (
             part.numpy() for part in transitions
         )
+        self.tag_order = targets.argsort()
         # [leader, rival]: the most that a rival ending can gain on the leader in one transition.
         self.reach = (self.into_starting - self.into_starting[:, None]).max(axis=2) + _ROUNDING
 
@@ -156,7 +146,8 @@ class PrunedViterbi:
         emitted = emissions.numpy()[order]
         scores = self._forward(emitted, steps)
         found = *self._backward(scores, emitted, steps), scores
-        return Lattice(*(torch.from_numpy(part[order.argsort()]) for part in found))
+        by_sentence = order.argsort()
+        return Lattice(*(torch.from_numpy(part[by_sentence]) for part in found))
 
     def _forward(self, emissions: Floats, steps: list[slice]) -> Floats:
         scores = emissions.copy()

@@ -162,29 +162,33 @@ def engine_encoder(
 
 
 def engine_batch(pool: Allocator, lengths: Sequence[int], capacity: int, draft: bool) -> None:
-    emissions = engine_encoder(pool, lengths, capacity, draft)
-    if len(lengths) > gpu_batches.MOST_DECODED_ON_HOST:
+    if gpu_batches.decodes_on_host(lengths):
+        pool.free(engine_encoder(pool, lengths, capacity, draft))
+    else:
+        order = pool.allocate(8 * sum(lengths))
+        emissions = engine_encoder(pool, lengths, capacity, draft)
         _engine_viterbi(pool, lengths)
-    pool.free(emissions)
+        pool.free(order, emissions)
 
 
 def _engine_viterbi(pool: Allocator, lengths: Sequence[int]) -> None:
-    new, whole, indices = pool.allocate, sum(lengths) * _TAGS, 8 * sum(lengths)
+    new, free, whole, indices = pool.allocate, pool.free, sum(lengths) * _TAGS, 8 * sum(lengths)
     widths, reaching = [], len(lengths)  # how many sentences reach each position
     for position in range(lengths[0]):
         while lengths[reaching - 1] <= position:
             reaching -= 1
         widths.append(reaching)
-    by_position = [new(indices), new(whole), new(whole)]  # order, emissions and scores
+    scores = new(whole)
     last: list[list[Block]] = [[], [], []]
     for width in widths[1:]:
-        sources = _step(pool, 4 * width * (_ENDINGS + 3 * _INNER), *last[0])
+        sources = new(4 * width * (_ENDINGS + 3 * _INNER))
         starting = _step(pool, 4 * width * _ENDINGS, new(4 * width * _ENDINGS**2), *last[1])
+        free(*last[0])  # which a view kept alive
         inner = _step(pool, 4 * width * _INNER, new(12 * width * _INNER), *last[2])
-        pool.free(new(width * _TAGS), new(width * _TAGS))
+        free(new(width * _TAGS))
         last = [[sources], [starting], [inner]]
-    pool.free(*last[0], *last[1], *last[2])
+    free(*last[0], *last[1], *last[2])
     arrivals = new(whole)
-    pool.free(new(len(lengths) * _TAGS))  # the largest of those that each position makes
-    by_position.append(_step(pool, indices, arrivals))  # the path
-    pool.free(new(indices), new(indices), new(whole), *by_position)
+    free(new(len(lengths) * _TAGS))  # the largest of those that each position makes
+    path = _step(pool, indices, arrivals)
+    free(new(indices), new(whole), path, scores)  # by sentence again

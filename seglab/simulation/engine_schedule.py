@@ -12,7 +12,9 @@ _EMBEDDED, _HIDDEN, _EXPANDED, _TAGS = 128, 300, 1200, 222
 _WIDE_HEADS, _LAYERS = 12 * 32, 8  # the engine widens each head from 25
 _ENDINGS, _INNER = 123, 99  # its two kinds of tag
 _FLOAT = 4  # bytes
-_MASK_ALIGNMENT = 8  # torch copies the mask of any other length, at each layer
+_MASK_ALIGNMENT = (
+    8  # for any other length, torch pads the mask: a fill, and for several rows a copy
+)
 
 
 class HostWork(NamedTuple):
@@ -24,9 +26,9 @@ class HostWork(NamedTuple):
     position: float = 0  # of the longest sentence
 
 
-PREPARING = HostWork(100e-6, 15e-6, 0.3e-6)  # splitting, ids and layout
-HOST_VITERBI = HostWork(position=40e-6, token=5e-6)
-FINISHING = HostWork(50e-6, 20e-6, 0.4e-6)  # looking for near ties, and assembling words
+PREPARING = HostWork(80e-6, 6e-6, 0.06e-6)  # splitting, ids and layout
+HOST_VITERBI = HostWork(position=45e-6, token=5e-6)
+FINISHING = HostWork(80e-6, 10e-6, 0.2e-6)  # looking for near ties, and assembling words
 
 
 class _Batches(NamedTuple):
@@ -37,10 +39,11 @@ class _Batches(NamedTuple):
     longest: Floats
     passes: Floats
     groups: Floats
-    unaligned_groups: Floats
+    mask_launches: Floats  # in each layer
     positions: Floats  # tokens and padding
     pairs: Floats  # of positions that attend to each other
     real_pairs: Floats
+    on_host: Floats  # 1 if the host's Viterbi takes it, and otherwise 0
 
     def host_seconds(self, work: HostWork) -> Floats:
         by_size = work.sentence * self.sentences + work.token * self.tokens
@@ -65,20 +68,22 @@ def _measure(tokens: Sequence[int], capacity: int, draft: bool) -> tuple[int, ..
         tokens[0],
         len(passes),
         len(groups),
-        sum(1 for _, length in groups if length % _MASK_ALIGNMENT),
+        sum(min(rows, 2) for rows, length in groups if length % _MASK_ALIGNMENT),
         sum(each.tokens for each in passes),
         sum(rows * length**2 for rows, length in groups),
         sum(length * length for length in tokens),
+        gpu_batches.decodes_on_host(tokens),
     )
 
 
 def _stages(batches: _Batches, draft: bool) -> list[Stage]:
-    on_gpu = np.where(batches.sentences > gpu_batches.MOST_DECODED_ON_HOST, 1.0, 0.0)
-    viterbi = [each.times(on_gpu) for each in _viterbi(batches, draft)]
+    on_host, on_gpu = batches.on_host, 1 - batches.on_host
     return [
-        Stage(waits=1, host_seconds=batches.host_seconds(PREPARING)),  # it copies the ids in
-        Stage(_encoder(batches, draft), waits=1),  # the scores go out, or their order comes in
-        Stage(viterbi, 2 * on_gpu, (1 - on_gpu) * batches.host_seconds(HOST_VITERBI)),
+        # It copies in the ids, and the layout for the GPU's Viterbi.
+        Stage(waits=1 + on_gpu, host_seconds=batches.host_seconds(PREPARING)),
+        Stage(_encoder(batches, draft), waits=on_host),  # the host's Viterbi needs the scores
+        Stage(host_seconds=on_host * batches.host_seconds(HOST_VITERBI)),
+        Stage([each.times(on_gpu) for each in _viterbi(batches)], waits=2 * on_gpu),
         Stage(host_seconds=batches.host_seconds(FINISHING)),
     ]
 
@@ -97,7 +102,7 @@ def _encoder(batches: _Batches, draft: bool) -> list[Kernels]:
     heads = number * positions * _WIDE_HEADS
     layer = [
         linear(_HIDDEN, 3 * _WIDE_HEADS),
-        Kernels(2 * batches.unaligned_groups),
+        Kernels(batches.mask_launches),
         Kernels(batches.groups, 4 * heads, 4 * batches.pairs * _WIDE_HEADS, "attention", dtype),
         linear(_WIDE_HEADS, _HIDDEN),
         elementwise(4, 10 * _HIDDEN),  # two residuals and two norms
@@ -118,11 +123,11 @@ def _encoder(batches: _Batches, draft: bool) -> list[Kernels]:
     return [*(each.times(layers) for each in layer), *ends]
 
 
-def _viterbi(batches: _Batches, draft: bool) -> list[Kernels]:
+def _viterbi(batches: _Batches) -> list[Kernels]:
     tokens, scores = batches.tokens, _FLOAT * batches.tokens * _TAGS
     tables = _FLOAT * tokens * (_ENDINGS**2 + 3 * _INNER)
     return [
-        Kernels(8 * (batches.longest - 1), 2 * tables + 14 * scores),
-        Kernels((3 if draft else 5) * batches.longest, 8 * scores),
-        Kernels(13, 10 * scores),
+        Kernels(7 * (batches.longest - 1), 2 * tables + 11 * scores),
+        Kernels(3 * batches.longest, 6 * scores),
+        Kernels(11, 9 * scores),  # the layout, the path and its gaps
     ]

@@ -83,9 +83,9 @@ def test_on_a_gpu_a_sentences_shape_follows_from_its_own_length():
             assert length <= width and alone[1:] == ([(1, width)], batch.tokens)
 
 
-def test_on_a_gpu_it_is_close_to_monpa_alone_or_together(gpu, sentences, monpa_words):
+def test_on_a_gpu_it_is_close_to_monpa_alone_or_together(gpu, sentences, monpa_words, monkeypatch):
+    monkeypatch.setattr(gpu_batches, "MOST_DECODED_ON_HOST", 1)
     segmenter = Segmenter(draft=True)
-    together = segmenter.cut_batch(sentences)  # so many that the GPU's Viterbi takes them
-    assert len(sentences) > gpu_batches.MOST_DECODED_ON_HOST
+    together = segmenter.cut_batch(sentences)  # by the GPU's Viterbi, and alone by the host's
     assert agreement(together, monpa_words) > 0.96
     assert [segmenter.cut(each) for each in sentences[4:9]] == together[4:9]

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import seglab
 from seglab.engine import ties
-from seglab.engine.viterbi import Transitions, Viterbi
+from seglab.engine.viterbi import PrunedViterbi, Transitions, Viterbi
 from seglab.engine.weights import monpa_emissions
 from seglab.text.characters import content, visible
 from seglab.text.sentences import split_sentences
@@ -60,17 +60,35 @@ def test_words_do_not_depend_on_their_neighbours(segmenter, sentences, monpa_pai
 
 
 def test_the_viterbi_is_monpas_even_in_exact_ties(tagger):
-    for_a_gpu = Viterbi(Transitions.of(tagger.encoder.weights), tagger.device)
-    lengths = [40, 17, 17, 3]
+    transitions, lengths = Transitions.of(tagger.encoder.weights), [40, 17, 17, 3]
+    for_a_gpu = Viterbi(transitions, tagger.device).prepare(lengths)
+    for_a_draft = PrunedViterbi(transitions, draft=True)
     scores = torch.randn(sum(lengths), 222, generator=torch.Generator().manual_seed(0))
     # Scores this large round the transitions away, which leaves many paths exactly level.
     for emissions in (scores, scores / 30, scores.round(), scores.round() * 2 + 2.0**17):
         theirs = [
             tagger.network.crf_layer.decode(each[None])[0] for each in emissions.split(lengths)
         ]
-        pruned, dense = tagger.host_viterbi(emissions, lengths), for_a_gpu(emissions, lengths)
+        pruned, dense = tagger.host_viterbi(emissions, lengths), for_a_gpu(emissions)
         assert [path.tolist() for path in pruned.path.split(lengths)] == theirs
-        assert all(map(torch.equal, pruned, dense))
+        assert all(map(torch.equal, for_a_draft(emissions, lengths), dense))
+        assert torch.equal(pruned.scores, dense.scores)
+
+
+def test_the_gpus_viterbi_differs_from_monpas_only_in_what_it_calls_a_near_tie(tagger):
+    transitions, lengths = Transitions.of(tagger.encoder.weights), [60] * 100
+    scores = torch.randn(sum(lengths), 222, generator=torch.Generator().manual_seed(0))
+    # With no transition scores to speak of, paths differ by less than a sum's rounding.
+    level = transitions._make(
+        (part / 1e4).where(part > -1000, part) if part.is_floating_point() else part
+        for part in transitions
+    )
+    emissions = (scores.round() - scores.amax().round()) * 3
+    ours = Viterbi(level, tagger.device).prepare(lengths)(emissions)
+    theirs = PrunedViterbi(level)(emissions, lengths)
+    differs = (ours.path != theirs.path).view(100, 60).any(dim=1)
+    assert differs.any()
+    assert all(len(ties.near_ties(gaps.numpy())) for gaps in ours.gaps.view(100, 60)[differs])
 
 
 def test_a_near_tie_is_settled_as_monpa_would(segmenter, tagger, sentences, monkeypatch):
@@ -110,7 +128,7 @@ def test_only_a_rival_boundary_puts_the_words_in_doubt(tagger, rival, words_in_d
     emissions[1, paths[1][1]] = float(best - second) - 1e-5
 
     def in_doubt(pos):
-        return tagger._sure_paths(tagger._decode(emissions.clone(), [5]), [5], pos)[0] is None
+        return tagger._sure_paths(tagger.host_viterbi(emissions, [5]), [5], pos)[0] is None
 
     assert in_doubt(pos=True)
     assert in_doubt(pos=False) == words_in_doubt

@@ -9,13 +9,14 @@ import numpy as np
 import pytest
 import torch
 
-from seglab import SeglabError, Segmenter, sample
-from seglab.engine import devices, ties
+from seglab import SeglabError, Segmenter
+from seglab.engine import devices, gpu_batches, ties
 from seglab.engine.devices import auto_choice, is_out_of_memory, resolve_device
 from seglab.engine.monpa_adapter import real_monpa
+from seglab.engine.stages import on_stage_end
 from seglab.engine.tagger import tagger_for
+from seglab.engine.viterbi import Viterbi
 from seglab.sizes import MIB
-from seglab.text.rows import Rows
 
 
 def pseg_on(device, sentences):
@@ -30,11 +31,22 @@ def leave_free(size):
     torch.cuda.set_per_process_memory_fraction((torch.cuda.memory_reserved() + size) / total)
 
 
-def test_words_and_tags_are_monpas_on_the_same_gpu(gpu, sentences):
+def test_words_and_tags_are_monpas_on_the_same_gpu(gpu, sentences, monkeypatch):
     pairs = pseg_on("cuda", sentences)
     assert resolve_device("auto") == resolve_device("cuda:0") == torch.device("cuda", 0)
     assert Segmenter().pseg_batch(sentences) == pairs
+    monkeypatch.setattr(gpu_batches, "MOST_DECODED_ON_HOST", 0)
+    assert Segmenter().pseg_batch(sentences) == pairs
     assert Segmenter().cut_batch(sentences) == [[word for word, _ in each] for each in pairs]
+
+
+def test_both_viterbis_give_the_same_leads(gpu, sentences, monkeypatch):
+    tagger, found = tagger_for(gpu.device), []
+    for most in 0, 6:
+        monkeypatch.setattr(gpu_batches, "MOST_DECODED_ON_HOST", most)
+        decoded = tagger.paths(sentences[:6], pos=True, capacity=64 * MIB, leads=True)
+        found.append([each.leads.tolist() for each in decoded])
+    assert found[0] == found[1]
 
 
 def test_near_ties_are_settled_on_the_gpu(gpu, sentences, monkeypatch):
@@ -59,7 +71,7 @@ def test_out_of_memory_halves_the_batch_and_says_so(gpu, sentences):
     segmenter = Segmenter()
     texts = [sentence[:40] for sentence in sentences] * 4
     words = segmenter.cut_batch(texts)
-    leave_free(24 * MIB)
+    leave_free(8 * MIB)
     with pytest.warns(UserWarning, match="halved its batch"):
         assert segmenter.cut_batch(texts) == words
 
@@ -85,24 +97,39 @@ def test_no_room_for_one_sentence_is_an_error_with_a_remedy(gpu):
     assert torch.cuda.memory_allocated() == resident
 
 
-@pytest.mark.parametrize(("count", "read_backs"), [(1, 1), (16, 1), (17, 2), (40, 2)])
+@pytest.mark.parametrize(
+    ("lengths", "read_backs"), [([9], 1), ([9] * 28, 1), ([9] * 29, 2), ([9] * 40 + [60], 1)]
+)
 def test_a_small_batch_is_decoded_on_the_host_and_a_large_one_read_back_twice(
-    stub, sentences, monkeypatch, count, read_backs
+    stub, monkeypatch, lengths, read_backs
 ):
     monkeypatch.setattr(ties, "MARGINS", np.zeros(256))
     segmenter = Segmenter()
     before = stub()
-    segmenter.pseg_batch([sentences[0][:20]] * count)
+    segmenter.pseg_batch(["好" * length for length in lengths])
     assert stub()["copies_out"] - before["copies_out"] == read_backs
 
 
-def test_a_draft_launches_fewer_kernels_than_the_exact_engine(stub):
-    texts, launches = list(Rows.of(sample()["text"]).sentences[:32]), []
-    for segmenter in Segmenter(), Segmenter(draft=True):
-        before = stub()["launches"]
-        segmenter.cut_batch(texts)
-        launches.append(stub()["launches"] - before)
-    assert launches[1] < launches[0]
+def test_nothing_waits_between_the_encoder_and_the_end_of_the_viterbi(stub, monkeypatch):
+    segmenter, real, waits = Segmenter(), Viterbi._backward, []
+
+    def backward(*arguments):
+        found = real(*arguments)
+        waits.append(stub()["waits"])
+        return found
+
+    monkeypatch.setattr(Viterbi, "_backward", backward)
+    token = on_stage_end.set(lambda stage: stage == "encoder" and waits.append(stub()["waits"]))
+    segmenter.cut_batch(["今天天氣很好。"] * 40)
+    on_stage_end.reset(token)
+    assert waits == [waits[0]] * 2
+
+
+def test_short_sentences_are_not_padded_to_a_long_one():
+    lengths = [200, 190, *[10] * 50]
+    batches = list(gpu_batches.encoder_batches(lengths, 512 * MIB, draft=False))
+    assert [each for batch in batches for each in lengths[batch.sentences]] == lengths
+    assert sum(batch.tokens for batch in batches) < 1.5 * sum(lengths)
 
 
 @pytest.mark.gpu

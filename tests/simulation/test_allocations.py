@@ -65,7 +65,7 @@ def test_monpa_makes_these_tensors_in_this_order_and_keeps_them_as_long(gpu, sen
 
 @pytest.mark.parametrize(
     ("lengths", "capacity"),
-    [([200], 64 * MIB), ([90] * 3 + [40], 8 * MIB), ([160] * 26 + [50] * 10, 32 * MIB)],
+    [([200], 64 * MIB), ([90] * 3 + [40], 8 * MIB), ([120] * 26 + [50] * 10, 32 * MIB)],
 )
 @pytest.mark.parametrize("draft", [False, True], ids=["exact", "draft"])
 def test_the_engine_makes_these_tensors(gpu, lengths, capacity, draft, monkeypatch):

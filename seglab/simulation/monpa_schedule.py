@@ -10,7 +10,7 @@ _HEADS, _LAYERS = 12, 8
 _FLOAT = 4  # bytes
 
 # Seconds on the usual host, from `benchmarks/host_work.py`.
-_CALL, _TOKENIZING, _ASSEMBLING = 300e-6, 3e-6, 1e-6  # a batch, and then each a token
+_CALL, _TOKENIZING, _ASSEMBLING = 250e-6, 1e-6, 0.5e-6  # a batch, and then each a token
 
 
 def monpa_schedule(padding: Padding) -> Schedule:

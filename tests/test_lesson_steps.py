@@ -180,7 +180,9 @@ def test_lesson_2_runs_out_where_it_says(open_lesson):
     chosen = re.search(r"Use batch size \d+", lesson.click("Find the batch size"))[0]
 
     lesson.read_to("Exercise 3")
-    lesson.click("Batching", "simulated GPU", "use all", "all at once", "Memory", "the settings above")
+    lesson.click(
+        "Batching", "simulated GPU", "use all", "all at once", "Memory", "the settings above"
+    )
     lesson.set("GPU", "T4")
     assert "On a simulated T4 this fits" in lesson.set("data", "×8")
     assert "would not fit on a simulated T4" in lesson.set("data", "×16")

@@ -12,9 +12,8 @@ _EMBEDDED, _HIDDEN, _EXPANDED, _TAGS = 128, 300, 1200, 222
 _WIDE_HEADS, _LAYERS = 12 * 32, 8  # the engine widens each head from 25
 _ENDINGS, _INNER = 123, 99  # its two kinds of tag
 _FLOAT = 4  # bytes
-_MASK_ALIGNMENT = (
-    8  # for any other length, torch pads the mask: a fill, and for several rows a copy
-)
+# For any other length, torch pads the mask: a fill, and for several rows a copy.
+_MASK_ALIGNMENT = 8
 
 
 class HostWork(NamedTuple):

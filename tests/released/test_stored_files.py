@@ -72,7 +72,11 @@ def assert_holds(new, old):
 def test_the_newest_version_of_saved_runs_is_written_as_its_sample_is(tmp_path):
     """If this fails, the format has changed, and needs a new version with a migration."""
     path = STORED / "runs-version-3.json"
-    assert document(seglab.save_runs(seglab.load_runs(path), tmp_path / "a")) == document(path)
+    both = document(seglab.save_runs(seglab.load_runs(path), tmp_path / "a")), document(path)
+    for summary in (run["summary"] for each in both for run in each["runs"]):
+        # Nothing reads these back, and better rates change them.
+        summary |= {name: type(summary[name]) for name in summary if name.startswith("estimated_")}
+    assert both[0] == both[1]
 
 
 USERDICT = "--userdict", str(STORED / "jobs" / "userdict.txt")

@@ -1,7 +1,7 @@
 """Makes controls and boxes, and binds them to a state and to the language."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, Generic, TypeVar
 
@@ -10,6 +10,7 @@ from ipywidgets import Widget
 
 from seglab.panel.controls import (
     Choice,
+    LiveSlider,
     Menu,
     Render,
     Slider,
@@ -124,16 +125,38 @@ class ControlFactory(Generic[S]):
             if round(position) not in (slider.value, fitted):
                 self._change(change, round(position))
 
-        name = Message("panel.typed", label=Message(label) if isinstance(label, str) else label)
         # Colab's custom widget manager would floor an IntSlider's 7.999… to 7.
         track = widgets.FloatSlider(min=least, max=reach or most, step=step, readout_format=",.0f")
         # A track that reports continuously also reports each time that the browser fits it to a
         # new value, range or step. This one reports only when the user lets go of it.
         track.continuous_update = False
-        box = self.number(name, change, min=least, max=most).add_class("sl-unlabelled")
-        self._on_edit(self._input(track, label), move)
-        slider = Slider(self.row(track, box, cls="sl-joined sl-slider"), self.set, reach)
+        self._on_edit(track, move)
+        slider = Slider(self._with_box(track, label, change, least, most), self.set, reach)
         return slider
+
+    def live_slider(self, label: Label, trait: str, stops: Sequence[int], most: int) -> LiveSlider:
+        """A slider that sets a trait while it is dragged. Any value up to `most` can be typed.
+
+        A browser echoes a position only if it had to fit it to the track. This track's range never
+        changes, and with 2ⁿ steps a browser's percentages have no rounding error, so none comes.
+        """
+        assert (len(stops) - 1).bit_count() == 1
+
+        def move(position: float) -> None:
+            if round(position) != slider.position:
+                self._change(self.state.set, trait, stops[round(position)])
+
+        track = widgets.FloatSlider(min=0, max=len(stops) - 1, step=1, readout=False)
+        self._on_edit(track, move)
+        row = self._with_box(track, label, partial(self.state.set, trait), stops[0], most)
+        slider = LiveSlider(row, self.set, stops)
+        self.follow(lambda: slider.set(self.state.get(trait)), trait)
+        return slider
+
+    def _with_box(self, track: Widget, label: Label, target: Target, least: int, most: int) -> Any:
+        name = Message("panel.typed", label=Message(label) if isinstance(label, str) else label)
+        box = self.number(name, target, min=least, max=most).add_class("sl-unlabelled")
+        return self.row(self._input(track, label), box, cls="sl-joined sl-slider")
 
     def text(
         self,

@@ -1,7 +1,7 @@
 """Controls built on core widgets, which work alike in ipywidgets 7 and 8."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Generic, TypeVar
 
 import ipywidgets as widgets
@@ -137,6 +137,30 @@ class Slider:
         """Show a value, without calling the handler."""
         self._set(self._box, max=most or self.most, value=value)
         self._set(self._track, max=max(self._reach or self.most, self.value), value=self.value)
+
+
+class LiveSlider:
+    """A track that reports while it is dragged, beside a number box, which holds the value.
+
+    The track's own value is a position among the `stops`, and any other number can be typed.
+    """
+
+    def __init__(self, row: Widget, set_quietly: Callable[..., None], stops: Sequence[int]) -> None:
+        self.widget = row
+        self._track, self._box = row.children
+        self._set, self._stops = set_quietly, stops
+
+    @property
+    def position(self) -> int:
+        """That of the stop nearest to the value."""
+        distances = [abs(stop - self._box.value) for stop in self._stops]
+        return distances.index(min(distances))
+
+    def set(self, value: int) -> None:
+        """Show a value, without calling the handler."""
+        self._set(self._box, value=value)
+        if round(self._track.value) != self.position:  # so never during a drag
+            self._set(self._track, value=self.position)
 
 
 class Upload(widgets.FileUpload):  # type: ignore[misc]

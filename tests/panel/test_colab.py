@@ -22,22 +22,23 @@ def colab(monkeypatch):
     return found
 
 
-@pytest.mark.parametrize("size", [8, 32])
-def test_a_slider_that_comes_back_just_under_its_value_keeps_it(open_lab, df, size):
+@pytest.mark.parametrize(("size", "next_stop"), [(8, 12), (30, 48)])
+def test_a_slider_that_comes_back_just_under_its_value_keeps_it(open_lab, df, size, next_stop):
     panel = open_lab(df, batch_size=size)
-    track = panel["batch size"]
+    track = panel.labelled("batch size")
     assert track._model_name == "FloatSliderModel"  # that manager floors an integer one
-    track.set_state({"value": size - 1e-14})
+    track.set_state({"value": track.value - 1e-14})
     assert panel["batch size, typed"].value == size
-    track.set_state({"value": size + 0.9999})
+    track.set_state({"value": track.value + 0.9999})
     panel.click("Run")
-    assert panel.lab.table.batch_size.tolist() == [size + 1]
+    assert panel.lab.table.batch_size.tolist() == [next_stop]
 
 
 def test_a_slider_that_comes_back_clears_no_notice(open_lab, df):
     panel = open_lab(df, batch_size=1, device="cpu")
     panel.click("largest that fits")
-    panel["batch size"].set_state({"value": panel["batch size, typed"].value - 1e-14})
+    track = panel.labelled("batch size")
+    track.set_state({"value": track.value - 1e-14})
     assert "fit in one batch" in panel.text
 
 

@@ -25,6 +25,14 @@ class HeadlessPanel:
                 yield from self.visible(child)
 
     def __getitem__(self, label):
+        """The control with that label. A track whose value is only a position gives its box."""
+        found = self.labelled(label)
+        if isinstance(found, widgets.FloatSlider) and not found.readout:
+            row = next(each for each in self.visible() if found in getattr(each, "children", ()))
+            return row.children[1]
+        return found
+
+    def labelled(self, label):
         labelled = (each for each in self.visible() if hasattr(each, "description"))
         return next(each for each in labelled if each.description.lstrip("▸▾ ") == label)
 

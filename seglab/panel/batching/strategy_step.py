@@ -24,7 +24,8 @@ from seglab.views.html import join, muted, note
 from seglab.views.runs.plan import forecast_line, plan_view
 from seglab.wording import Message, say
 
-_SLIDER_MOST = 200  # a larger size can be typed
+# Closest where the speed bends. Any other size can be typed.
+_SLIDER_STOPS = 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 100, 128, 200, 256, 512
 COPIES = (1, 2, 4, 8, 16)
 MOST_REPEATS = 20
 _LIMITS = {name: f"batching.{name}" for name in ("batch_size", "max_tokens")}
@@ -72,9 +73,7 @@ class StrategyStep(Section[BatchingState]):
     def _chunk_options(self) -> Any:
         state = self.state
         limits = self.menu("batching.limit_by", _LIMITS, "limits")
-        resize = partial(state.set, "batch_size")
-        size = self.slider("batching.batch_size", resize, 1, LARGEST_BATCH, reach=_SLIDER_MOST)
-        self.follow(lambda: size.set(state.batch_size), "batch_size")
+        size = self.live_slider("batching.batch_size", "batch_size", _SLIDER_STOPS, LARGEST_BATCH)
         budget = self.number("batching.max_tokens", "max_tokens", min=1, max=LARGEST_BUDGET)
         switches = [self.checkbox(f"batching.{name}", name) for name in SWITCHES]
         shown = {

@@ -1,12 +1,15 @@
 """The memory forecast against measurement, and seglab.tune against an exhaustive sweep.
 
-    python benchmarks/tuning.py CORPUS... [--quick]
+    python benchmarks/tuning.py CORPUS... [--quick] [--simulated]
 
 It exits with 1 if a forecast is off by over 20%, a recommendation is over 10% slower than the
 sweep's best, or a limit is passed. --quick is too short to judge speed, and does not.
+It also times tuning for a simulated T4 on 100,000 sentences, which must take under 2 s.
+--simulated does only that.
 """
 
 import argparse
+import time
 from statistics import median
 
 import numpy as np
@@ -31,6 +34,7 @@ from seglab.wording import Message
 FORECAST_SIZES = 8, 16, 32, 100, 200
 SWEEP_SIZES = sorted(step * 2**power for step in (1, 3) for power in range(11))
 MOST_ERROR, LEAST_SHARE = 0.2, 0.9
+SIMULATED_SENTENCES, MOST_SIMULATED_SECONDS = 100_000, 2
 
 
 def expected_peak(context, padding):
@@ -47,6 +51,7 @@ def main():
     parser.add_argument("--rounds", type=int, default=3, help="of the exhaustive sweep")
     parser.add_argument("--memory-limit", default="64MiB")
     parser.add_argument("--quick", action="store_true")
+    parser.add_argument("--simulated", action="store_true")
     args = parser.parse_args()
     if args.quick:
         args.seconds, args.rounds = 2, 1
@@ -54,10 +59,37 @@ def main():
     tables = {path.rpartition("/")[2]: seglab.load(path) for path in args.corpora}
     tables = tables or {name: seglab.sample(name) for name in ("encyclopaedia", "reviews")}
     corpora = {name: Rows.of(text_column(df, args.column)) for name, df in tables.items()}
+    print_head("Corpus", "Sentences", "Limit", "Recommended", "Best of 3", "Its CPU time")
+    met = [
+        check_simulated(name, tables[name], rows, limit, args)
+        for name, rows in corpora.items()
+        for limit in (None, args.memory_limit)
+    ]
+    if not args.simulated:
+        met += check_measured(tables, corpora, args)
+    print(f"\n{sum(met)} of {len(met)} targets met.")
+    return 0 if all(met) else 1
+
+
+def check_simulated(name, df, rows, limit, args):
+    """From a DataFrame of the corpus's rows, drawn at random, to the answer."""
+    count = -(-SIMULATED_SENTENCES * len(df) // len(rows.sentences))
+    large, times = df.sample(count, replace=True, random_state=0), []
+    for _ in range(3):
+        wall, cpu = time.perf_counter(), time.process_time()
+        tuning = seglab.tune(large, args.column, card="T4", memory_limit=limit)
+        times.append((time.perf_counter() - wall, time.process_time() - cpu))
+    sentences = len(Rows.of(text_column(large, args.column)).sentences)
+    figures = f"{sentences:,}", limit or "none", tuning.batch_size
+    print_row(name, *figures, *(f"{each:.2f} s" for each in min(times)))
+    return min(times)[0] < MOST_SIMULATED_SECONDS
+
+
+def check_measured(tables, corpora, args):
     context = RunContext.on(args.device)
     warm_up(CHUNKED.model, context)
     machine = context.machine()
-    print(f"{machine.name}, {machine.threads} threads, torch {machine.versions['torch']}")
+    print(f"\n{machine.name}, {machine.threads} threads, torch {machine.versions['torch']}")
 
     met = []
     print_head("Corpus", "Batch size", "Longest", "Forecast", "Measured", "Error")
@@ -70,8 +102,7 @@ def main():
     )
     for name, rows in corpora.items():
         met += check_tunings(name, tables[name], rows, context, args)
-    print(f"\n{sum(met)} of {len(met)} targets met.")
-    return 0 if all(met) else 1
+    return met
 
 
 def check_forecast(name, rows, size, context):

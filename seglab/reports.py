@@ -21,7 +21,7 @@ from seglab.runs.stages import StageTimes
 from seglab.simulation.cards import DEFAULT_CARD, Card, find_card
 from seglab.single_charts import chart_of_runs, chart_of_simulations
 from seglab.tokens.words import Coverage
-from seglab.tuning import Tuning
+from seglab.tuning import SimulatedTuning, Tuning
 from seglab.views import tokens
 from seglab.views.charts import caption
 from seglab.views.html import muted, note, stack, static, tag
@@ -42,6 +42,12 @@ from seglab.views.runs.tables import runs_text_by_data
 from seglab.views.runs.time_charts import limit_message, timeline_chart, timeline_view
 from seglab.views.tuning import tuning_text, tuning_view
 from seglab.views.tuning_charts import tuning_charts
+from seglab.views.tuning_simulated import (
+    simulated_conditions,
+    simulated_tuning_text,
+    simulated_tuning_view,
+)
+from seglab.views.tuning_simulated_charts import simulated_tuning_charts
 from seglab.views.vocab import summary as vocabulary
 from seglab.views.words import scores
 from seglab.views.words.entries import suggestions_table
@@ -187,7 +193,7 @@ def report(
 def _with_models_named(results: list[object]) -> list[object]:
     """Labels each run and simulation with its model, where the results are of several."""
     keys = [each.settings.model.key for each in results if isinstance(each, Run | Simulation)]
-    keys += [each.sweep.model.key for each in results if isinstance(each, Tuning)]
+    keys += [each.model.key for each in results if isinstance(each, Tuning | SimulatedTuning)]
     labels = model_labels(keys)
     return [
         replace(each, settings=labelled(each.settings, labels))
@@ -217,6 +223,13 @@ def present(given: Any, lang: str) -> Part:
                 text,
                 charts,
                 [say("model.named", lang, name=sweep.model.name), sweep.machine.name],
+            )
+        case SimulatedTuning():
+            return Part(
+                partial(simulated_tuning_view, result, lang),
+                simulated_tuning_text(result, lang),
+                partial(simulated_tuning_charts, result, lang),
+                [" · ".join(simulated_conditions(result, lang))],
             )
         case Field():
             coverage = WordCoverage.of(result.vocab.freqs, [], specials=result.specials)

@@ -65,11 +65,11 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--pair", metavar="COLUMN", help="a second column, for a model of pairs")
 
 
-def add_card_option(parser: argparse.ArgumentParser) -> None:
+def add_card_option(parser: argparse.ArgumentParser, default: str | None = "T4") -> None:
     parser.add_argument(
         "--card",
         type=lambda name: None if name.lower() == "none" else name,
-        default="T4",
+        default=default,
         help="the GPU to simulate: T4, L4, A100, H100, a size, or none",
     )
 

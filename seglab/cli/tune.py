@@ -3,6 +3,7 @@
 import argparse
 
 from seglab.cli.options import (
+    add_card_option,
     add_data_options,
     add_device_option,
     add_model_options,
@@ -11,7 +12,7 @@ from seglab.cli.options import (
 )
 from seglab.cli.paths import OutputPath
 
-HELP = "find the batch size for monpa.cut_batch on your text and this machine"
+HELP = "find the batch size for monpa.cut_batch on your text, on this machine or a simulated GPU"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,19 +21,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--memory-limit", metavar="SIZE", help="such as 512MiB or 2GiB")
     add_model_options(parser)
     add_device_option(parser)
+    add_card_option(parser, default=None)
     parser.add_argument("--json", action="store_true", help="print JSON instead of the table")
     parser.add_argument("--plot", type=OutputPath, metavar="FILE", help="the curves, as PNG or SVG")
 
 
 def main(args: argparse.Namespace) -> int:
-    """1 if the recommended size's words differ from `monpa.cut`'s."""
-    from seglab import report, tune
+    """1 if the recommended size's words differ from `monpa.cut`'s. A simulation checks none."""
+    import seglab
+    from seglab.tuning import SimulatedTuning
     from seglab.tuning.stored import tuning_json
     from seglab.views.tuning import tuning_text
+    from seglab.views.tuning_simulated import simulated_tuning_text
 
     check_pictures(args.plot)
     df = read_data(args)
-    tuning = tune(
+    tuning = seglab.tune(
         df,
         args.column,
         pair=args.pair,
@@ -40,8 +44,14 @@ def main(args: argparse.Namespace) -> int:
         seconds=args.seconds,
         memory_limit=args.memory_limit,
         device=args.device,
+        card=args.card,
     )
-    print(tuning_json(tuning) if args.json else tuning_text(tuning, args.lang))
+    if args.json:
+        print(tuning_json(tuning))
+    elif isinstance(tuning, SimulatedTuning):
+        print(simulated_tuning_text(tuning, args.lang))
+    else:
+        print(tuning_text(tuning, args.lang))
     if args.plot:
-        report(tuning, lang=args.lang).save(args.plot)
-    return 0 if tuning.check.passed else 1
+        seglab.report(tuning, lang=args.lang).save(args.plot)
+    return 0 if tuning.check is None or tuning.check.passed else 1

@@ -14,11 +14,12 @@ from seglab.runs.settings import Settings
 from seglab.sizes import format_size
 from seglab.wording import Message
 
+DEFAULT_SECONDS, LEAST_SECONDS = 60, 2
 HEADROOM = 0.8  # the share of the memory limit that a recommendation may use
 
 # However quiet or noisy the machine, this much speed may be given up for a smaller batch.
-_LEAST_NOISE, _MOST_NOISE = 0.02, 0.05
-_WORTHWHILE = 1.1  # times cut
+_LEAST_GIVEN_UP, MOST_GIVEN_UP = 0.02, 0.05
+WORTHWHILE = 1.1  # times cut
 _MOSTLY_SPENT = 0.75  # of the budget
 
 Ending = Literal["time", "rivals", "rounds"]  # what a sweep ran out of
@@ -52,7 +53,7 @@ class Trial:
     def error(self) -> float:
         """The standard error of `speed`, as a share of it."""
         if len(self.speeds) < 3:
-            return _MOST_NOISE
+            return MOST_GIVEN_UP
         return stdev(self.speeds) / sqrt(len(self.speeds)) / self.speed
 
     @property
@@ -131,6 +132,10 @@ class Tuning:
         return self.sweep.machine.device
 
     @property
+    def model(self) -> BaseModel:
+        return self.sweep.model
+
+    @property
     def memory_limit(self) -> int | None:
         return self.sweep.memory_limit
 
@@ -150,7 +155,7 @@ class Tuning:
     @property
     def batching_pays(self) -> bool:
         """Whether the recommendation beats a plain loop over `monpa.cut` by a tenth or more."""
-        return self.batch_size > 1 and self.times_cut >= _WORTHWHILE
+        return self.batch_size > 1 and self.times_cut >= WORTHWHILE
 
     def messages(self) -> list[Message]:
         """The recommendation with its reason, its proof, and then whatever qualifies it."""
@@ -160,7 +165,7 @@ class Tuning:
         top = max(sweep.trials, key=lambda trial: trial.speed)
         if top.speed > best.speed:  # a faster size was ruled out
             why += "_usable"
-        pays = "pays" if self.times_cut >= _WORTHWHILE else "does_not_pay"
+        pays = "pays" if self.times_cut >= WORTHWHILE else "does_not_pay"
         limited = "proof_limited" if self.memory_limit else "proof"
         if self.check.doubt:
             limited = "peaked"
@@ -192,7 +197,7 @@ class Tuning:
             found.append(Message(key, size=beyond.batch_size))
         if len(chosen.speeds) < 3:
             found.append(Message("tune.rough", rounds=len(chosen.speeds)))
-        if sweep.fast and sweep.fast.speed >= chosen.speed * _WORTHWHILE:
+        if sweep.fast and sweep.fast.speed >= chosen.speed * WORTHWHILE:
             time = rough_duration(sweep.characters / sweep.fast.speed)
             found.append(Message("tune.fast", times=sweep.fast.speed / chosen.speed, time=time))
         if self.seconds < _MOSTLY_SPENT * self.budget:
@@ -205,4 +210,4 @@ class Tuning:
 
 def _level(trial: Trial, best: Trial) -> float:
     """The least share of the best speed that is still within noise of it."""
-    return 1 - min(max(2 * hypot(trial.error, best.error), _LEAST_NOISE), _MOST_NOISE)
+    return 1 - min(max(2 * hypot(trial.error, best.error), _LEAST_GIVEN_UP), MOST_GIVEN_UP)

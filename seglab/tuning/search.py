@@ -1,77 +1,31 @@
-"""From a DataFrame to a proven batch size."""
+"""From rows to a batch size that was measured, proven and checked."""
 
-import time
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import chain
 from math import inf
 from numbers import Real
 
 import numpy as np
-import pandas as pd
 
 from seglab.errors import SeglabError
 from seglab.models.base import BaseModel
 from seglab.models.check import Check
-from seglab.models.choosing import as_model, prepare
 from seglab.models.monpa import MONPA
 from seglab.models.warm_up import warm_up
 from seglab.probes.context import RunContext
-from seglab.probes.turns import in_turn
-from seglab.progress import Progress, Steps, finish_with_bar
+from seglab.progress import Progress, Steps
 from seglab.runs.checking import riskiest_rows
 from seglab.runs.settings import Settings
 from seglab.runs.strategies import CHUNKED, FAST
 from seglab.runs.timing import timed_pass
 from seglab.sizes import parse_memory_limit
 from seglab.text.batches import Plan
-from seglab.text.columns import text_columns
 from seglab.text.rows import Rows
-from seglab.tuning.records import Sweep, Tuning
+from seglab.tuning.records import DEFAULT_SECONDS, LEAST_SECONDS, Sweep, Tuning
 from seglab.tuning.samples import as_rows, longest_sentences
 from seglab.tuning.sweep import CHECKING, BatchedOutputs, Budget, Sweeper
 from seglab.wording import Message
-
-DEFAULT_SECONDS = 60
-LEAST_SECONDS = 2
-
-
-def tune(
-    df: pd.DataFrame,
-    column: Hashable | None = None,
-    *,
-    pair: Hashable | None = None,
-    model: object = None,
-    seconds: float = DEFAULT_SECONDS,
-    memory_limit: int | str | None = None,
-    device: str = "auto",
-) -> Tuning:
-    """Find the batch size for the "chunked" strategy, on samples of this column.
-
-    The result's `batch_size` is the smallest within noise of the fastest. It has been run on the
-    longest sentences and checked against `monpa.cut`.
-
-    Args:
-        pair: A second column, as `run` takes it.
-        model: Your own in place of monpa, as `run` takes it. Loading it is outside the budget.
-        seconds: The time budget, however large the data.
-        memory_limit: Such as "512 MiB". The recommendation uses at most 80% of it.
-    """
-    chosen = as_model(model)
-    started = time.perf_counter()
-    texts, context = text_columns(df, column, pair), RunContext.on(device)
-    rows = chosen.rows_of(*texts)
-    spent = time.perf_counter() - started
-    rows, prepared = prepare(chosen, rows, context.device)
-    steps = find_batch_size(
-        rows,
-        context,
-        prepared,
-        seconds=seconds,
-        memory_limit=memory_limit,
-        started=time.perf_counter() - spent,
-    )
-    return finish_with_bar(in_turn(steps))
 
 
 def find_batch_size(

@@ -3,14 +3,24 @@
 from dataclasses import asdict
 
 from seglab.files.stored import StoredFormat
+from seglab.simulation.estimate import Estimate, rounded
 from seglab.tuning.records import Sweep, Trial, Tuning
+from seglab.tuning.simulated_records import SimulatedTuning
 
-_FORMAT = StoredFormat(name="seglab tuning")
+_MEASURED = StoredFormat(name="seglab tuning")
+# A format of its own, so that no script takes an estimate for a measurement.
+_SIMULATED = StoredFormat(name="seglab simulated tuning")
 
 
-def tuning_json(tuning: Tuning) -> str:
+def tuning_json(tuning: Tuning | SimulatedTuning) -> str:
+    if isinstance(tuning, SimulatedTuning):
+        return _SIMULATED.text(_simulated(tuning)).rstrip()
+    return _MEASURED.text(_measured(tuning)).rstrip()
+
+
+def _measured(tuning: Tuning) -> dict[str, object]:
     sweep = tuning.sweep
-    document = {
+    return {
         "model": sweep.model.name,
         "batch_size": tuning.batch_size,
         "batching_pays": tuning.batching_pays,
@@ -27,7 +37,6 @@ def tuning_json(tuning: Tuning) -> str:
         "machine": asdict(sweep.machine),
         "trials": [_trial(trial, sweep) for trial in (*sweep.trials, *sweep.references)],
     }
-    return _FORMAT.text(document).rstrip()
 
 
 def _trial(trial: Trial, sweep: Sweep) -> dict[str, object]:
@@ -39,4 +48,41 @@ def _trial(trial: Trial, sweep: Sweep) -> dict[str, object]:
         "characters_per_second": trial.speeds,
         "peak_memory": trial.peak,
         "forecast_memory": trial.forecast,
+    }
+
+
+def _simulated(tuning: SimulatedTuning) -> dict[str, object]:
+    trials = [
+        {
+            "batch_size": trial.batch_size,
+            "outcome": tuning.outcome(trial),
+            **_times(None if trial.is_ruled_out else trial.estimate),
+            "forecast_memory": trial.peak,
+        }
+        for trial in tuning.trials
+    ]
+    return {
+        "model": tuning.model.name,
+        "card": tuning.card.name,
+        "batch_size": tuning.batch_size,
+        "batching_pays": tuning.batching_pays,
+        "times_cut": rounded(tuning.times_cut),
+        "peak_memory": tuning.peak_memory,
+        "job_peak": tuning.job_peak,
+        "memory_limit": tuning.memory_limit,
+        **_times(tuning.chosen.estimate),
+        "seconds": tuning.seconds,
+        "rows": tuning.rows,
+        "characters": tuning.characters,
+        "check": None,
+        "trials": trials,
+        "cut": _times(tuning.cut),
+        "fast": _times(tuning.fast) if tuning.fast else None,
+    }
+
+
+def _times(estimate: Estimate | None) -> dict[str, object]:
+    return {
+        "forecast_seconds": rounded(estimate.seconds) if estimate else None,
+        "forecast_range": [*map(rounded, estimate.range)] if estimate else None,
     }

@@ -8,7 +8,7 @@ from seglab.engine.stages import on_stage_end
 from seglab.probes.context import RunContext
 from seglab.progress import finish
 from seglab.text.rows import Rows
-from seglab.tuning import find_batch_size
+from seglab.tuning.search import find_batch_size
 
 TICK = 0.02  # a hundredth of the budget, which is one turn
 SHORT = ["今天天氣很好", "謝謝你", "我們去台北", "早安"]

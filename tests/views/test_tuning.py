@@ -88,3 +88,9 @@ def test_json_keeps_to_version_1(tuning):
         "model": "monpa",
         "check": "same",
     }
+
+
+def test_a_very_high_speed_is_drawn_in_thousands(made_up):
+    [axes] = tuning_picture(made_up({1: [900_000], 2: [2_000_000]}), "en")[0].axes
+    assert axes.get_ylabel() == "1,000 characters/s"
+    assert axes.yaxis.get_major_formatter()(2_000_000) == "2,000"

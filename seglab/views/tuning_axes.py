@@ -1,0 +1,112 @@
+"""What the charts of a measured and of a simulated tuning share. Batch size runs across."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from seglab.runs.strategies import CHUNKED
+from seglab.sizes import MIB, format_size
+from seglab.tuning import HEADROOM, SimulatedTrial, Trial
+from seglab.views.charts import GREY, INK, ORANGE, new_chart, plain_numbers, text_width
+from seglab.wording import Message, say
+
+AnyTrial = Trial | SimulatedTrial
+
+_SIZES = {"height": 284, "left": 70, "right": 74, "top": 62, "bottom": 40}
+_LEAST_RANGE = 16  # so that the first sizes do not fill the chart and then shrink
+_SPACE_ABOVE = 1.12
+_LONG_NUMBER = 100_000  # it would push the axis's name out of the chart
+_LIMIT_IN_VIEW = 4  # times the curve's top; a higher limit would flatten the curve
+
+
+def size_chart(
+    title: str, key: str, trials: Sequence[AnyTrial], chosen: AnyTrial | None, lang: str
+) -> tuple[Figure, Axes]:
+    """An empty chart, with the recommended size and those ruled out. `key` goes under the title.
+
+    Every label lies outside the axes, so that no line can cross one.
+    """
+    figure, axes = new_chart(title, **_SIZES)
+    sizes = [trial.batch_size for trial in trials]
+    axes.set_xscale("log", base=2)
+    plain_numbers(axes)
+    axes.minorticks_off()
+    axes.set_xlim(0.75, 1.35 * max([*sizes, _LEAST_RANGE]))
+    axes.set_xticks(sizes, _tick_labels(axes, sizes))
+    axes.locator_params(axis="y", nbins=5)
+    axes.grid(axis="y")
+    across = axes.get_xaxis_transform()  # x is a size, y a share of the height
+    if chosen:
+        axes.axvline(chosen.batch_size, color=INK, linewidth=1, alpha=0.45, zorder=1)
+        name = say("tune.use", lang, size=chosen.batch_size)
+        axes.text(chosen.batch_size, 1.03, name, transform=across, ha="center", weight="bold")
+    ruled_out: dict[str, list[str]] = {}
+    for trial in trials:
+        if trial.is_ruled_out:
+            colour, size = GREY if trial.status == "no_time" else ORANGE, trial.batch_size
+            axes.plot(size, 0.05, "X", color=colour, ms=10, markeredgewidth=0, transform=across)
+            ruled_out.setdefault(trial.status, []).append(f"{size:,}")
+    reasons = (
+        say("tune.ruled_out", lang, sizes=", ".join(sizes), reason=Message(f"tune.{status}"))
+        for status, sizes in ruled_out.items()
+    )
+    axes.set_xlabel(" · ".join([say("tune.axis", lang), *reasons]))
+    place: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points"}
+    axes.annotate(key, (0, 1), (-_SIZES["left"], _SIZES["top"] - 30), alpha=0.75, **place)
+    return figure, axes
+
+
+def speed_axis(axes: Axes, top: float, lang: str) -> None:
+    axes.set(ylim=(0, _SPACE_ABOVE * top), ylabel=say("tune.characters_a_second", lang))
+    if top > _LONG_NUMBER:
+        axes.yaxis.set_major_formatter(lambda value, _: f"{value / 1000:,.0f}")
+        axes.set_ylabel(say("tune.thousands_a_second", lang))
+
+
+def memory_axis(
+    axes: Axes, top: float, kind: str, limit: int | None, lang: str, limit_key: str = "tune.limit"
+) -> None:
+    """An axis up to `top` MiB, with the limit and its headroom if they are near enough."""
+    if limit and (level := limit / MIB) <= _LIMIT_IN_VIEW * top:
+        top = max(top, level)
+        axes.axhspan(HEADROOM * level, level, color=ORANGE, alpha=0.14, linewidth=0)
+        axes.set_xlabel(f"{axes.get_xlabel()} · {say('tune.headroom', lang)}")
+        levels(axes, [(level, say(limit_key, lang, limit=format_size(limit)), {"color": ORANGE})])
+    label = say("tune.mebibytes", lang, measure=Message(f"tune.measure_{kind}"))
+    axes.set(ylim=(0, _SPACE_ABOVE * top), ylabel=label)
+
+
+def curve(axes: Axes, points: Iterable[tuple[int, float, str]], linestyle: str = "-") -> None:
+    """A line through each size's value. Its outcome makes a size out of contention hollow."""
+    points = list(points)
+    sizes, values = [point[0] for point in points], [point[1] for point in points]
+    axes.plot(sizes, values, color=CHUNKED.colour, linestyle=linestyle)
+    for size, value, outcome in points:
+        fill = CHUNKED.colour if outcome in ("chosen", "level") else "none"
+        axes.plot(size, value, "o", color=CHUNKED.colour, mfc=fill, ms=7, mew=1.5)
+
+
+def levels(axes: Axes, lines: list[tuple[float, str, dict[str, Any]]]) -> None:
+    """Lines across the chart, named in the right margin without one name covering another."""
+    apart, last = 0.08 * axes.get_ylim()[1], float("-inf")
+    for value, name, look in sorted(lines, key=lambda line: line[0]):
+        axes.axhline(value, linewidth=1.5, zorder=1, **look)
+        last = max(value, last + apart)
+        axes.text(1.015, last, name, transform=axes.get_yaxis_transform(), va="center")
+
+
+def _tick_labels(axes: Axes, sizes: Sequence[int]) -> list[str]:
+    """A size that is no power of two goes unnamed where its name would touch another."""
+    places = {size: axes.transData.transform((size, 0))[0] for size in sizes}
+
+    def touch(size: int, other: int) -> bool:
+        return bool(abs(places[size] - places[other]) < text_width(f"{size:,} {other:,}") / 2)
+
+    return [
+        ""
+        if size.bit_count() > 1 and any(touch(size, other) for other in sizes if other != size)
+        else f"{size:,}"
+        for size in sizes
+    ]

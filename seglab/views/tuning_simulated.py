@@ -1,0 +1,108 @@
+"""The recommendation and figures for a simulated GPU, as HTML and as plain text."""
+
+from markupsafe import Markup
+
+from seglab.sizes import format_size
+from seglab.tuning import SimulatedTuning
+from seglab.views.formatting import MISSING, rough_ratio, text_table
+from seglab.views.html import folded, join, muted, note, stack, table, tag, tile, tiles
+from seglab.views.images import chart_row
+from seglab.views.tuning_simulated_charts import simulated_tuning_charts
+from seglab.wording import say
+
+
+def simulated_tuning_view(tuning: SimulatedTuning, lang: str) -> Markup:
+    space = " " if lang == "en" else ""
+    advice, *details = (message.text(lang) for message in tuning.messages())
+    head, *rows = _figures(tuning, lang)
+    return stack(
+        _tiles(tuning, lang),
+        chart_row(simulated_tuning_charts(tuning, lang).values()),
+        note(join([tag("b", advice), *details], space)),
+        *(note(each.text(lang), "warn") for each in tuning.model.warnings),
+        *(tag("div", each.text(lang)) for each in tuning.other_engine),
+        muted(space.join(each.text(lang) for each in tuning.caveats)),
+        folded(
+            tag("span", say("tune.every_size", lang), cls="sl-muted"),
+            table(head, rows, numeric=range(1, len(head) - 1)),
+            muted(*simulated_conditions(tuning, lang)),
+        ),
+    )
+
+
+def simulated_tuning_text(tuning: SimulatedTuning, lang: str) -> str:
+    head, *rows = _figures(tuning, lang)
+    said = *tuning.messages(), *tuning.other_engine, *tuning.caveats
+    lines = [
+        " · ".join(simulated_conditions(tuning, lang)),
+        "",
+        text_table(head, rows, numeric=range(1, len(head) - 1)),
+        "",
+        *(message.text(lang) for message in said),
+    ]
+    return "\n".join(lines)
+
+
+def simulated_conditions(tuning: SimulatedTuning, lang: str) -> list[str]:
+    return [
+        say("simulation.simulated", lang, card=tuning.card.name),
+        say("model.named", lang, name=tuning.model.name),
+        say("tune.data", lang, rows=tuning.rows, characters=tuning.characters),
+    ]
+
+
+def _tiles(tuning: SimulatedTuning, lang: str) -> Markup:
+    estimate, limit = tuning.chosen.estimate, tuning.memory_limit
+    return tiles(
+        tile(
+            say("tune.recommended", lang),
+            f"{tuning.batch_size:,}",
+            tuning.chosen.settings.title.text(lang),
+            say("simulation.simulated", lang, card=tuning.card.name),
+        ),
+        tile(
+            say(tuning.model.wording("batching.against_cut"), lang),
+            _about_times(tuning.times_cut, lang),
+            say("tune.same_host", lang),
+        ),
+        tile(
+            say("tune.longest_batch", lang),
+            format_size(tuning.peak_memory),
+            say("tune.measure_cuda", lang),
+            say("tune.by_simulated", lang),
+            say("tune.under", lang, limit=format_size(limit)) if limit else None,
+        ),
+        tile(
+            say("tune.estimated_time", lang),
+            estimate.about.text(lang),
+            estimate.between.text(lang),
+            say("common.rows", lang, rows=tuning.rows),
+        ),
+    )
+
+
+def _figures(tuning: SimulatedTuning, lang: str) -> list[list[str]]:
+    """The head, and each size."""
+    against = tuning.model.wording("batching.head_times_cut")
+    head = "tune.axis", "tune.estimated_time", against, "tune.gpu_busy", "tune.longest_batch"
+    lines = [[say(key, lang) for key in (*head, "tune.outcome")]]
+    for trial in tuning.trials:
+        estimate = trial.estimate
+        times = [
+            estimate.message.text(lang),
+            _about_times(tuning.cut.seconds / estimate.seconds, lang),
+            f"{estimate.gpu_busy:.0%}",
+        ]
+        lines.append(
+            [
+                f"{trial.batch_size:,}",
+                *([MISSING] * len(times) if trial.is_ruled_out else times),
+                format_size(trial.peak),
+                say(f"tune.{tuning.outcome(trial)}", lang),
+            ]
+        )
+    return lines
+
+
+def _about_times(times: float, lang: str) -> str:
+    return say("clock.about", lang, time=rough_ratio(times))

@@ -1,22 +1,26 @@
-"""The Tune page: a budget, curves that fill in, and a size to take to the Batching page."""
+"""The Tune page: curves for the device in view, and a size to take to the Batching page."""
 
 import time
 from contextlib import suppress
 from typing import Any
 
 from seglab.errors import SeglabError
+from seglab.panel.batching.device_switch import DeviceSwitch
 from seglab.panel.batching.state import BatchingState
 from seglab.panel.section import Section
+from seglab.panel.tune_simulation import TuneSimulation
 from seglab.progress import Steps
 from seglab.runs.options import SWITCHES
 from seglab.runs.strategies import CHUNKED
-from seglab.sizes import exact_size, format_size, parse_memory_limit
-from seglab.tuning import DEFAULT_SECONDS, LEAST_SECONDS, Sweep, find_batch_size
+from seglab.sizes import exact_size, parse_memory_limit
+from seglab.tuning import DEFAULT_SECONDS, LEAST_SECONDS, Sweep
+from seglab.tuning.search import find_batch_size
 from seglab.views.html import muted, tag
 from seglab.views.tuning import sweep_view
-from seglab.wording import Message, say
+from seglab.wording import say
 
 _REDRAW_SECONDS = 1.5  # drawing comes out of the budget
+_DEVICE = "shows_card", "device"
 
 
 class TunePage(Section[BatchingState]):
@@ -24,32 +28,56 @@ class TunePage(Section[BatchingState]):
 
     def build(self) -> Any:
         state = self.state
+        switch = self.part(DeviceSwitch)
+        self.only_if(switch, lambda: not self.lab.device.probe.card, "device")
+        limit = self.text("tune.memory_limit", self._set_limit, hint="tune.memory_limit_hint")
+        limit.add_class("sl-short")
+        # Each key outdates a measured tuning. A simulated one waits for the whole size.
+        self.follow(lambda: self.set(limit, continuous_update=not state.is_simulated), *_DEVICE)
+        take = self.button("tune.take", self._take_simulated, primary=True)
+        simulated = self.column(
+            self.part(TuneSimulation, lambda: state.is_simulated), cls="sl-ruled"
+        )
+        self.only_if(simulated, lambda: state.is_simulated, *_DEVICE)
+        traits = *_DEVICE, "simulated_tuning"
+        self.only_if(take, lambda: state.is_simulated and state.simulated_tuning, *traits)
+        scope = self.view(self._scope, "data", *_DEVICE)
+        measure, measured = self._measuring()
+        self.clear_notice_on(*_DEVICE)
+        return self.column(
+            self.step(2, "tune.device", self.row(switch, limit, take), scope),
+            measure,
+            self.notice,
+            measured,
+            simulated,
+        )
+
+    def _measuring(self) -> list[Any]:
+        """The step that times the real device, and the box for what it finds."""
+        state = self.state
         self._next_redraw = 0.0
         self._seconds = self.number(
             "tune.seconds", value=DEFAULT_SECONDS, min=LEAST_SECONDS, max=3600
-        )
-        limit = self.text(
-            "tune.memory_limit", self._set_limit, hint="tune.memory_limit_hint", live=True
-        )
-        scope = self.view(
-            lambda lang: muted(say("tune.scope", lang, rows=self.lab.selection.total)), "data"
         )
         start = self.button("tune.start", lambda: self.start(self._tune()), primary=True)
         take, result = self.button("tune.take", self._take), self.column(self.result("tuning"))
         traits = "tuning", "sweep", "model_key"
         self.only_if(result, lambda: state.tuning and not state.sweep, *traits)
         self.only_if(take, lambda: state.tuning_is_of_model and not state.sweep, *traits)
-        buttons = self.row(start, take, self.progress)
-        return self.column(
-            self.step(2, "tune.budget", self.row(self._seconds, limit), scope),
+        buttons = self.row(self._seconds, start, take, self.progress)
+        boxes = (
             self.step(3, "batching.measure", buttons, *self.timing_warning()),
-            self.notice,
             self.column(self.view(self._so_far, "tuning", "sweep"), result, cls="sl-ruled"),
         )
+        return [self.only_if(box, lambda: not state.is_simulated, *_DEVICE) for box in boxes]
+
+    def _scope(self, lang: str) -> object:
+        key = "tune.simulated_scope" if self.state.is_simulated else "tune.scope"
+        return muted(say(key, lang, rows=self.lab.selection.total))
 
     def _set_limit(self, typed: str) -> None:
         limit: int | str | None = typed.strip() or None
-        with suppress(SeglabError):  # `_tune` says what is wrong with it
+        with suppress(SeglabError):  # tuning says what is wrong with it
             limit = parse_memory_limit(typed)
         self.state.tuning_limit = limit
 
@@ -66,10 +94,7 @@ class TunePage(Section[BatchingState]):
                 memory_limit=state.get("tuning_limit"),
                 on_sweep=self._fill_in,
             )
-            sources = []
-            if tuning.memory_limit:
-                sources.append(Message("tune.made_within", limit=format_size(tuning.memory_limit)))
-            state.keep_tuning(tuning, *sources)
+            state.keep_tuning(tuning)
         finally:
             if state.tuning:  # once stopped, an earlier result is worth more than half a sweep
                 state.sweep = None
@@ -86,17 +111,26 @@ class TunePage(Section[BatchingState]):
         return not self.state.tuning and tag("div", say("tune.empty", lang), cls="sl-empty")
 
     def _take(self) -> None:
-        """Sets up what was tuned: its size and its limit, on every row in its own order."""
         state = self.state
         assert state.tuning
         if not state.tuning_is_of_model:  # its cell was run again since the page was drawn
             raise SeglabError("model.tuned_before_edit", name=self.lab.model.name)
-        size, limit = state.tuning.value.batch_size, state.tuning.value.memory_limit
+        if state.current("tuning"):
+            self.lab.select(self.lab.column, None)
+        self._set_up(state.tuning.value.batch_size, state.tuning.value.memory_limit)
+
+    def _take_simulated(self) -> None:
+        if not (tuning := self.state.current("simulated_tuning")):
+            raise SeglabError("tune.simulated_before_edit", name=self.lab.model.name)
+        self.lab.select(self.lab.column, None)
+        self._set_up(tuning.batch_size, None)  # a cap would act on the real device
+
+    def _set_up(self, size: int, cap: int | None) -> None:
+        """Opens the Batching page with that size and cap, and the rows in their own order."""
+        state = self.state
         state.strategy, state.batch_size, state.copies = CHUNKED.name, size, 1
         for name in SWITCHES:
             state.set(name, False)
         state.limits = "batch_size"
-        state.cap = str(exact_size(limit)) if limit else ""
-        if state.current("tuning"):
-            self.lab.select(self.lab.column, None)
+        state.cap = str(exact_size(cap)) if cap else ""
         self.lab.page = "batching"

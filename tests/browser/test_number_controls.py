@@ -24,6 +24,10 @@ def find(kind, widget=lab._frame):
         for child in getattr(widget, "children", ()):
             yield from find(kind, child)
 
+[track] = (each for each in find(ipywidgets.FloatSlider) if each.description == "batch size")
+reported, receive = [], track.set_state
+track.set_state = lambda sent: (reported.append(sent), receive(sent))
+
 def answer(_):
     batching, vocabularies = lab._batching, [
         each.value[1] for each in lab._state.results if isinstance(each.value, tuple)
@@ -40,7 +44,8 @@ def answer(_):
     boxes = {each.description: each.value for each in find(ipywidgets.BoundedIntText)}
     count = json.loads(told.value)["count"] + 1
     runs = [run.settings.batch_size for run in lab.runs]
-    told.value = json.dumps({"count": count, "boxes": boxes, "held": held, "runs": runs})
+    found = {"boxes": boxes, "held": held, "runs": runs, "from the track": len(reported)}
+    told.value = json.dumps({"count": count, **found})
 
 ask, told = ipywidgets.Button(description="ask"), ipywidgets.Label('{"count": 0}')
 ask.on_click(answer)
@@ -55,6 +60,14 @@ CROSSING = """(box, button) => {
     button.click();
     box.value = 4;
     box.dispatchEvent(new Event("change", {bubbles: true}));
+}"""
+
+TYPING = """async (box, numbers) => {
+    for (const number of numbers) {
+        box.value = number;
+        box.dispatchEvent(new Event("change", {bubbles: true}));
+        await new Promise(done => setTimeout(done, 60));
+    }
 }"""
 
 
@@ -95,15 +108,24 @@ class Worked(Panel):
 
     def drag(self, share):
         """Drags the page's track to a share of its length. Gives the number shown on the way."""
+        slider = self.hold_and_move(1 - share, share)
+        if (readout := slider.locator(".widget-readout:visible")).count():
+            shown = readout.text_content()
+        else:  # the kernel follows this track, and fills its box
+            self.quiet()
+            shown = slider.locator("input").input_value()
+        self.page.mouse.up()
+        return int(shown.replace(",", ""))
+
+    def hold_and_move(self, *shares):
+        """Takes the handle to each share of the track in turn, and does not let go."""
         slider = self.root.locator(".sl-slider:visible")
         slider.locator(".noUi-handle, .ui-slider-handle").hover()
         track = slider.locator(".noUi-base, .ui-slider").bounding_box()
         self.page.mouse.down()
-        for part in 1 - share, share:
-            self.page.mouse.move(track["x"] + part * track["width"], track["y"], steps=3)
-        shown = slider.locator(".widget-readout:visible").text_content()
-        self.page.mouse.up()
-        return int(shown.replace(",", ""))
+        for share in shares:
+            self.page.mouse.move(track["x"] + share * track["width"], track["y"], steps=3)
+        return slider
 
     def work_every_box(self, chance, largest=None):
         """Types in each box in view, a number within its range, and drags any track."""
@@ -155,6 +177,25 @@ def test_the_batch_size_holds_past_the_end_of_its_track(panel, chance):
     assert panel.holds({box: 4})["runs"] == [4]
 
 
+def test_the_page_follows_a_drag_and_no_position_from_the_kernel_comes_back(panel):
+    box = "batch size, typed"
+    panel.click("Batching")
+    panel.enter("rows", 64)
+    panel.quiet()
+    for share, size in (0, 1), (9 / 16, 32):
+        panel.hold_and_move(1, share)
+        panel.shows(f"{64 // size} batches ·")
+        panel.holds({box: size})
+        panel.page.mouse.up()
+    panel.holds({box: 32})
+
+    # Faster than the kernel answers, and near each stop of the track.
+    sizes = [1, 2, 3, 4, 5, 9, 13, 17, 25, 33, 49, 65, 99, 129, 199, 257, 513, 7]
+    before = panel.ask()["from the track"]
+    panel.field(box).evaluate(TYPING, sizes)
+    assert panel.holds({box: 7})["from the track"] == before
+
+
 def test_the_other_numbers_of_batching_and_tune(panel, chance):
     panel.click("Batching")
     panel.enter("rows", 30)
@@ -167,7 +208,10 @@ def test_the_other_numbers_of_batching_and_tune(panel, chance):
     worked = panel.work_every_box(chance, {"rows": 40})
     assert worked == {"rows", "batch size, typed", "max tokens", "repeats", "page"}
     panel.click("Tune")
+    panel.quiet()
+    panel.click("this CPU")
     assert panel.work_every_box(chance) == {"rows", "seconds"}
+    panel.click("simulated GPU")
 
 
 def test_the_pages_of_a_long_result(panel):

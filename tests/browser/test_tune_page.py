@@ -9,6 +9,13 @@ seglab.Lab(df, page="tune")"""
 
 def test_a_sweep_fills_in_and_its_size_reaches_the_batching_page(open_panel):
     panel = open_panel(CELL)
+    panel.shows("on a simulated T4")
+    panel.pick("GPU", "A100")
+    panel.type("memory limit", "1G")
+    panel.shows("Made from simulated A100 · a memory limit of 1.00 GiB")
+
+    panel.click("this CPU")
+    panel.shows("will take turns")
     panel.type("memory limit", "lots")
     panel.click("Find the batch size")
     panel.shows("The memory limit 'lots' is not a size")

@@ -65,7 +65,7 @@ def test_a_model_changed_in_place_is_checked_afresh_and_can_be_tuned(open_lab, r
     panel = open_lab(reviews, model=encoder(network))
     assert "Dropout is left on" in panel.click("Run")
     network.eval()
-    panel.click("Run", "Tune")
+    panel.click("Run", "Tune", "this CPU")
     assert [run.check.passed for run in panel.lab.runs] == [False, True]
     panel.set("seconds", 2)
     assert "are the same as one at a time" in panel.click("Find the batch size")
@@ -76,7 +76,9 @@ def test_a_model_changed_in_place_is_checked_afresh_and_can_be_tuned(open_lab, r
 
 
 def test_each_model_keeps_its_own_tuning(open_lab, df):
-    panel = open_lab(df, model=seglab.Model(lambda texts: texts, name="echo"), page="tune")
+    panel = open_lab(
+        df, model=seglab.Model(lambda texts: texts, name="echo"), page="tune", card=None
+    )
     panel.set("seconds", 2)
     panel.click("Find the batch size")
     echos = panel.text
@@ -92,7 +94,7 @@ def test_a_tuning_holds_if_its_cell_is_only_run_again_and_is_not_used_after_an_e
     open_lab, df, cell
 ):
     cell(source := "def count(texts): return [len(each) for each in texts]")
-    panel = open_lab(df, page="tune")
+    panel = open_lab(df, page="tune", card=None)
     panel.click("your model")
     panel["from the notebook"].label = "count"
     panel.set("seconds", 2)

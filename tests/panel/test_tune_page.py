@@ -2,6 +2,10 @@ import re
 
 import pandas as pd
 
+import seglab
+
+USE_IT = "Use it on the Batching page"
+
 
 def test_a_result_is_for_the_whole_column_and_outlives_a_stop_and_a_change_of_data(
     open_lab, in_tmp
@@ -10,7 +14,7 @@ def test_a_result_is_for_the_whole_column_and_outlives_a_stop_and_a_change_of_da
     panel = open_lab(pd.DataFrame({"text": ["今天天氣很好"] * 2}), userdict="words.txt")
     panel.set("rows", 1)
     panel.set("batch size", 77)
-    panel.click("fast", "Tune")
+    panel.click("fast", "Tune", "this CPU")
     panel.set("seconds", 2)
     panel.click("Find the batch size")
     assert "for the whole data, 2 rows" in panel.text
@@ -34,7 +38,7 @@ def test_a_result_is_for_the_whole_column_and_outlives_a_stop_and_a_change_of_da
 
 
 def test_the_limit_travels_with_the_size_and_batching_does_not_send_you_back(open_lab):
-    panel = open_lab(pd.DataFrame({"text": ["今天天氣很好"] * 2}), page="tune")
+    panel = open_lab(pd.DataFrame({"text": ["今天天氣很好"] * 2}), page="tune", card=None)
     panel.set("seconds", 2)
     panel.set("memory limit", "300M")
     panel.click("Find the batch size", "Use it on the Batching page", "Run")
@@ -44,7 +48,7 @@ def test_the_limit_travels_with_the_size_and_batching_does_not_send_you_back(ope
 
 def test_using_it_sets_up_just_what_was_tuned(open_lab):
     df = pd.DataFrame({"text": ["今天天氣很好"] * 40})
-    panel = open_lab(df, page="tune", memory_limit="64M", copies=2, sort=True)
+    panel = open_lab(df, page="tune", card=None, memory_limit="64M", copies=2, sort=True)
     panel.set("seconds", 2)
     panel.click("Find the batch size", "Use it on the Batching page", "Run")
     [run] = panel.lab.runs
@@ -52,7 +56,7 @@ def test_using_it_sets_up_just_what_was_tuned(open_lab):
 
 
 def test_another_limit_outdates_the_result(open_lab):
-    panel = open_lab(pd.DataFrame({"text": ["今天天氣很好"] * 2}), page="tune")
+    panel = open_lab(pd.DataFrame({"text": ["今天天氣很好"] * 2}), page="tune", card=None)
     panel.set("seconds", 2)
     panel.set("memory limit", "300M")
     panel.click("Find the batch size")
@@ -62,3 +66,63 @@ def test_another_limit_outdates_the_result(open_lab):
     assert "'lots' is not a size" in panel.click("Find the batch size").replace("&#39;", "'")
     panel.set("memory limit", "300 MiB")
     assert "Outdated" not in panel.text
+
+
+def recommended(panel):
+    return int(re.search(r"Use batch size (\d+)", panel.text)[1])
+
+
+def test_a_simulated_gpu_is_tuned_at_once_and_follows_the_controls(open_lab):
+    df = seglab.sample()
+    panel = open_lab(df, page="tune")
+    assert "seconds" not in panel and "Find the batch size" not in panel
+    assert recommended(panel) == seglab.tune(df, card="T4").batch_size
+    panel["GPU"].label = "A100"
+    assert recommended(panel) == seglab.tune(df, card="A100").batch_size
+    panel.set("memory limit", "lots")
+    assert "'lots' is not a size" in panel.text and USE_IT not in panel
+    assert "Use batch size" not in panel.text
+    panel.set("memory limit", "128M")
+    assert recommended(panel) == seglab.tune(df, card="A100", memory_limit="128M").batch_size
+    assert "not a size" not in panel.text and "Outdated" not in panel.text
+    assert repr(panel.lab.report(all_pages=True)).count("Use batch size") == 1
+
+    size, reserved = recommended(panel), re.search(r"job reserves (\d+ MiB)", panel.text)[1]
+    time = re.search(r"estimated time (about \S+ s)", panel.text)[1]
+    panel.click(USE_IT)
+    assert (panel["batch size"].value, panel["rows"].value) == (size, len(df))
+    assert reserved in panel.text and time in panel.text and "would not fit" not in panel.text
+
+
+def test_each_device_has_its_own_tuning_and_its_own_advice(open_lab):
+    panel = open_lab(pd.DataFrame({"text": ["今天天氣很好"] * 2}), batch_size=77)
+    panel.click("Run", "Tune")
+    simulated = recommended(panel)
+    assert f"Tune chose {simulated} for this data" in panel.click("Batching")
+    assert "Tune chose" not in panel.click("this CPU")
+    assert "simulated" not in panel.click("Tune") and USE_IT not in panel
+    panel.set("seconds", 2)
+    panel.click("Find the batch size")
+    measured = panel.text
+    assert "checked equal cut" not in panel.click("simulated GPU")
+    panel.click("this CPU")
+    assert panel.text == measured
+    assert "Tune chose" in panel.click("Batching")
+    panel.click("simulated GPU")
+    panel["GPU"].label = "L4"
+    assert "Tune chose" not in panel.text
+
+
+def test_the_simulation_follows_a_users_model_and_its_edits(open_lab, cell):
+    panel = open_lab(seglab.sample("reviews").head(8), page="tune")
+    assert "Give your model" in panel.click("your model") and USE_IT not in panel
+    cell("def count(texts): return [len(each) for each in texts]")
+    panel["from the notebook"].label = "count"
+    assert "count cannot be tuned for a simulated GPU" in panel.text and USE_IT not in panel
+    cell("import small_models; count = small_models.encoder(small_models.bert())")
+    panel.click("Tune")
+    assert "Made from simulated T4 · model count" in panel.text and "cannot" not in panel.text
+    cell("count = small_models.encoder(small_models.bert(width=64))")
+    assert "has been defined again" in panel.click(USE_IT)
+    panel.click(USE_IT)
+    assert "Run" in panel

@@ -59,6 +59,7 @@ class BatchingPage(Section[BatchingState]):
                     *MEMORY,
                     "compares",
                     "tuning",
+                    "simulated_tuning",
                     *state.inputs("tuning"),
                 ),
                 self.row(tab_row, picking, cls="sl-tab-row"),

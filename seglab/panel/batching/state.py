@@ -24,7 +24,7 @@ from seglab.simulation.cards import CARDS, DEFAULT_CARD, Card
 from seglab.simulation.forecast import forecast
 from seglab.simulation.memory_trace import MemoryTrace
 from seglab.sizes import format_size
-from seglab.tuning import Sweep, Tuning
+from seglab.tuning import SimulatedTuning, Sweep, Tuning
 from seglab.wording import Message
 
 MEMORY = ("card", "shows_card")
@@ -54,6 +54,11 @@ class BatchingState(StrategyState):
     tuning: Result[Tuning] | None = result(*COLUMN, "pair", "model_key", "device", "tuning_limit")
     tuning_limit = optional(object)  # in bytes, or as typed while it is not a size
     sweep = optional(Sweep, cleared_by=[*COLUMN, *MODEL, "device"])  # of an unfinished tuning
+    simulated_tuning: Result[SimulatedTuning] | None = result(
+        *COLUMN, "pair", "model_key", "card", "tuning_limit"
+    )
+    # The whole column's rows, and the model prepared for them.
+    to_tune = optional(tuple, cleared_by=[*COLUMN, *MODEL, "model_key"])
 
     def __init__(self, lab: LabState, **traits: Any) -> None:
         super().__init__(lab, **traits)
@@ -118,24 +123,32 @@ class BatchingState(StrategyState):
 
     @property
     def tuned_size(self) -> int | None:
-        """What Tune chose, if the shown run is on the column that it was chosen for."""
-        tuning, shown = self.current("tuning"), self.shown_run
+        """What Tune chose for the device in view, if the shown run is on that column."""
+        tuning = self.current("simulated_tuning" if self.is_simulated else "tuning")
+        shown = self.shown_run
         if not (tuning and shown and shown.selection):
             return None
         is_on_it = shown.selection.whole.same_rows(self.lab.model_selection.whole)
-        is_its_model = shown.run.model.key == tuning.sweep.model.key
+        is_its_model = shown.run.model.key == tuning.model.key
         return tuning.batch_size if is_on_it and is_its_model else None
 
     @property
     def tuning_is_of_model(self) -> bool:
         """False if the tuning in view is of an earlier version of the chosen model."""
-        return bool(self.tuning and self.tuning.value.sweep.model.key == self.lab.model_key)
+        return bool(self.tuning and self.tuning.value.model.key == self.lab.model_key)
 
-    def keep_tuning(self, tuning: Tuning, *sources: Message) -> None:
-        self.keep("tuning", tuning, *sources)
+    def keep_tuning(self, tuning: Tuning) -> None:
+        self.keep("tuning", tuning, *_limit_of(tuning))
         assert self.tuning
-        self._tunings.pop(key := tuning.sweep.model.key, None)
+        self._tunings.pop(key := tuning.model.key, None)
         self._tunings[key] = self.tuning
+
+    def keep_simulated_tuning(self, tuning: SimulatedTuning) -> None:
+        """Reports keep only the latest, since every change of a control makes another."""
+        card = Message("simulation.simulated", card=tuning.card.name)
+        new = self.hold("simulated_tuning", tuning, card, *_limit_of(tuning))
+        others = (each for each in self.lab.results if not isinstance(each.value, SimulatedTuning))
+        self.lab.results = (*others, new)
 
     def measuring(self, *, compares: bool = False) -> Steps[None]:
         """Runs the present settings, or compares all, and adds each run as it ends."""
@@ -217,3 +230,8 @@ class BatchingState(StrategyState):
             self.compares = added > 1
         if change.new and not change.old:  # results take the place of the opening timeline
             self.shows_stages = False
+
+
+def _limit_of(tuning: Tuning | SimulatedTuning) -> list[Message]:
+    limit = tuning.memory_limit
+    return [Message("tune.made_within", limit=format_size(limit))] if limit else []

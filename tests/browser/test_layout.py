@@ -119,6 +119,12 @@ def test_no_text_is_clipped_on_any_page_or_tab(open_panel, runs, is_whole):
                     seen.add(place := (page.inner_text(), tab.inner_text(), width))
                     if found := panel.root.evaluate(FAULTS):
                         faults[place] = found
+    for label in "EN", "Tune", "this CPU":  # the measured tuning, in place of the simulated one
+        open_tab(panel, panel.button(label))
+    panel.page.set_viewport_size({"width": WIDTHS[0], "height": 1700})
+    panel.shows("measured on the longest sentences")
+    if found := panel.root.evaluate(FAULTS):
+        faults["Tune", "this CPU"] = found
     assert not faults, "\n".join(map(str, faults.items()))
     assert len(seen) == 15 * len(WIDTHS) * (1 + is_whole)
 

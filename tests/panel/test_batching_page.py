@@ -176,7 +176,7 @@ def test_saved_runs_open_in_another_lab_marked_as_recorded(open_lab, df, in_tmp)
     panel.click("Charts as PNG", "Charts as SVG")
     charts = {
         f"{name}.{end}"
-        for name in ("padding", "memory", "pool", "runs", "stages")
+        for name in ("padding", "memory", "pool", "runs", "stages", "timeline")
         for end in ("png", "svg")
     }
     assert {path.name for path in in_tmp.glob("*/*")} == {"runs.json", "report.html", *charts}
@@ -198,6 +198,7 @@ def test_switching_language_keeps_the_state_and_leaves_no_english(open_lab, df):
     assert "3 列中 3 列與 cut 相同" in panel.text
     names = {"seglab", "text", "cut", "monpa", "CPU", "cpu", "MiB", "GiB", "Viterbi", "JSON"}
     names |= {"GPU", "CUDA", "torch", "cuBLAS", "empty", "cache", "python", "pandas", "Linux"}
+    names |= {"kernel"}  # a GPU's, since 核心 is the notebook's
     names |= set(re.findall("[A-Za-z]+", panel.lab.runs[0].machine.name))
     for tab in ("執行紀錄", "時間花在哪裡", "結果", "記憶體", "上方的設定", "儲存與開啟"):
         panel.click(tab)
@@ -272,7 +273,7 @@ def test_the_charts_of_an_opened_run_are_all_of_that_run(open_lab, df, in_tmp):
     seglab.save_runs(seglab.run(df, strategy="per_row"), "runs.json")
     panel = open_lab()
     panel.set("rows", 1)
-    panel.click("where the time goes", "Time the stages", "Save and open")
+    panel.click("Time the stages", "Save and open")
     panel.set("open saved runs", "runs.json")
     panel.click("Charts as SVG")
     assert not (in_tmp / "seglab-files" / "stages.svg").exists()
@@ -293,6 +294,26 @@ def test_an_outdated_chart_is_saved_with_its_label_and_may_be_dark(open_lab, df,
     assert label in saved and THEMES["dark"][1] in saved
     panel.set("batch size", 8)
     assert "Outdated" not in panel.text
+
+
+def test_the_timeline_follows_the_controls_with_no_run_and_gives_way_to_results(open_lab):
+    panel = open_lab(rows=20)
+    panel.set("batch size", 1)
+    assert "The limit is launches" in panel.text
+    starved = int(re.search(r"GPU busy (\d+)%", panel.text)[1])
+    panel.set("batch size", 32)
+    assert "The limit is waits" in panel.text and "timeline of chunked 32, T4" in panel.text
+    assert int(re.search(r"GPU busy (\d+)%", panel.text)[1]) > 2 * starved
+    panel.set("GPU", "128 MiB GPU")
+    assert "There is no timeline" in panel.text and "GPU busy" not in panel.text
+    panel.set("rows", 1)
+    assert "at a T4's speed" in panel.text
+    panel.click("this CPU")
+    assert not re.search(r"timeline|about \d", panel.text)
+    panel.click("simulated GPU", "Run")
+    assert "timeline" not in panel.text and "measured on the CPU" in panel.text
+    panel.click("where the time goes")
+    assert "timeline" in panel.text
 
 
 def test_the_code_follows_the_controls(open_lab, df, in_tmp):

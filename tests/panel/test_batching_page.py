@@ -27,11 +27,15 @@ def test_a_run_gives_figures_a_table_and_words_and_leaves_the_data_alone(open_la
     assert list(table.strategy) == ["cut", "per_row", "all_at_once", "chunked", "fast"]
     assert (table.equal_rows == 3).all()
     assert "3 of 3 rows equal cut" in panel.text
-    fastest = table.strategy[table.seconds.idxmin()].replace("_", " ")
-    assert f"fastest on the CPU {fastest}" in panel.text and "yes, in all 5 runs" in panel.text
-    assert "least GPU memory, simulated T4 cut · 2" in panel.text
+    assert (
+        "best way to batch on a simulated T4" in panel.text and "yes, in all 5 runs" in panel.text
+    )
+    assert "least memory, simulated T4 cut · 2" in panel.text
     assert "Memory of chunked 8, simulated T4" in panel.text and "process" not in panel.text
     panel.click("this CPU")
+    fastest = table.strategy[table.seconds[:4].idxmin()].replace("_", " ")
+    assert f"fastest way to batch on the CPU {fastest}" in panel.text
+    assert "another engine: fast" in panel.text
     assert "Memory of chunked 8, measured on the CPU" in panel.text
     assert "simulated" not in panel.text
     result = panel.lab.result

@@ -47,6 +47,7 @@ def test_figures_come_from_the_batches_whatever_else_the_file_says(handins, caps
     expected = seglab.simulate(DF, strategy=lambda _: [[0, 1], [2]], card="64M")
     assert (row.batches, row.padding, row.simulated_fits) == (2, round(4 / 22, 6), True)
     assert row.simulated_peak_reserved_mib == expected.peak_reserved / 2**20
+    assert row.estimated_seconds == float(f"{expected.seconds:.2g}")
     assert row.reported_check == "3 of 3 rows equal cut"
     assert "taken on trust" in capsys.readouterr().out
 

@@ -11,7 +11,7 @@ from seglab.wording import Message
 Limit = Literal["launches", "waits", "host", "arithmetic", "memory"]
 Activity = Literal["own_work", "launching", "waiting", "working"]  # the last is the GPU's
 
-LEVEL = 0.15  # two estimates that are nearer than this share are called level
+LEVEL = 0.05  # of the time: a saving that does not count
 _UNITS = {"hours": 3600, "minutes": 60, "seconds": 1, "milliseconds": 0.001}
 _LEAST_OF_UNIT = {"hours": 1.5, "minutes": 1.6, "seconds": 0.1, "milliseconds": 0}
 
@@ -73,9 +73,9 @@ class Estimate:
         return max(among, key=self.parts.__getitem__)
 
     def is_level_with(self, other: "Estimate") -> bool:
-        """Whether they are near each other, or the host decides which is the faster."""
-        ratios = [ours / theirs for ours, theirs in zip(self.by_host, other.by_host, strict=True)]
-        return max(ratios[1], 1 / ratios[1]) <= 1 + LEVEL or min(ratios) < 1 < max(ratios)
+        """Whether the faster saves too little to count, on the same host."""
+        faster, slower = sorted([self.seconds, other.seconds])
+        return faster >= (1 - LEVEL) * slower
 
     @property
     def about(self) -> Message:

@@ -7,9 +7,9 @@ from typing import Literal
 from seglab.models.base import BaseModel
 from seglab.runs.settings import Settings
 from seglab.simulation.cards import Card
-from seglab.simulation.estimate import Estimate, two_figures
+from seglab.simulation.estimate import LEVEL, Estimate, two_figures
 from seglab.sizes import format_size
-from seglab.tuning.records import MOST_GIVEN_UP, WORTHWHILE
+from seglab.tuning.records import WORTHWHILE
 from seglab.wording import Message
 
 
@@ -32,7 +32,8 @@ class SimulatedTrial:
 
     def keeps_up_with(self, other: "SimulatedTrial") -> bool:
         """Whether it is at most a little slower, on the same host."""
-        return other.estimate.seconds >= (1 - MOST_GIVEN_UP) * self.estimate.seconds
+        ours, theirs = self.estimate, other.estimate
+        return ours.seconds <= theirs.seconds or ours.is_level_with(theirs)
 
 
 def past_the_bend(trials: Sequence[SimulatedTrial]) -> SimulatedTrial | None:
@@ -134,7 +135,7 @@ class SimulatedTuning:
             return [Message("tune.largest_tried", **fields)]
         least = min(each.estimate.seconds for each in self.trials if not each.is_ruled_out)
         key = "tune.little_to_gain" if least < self.forecast_seconds else "tune.nothing_to_gain"
-        return [Message("tune.past_bend", **fields), Message(key, share=MOST_GIVEN_UP)]
+        return [Message("tune.past_bend", **fields), Message(key, share=LEVEL)]
 
     def __repr__(self) -> str:
         said = *self.messages(), *self.caveats

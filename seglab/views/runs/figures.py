@@ -111,7 +111,7 @@ def _fastest_tile(finished: Sequence[Run], lang: str) -> Markup:
         details = [remark, _measured(fastest, lang)]
     value = _named(fastest, _time_figure(fastest, lang), lang)
     engine_lines = (_engine_line(run, lang) for run in apart)
-    return tile(label, value, join([join(details, " · "), *engine_lines]), wide=True)
+    return tile(label, value, join([join(details, " · "), *engine_lines]), wide=bool(estimate))
 
 
 def _best(by_time: Sequence[Run]) -> tuple[Run, Run | None]:

@@ -280,7 +280,8 @@ def _simulation(simulation: Simulation, lang: str) -> Part:
     def charts() -> dict[str, Figure]:
         return {**(memory.charts or dict)(), "timeline": timeline_chart(*drawn)}
 
-    said = (each.text(lang) for each in (limit_message(estimate), *estimate.caveats))
+    limit = limit_message(simulation.timeline, estimate, simulation.settings)
+    said = (each.text(lang) for each in (limit, *estimate.caveats))
     return Part(stack(timeline_view(*drawn), memory.html), "\n".join([memory.text, *said]), charts)
 
 

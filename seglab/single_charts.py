@@ -42,7 +42,7 @@ def chart_of_simulations(
     settings = found.settings
     match one_of("chart", chart, CHARTS):
         case "time":
-            return time_chart(simulation_bars(simulations, lang), lang)
+            return time_chart(_time_bars(simulations, shown, lang), lang)
         case "memory":
             return memory_chart(found.memory, settings, lang)
         case "padding":
@@ -54,15 +54,15 @@ def chart_of_simulations(
     return timeline_chart(found.timeline, found.estimate, settings, lang)
 
 
-def simulation_bars(simulations: Sequence[Simulation], lang: str) -> list[TimeBar]:
+def _time_bars(simulations: Sequence[Simulation], shown: int, lang: str) -> list[TimeBar]:
     """A bar of each one's time. It names its GPU if they have several."""
     cards = dict.fromkeys(each.card.name for each in simulations)
     time_name = say("clock.time_on", lang, card=" / ".join(cards))
     bars = []
-    for each in simulations:
+    for number, each in enumerate(simulations, 1):
         names = [settings_name(each.settings).text(lang)]
         if len(cards) > 1:
             names.append(each.card.name)
-        bar = TimeBar(" · ".join(names), each.settings.strategy.colour, time_name)
+        bar = TimeBar(" · ".join(names), each.settings.strategy.colour, time_name, number == shown)
         bars.append(bar._replace(estimate=each.estimate, outcome=peak_text(each.memory, lang)))
     return bars

@@ -95,7 +95,7 @@ def test_the_quick_start_opens_a_panel(open_lesson):
     lesson = open_lesson("zh-TW/0-quick-start")  # .ci/installs runs the English one
     lesson.read_to("lab =")
     lesson.check_outputs()
-    assert "填充占 28.7%" in lesson.panel.text
+    assert "2 批 · 填充占" in lesson.panel.text
 
 
 def test_lesson_0_keeps_the_scores_from_before_a_word_was_added(open_lesson):
@@ -165,7 +165,9 @@ def test_lesson_2_runs_out_where_it_says(open_lesson):
     lesson.set("GPU", "128 MiB GPU")
     assert "would not fit" in lesson.click("all at once")
     assert "The lab stopped batch 1" in lesson.click("Run")
-    assert "30 of 30 rows equal cut" in lesson.click("chunked", "Run")
+    lesson.click("chunked")
+    lesson.set("batch size, typed", 8)
+    assert "30 of 30 rows equal cut" in lesson.click("Run")
     assert "would not fit" not in lesson.set("batch size, typed", 16).split("Measure")[0]
     assert "would not fit" in lesson.set("batch size, typed", 17).split("Measure")[0]
     lesson.read_to("but it is 16")

@@ -72,6 +72,12 @@ class Estimate:
         among = (each for each in self.parts if (each in own) == is_own)
         return max(among, key=self.parts.__getitem__)
 
+    @property
+    def advice(self) -> Message | None:
+        """To use larger batches, if launches take enough of the time for that to count."""
+        share = self.parts["launches"] / self.seconds
+        return Message("clock.try_larger", share=share) if share > 2 * LEVEL else None
+
     def is_level_with(self, other: "Estimate") -> bool:
         """Whether the faster saves too little to count, on the same host."""
         faster, slower = sorted([self.seconds, other.seconds])

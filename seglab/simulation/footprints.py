@@ -83,6 +83,7 @@ class Footprint:
     chooses_batches = False  # whether it splits what it is given, to keep within memory
     users_bytes = 0  # of its weights, which a probe counts among the user's tensors
     margin = NO_MARGIN
+    pads_to_longest = True  # and not to one fixed width
     counts_host_work = True  # whether its schedules have the time of tokenizing and decoding
     # With more shapes of batch than this, only the largest batch of each group is replayed.
     most_shapes, groups = 420, 300

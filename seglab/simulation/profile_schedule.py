@@ -68,10 +68,11 @@ class ProfileSchedule:
 
 
 def _stages(path: Path, capability: Capability) -> Iterator[Stage]:
-    made_on_host = [each.count for each in path.operations if _is_copied_in(each)]
+    operations = _without_tokenizing(path.operations)
+    made_on_host = [each.count for each in operations if _is_copied_in(each)]
     yield Stage(waits=np.sum(made_on_host, 0) if made_on_host else _ONE)  # it copies the inputs in
 
-    operations = [each for each in path.operations if each.kind != "allocation"]
+    operations = [each for each in operations if each.kind != "allocation"]
     length, kernels = max(_LAYER, len(operations) / _MOST_STAGES), list[Kernels]()
     for operation in operations:
         kernels += _kernels(operation, capability)
@@ -83,6 +84,20 @@ def _stages(path: Path, capability: Capability) -> Iterator[Stage]:
             kernels = []
     if kernels:
         yield Stage(_merged(kernels))
+
+
+def _without_tokenizing(operations: Sequence[Operation]) -> list[Operation]:
+    """Leaves out what is done for each text before the model starts, such as `pad_sequence`.
+
+    A profile that was made on a CPU does not say where that runs, and it is usually on the host.
+    """
+    start = next((at for at, each in enumerate(operations) if _is_a_layer(each)), 0)
+    once_a_batch = (each for each in operations[:start] if not any(each.count[3:]))
+    return [*once_a_batch, *operations[start:]]
+
+
+def _is_a_layer(operation: Operation) -> bool:
+    return operation.kind in ("matmul", "convolution") or "embedding" in operation.name
 
 
 def _is_copied_in(operation: Operation) -> bool:

@@ -30,6 +30,7 @@ class ProfiledFootprint(Footprint):
     def __init__(self, profile: Profile, is_on_gpu: Callable[[], bool] = lambda: False) -> None:
         self.profile, self.weights, self._is_on_gpu = profile, profile.weights, is_on_gpu
         self.users_bytes = sum(profile.weights)
+        self.pads_to_longest = len(set(profile.widths.widths)) > 1
         self._scripts = {False: _Script(profile.padded), True: _Script(profile.unpadded)}
         self._names = {each.name for each in profile.operations if each.kind == "matmul"}
         self._schedules: dict[Capability, ProfileSchedule] = {}

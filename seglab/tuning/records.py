@@ -18,7 +18,7 @@ DEFAULT_SECONDS, LEAST_SECONDS = 60, 2
 HEADROOM = 0.8  # the share of the memory limit that a recommendation may use
 
 # However quiet or noisy the machine, this much speed may be given up for a smaller batch.
-_LEAST_GIVEN_UP, MOST_GIVEN_UP = 0.02, 0.05
+_LEAST_NOISE, _MOST_NOISE = 0.02, 0.05
 WORTHWHILE = 1.1  # times cut
 _MOSTLY_SPENT = 0.75  # of the budget
 
@@ -53,7 +53,7 @@ class Trial:
     def error(self) -> float:
         """The standard error of `speed`, as a share of it."""
         if len(self.speeds) < 3:
-            return MOST_GIVEN_UP
+            return _MOST_NOISE
         return stdev(self.speeds) / sqrt(len(self.speeds)) / self.speed
 
     @property
@@ -210,4 +210,4 @@ class Tuning:
 
 def _level(trial: Trial, best: Trial) -> float:
     """The least share of the best speed that is still within noise of it."""
-    return 1 - min(max(2 * hypot(trial.error, best.error), _LEAST_GIVEN_UP), MOST_GIVEN_UP)
+    return 1 - min(max(2 * hypot(trial.error, best.error), _LEAST_NOISE), _MOST_NOISE)

@@ -70,7 +70,7 @@ def test_a_report_keeps_what_each_page_measured(open_lab, df, in_tmp):
     panel.set("gold words", "gold.txt")
     panel.click("Score them", "Tokenizer")
     everything, runs = repr(panel.lab.report(all_pages=True)), repr(panel.lab.report())
-    assert "chunked 8" in runs and everything.startswith(runs)
+    assert "chunked 32" in runs and everything.startswith(runs)
     for part in "True peaks", "agreement", "precision", "A vocabulary of", "Pre-tokens":
         assert part.lower() in everything.lower() and part not in runs
 

@@ -31,12 +31,12 @@ def test_a_run_gives_figures_a_table_and_words_and_leaves_the_data_alone(open_la
         "best way to batch on a simulated T4" in panel.text and "yes, in all 5 runs" in panel.text
     )
     assert "least memory, simulated T4 cut · 2" in panel.text
-    assert "Memory of chunked 8, simulated T4" in panel.text and "process" not in panel.text
+    assert "Memory of chunked 32, simulated T4" in panel.text and "process" not in panel.text
     panel.click("this CPU")
     fastest = table.strategy[table.seconds[:4].idxmin()].replace("_", " ")
     assert f"fastest way to batch on the CPU {fastest}" in panel.text
     assert "another engine: fast" in panel.text
-    assert "Memory of chunked 8, measured on the CPU" in panel.text
+    assert "Memory of chunked 32, measured on the CPU" in panel.text
     assert "simulated" not in panel.text
     result = panel.lab.result
     assert list(result.index) == ["a", "b", "b"]
@@ -81,7 +81,7 @@ def test_the_cap_fails_all_at_once_and_lets_chunked_through(open_lab):
     panel.click(*TABS)
     panel.set("data", "×1")
     panel.click("chunked", "Run")
-    assert f"2. chunked 8 · {panel.lab.runs[1].rows.characters:,} chars" in panel.text
+    assert f"2. chunked 32 · {panel.lab.runs[1].rows.characters:,} chars" in panel.text
     assert list(panel.lab.table.failure.fillna("")) == ["over_limit", ""]
 
 
@@ -290,13 +290,13 @@ def test_an_outdated_chart_is_saved_with_its_label_and_may_be_dark(open_lab, df,
     panel = open_lab(df, tab="stages")
     panel.click("Time the stages")
     panel.set("batch size", 2)
-    label = "Made from chunked 8 · df · column text · 3 rows · on cpu"
+    label = "Made from chunked 32 · df · column text · 3 rows · on cpu"
     assert f"Outdated. {label}" in panel.text
     panel.set("dark", True)
     panel.click("Charts as SVG")
     saved = (in_tmp / "seglab-files" / "stages.svg").read_text(encoding="utf-8")
     assert label in saved and THEMES["dark"][1] in saved
-    panel.set("batch size", 8)
+    panel.set("batch size", 32)
     assert "Outdated" not in panel.text
 
 
@@ -442,7 +442,7 @@ def test_the_table_has_the_newest_run_and_reaches_the_others(open_lab, df):
     panel = open_lab(df.tail(1), runs=[run] * 19)
     panel.click("fast", "Run")
     assert "runs 13 to 20 of 20" in panel.text and "<td>20</td>" in panel.html
-    panel.set("showing", "2. chunked 8")
+    panel.set("showing", "2. chunked 32")
     assert "runs 2 to 9 of 20" in panel.text
 
 
@@ -490,7 +490,7 @@ def test_a_cap_says_what_it_is_on_wherever_it_acts(open_lab, df):
     line = r"simulated T4: .* forecast for the CPU: peak live tensors .* fits the cap of 64 MiB"
     assert re.search(line, panel.text) and "memory cap" not in panel
     panel.click("Run")
-    assert "Run 1 chunked 8 live tensors on the CPU capped at 64 MiB" in panel.text
+    assert "Run 1 chunked 32 live tensors on the CPU capped at 64 MiB" in panel.text
     panel.click("Compare all")
     assert "3 runs compared live tensors on the CPU capped at 64 MiB" in panel.text
 

@@ -160,3 +160,29 @@ def test_a_profile_with_odd_numbers_still_has_a_sound_estimate():
         work, card = work_of(odd, [1, 3, 3, 3, 9, 20], pick([1, 2, 6])), pick(list(CARDS.values()))
         assert_is_sound(clock.estimate(work, card))
         assert all(0 <= e.start <= e.end < np.inf for e in clock.timeline(work, card).spans)
+
+
+def test_tensors_made_for_each_text_before_the_model_are_the_hosts():
+    table = torch.nn.Embedding(99, 8)
+
+    @torch.inference_mode()
+    def embed(texts):
+        each = [torch.tensor([ord(character) % 99 for character in text]) for text in texts]
+        return table(torch.nn.utils.rnn.pad_sequence(each, batch_first=True))[:, 0]
+
+    few, many = (
+        seglab.simulate(rows, model=embed, strategy="all_at_once").estimate for rows in (DF[:6], DF)
+    )
+    assert (many.launches, many.waits) == (few.launches, few.waits) and many.waits == 1
+
+
+def test_sorting_is_not_advised_for_a_model_that_pads_to_one_width():
+    table = torch.nn.Embedding(99, 8)
+
+    @torch.inference_mode()
+    def embed(texts):
+        ids = [[ord(character) % 99 for character in text.ljust(300)] for text in texts]
+        return table(torch.tensor(ids)).sum(1)
+
+    run = seglab.run(DF, model=embed, batch_size=4)
+    assert run.padding > 0.2 and "sorting would" not in seglab.report(run, card=None)._page()

@@ -4,6 +4,7 @@ import html
 import re
 from dataclasses import replace
 
+import pandas as pd
 import pytest
 from folders import ROOT
 from PIL import Image
@@ -30,8 +31,30 @@ def text_of(report):
 def test_the_tile_names_the_least_memory_among_the_fastest_and_sets_the_engine_apart(runs):
     tile = text_of(seglab.report(runs)).split("best way to batch")[1].split("least memory")[0]
     assert re.search(r"T4, estimated chunked 32 · about [\d.]+ s \([\d.]+ to [\d.]+\)", tile)
-    assert "level with all at once" in tile and "s measured on the CPU" in tile
+    assert f"{runs[3].seconds:.1f} s measured on the CPU · level with all at once" in tile
     assert "another engine: fast · about" in tile
+
+
+def test_the_engines_sentence_names_no_other_run_as_the_best(runs):
+    assert text_of(seglab.report(runs, shown=5)).count("best") == 1
+
+
+def test_a_run_that_failed_here_keeps_its_estimate_and_its_cross():
+    df = seglab.sample().head(6)
+    made = [seglab.run(df, batch_size=size, check_rows=1) for size in (1, 2)]
+    made.append(seglab.run(df, strategy="all_at_once", memory_limit="64 MiB"))
+    text = text_of(seglab.report(made))
+    assert re.search(r"estimated all at once · about [^✕]+ ✕ over the cap on the CPU", text)
+    assert "3. all at once · ✕ CPU" in text
+    smaller = text_of(seglab.report(made[:2], shown=1))
+    assert "is level with no batching" in smaller and "so try a larger size" in smaller
+
+
+def test_a_run_with_wrong_words_is_not_the_best():
+    df = pd.DataFrame({"text": ["週末我們去陽明山賞花"] * 3})
+    with pytest.warns(seglab.SeglabWarning):
+        made = seglab.compare(df, strategies=["cut", "all_at_once"], userdict=["山賞"])
+    assert made[1].has_wrong_outputs and "estimated cut · about" in text_of(seglab.report(made))
 
 
 def test_the_sentence_says_why_and_agrees_with_the_table(runs):

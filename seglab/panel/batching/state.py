@@ -30,6 +30,7 @@ from seglab.wording import Message
 MEMORY = ("card", "shows_card")
 SHOWN_RUN = ("runs", "shown", "model_key")  # beside another model, a run names its own
 
+_SIMULATED_BATCH_SIZE = 32  # past a GPU's bend, and still bearable for the CPU that runs it
 _MOST_IN_VIEW = 8  # runs, as many as stay legible in a chart
 
 
@@ -41,7 +42,7 @@ class BatchingState(StrategyState):
     before_removal = optional(tuple, cleared_by=["runs"])  # `runs` and `shown`
 
     tab = Unicode("runs")
-    shows_stages = Bool()
+    shows_stages = Bool(False)
     shows_export = Bool(False)
     simulates = Bool(False)  # whether the Memory tab is of the present settings, or the shown run
 
@@ -64,7 +65,8 @@ class BatchingState(StrategyState):
         super().__init__(lab, **traits)
         self._tunings: dict[ModelKey, Result[Tuning]] = {}  # the latest of each model
         self._simulate_own_gpu()
-        self.shows_stages = self.is_simulated
+        if self.is_simulated:
+            self.batch_size, self.shows_stages = _SIMULATED_BATCH_SIZE, True
         self.watch(self._show_models_tuning, ["model_key"])
         self.watch(self._simulate_own_gpu, ["device"])
         self.watch(self._follow_runs, ["runs"])

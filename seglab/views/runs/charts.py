@@ -94,6 +94,8 @@ def _labels(runs: Mapping[int, Run], lang: str) -> list[str]:
             asides.append(model.text(lang))
         elif mixed_texts:
             asides.append(say("batching.size", lang, characters=run.rows.characters))
+        if run.failure and run.simulated:  # whose bars do not show it
+            asides.append(f"✕ {run.memory.device.place}")
         # What comes first is cut short to make room, since two bars must not read the same.
         room = min(200, round(_WIDEST_LABEL - text_width(" · ".join([f"{number}. ", *asides]))))
         parts = [f"{number}. {fitted(batching_name(run.settings).text(lang), room)}", *asides]

@@ -112,22 +112,24 @@ def _on_simulated_gpu(
 def _next(run: Run, estimate: Estimate, rival: Run | None, tuned_size: int | None) -> Message:
     if run.check.agreement is not None:
         return Message("clock.draft", share=percent(run.check.agreement))
+    can_grow = not run.model.chooses_batches and len(run.settings.plan(run.rows)) > 1
+    larger = estimate.advice if can_grow else None
     if rival and rival.estimate:
         name, faster = settings_name(rival.settings), estimate.seconds / rival.estimate.seconds
         if run.model.chooses_batches:
-            return Message("clock.against_best", rival=name, times=_about(1 / faster))
+            return Message("clock.against_rival", rival=name, times=_about(1 / faster))
         if estimate.is_level_with(rival.estimate):
             ours, theirs = (format_size(each.shown_memory.demand) for each in (run, rival))
             if ours == theirs:
                 return Message("clock.level", rival=name)
             return Message("clock.level_but", rival=name, ours=ours, theirs=theirs)
         if faster > 1:
-            return Message("clock.rival_is_faster", rival=name, times=_about(faster))
+            key = "rival_is_larger" if larger and run.settings.batch_size else "rival_is_faster"
+            return Message(f"clock.{key}", rival=name, times=_about(faster))
     if tuned_size and run.settings.batch_size not in (None, tuned_size):
         return Message("clock.try_tuned", size=tuned_size)
-    can_grow = not run.model.chooses_batches and len(run.settings.plan(run.rows)) > 1
-    if estimate.limit == "launches" and can_grow:
-        return Message("clock.try_larger")
+    if larger:
+        return larger
     ordered = _sorted_padding(run)
     if ordered and estimate.gpu_busy * (run.padding - ordered.share) > _WORTH_SORTING:
         return Message("clock.try_sorting", share=ordered.share)
@@ -139,8 +141,10 @@ def _about(times: float) -> Message:
 
 
 def _sorted_padding(run: Run) -> Padding | None:
-    """Its batches if the sentences were sorted by length, where that is up to the user."""
+    """Its batches if the sentences were sorted by length, where that would change anything."""
     settings = run.settings
+    if not run.model.footprint.pads_to_longest:
+        return None
     if settings.strategy.own:  # batches of the same sizes
         return Padding(np.sort(run.rows.model_lengths), settings.plan(run.rows).starts)
     if "sort" in settings.strategy.options:

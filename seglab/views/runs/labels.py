@@ -13,7 +13,7 @@ from seglab.simulation.memory_trace import MemoryTrace
 from seglab.sizes import format_size
 from seglab.views.data import counts
 from seglab.views.formatting import MISSING, legible, rough_ratio, shorten
-from seglab.views.html import tag
+from seglab.views.html import join, tag
 from seglab.wording import Message, say
 
 _LONGEST_NAME = 28  # characters
@@ -60,6 +60,11 @@ def dotted_name(settings: Settings, lang: str, *, with_model: bool = False) -> M
     name = settings_name(settings) if with_model else batching_name(settings)
     dot = tag("span", cls="sl-dot", style=f"background:{settings.strategy.colour}")
     return tag("span", dot, name.text(lang), cls="sl-nowrap")
+
+
+def named_figure(settings: Settings, figure: object, lang: str) -> Markup:
+    """For a tile that says which run has the figure."""
+    return join([dotted_name(settings, lang), tag("span", "· ", figure, cls="sl-light")], " ")
 
 
 def memory_name(figure: str, lang: str, *traces: MemoryTrace) -> str:

@@ -12,11 +12,12 @@ from seglab.views.html import folded, join, muted, note, stack, tag
 from seglab.views.images import chart_row
 from seglab.views.runs import labels
 from seglab.views.runs.charts import comparison_chart
-from seglab.views.runs.figures import comparison_figures, own_time, run_figures
+from seglab.views.runs.figures import comparison_figures, run_figures
 from seglab.views.runs.insight import Insight, insight
 from seglab.views.runs.memory_charts import memory_chart
 from seglab.views.runs.outputs import differences_view
 from seglab.views.runs.tables import runs_table, runs_text
+from seglab.views.runs.time_tiles import own_time
 from seglab.wording import Message, say
 
 

@@ -14,7 +14,8 @@ from seglab.simulation.memory_trace import FIGURES
 from seglab.views.formatting import MISSING, ratio, rough_ratio, seconds, text_table
 from seglab.views.html import join, muted, table, tag
 from seglab.views.runs import labels
-from seglab.views.runs.figures import check_figure, outcome
+from seglab.views.runs.figures import check_figure
+from seglab.views.runs.time_tiles import outcome
 from seglab.wording import say
 
 _Cell = tuple[str, str]  # a figure, and a spread that a narrow screen leaves out

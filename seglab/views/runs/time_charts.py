@@ -93,14 +93,19 @@ def timeline_view(timeline: Timeline, estimate: Estimate, settings: Settings, la
         for size in ((charts.FULL_WIDTH - 24, 150), (590, 170))
     )
     caveats = " ".join(each.text(lang) for each in estimate.caveats)
-    sentence = note(limit_message(estimate).text(lang))
+    sentence = note(limit_message(timeline, estimate, settings).text(lang))
     return stack(inline_either(wide, narrow), sentence, muted(caveats) if caveats else None)
 
 
-def limit_message(estimate: Estimate) -> Message:
+def limit_message(timeline: Timeline, estimate: Estimate, settings: Settings) -> Message:
+    """The limit, whether larger batches would help, and the whole run's figures."""
+    message = Message(f"clock.limit_{estimate.limit}")
+    can_grow = len(timeline.sizes) > 1 and not settings.model.chooses_batches
+    if can_grow and estimate.advice:
+        message = Message("clock.two", first=message, second=estimate.advice)
     launches, waits = (f"{rounded(each):,.0f}" for each in (estimate.launches, estimate.waits))
     counts = Message("clock.counts", time=estimate.message, launches=launches, waits=waits)
-    return Message("clock.two", first=Message(f"clock.limit_{estimate.limit}"), second=counts)
+    return Message("clock.two", first=message, second=counts)
 
 
 @styled()

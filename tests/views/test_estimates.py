@@ -40,7 +40,7 @@ def test_the_engines_sentence_names_no_other_run_as_the_best(runs):
 
 
 def test_a_run_that_failed_here_keeps_its_estimate_and_its_cross():
-    df = seglab.sample().head(6)
+    df = seglab.sample().head(10)
     made = [seglab.run(df, batch_size=size, check_rows=1) for size in (1, 2)]
     made.append(seglab.run(df, strategy="all_at_once", memory_limit="64 MiB"))
     text = text_of(seglab.report(made))

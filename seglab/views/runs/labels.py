@@ -1,6 +1,6 @@
 """What runs, machines and kinds of memory are called."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from markupsafe import Markup
 
@@ -99,6 +99,12 @@ def estimated_speed(run: Run) -> Message:
     """Such as "about 4.5× the speed of cut"."""
     times = rough_ratio(run.estimated_times_cut)
     return Message(run.model.wording("clock.about_times_cut"), times=times)
+
+
+def caveats(runs: Iterable[Run], lang: str) -> list[str]:
+    """What their estimates assume or leave out."""
+    found = (each for run in runs if run.estimate for each in run.estimate.caveats)
+    return list(dict.fromkeys(each.text(lang) for each in found))
 
 
 def origins(runs: Sequence[Run], lang: str) -> list[str]:

@@ -1,6 +1,6 @@
 """Runs put together, alike for the panel, a report and a terminal. Runs are given by number."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from markupsafe import Markup
 from matplotlib.figure import Figure
@@ -61,7 +61,7 @@ def runs_overview(runs: Mapping[int, Run], shown: int, lang: str) -> Markup:
         [
             runs_summary(runs, shown, lang, compares=True),
             *_notes(_about_models(list(runs.values())), lang),
-            *(muted(each) for each in _caveats(runs.values(), lang)),
+            *(muted(each) for each in labels.caveats(runs.values(), lang)),
         ]
     )
     if len(runs) == 1:
@@ -94,7 +94,7 @@ def comparison_text(runs: Sequence[Run], used: int, total: int, lang: str) -> st
     lines = [" · ".join(data), " · ".join([*where(first, lang), cold]), "", runs_text(runs, lang)]
     found = _notable(runs, runs[-1]) + _about_models(runs)
     sentences = dict.fromkeys(each.message.text(lang) for each in found)
-    return "\n".join([*lines, "", *sentences, *_caveats(runs, lang)])
+    return "\n".join([*lines, "", *sentences, *labels.caveats(runs, lang)])
 
 
 def _title(run: Run, number: int, lang: str) -> Markup:
@@ -125,12 +125,6 @@ def _about_models(runs: Sequence[Run]) -> list[Insight]:
     return found
 
 
-def _caveats(runs: Iterable[Run], lang: str) -> list[str]:
-    """What their estimates assume or leave out."""
-    caveats = (each for run in runs if run.estimate for each in run.estimate.caveats)
-    return list(dict.fromkeys(each.text(lang) for each in caveats))
-
-
 def _notes(found: Sequence[Insight], lang: str) -> list[Markup]:
     return list(dict.fromkeys(note(message.text(lang), tone) for message, tone in found))
 
@@ -148,4 +142,4 @@ def _small_print(run: Run, lang: str) -> Markup:
     )
     versions = (f"{name} {version}" for name, version in run.machine.versions.items())
     machine = muted(*where(run, lang), run.machine.system, *versions)
-    return join([timing, machine, *map(muted, _caveats([run], lang))])
+    return join([timing, machine, *map(muted, labels.caveats([run], lang))])

@@ -64,8 +64,9 @@ def runs_text_by_data(runs: Sequence[Run], lang: str) -> str:
     """A table for each stretch of runs with the same data, machine and cap."""
     groups = groupby(runs, lambda run: " · ".join(_ran_on(run, lang)))
     causes = dict.fromkeys(each.text(lang) for run in runs for each in run.check.diagnosis)
+    caveats = labels.caveats(runs, lang)
     return "\n\n".join(
-        [*(f"{names}\n{runs_text([*group], lang)}" for names, group in groups), *causes]
+        [*(f"{names}\n{runs_text([*group], lang)}" for names, group in groups), *causes, *caveats]
     )
 
 

@@ -22,8 +22,8 @@ RUNS = ASSETS / "runs.json"
 SEGLAB = sys.executable, "-m", "seglab"
 RECORDING = "--rows", "100", "--batch-size", "32", "--repeats", "3"
 STILLS = {
-    "batching": "RUNS --strategy chunked --batch-size 32",
-    "batching-chinese": "RUNS --strategy chunked --batch-size 32 --lang zh-TW",
+    "batching": "RUNS --strategy chunked",
+    "batching-chinese": "RUNS --strategy chunked --lang zh-TW",
     "batching-dark": "RUNS --shown 4 --theme dark --tab memory",
     "simulation": "--rows 100 --strategy all_at_once --card 1GiB --tab simulation",
     "words": "--page words --press 'Side by side' --press 'Compare on the data'",

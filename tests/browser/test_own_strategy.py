@@ -43,7 +43,7 @@ def test_the_lesson(open_panel, tmp_path):
 
     title = panel.root.get_by_text("7 batches").first.text_content()
     panel.click("chunked")
-    panel.shows("8 batches")
+    panel.shows("2 batches")
     panel.pick("limit each batch by", "max tokens")
     panel.type("max tokens", 1600)
     panel.root.get_by_text("sort by length").click()

@@ -442,7 +442,7 @@ def test_the_table_has_the_newest_run_and_reaches_the_others(open_lab, df):
     panel = open_lab(df.tail(1), runs=[run] * 19)
     panel.click("fast", "Run")
     assert "runs 13 to 20 of 20" in panel.text and "<td>20</td>" in panel.html
-    panel.set("showing", "2. chunked 32")
+    panel.set("showing", "2. chunked 8")
     assert "runs 2 to 9 of 20" in panel.text
 
 

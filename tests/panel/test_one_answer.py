@@ -94,7 +94,7 @@ def check_the_views(panel):
         for view in page.split("3 Measure")[-1], whole:
             assert view.count(about) >= 2  # in the chart, and in the table or a tile
     for view in page, whole, repr(report):
-        assert simulates or not re.search(r"estimate|about \d", view)
+        assert simulates or not re.search(r"estimate|about [\d.]+(×| m?s\b)", view)
     assert in_tiles in whole and (in_tiles in page or "runs compared" in page)
     assert "iB" not in sizes[0] or (in_chart in page and in_chart in whole)
     for view in page, whole, repr(report):

@@ -48,13 +48,21 @@ def test_saved_runs_of_version_2():
 
 @pytest.mark.parametrize("path", sorted(STORED.rglob("runs*.json")), ids=lambda path: path.name)
 def test_runs_saved_again_lose_no_value(path, tmp_path):
-    before = document(path)
-    again = document(seglab.save_runs(seglab.load_runs(path), tmp_path / "a"))
+    before = saved_runs(path)
+    again = saved_runs(seglab.save_runs(seglab.load_runs(path), tmp_path / "a"))
     assert again["version"] == 3 >= before.pop("version")
     for old, new in zip(before["runs"], again["runs"], strict=True):
         if old["failure"]:  # its message may change, and its peaks were once written as 0
             assert old.pop("summary").keys() <= new["summary"].keys()
     assert_holds(again, before)
+
+
+def saved_runs(path):
+    """Its document, with only the type of each estimate, which is worked out again on opening."""
+    found = document(path)
+    for summary in (run["summary"] for run in found["runs"]):
+        summary |= {name: type(summary[name]) for name in summary if name.startswith("estimated_")}
+    return found
 
 
 def assert_holds(new, old):
@@ -72,11 +80,8 @@ def assert_holds(new, old):
 def test_the_newest_version_of_saved_runs_is_written_as_its_sample_is(tmp_path):
     """If this fails, the format has changed, and needs a new version with a migration."""
     path = STORED / "runs-version-3.json"
-    both = document(seglab.save_runs(seglab.load_runs(path), tmp_path / "a")), document(path)
-    for summary in (run["summary"] for each in both for run in each["runs"]):
-        # Nothing reads these back, and better rates change them.
-        summary |= {name: type(summary[name]) for name in summary if name.startswith("estimated_")}
-    assert both[0] == both[1]
+    again = seglab.save_runs(seglab.load_runs(path), tmp_path / "a")
+    assert saved_runs(again) == saved_runs(path)
 
 
 USERDICT = "--userdict", str(STORED / "jobs" / "userdict.txt")

@@ -65,7 +65,9 @@ def estimate(work: Workload, card: Card) -> Estimate:
     return Estimate(
         card=card.name,
         speed_of=None if speeds.known_rates(card) else rates.name,
-        by_host=(fast, usual, slow),
+        seconds=usual,
+        low=speeds.RANGE[0] * fast,
+        high=speeds.RANGE[1] * slow,
         parts={limit: totals[limit] for limit in limits},
         gpu_seconds=totals["gpu"],
         padding_seconds=max(0, totals["gpu"] - totals["unpadded"]),

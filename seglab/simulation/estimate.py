@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from math import floor, log10
 from typing import Literal, NamedTuple
 
-from seglab.simulation.speeds import RANGE
 from seglab.wording import Message
 
 Limit = Literal["launches", "waits", "host", "arithmetic", "memory"]
@@ -18,11 +17,11 @@ _LEAST_OF_UNIT = {"hours": 1.5, "minutes": 1.6, "seconds": 0.1, "milliseconds": 
 
 @dataclass(frozen=True)
 class Estimate:
-    """All but `by_host` is for the usual host, so two estimates can be compared.
+    """All but `low` and `high` is for the usual host, so two estimates can be compared.
 
     Attributes:
         speed_of: The GPU whose speed is assumed, if it is another.
-        by_host: The time with a fast host, the usual one, and a slow one.
+        low, high: From a fast host and a slow one, with an allowance for the GPU's rates.
         parts: The time that each limit accounts for.
         padding_seconds: The part of `gpu_seconds` that went on padding.
         unmeasured: What widened the range, each as the end of a key in `clock.toml`.
@@ -30,7 +29,9 @@ class Estimate:
 
     card: str
     speed_of: str | None
-    by_host: tuple[float, float, float]
+    seconds: float
+    low: float
+    high: float
     parts: Mapping[Limit, float]
     gpu_seconds: float
     padding_seconds: float
@@ -38,18 +39,6 @@ class Estimate:
     waits: int
     unmeasured: tuple[str, ...]
     counts_host_work: bool
-
-    @property
-    def seconds(self) -> float:
-        return self.by_host[1]
-
-    @property
-    def low(self) -> float:
-        return RANGE[0] * self.by_host[0]
-
-    @property
-    def high(self) -> float:
-        return RANGE[1] * self.by_host[2]
 
     @property
     def range(self) -> tuple[float, float]:

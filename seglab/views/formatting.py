@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterable, Sequence
 from unicodedata import category, east_asian_width
 
-from seglab.simulation.estimate import two_figures
+from seglab.simulation.estimate import rounded, two_figures
 from seglab.text.pairs import BETWEEN, Pair
-from seglab.wording import say
+from seglab.wording import Message, say
 
 MISSING = "—"
 # Unicode's own abbreviations, and IDSP for the ideographic space.
@@ -68,6 +68,20 @@ def rough_ratio(value: float | None) -> str:
     ('1.2×', '16×')
     """
     return MISSING if value is None else f"{two_figures(value)}×"
+
+
+def about_times(value: float) -> Message:
+    """Such as "about 4.5×"."""
+    return Message("clock.about", time=rough_ratio(value))
+
+
+def rough_count(value: int) -> str:
+    """An estimated count.
+
+    >>> rough_count(8), rough_count(7249)
+    ('8', '7,200')
+    """
+    return f"{rounded(value):,.0f}"
 
 
 def shorten(text: object, most: int) -> str:

@@ -1,5 +1,7 @@
 """A tuning's recommendation and figures, as HTML and as plain text."""
 
+from collections.abc import Sequence
+
 from markupsafe import Markup
 
 from seglab.progress import rough_duration
@@ -9,7 +11,7 @@ from seglab.views.formatting import MISSING, ratio, seconds, text_table
 from seglab.views.html import folded, join, muted, note, stack, table, tag, tile, tiles
 from seglab.views.images import chart_row
 from seglab.views.tuning_charts import how_known, tuning_charts
-from seglab.wording import say
+from seglab.wording import Message, say
 
 _COLUMNS = ("axis", "characters_a_second", "range", "rounds", "times_cut", "peak", "worst_peak")
 
@@ -20,34 +22,40 @@ def sweep_view(sweep: Sweep, lang: str, *, chosen: Trial | None = None) -> Marku
 
 
 def tuning_view(tuning: Tuning, lang: str) -> Markup:
-    sweep = tuning.sweep
-    advice, *details = (message.text(lang) for message in tuning.messages())
-    head, *rows = _figures(tuning, lang)
     return stack(
         _tiles(tuning, lang),
-        sweep_view(sweep, lang, chosen=tuning.chosen),
-        note(
-            join([tag("b", advice), *details], " " if lang == "en" else ""),
-            None if tuning.check.passed else "warn",
-        ),
-        folded(
-            tag("span", say("tune.every_size", lang), cls="sl-muted"),
-            table(head, rows, numeric=range(1, len(head) - 1)),
-            muted(*_conditions(tuning, lang)),
-        ),
+        sweep_view(tuning.sweep, lang, chosen=tuning.chosen),
+        advice_note(tuning.messages(), lang, None if tuning.check.passed else "warn"),
+        every_size(_figures(tuning, lang), _conditions(tuning, lang), lang),
     )
 
 
 def tuning_text(tuning: Tuning, lang: str) -> str:
-    head, *rows = _figures(tuning, lang)
-    lines = [
-        " · ".join(_conditions(tuning, lang)),
-        "",
-        text_table(head, rows, numeric=range(1, len(head) - 1)),
-        "",
-        *(message.text(lang) for message in tuning.messages()),
-    ]
-    return "\n".join(lines)
+    return as_text(_figures(tuning, lang), _conditions(tuning, lang), tuning.messages(), lang)
+
+
+def advice_note(messages: Sequence[Message], lang: str, tone: str | None = None) -> Markup:
+    """The recommendation in bold, and then its details."""
+    advice, *details = (message.text(lang) for message in messages)
+    return note(join([tag("b", advice), *details], " " if lang == "en" else ""), tone)
+
+
+def every_size(figures: list[list[str]], conditions: list[str], lang: str) -> Markup:
+    """The table, folded away. The first of `figures` is its head."""
+    head, *rows = figures
+    return folded(
+        tag("span", say("tune.every_size", lang), cls="sl-muted"),
+        table(head, rows, numeric=range(1, len(head) - 1)),
+        muted(*conditions),
+    )
+
+
+def as_text(
+    figures: list[list[str]], conditions: list[str], messages: Sequence[Message], lang: str
+) -> str:
+    head, *rows = figures
+    sizes = text_table(head, rows, numeric=range(1, len(head) - 1))
+    return "\n".join([" · ".join(conditions), "", sizes, "", *(e.text(lang) for e in messages)])
 
 
 def _tiles(tuning: Tuning, lang: str) -> Markup:

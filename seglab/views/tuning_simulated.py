@@ -4,43 +4,30 @@ from markupsafe import Markup
 
 from seglab.sizes import format_size
 from seglab.tuning import SimulatedTuning
-from seglab.views.formatting import MISSING, rough_ratio, text_table
-from seglab.views.html import folded, join, muted, note, stack, table, tag, tile, tiles
+from seglab.views.formatting import MISSING, about_times
+from seglab.views.html import muted, note, stack, tag, tile, tiles
 from seglab.views.images import chart_row
+from seglab.views.tuning import advice_note, as_text, every_size
 from seglab.views.tuning_simulated_charts import simulated_tuning_charts
 from seglab.wording import say
 
 
 def simulated_tuning_view(tuning: SimulatedTuning, lang: str) -> Markup:
     space = " " if lang == "en" else ""
-    advice, *details = (message.text(lang) for message in tuning.messages())
-    head, *rows = _figures(tuning, lang)
     return stack(
         _tiles(tuning, lang),
         chart_row(simulated_tuning_charts(tuning, lang).values()),
-        note(join([tag("b", advice), *details], space)),
+        advice_note(tuning.messages(), lang),
         *(note(each.text(lang), "warn") for each in tuning.model.warnings),
         *(tag("div", each.text(lang)) for each in tuning.other_engine),
         muted(space.join(each.text(lang) for each in tuning.caveats)),
-        folded(
-            tag("span", say("tune.every_size", lang), cls="sl-muted"),
-            table(head, rows, numeric=range(1, len(head) - 1)),
-            muted(*simulated_conditions(tuning, lang)),
-        ),
+        every_size(_figures(tuning, lang), simulated_conditions(tuning, lang), lang),
     )
 
 
 def simulated_tuning_text(tuning: SimulatedTuning, lang: str) -> str:
-    head, *rows = _figures(tuning, lang)
     said = *tuning.messages(), *tuning.other_engine, *tuning.caveats
-    lines = [
-        " · ".join(simulated_conditions(tuning, lang)),
-        "",
-        text_table(head, rows, numeric=range(1, len(head) - 1)),
-        "",
-        *(message.text(lang) for message in said),
-    ]
-    return "\n".join(lines)
+    return as_text(_figures(tuning, lang), simulated_conditions(tuning, lang), said, lang)
 
 
 def simulated_conditions(tuning: SimulatedTuning, lang: str) -> list[str]:
@@ -62,7 +49,7 @@ def _tiles(tuning: SimulatedTuning, lang: str) -> Markup:
         ),
         tile(
             say(tuning.model.wording("batching.against_cut"), lang),
-            _about_times(tuning.times_cut, lang),
+            about_times(tuning.times_cut).text(lang),
             say("tune.same_host", lang),
         ),
         tile(
@@ -90,7 +77,7 @@ def _figures(tuning: SimulatedTuning, lang: str) -> list[list[str]]:
         estimate = trial.estimate
         times = [
             estimate.message.text(lang),
-            _about_times(tuning.cut.seconds / estimate.seconds, lang),
+            about_times(tuning.cut.seconds / estimate.seconds).text(lang),
             f"{estimate.gpu_busy:.0%}",
         ]
         lines.append(
@@ -102,7 +89,3 @@ def _figures(tuning: SimulatedTuning, lang: str) -> list[list[str]]:
             ]
         )
     return lines
-
-
-def _about_times(times: float, lang: str) -> str:
-    return say("clock.about", lang, time=rough_ratio(times))

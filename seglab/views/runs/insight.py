@@ -7,10 +7,17 @@ from typing import NamedTuple
 import numpy as np
 
 from seglab.runs.records import Run
-from seglab.simulation.estimate import Estimate, rounded
+from seglab.simulation.estimate import Estimate
 from seglab.sizes import format_size
 from seglab.text.batches import Padding
-from seglab.views.formatting import ONE_PASS_NOISE, percent, ratio, rough_ratio, too_close
+from seglab.views.formatting import (
+    ONE_PASS_NOISE,
+    about_times,
+    percent,
+    ratio,
+    rough_count,
+    too_close,
+)
 from seglab.views.runs.labels import estimated_speed, settings_name
 from seglab.wording import Message
 
@@ -101,8 +108,8 @@ def _on_simulated_gpu(
         origin=run.shown_memory.origin,
         name=settings_name(run.settings),
         times=estimated_speed(run),
-        launches=f"{rounded(estimate.launches):,.0f}",
-        cut_launches=f"{rounded(cut.launches):,.0f}",
+        launches=rough_count(estimate.launches),
+        cut_launches=rough_count(cut.launches),
         busy=estimate.gpu_busy,
         padding=estimate.padding_share,
     )
@@ -117,7 +124,7 @@ def _next(run: Run, estimate: Estimate, rival: Run | None, tuned_size: int | Non
     if rival and rival.estimate:
         name, faster = settings_name(rival.settings), estimate.seconds / rival.estimate.seconds
         if run.model.chooses_batches:
-            return Message("clock.against_rival", rival=name, times=_about(1 / faster))
+            return Message("clock.against_rival", rival=name, times=about_times(1 / faster))
         if estimate.is_level_with(rival.estimate):
             ours, theirs = (format_size(each.shown_memory.demand) for each in (run, rival))
             if ours == theirs:
@@ -125,7 +132,7 @@ def _next(run: Run, estimate: Estimate, rival: Run | None, tuned_size: int | Non
             return Message("clock.level_but", rival=name, ours=ours, theirs=theirs)
         if faster > 1:
             key = "rival_is_larger" if larger and run.settings.batch_size else "rival_is_faster"
-            return Message(f"clock.{key}", rival=name, times=_about(faster))
+            return Message(f"clock.{key}", rival=name, times=about_times(faster))
     if tuned_size and run.settings.batch_size not in (None, tuned_size):
         return Message("clock.try_tuned", size=tuned_size)
     if larger:
@@ -134,10 +141,6 @@ def _next(run: Run, estimate: Estimate, rival: Run | None, tuned_size: int | Non
     if ordered and estimate.gpu_busy * (run.padding - ordered.share) > _WORTH_SORTING:
         return Message("clock.try_sorting", share=ordered.share)
     return Message(f"clock.limit_{estimate.limit}")
-
-
-def _about(times: float) -> Message:
-    return Message("clock.about", time=rough_ratio(times))
 
 
 def _sorted_padding(run: Run) -> Padding | None:

@@ -10,10 +10,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from seglab.runs.settings import Settings
-from seglab.simulation.estimate import Activity, Estimate, Timeline, rounded
+from seglab.simulation.estimate import Activity, Estimate, Timeline
 from seglab.views import charts
 from seglab.views.charts import GREY, INK, fitted, legend, new_chart, styled, swatch, text_width
-from seglab.views.formatting import seconds
+from seglab.views.formatting import rough_count, seconds
 from seglab.views.html import muted, note, stack
 from seglab.views.images import inline_either
 from seglab.views.runs.labels import settings_name
@@ -103,7 +103,7 @@ def limit_message(timeline: Timeline, estimate: Estimate, settings: Settings) ->
     can_grow = len(timeline.sizes) > 1 and not settings.model.chooses_batches
     if can_grow and estimate.advice:
         message = Message("clock.two", first=message, second=estimate.advice)
-    launches, waits = (f"{rounded(each):,.0f}" for each in (estimate.launches, estimate.waits))
+    launches, waits = rough_count(estimate.launches), rough_count(estimate.waits)
     counts = Message("clock.counts", time=estimate.message, launches=launches, waits=waits)
     return Message("clock.two", first=message, second=counts)
 

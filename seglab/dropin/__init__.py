@@ -12,7 +12,7 @@ from seglab.engine.devices import any_gpu
 from seglab.engine.segmenter import Segmenter
 from seglab.engine.userdict import load_dictionary
 from seglab.files.source import PathOrFile
-from seglab.text.columns import cells_of, texts_of
+from seglab.text.cells import cells_of, texts_of
 from seglab.wording import say
 
 __all__ = ["cut", "cut_batch", "load_userdict", "pseg", "pseg_batch", "use_gpu", "utils"]

@@ -5,7 +5,7 @@ from itertools import islice
 from typing import Any
 
 from seglab import dropin
-from seglab.text.columns import cells_of, texts_of
+from seglab.text.cells import cells_of, texts_of
 from seglab.text.sentences import split_at_punctuation
 
 

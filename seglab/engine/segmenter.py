@@ -17,9 +17,9 @@ from seglab.engine.tagger import Decoded, Tagger, tagger_for
 from seglab.engine.ties import Floats
 from seglab.engine.userdict import UserDict, load_dictionary
 from seglab.sizes import DEFAULT_MEMORY_LIMIT, parse_memory_limit
+from seglab.text.cells import cells_of, texts_of
 from seglab.text.characters import locate
 from seglab.text.cleaning import hide_escapes
-from seglab.text.columns import cells_of, texts_of
 from seglab.wording import say
 
 

@@ -15,7 +15,7 @@ from seglab.files.migrations.checkpoints import (
     settings_hash,
 )
 from seglab.sizes import DEFAULT_MEMORY_LIMIT
-from seglab.text.columns import texts_of
+from seglab.text.cells import texts_of
 from seglab.text.filters import WordFilter
 from seglab.wording import Message
 

@@ -24,7 +24,6 @@ from seglab.job.cluster import DaskCluster
 from seglab.progress import Progress, Steps
 from seglab.text.characters import content
 from seglab.text.columns import (
-    Sample,
     choose_column,
     column_of,
     no_such_column,
@@ -33,6 +32,7 @@ from seglab.text.columns import (
     refuse_not_text,
 )
 from seglab.text.filters import NOTHING_KEPT
+from seglab.text.guessing import Sample
 from seglab.wording import Message
 
 Chunks = Callable[[int], Iterable[pd.DataFrame]]  # a table from its start, so many rows at a time

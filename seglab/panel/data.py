@@ -15,7 +15,8 @@ from seglab.models.monpa import MONPA
 from seglab.panel import notebook
 from seglab.panel.traits import FileVersion
 from seglab.runs.records import TableName
-from seglab.text.columns import Guess, as_table, positions_of, with_nested_columns
+from seglab.text.columns import as_table, positions_of, with_nested_columns
+from seglab.text.guessing import Guess
 from seglab.text.rows import Rows, first_rows
 from seglab.text.sample import SAMPLES, sample
 from seglab.wording import Message

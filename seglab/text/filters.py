@@ -10,7 +10,8 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from seglab.errors import SeglabError, warn
-from seglab.text.columns import cells_of, find_column, texts_of
+from seglab.text.cells import cells_of, texts_of
+from seglab.text.columns import find_column
 from seglab.wording import Message
 
 NOTHING_KEPT = Message("job.nothing_kept")

@@ -3,11 +3,10 @@
 from collections.abc import Hashable
 from typing import Any, Self
 
-import numpy as np
 import pandas as pd
 
 from seglab.errors import SeglabError
-from seglab.text.columns import texts_of
+from seglab.text.cells import is_list, texts_of
 
 BETWEEN = " ‖ "
 
@@ -92,8 +91,7 @@ def pair_in(cell: Any) -> Pair | None:
     >>> pair_in(["甲", None]), pair_in("甲乙"), pair_in(["甲", "乙", "丙"])
     (Pair('甲', ''), None, None)
     """
-    is_list = isinstance(cell, list | tuple) or (isinstance(cell, np.ndarray) and cell.ndim)
-    if not is_list or len(cell) != 2:
+    if not is_list(cell) or len(cell) != 2:
         return None
     first, second = map(texts_of, cell)
     if len(first) > 1 or len(second) > 1 or not _has_text(cell):

@@ -12,7 +12,7 @@ import pandas as pd
 
 from seglab.errors import SeglabError
 from seglab.text.batches import Integers
-from seglab.text.columns import texts_of
+from seglab.text.cells import texts_of
 from seglab.text.pairs import Pair, pair_in, pairs_across, pairs_within
 from seglab.text.sentences import MAX_SENTENCE, split_sentences
 from seglab.wording import Message

@@ -7,8 +7,8 @@ from typing import Any
 
 from seglab.errors import SeglabError
 from seglab.progress import Progress
+from seglab.text.cells import cells_of, texts_of
 from seglab.text.characters import encodable
-from seglab.text.columns import cells_of, texts_of
 from seglab.wording import Message
 
 Texts = Iterable[Any]

@@ -17,8 +17,8 @@ from seglab.files.reading.parallel import read_parallel
 from seglab.files.source import find_source
 from seglab.progress import Progress, Steps
 from seglab.text.batches import Integers
+from seglab.text.cells import texts_of
 from seglab.text.characters import CHINESE
-from seglab.text.columns import texts_of
 from seglab.vocab.buckets import lengths_of, random_split
 from seglab.vocab.field import segment_texts, without_blanks
 from seglab.vocab.vocabulary import Vocab, ranked, words_kept

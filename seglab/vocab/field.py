@@ -14,7 +14,7 @@ from seglab.engine.segmenter import Segmenter
 from seglab.errors import SeglabError, whole_number
 from seglab.progress import Progress, Steps, finish_with_bar
 from seglab.text.batches import Integers
-from seglab.text.columns import cells_of, texts_of
+from seglab.text.cells import cells_of, texts_of
 from seglab.text.filters import stop_word_set
 from seglab.vocab.legacy import ANY, torchtext_options
 from seglab.vocab.vocabulary import Vocab, ranked, words_kept

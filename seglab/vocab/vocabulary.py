@@ -10,7 +10,7 @@ from numbers import Real
 from seglab.errors import whole_number
 from seglab.files.source import PathOrFile, find_source
 from seglab.files.stored import StoredFormat, damaged
-from seglab.text.columns import texts_of
+from seglab.text.cells import texts_of
 
 _FORMAT = StoredFormat(name="seglab-vocab", other_file="vocab.not_a_vocabulary")
 

@@ -13,8 +13,9 @@ from seglab.engine.dictionary import Dictionary
 from seglab.engine.segmenter import Segmenter
 from seglab.engine.userdict import UserDict, load_dictionary
 from seglab.progress import Progress, Steps, finish, finish_with_bar
+from seglab.text.cells import texts_of
 from seglab.text.characters import visible
-from seglab.text.columns import text_column, texts_of
+from seglab.text.columns import text_column
 from seglab.text.rows import Rows
 from seglab.wording import Message, some_of
 from seglab.words.records import Place, Suggestion, Words

@@ -14,8 +14,9 @@ import pandas as pd
 from seglab.errors import SeglabError, warn
 from seglab.files.reading import load, open_table
 from seglab.files.reading.formats import is_conllu
+from seglab.text.cells import cells_of, texts_of
 from seglab.text.characters import content
-from seglab.text.columns import as_table, cells_of, find_column, texts_of
+from seglab.text.columns import as_table, find_column
 from seglab.words.tagged_gold import first_tag
 
 _TABLE_NAME = re.compile(r"(?i)\.(conllup?|csv|tsv|tab|jsonl?|ndjson|xlsx?|ods|parquet)(\.\w+)?$")

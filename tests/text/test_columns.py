@@ -3,7 +3,9 @@ import pandas as pd
 import pytest
 
 from seglab import SeglabError
-from seglab.text.columns import Guess, cells_of, text_column, texts_of
+from seglab.text.cells import cells_of, texts_of
+from seglab.text.columns import text_column
+from seglab.text.guessing import Guess
 
 REVIEW = "這家店的牛肉麵很好吃"
 

@@ -10,7 +10,7 @@ from seglab.panel.section import Section
 from seglab.panel.state import COLUMN, MATCHING, ROWS
 from seglab.panel.vocabulary.limits_step import LimitsStep
 from seglab.panel.vocabulary.state import CORPUS, FILES, WAYS, VocabularyState
-from seglab.text.columns import texts_of
+from seglab.text.cells import texts_of
 from seglab.views.data import first_rows_warning
 from seglab.views.html import muted, note
 from seglab.views.runs.labels import source_names

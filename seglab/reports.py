@@ -233,7 +233,9 @@ def present(given: Any, lang: str) -> Part:
             )
         case Field():
             coverage = WordCoverage.of(result.vocab.freqs, [], specials=result.specials)
-            return present((coverage, result.vocab), lang)
+            part = present((coverage, result.vocab), lang)
+            limits = [Message(f"vocab.{name}", value=n) for name, n in result.limits.items()]
+            return _labelled(part, limits, lang) if limits else part
         case WordCoverage() as coverage, Vocab() as vocab:
             text = say("report.vocabulary", lang, size=len(vocab))
             charts = partial(vocabulary.vocabulary_charts, coverage, vocab, lang)

@@ -73,10 +73,11 @@ class Field:
             self.pad_token = None
         self._most_words()
         self._vocab: Vocab | None = None
+        self._limits: dict[str, int] = {}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """Fills in the option that an older pickle lacks."""
-        vars(self).update({"use_vocab": True} | state)
+        """Fills in what an older pickle lacks."""
+        vars(self).update({"use_vocab": True, "_limits": {}} | state)
 
     @property
     def specials(self) -> list[str]:
@@ -91,7 +92,12 @@ class Field:
 
     @vocab.setter
     def vocab(self, vocab: Vocab) -> None:
-        self._vocab = self._with_specials(vocab)
+        self._vocab, self._limits = self._with_specials(vocab), {}
+
+    @property
+    def limits(self) -> dict[str, int]:
+        """The `min_freq` and any `max_size` of `build_vocab`. A loaded vocabulary has none."""
+        return self._limits
 
     def preprocess(self, x: Any) -> Any:
         """Split, lower-case, drop stop words. A list counts as already split."""
@@ -136,6 +142,7 @@ class Field:
         words = [word for word in ranked(freqs) if word not in first]
         kept = words[: words_kept(words, freqs, min_freq, max_size)]
         self.vocab = Vocab(first + kept, freqs=freqs, unk_token=self.unk_token)
+        self._limits = {"min_freq": min_freq} | ({} if max_size is None else {"max_size": max_size})
 
     def pad(self, minibatch: Iterable[Any]) -> Any:
         """Rows of one length: init, words, eos, pads. With `include_lengths`, (rows, lengths)."""

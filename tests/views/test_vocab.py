@@ -101,6 +101,14 @@ def test_one_awkward_word_stays_text(lang, min_freq):
         assert "<img>$a$" in text_of(html)
 
 
+def test_a_fields_report_names_the_limits_that_it_was_built_with():
+    field = Field()
+    field.build_vocab(ROWS, min_freq=2, max_size=5)
+    assert re.search("min_freq=2.+max_size=5", repr(seglab.report(field)))
+    field.vocab = built().vocab
+    assert "min_freq" not in repr(seglab.report(field))
+
+
 def test_padding_of_plain_and_bucketed_batches():
     text = text_of(reported_batches(built(), [["a"] * n for n in (1, 3, 1, 3)], 2))
     assert "Plain batches: 33.3% padding" in text

@@ -16,6 +16,7 @@ from seglab.files.migrations.checkpoints import (
 )
 from seglab.sizes import DEFAULT_MEMORY_LIMIT
 from seglab.text.cells import texts_of
+from seglab.text.cleaning import number_parts
 from seglab.text.filters import WordFilter
 from seglab.wording import Message
 
@@ -64,6 +65,11 @@ class CellSegmenter:
     def needs_tags(self) -> bool:
         return self.pos or bool(self.keep and self.keep.tags)
 
+    @property
+    def _filters_raw_punctuation(self) -> bool:
+        """Without cleaning, a number's sign and percent mark are words of their own."""
+        return bool(self.keep and not self.keep.punctuation and not self.rules.clean)
+
     def revisions(self, text: str) -> set[str]:
         """The changed rules that affect this text, to pass to `fingerprints`."""
         rules = self.rules
@@ -72,6 +78,7 @@ class CellSegmenter:
             clean=rules.clean,
             forced=bool(rules.dictionary.tags) and not rules.is_gentle,
             parted_entries=rules.holds_parted_entries,
+            raw_punctuation=self._filters_raw_punctuation,
         )
 
     def fingerprints(self, revisions: Collection[str] = ()) -> list[str]:
@@ -123,8 +130,9 @@ class CellSegmenter:
 
     def kept(self, words: list[str], tags: list[str]) -> TaggedWords:
         if keep := self.keep:
-            pairs = zip(map(str.strip, words), tags, strict=True)
-            kept = [pair for pair in pairs if keep.keeps(*pair)]
+            marks = number_parts(words) if self._filters_raw_punctuation else set()
+            pairs = enumerate(zip(map(str.strip, words), tags, strict=True))
+            kept = [pair for at, pair in pairs if keep.keeps(*pair, in_number=at in marks)]
             words, tags = [word for word, _ in kept], [tag for _, tag in kept]
         return TaggedWords(words, tags if self.pos else [])
 

@@ -101,8 +101,11 @@ def counts(
         warnings.filterwarnings("ignore", "The table already has")  # no column is added here
         added = segment(df, column, clean=clean, **options).iloc[:, -len(names) :]
     times, rows = Counter[tuple[str, ...]](), Counter[tuple[str, ...]]()
+    # Counted apart from its number, a sign is only punctuation.
+    keep = WordFilter(punctuation=options.get("punctuation", True))
     for words, *tags in added.itertuples(index=False):
-        found = [key for key in zip(map(str.strip, words), *tags, strict=True) if key[0]]
+        keys = zip(map(str.strip, words), *tags, strict=True)
+        found = [key for key in keys if keep.keeps(key[0])]
         times.update(found)
         rows.update(set(found))
     table = [(*key, count, rows[key]) for key, count in times.most_common()]

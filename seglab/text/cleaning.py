@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 
 import regex
@@ -23,8 +23,19 @@ _EMOJI = re.compile(f"({_FLAG}|{_KEYCAP}|{_FIGURE}(?:\u200d{_FIGURE})*)")
 _CHINESE = (
     "[\u2e80-\u2fdf\u3001-\u9fff\uf900-\ufaff\ufe30-\ufe6f\uff01-\uff65\U00020000-\U0003ffff]"
 )
-# The look-behind starts each try at the head of a run of blanks, which keeps the search linear.
-_LOOSE_SPACE = re.compile(rf"(?<={_CHINESE})\s+|(?<!\s)\s+(?={_CHINESE})")
+_SIGN = "[-+±−－＋]"
+# Amounts that can be negative. Each has two characters, as a look-behind needs one width.
+_AMOUNT = (
+    "虧損|損益|盈虧|盈餘|獲利|利潤|淨利|淨損|毛利|淨值|淨額|餘額|結餘|差額|收益|報酬|買超|賣超"
+    "|漲跌|成長|折扣|折抵|誤差|溫度|氣溫|海拔"
+)
+# The places where a dash before a number is its sign.
+_BEFORE_SIGN = rf"(?:(?<=[為是到至=＝:：(（])|(?<={_AMOUNT}))"
+# The space in `淨利 -300` stays, so that the sign is still known. The last look-behind starts
+# each try at the head of a run of blanks, which keeps the search linear.
+_LOOSE_SPACE = re.compile(
+    rf"(?<={_CHINESE})(?!{_BEFORE_SIGN} {_SIGN}\d)\s+|(?<!\s)\s+(?={_CHINESE})"
+)
 _WRAP = re.compile(rf"(?<={_CHINESE})[ \t]*(?:\r\n?|\n)[ \t]*(?={_CHINESE})")
 _ESCAPE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")  # a terminal's colours, as on PTT
 
@@ -42,7 +53,6 @@ _ONE_WORD = re.compile(
 WIDE_DIGIT = re.compile("[０-９]")
 _WIDE_NUMBER = re.compile(r"[０-９]+(?:[．／－][０-９]+)*％?")
 
-_SIGN = "[-+±−－＋]"
 NUMBER_MARK = re.compile(f"{_SIGN}|[%％‰]")
 _DIGITS = r"\d+(?:,\d{3})*(?:[.．]\d+)?"
 _PLAIN_NUMBER = re.compile(_DIGITS)
@@ -52,7 +62,7 @@ _JOINED = rf"[^\W\p{{Han}}]|[)）]|{_SIGN}|(?:[\d%％‰°℃℉]|[\d零一二�
 # `台北-101` looks like `只有-5度`, so a dash is a sign only where something else says so.
 _SURE_SIGN = (
     rf"[±−]|{_SIGN}(?={_DIGITS}(?:[~～到至]{_SIGN}?{_DIGITS})?(?:[%％‰]|{_DEGREE}))"
-    rf"|(?<=[為是到至=＝:：]){_SIGN}(?!\d+[.、](?!\d))"
+    rf"|(?<={_BEFORE_SIGN} ?){_SIGN}(?!\d+[.、](?!\d))"
 )
 _NUMBER = regex.compile(
     rf"(?P<sign>(?={_SIGN})(?<!{_JOINED})(?:{_SURE_SIGN}))?(?P<size>{_DIGITS}(?P<percent>[%％‰])?)"
@@ -134,6 +144,17 @@ def marked_numbers(text: str) -> Iterator["regex.Match[str]"]:
     ['-3.2%', '-5']
     """
     return (each for each in _NUMBER.finditer(text) if each["sign"] or each["percent"])
+
+
+def number_parts(words: Sequence[str]) -> set[int]:
+    """The positions of the words that lie inside a number with a sign or a percent mark.
+
+    >>> sorted(number_parts(["成長", "-", "3.2", "%", "，", "3", "-", "5"]))
+    [1, 2, 3]
+    """
+    places = {at for found in marked_numbers("".join(words)) for at in range(*found.span())}
+    starts = accumulate(map(len, words), initial=0)
+    return {position for position, start in enumerate(starts) if start in places}
 
 
 def unbreakable(text: str) -> set[int]:

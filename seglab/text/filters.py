@@ -35,11 +35,12 @@ class WordFilter:
             tags=tuple(re.findall(r"[^\s,，、]+", " ".join(texts_of(cells_of(tags))))),
         )
 
-    def keeps(self, word: str, tag: str = "") -> bool:
+    def keeps(self, word: str, tag: str = "", *, in_number: bool = False) -> bool:
+        """A number's sign or percent mark, which is `in_number`, does not count as punctuation."""
         return (
             bool(word)
             and word not in self.stop_words
-            and (self.punctuation or not all(map(_is_punctuation, word)))
+            and (self.punctuation or in_number or not all(map(_is_punctuation, word)))
             and (not self.tags or any(fnmatchcase(tag.upper(), p.upper()) for p in self.tags))
         )
 

@@ -12,7 +12,7 @@ from awkward_text import seeded, short_texts, texts_of_length
 from hypothesis import given
 from hypothesis import strategies as st
 
-from seglab import SeglabError, Segmenter, segment
+from seglab import SeglabError, Segmenter, counts, segment
 from seglab.engine.dictionary import Dictionary, Entry
 from seglab.engine.userdict import load_dictionary, typed_entry
 from seglab.text.characters import content, visible
@@ -128,7 +128,7 @@ def test_clean_keeps_an_entry_that_has_a_space_or_an_emoji(match):
     [
         *("殲-20", "台北-101", "圖-1", "α-1", "ＣＯＶＩＤ－１９", "30分鐘-1小時", "20℃-25℃"),
         *("1千-2萬", "9點半-10點", "5號-3樓", "（一）-1月9日", "20度-25度", "5% -8%", "9:00-12點"),
-        *("台北 -101", "優點：-1.便宜"),
+        *("台北 -101", "優點：-1.便宜", "優點： -1.便宜", "牛肉麵-150元", "虧損\n-300元"),
     ],
 )
 def test_a_hyphen_is_no_sign(text):
@@ -142,6 +142,11 @@ def test_a_hyphen_is_no_sign(text):
         ("氣溫-5~-10度", "-5"),
         ("每股盈餘為-0.5元", "-0.5"),
         ("損益：-300", "-300"),
+        ("虧損-300元", "-300"),
+        ("淨利 -300 萬元", "-300"),
+        ("結果為 -0.5", "-0.5"),
+        ("海拔－154公尺", "－154"),
+        ("優惠券(-50)", "-50"),
     ],
 )
 def test_a_sign_is_known_by_what_is_around_it(text, number):
@@ -180,6 +185,13 @@ def test_a_number_keeps_its_marks_when_punctuation_is_left_out():
     df = pd.DataFrame({"text": ["獲利-4.5%，山上-8度"]})
     found = segment(df, clean=True, punctuation=False, tags="Neu")
     assert found.words[0] == ["-4.5%", "-8"]
+
+
+def test_raw_words_keep_a_numbers_marks_too():
+    df = pd.DataFrame({"text": ["獲利-4.5%，虧損-300元，台北-101"]})
+    [words] = segment(df, punctuation=False).words
+    assert "|".join(words) == "獲利|-|4.5|%|虧損|-|300|元|台北|101"
+    assert set(counts(df, clean=False, punctuation=False).word) == set(words) - {"-", "%"}
 
 
 def test_wrapped_joins_lines_but_not_paragraphs():

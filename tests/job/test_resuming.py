@@ -244,3 +244,8 @@ def test_a_job_resumes_no_words_that_an_earlier_release_gave_otherwise(rules, te
     segmenter = CellSegmenter(rules=rules)
     now = segmenter.fingerprints(segmenter.revisions(text))
     assert (now != segmenter.fingerprints()) == is_revised
+
+
+def test_a_job_that_dropped_a_numbers_marks_as_punctuation_starts_over():
+    segmenter = CellSegmenter(keep=WordFilter(punctuation=False))
+    assert segmenter.revisions("成長-3%") and not segmenter.revisions("成長，3")

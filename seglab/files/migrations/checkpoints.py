@@ -48,7 +48,9 @@ def settings_hash(
     return hashlib.sha256(json.dumps(settings).encode()).hexdigest()
 
 
-def revised_rules(text: str, *, clean: bool, forced: bool, parted_entries: bool) -> set[str]:
+def revised_rules(
+    text: str, *, clean: bool, forced: bool, parted_entries: bool, raw_punctuation: bool
+) -> set[str]:
     """The names of the changed rules that may give this text other words than it once got.
 
     They go into the hash, so only the jobs that a change affects start over.
@@ -56,6 +58,7 @@ def revised_rules(text: str, *, clean: bool, forced: bool, parted_entries: bool)
     Args:
         forced: Whether the job has a dictionary, and forces its entries.
         parted_entries: Whether it gently matches entries that cleaning would split.
+        raw_punctuation: Whether it leaves punctuation out of words that are not cleaned.
     """
     names = set()
     if clean:
@@ -67,6 +70,8 @@ def revised_rules(text: str, *, clean: bool, forced: bool, parted_entries: bool)
             names.add("parted entries")
     elif forced and len(text) > MAX_SENTENCE:
         names.add("sentences first")
+    if raw_punctuation and NUMBER_MARK.search(text):
+        names.add("marks kept")
     return names
 
 

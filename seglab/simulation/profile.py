@@ -79,6 +79,10 @@ class Attention:
     keys: Formula
     mask_rows: Formula
 
+    @property
+    def shape(self) -> tuple[Formula, ...]:
+        return self.batch, self.queries, self.keys, self.mask_rows
+
 
 @dataclass(frozen=True)
 class Operation:

@@ -132,8 +132,7 @@ class _Script:
         self._lines = []
         for freed, operation in zip(frees, path.operations, strict=False):
             if call := operation.attention:
-                shape = call.batch, call.queries, call.keys, call.mask_rows
-                self._lines.append(_Line(freed, [*map(row, shape)], call.options))
+                self._lines.append(_Line(freed, [*map(row, call.shape)], call.options))
             elif freed or operation.tensors:
                 self._lines.append(_Line(freed, [row(e.size) for e in operation.tensors], None))
         self._last_frees = frees[-1]

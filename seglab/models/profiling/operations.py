@@ -1,5 +1,6 @@
 """What a torch operator does: its kind, its arithmetic and the bytes that it moves."""
 
+from functools import cache
 from math import prod
 from typing import Any
 
@@ -24,10 +25,14 @@ _WANT_CONTIGUOUS = {
 }
 _TEMPORARIES = {"logsumexp": 1, "multinomial": 1, "_euclidean_dist": 2}  # of their input's size
 READS = {"_local_scalar_dense", "equal", "allclose"}
+COMPOSITE = torch._C.DispatchKey.CompositeImplicitAutograd
 
 
 def tensors_in(value: Any) -> list[Tensor]:
-    """torch's own tree functions make reference cycles, which would delay the frees on record."""
+    """The tensors in nested lists and dicts.
+
+    torch's own tree functions make reference cycles, which would delay the frees on record.
+    """
     if isinstance(value, Tensor):
         return [value]
     if isinstance(value, dict):
@@ -35,6 +40,29 @@ def tensors_in(value: Any) -> list[Tensor]:
     if isinstance(value, list | tuple):
         return [tensor for each in value for tensor in tensors_in(each)]
     return []
+
+
+def is_dense(tensor: Tensor) -> bool:
+    return tensor.layout == torch.strided and not (tensor.is_nested or tensor.is_quantized)
+
+
+def is_plain(tensor: Tensor) -> bool:
+    """Whether it is dense, and of no subclass that could hide what it does."""
+    return type(tensor) in (Tensor, torch.nn.Parameter) and is_dense(tensor)
+
+
+def is_new(output: Tensor, inputs: list[Tensor]) -> bool:
+    """Whether it has a storage of its own, as a view does not."""
+    return all(output.untyped_storage() is not each.untyped_storage() for each in inputs)
+
+
+@cache
+def is_composite(func: Any) -> bool:
+    """Whether torch runs it by calling other operators."""
+    has_kernel = torch._C._dispatch_has_kernel_for_dispatch_key
+    if func.namespace != "aten" or not torch._C._dispatch_has_kernel(func.name()):
+        return False
+    return has_kernel(func.name(), COMPOSITE) and not has_kernel(func.name(), "CPU")
 
 
 def step_of(site: int, name: str, inputs: list[Tensor], outputs: list[Tensor]) -> Step:
@@ -109,7 +137,9 @@ def attention_step(site: int, output: Tensor, *args: Any, **kwargs: Any) -> Step
     )
     flops = 2 * prod(output.shape[:-1]) * shape.keys * (options.head_width + options.value_width)
     moved = sum(map(_bytes, [*inputs, output]))
-    return Step(site, "attention", "attention", options.dtype, flops, moved, [], (options, shape))
+    return Step(
+        site, "attention", "attention", options.dtype, flops, moved, attention=(options, shape)
+    )
 
 
 def _kind(name: str) -> Kind:
@@ -130,7 +160,7 @@ def _is_strided(tensor: Tensor) -> bool:
 
 
 def _bytes(tensor: Tensor) -> int:
-    """An expanded dimension is read once."""
+    """The bytes that reading it takes. An expanded dimension is read once."""
     sizes = (size for size, stride in zip(tensor.shape, tensor.stride(), strict=True) if stride)
     return tensor.element_size() * prod(sizes)
 

@@ -70,7 +70,8 @@ class Entry(NamedTuple):
 
 @dataclass(eq=False)
 class Recording:
-    """
+    """One call's steps, and what else it showed.
+
     Attributes:
         weights: The bytes of each tensor that the function's modules hold or that it used.
         modules: Weak references to those that it went through.
@@ -92,7 +93,7 @@ class Recording:
 
     @property
     def peak(self) -> int:
-        """Of the bytes of the tensors that it made."""
+        """The most bytes alive at once, of all the tensors that it made."""
         return self.peak_of(range(len(self.steps)))
 
     def end_of(self, made: Made) -> int:

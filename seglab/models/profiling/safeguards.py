@@ -4,7 +4,8 @@ All of it reads the calling thread's stack. A hook on torch's modules would reac
 """
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from itertools import chain
 from types import FrameType
 from typing import Any
@@ -33,6 +34,33 @@ def frames_above(root: FrameType) -> Iterator[FrameType]:
     while frame and frame is not root:
         yield frame
         frame = frame.f_back
+
+
+def module_of(frame: FrameType) -> Module | None:
+    """The module that is the frame's first argument, as `self` is in `forward`."""
+    names = frame.f_code.co_varnames
+    first = frame.f_locals.get(names[0]) if names else None
+    return first if isinstance(first, Module) else None
+
+
+@contextmanager
+def uncompiled() -> Iterator[None]:
+    """Turns `torch.compile` off, since code that it first meets under a mode never compiles."""
+    with torch.compiler.set_stance("force_eager"):
+        yield
+
+
+@contextmanager
+def following_calls(note: Callable[[FrameType, str, Any], object]) -> Iterator[bool]:
+    """Shows `note` this thread's calls. It yields False if the user's own profiler has them."""
+    if sys.getprofile():
+        yield False
+        return
+    sys.setprofile(note)
+    try:
+        yield True
+    finally:
+        sys.setprofile(None)
 
 
 class Modules:
@@ -66,14 +94,13 @@ class Modules:
     def put_back_replaced_buffers(self) -> None:
         """A module can also train a buffer by assigning a new tensor of the same shape to it."""
         for module, buffers in self._buffers.items():
-            for name, old in buffers.items() if module.training else ():
+            if not module.training:
+                continue
+            for name, old in buffers.items():
                 new = getattr(module, name, None)
-                if (
-                    old is not None
-                    and new is not None
-                    and new is not old
-                    and new.shape == old.shape
-                ):
+                if old is None or new is None or new is old:
+                    continue
+                if new.shape == old.shape:
                     module._buffers[name], self.in_training = old, module
 
     def __iter__(self) -> Iterator[Module]:
@@ -85,11 +112,8 @@ class Modules:
 
     def _running(self) -> Iterator[tuple[Module, str]]:
         for frame in frames_above(self._root):
-            code = frame.f_code
-            if code.co_varnames and isinstance(
-                m := frame.f_locals.get(code.co_varnames[0]), Module
-            ):
-                yield m, code.co_name
+            if (module := module_of(frame)) is not None:
+                yield module, frame.f_code.co_name
 
 
 def _tensors_of(module: Module) -> Iterator[Tensor]:
@@ -100,7 +124,7 @@ def _tensors_of(module: Module) -> Iterator[Tensor]:
 
 
 class RunningStatistics:
-    """Copies of those in training mode, for modules that may run on another thread, unwatched."""
+    """Copies of the statistics of norms in training mode, which another thread could change."""
 
     def __init__(self, reached: Iterable[Any]) -> None:
         modules = (each for top in reached if isinstance(top, Module) for each in top.modules())
@@ -108,7 +132,7 @@ class RunningStatistics:
         self._saved = [(norm, each, each.clone()) for norm in norms for each in norm.buffers()]
 
     def refuse_if_trained(self) -> None:
-        """It puts them back first."""
+        """Puts back any statistics that changed, and then raises."""
         changed = [(norm, now, old) for norm, now, old in self._saved if not now.equal(old)]
         for _, now, old in changed:
             now.copy_(old)

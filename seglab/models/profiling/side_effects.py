@@ -12,14 +12,13 @@ import threading
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import pairwise
 from types import CodeType, FrameType, ModuleType
 from typing import Any
 
-from torch.nn import Module
-
-from seglab.models.profiling.safeguards import frames_above
+from seglab.models.profiling.safeguards import following_calls, frames_above, module_of
 
 # Their own code is left whole by an exception, so only what the user asks of them is looked at.
 _LIBRARIES = {"numpy", "pandas", "sentence_transformers", "tokenizers", "torch", "transformers"}
@@ -28,6 +27,7 @@ _PURE = {"builtins", "importlib", "itertools", "math", "re", "regex", "time", "u
 _TRUSTED = _LIBRARIES | _PRINTERS | _PURE | {"contextlib", "jieba", "monpa", "seglab"}
 _TRUSTED |= {"weakref", "_weakrefset"}  # whose callbacks come wherever a tensor is freed
 
+# How their names begin. Two of them are a tokenizer's `no_padding` and `no_truncation`.
 _SETTERS = "set_", "_set_", "setattr", "delattr", "register_", "enable_", "no_p", "no_t", "open"
 _MODULE_SETTERS = {"train", "eval", "to", "cuda", "cpu", "half", "float", "requires_grad_"}
 _CONTAINERS = list, dict, set, deque
@@ -39,29 +39,30 @@ _WAITS = {"result", "join", "wait", "get"}
 _WAITING_MODULES = {"threading", "queue", "concurrent.futures._base", "multiprocessing.pool"}
 
 
+@dataclass
+class _Half:
+    """What a call did on one side of its model."""
+
+    has_change: bool = False
+    filled: dict[int, object] = field(default_factory=dict)  # containers, which may be its own
+    codes: set[CodeType] = field(default_factory=set)  # the user's functions that it called
+
+
 class SideEffects:
-    """Follows one call. Of each pair of values, the first is from before the model."""
+    """Follows one call, and notes what it changes before its model and after."""
 
     def __init__(self, root: FrameType) -> None:
-        self._root, self._is_past_model, self._could_catch = root, False, False
-        self._changes = [False, False]
-        self._filled: tuple[dict[int, object], ...] = {}, {}  # containers, which may be its own
-        self._codes: tuple[set[CodeType], ...] = set(), set()
-        self._is_collecting = False
+        self._root, self._before, self._after = root, _Half(), _Half()
+        self._now = self._before
+        self._could_catch = self._is_collecting = False
         self.waits_for_a_thread = self.uses_autocast = False
 
     @contextmanager
     def following(self) -> Iterator[None]:
-        if sys.getprofile():  # the user's profiler keeps its place, so nothing is known
-            self._changes = [True, True]
+        with self._leaving_out_collections(), following_calls(self._note) as is_followed:
+            if not is_followed:  # so nothing is known
+                self._before.has_change = self._after.has_change = True
             yield
-            return
-        with self._leaving_out_collections():
-            sys.setprofile(self._note)
-            try:
-                yield
-            finally:
-                sys.setprofile(None)
 
     @contextmanager
     def _leaving_out_collections(self) -> Iterator[None]:
@@ -86,24 +87,26 @@ class SideEffects:
 
     def reach_model(self) -> None:
         """Call it at the point where a call would be stopped."""
-        self._is_past_model, self._could_catch = True, could_catch(self._root)
+        self._now, self._could_catch = self._after, could_catch(self._root)
         for frame in filter(_is_users, frames_above(self._root)):
-            self._codes[0].discard(frame.f_code)
+            self._before.codes.discard(frame.f_code)  # it has a part on each side
             for offset in _stores(frame.f_code):
-                self._changes[offset > frame.f_lasti] = True
+                half = self._after if offset > frame.f_lasti else self._before
+                half.has_change = True
 
     def allow_stopping(self) -> bool:
         """Call it once the results are gone."""
-        filled = self._filled[0] | self._filled[1]
-        sides = [set(each) for each in self._filled]
-        self._filled = {}, {}
+        halves = self._before, self._after
+        filled = self._before.filled | self._after.filled
+        keys_by_half = [set(half.filled) for half in halves]
+        self._before.filled, self._after.filled = {}, {}
         # One reference is the dictionary's, and one the argument's.
         lasting = {key for key in filled if sys.getrefcount(filled[key]) > 2}
-        before, after = (
-            changes or bool(keys & lasting) or any(map(_stores, codes))
-            for changes, keys, codes in zip(self._changes, sides, self._codes, strict=True)
+        changes_both = all(
+            half.has_change or keys & lasting or any(map(_stores, half.codes))
+            for half, keys in zip(halves, keys_by_half, strict=True)
         )
-        return not (self._could_catch or (before and after))
+        return not (self._could_catch or changes_both)
 
     def _note(self, frame: FrameType, event: str, called: Any) -> None:
         if self._is_collecting:
@@ -124,15 +127,15 @@ class SideEffects:
             self.uses_autocast |= _package(caller) != "transformers"  # which only turns it off
         if _is_users(frame):
             if code.co_name != "__init__" and not self._is_within_library(frame):
-                self._codes[self._is_past_model].add(code)
+                self._now.codes.add(code)
         elif caller and _is_users(caller) and _changes_a_setting(frame):
-            self._changes[self._is_past_model] = True
+            self._now.has_change = True
 
     def _note_builtin_call(self, called: Any) -> None:
         owner, name = called.__self__, called.__name__
         if isinstance(owner, _CONTAINERS):
             if name not in _READERS:
-                self._filled[self._is_past_model][id(owner)] = owner
+                self._now.filled[id(owner)] = owner
             return
         if owner is None or isinstance(owner, ModuleType):
             package = called.__module__ or ""
@@ -140,7 +143,7 @@ class SideEffects:
             package = (owner if isinstance(owner, type) else type(owner)).__module__
         is_known = package.partition(".")[0] in _LIBRARIES | _PURE
         if (name.startswith(_SETTERS) or not is_known) and name != "__exit__":
-            self._changes[self._is_past_model] = True
+            self._now.has_change = True
 
     def _note_wait(self) -> None:
         if not any(_package(each) in _PRINTERS for each in frames_above(self._root)):
@@ -173,12 +176,12 @@ def _is_users(frame: FrameType) -> bool:
 
 
 def _changes_a_setting(frame: FrameType) -> bool:
-    """Of a call into a library."""
+    """Whether this call into a library changes a setting, a hook or a module."""
     code = frame.f_code
     if code.co_name == "__exit__":
         return False
     if code.co_name in _MODULE_SETTERS and code.co_varnames:
-        return isinstance(frame.f_locals.get(code.co_varnames[0]), Module)
+        return module_of(frame) is not None
     is_setter = any(part.startswith(_SETTERS) for part in code.co_qualname.split("."))
     return is_setter or code.co_qualname == "RemovableHandle.remove"
 

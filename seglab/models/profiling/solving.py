@@ -36,7 +36,10 @@ class Call(NamedTuple):
 
 
 def solve(calls: Sequence[Call], proofs: Sequence[Call]) -> Path:
-    """`calls` have each of `SIZES` at each of up to three widths. It must predict the `proofs`."""
+    """The path that gives the `calls`. It raises `NoProfile` unless that predicts the `proofs`.
+
+    The calls have each of `SIZES` at each of up to three widths.
+    """
     return _path(calls, proofs, _Fitter(calls, proofs))
 
 
@@ -160,7 +163,7 @@ def _operation(
 
 
 def _lifetime(made: list[list[Made]]) -> Lifetime:
-    """Nothing came after the last call to free its tensors, so they say nothing."""
+    """The longest lifetime in any call but the last, whose tensors no later call could free."""
     return max((each.lifetime for some in made[:-1] for each in some), key=_LIFETIMES.index)
 
 
@@ -184,7 +187,7 @@ class _Fitter:
         self._known: dict[tuple[int, ...], Formula | None] = {}
 
     def exact(self, values: Sequence[int]) -> Formula | None:
-        """The one that gives the calls' values, if it gives the proofs' too."""
+        """The formula that gives the calls' values, if it gives the proofs' too."""
         if (key := tuple(values)) not in self._known:
             formula = self._through(key)
             predicted = [np.dot(formula, terms(each.size, each.width)) for each in self._proofs]
@@ -193,7 +196,7 @@ class _Fitter:
         return self._known[key]
 
     def by_tokens(self, values: Sequence[int]) -> Formula:
-        """The most for a token that any call had, for every position of a batch."""
+        """A formula that gives each position of a batch the most that any call had a token."""
         rate = max(value / call.tokens for value, call in zip(values, self._calls, strict=False))
         return 0, 0, 0, 0, rate, 0
 
@@ -225,12 +228,7 @@ class _Borrower(_Fitter):
         for each in other.operations:
             formulas |= {each.count, each.flops, each.bytes_moved, *(e.size for e in each.tensors)}
             if attention := each.attention:
-                formulas |= {
-                    attention.batch,
-                    attention.queries,
-                    attention.keys,
-                    attention.mask_rows,
-                }
+                formulas.update(attention.shape)
         bases = [terms(each.size, each.width) for each in (call, proof)]
         self._known = {tuple(round(np.dot(f, each)) for each in bases): f for f in sorted(formulas)}
 
@@ -242,7 +240,7 @@ class _Borrower(_Fitter):
 
 
 def _polynomial(points: Sequence[tuple[int, int]]) -> tuple[Fraction, Fraction, Fraction]:
-    """The coefficients of the lowest one through up to three points.
+    """The coefficients of the polynomial of lowest degree through up to three points.
 
     >>> [int(each) for each in _polynomial([(1, 6), (2, 17), (4, 57)])]
     [1, 2, 3]

@@ -12,12 +12,13 @@ import torch
 from seglab.engine.devices import is_cuda
 from seglab.models.profiled import Obstacle, Remark
 from seglab.models.profiling.caches import Stores
+from seglab.models.profiling.recorder import Function
 from seglab.models.profiling.recordings import Entry, NoProfile, Recording
 from seglab.models.profiling.references import Reference
 from seglab.models.profiling.safeguards import RunningStatistics
 from seglab.models.profiling.solving import SIZES, Call, peak, solve, solve_like
 from seglab.models.profiling.token_counts import Counts, TokenCounter, assumed_counts
-from seglab.models.profiling.watching import Function, inspect_call, record_call
+from seglab.models.profiling.watching import inspect_call, record_call
 from seglab.probes.device_probes import available_ram
 from seglab.progress import Progress, Steps
 from seglab.simulation.profile import Path, Profile

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from torch import Tensor
 
+from seglab.models.profiling.recorder import Function
 from seglab.models.profiling.recordings import Entry, NoProfile
-from seglab.models.profiling.watching import Function, input_of
+from seglab.models.profiling.watching import input_of
 from seglab.progress import Progress, Steps
 from seglab.simulation.profile import Widths
 from seglab.text.batches import filled

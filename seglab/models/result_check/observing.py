@@ -1,8 +1,6 @@
 """What a user's function does in one real call, as evidence for why its results differ."""
 
-import sys
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from math import isfinite
 from types import FrameType
@@ -13,7 +11,8 @@ from torch import Tensor
 from torch.nn import Module, RNNBase, functional
 from torch.overrides import TorchFunctionMode
 
-from seglab.models.profiling.operations import tensors_in
+from seglab.models.profiling.operations import is_dense, tensors_in
+from seglab.models.profiling.safeguards import following_calls, uncompiled
 
 _SAMPLERS = {"multinomial", "gumbel_softmax"}
 _MEANS = Tensor.mean, torch.mean
@@ -23,7 +22,8 @@ _ADDITIONS = "add", "__add__", "__iadd__", "__radd__"  # a mask added to scores 
 
 @dataclass
 class Observation:
-    """
+    """What one call was seen to do.
+
     Attributes:
         ids: The first input of an embedding that has a row for each text.
         states: The last output of a module that has a vector for each of those IDs.
@@ -60,8 +60,7 @@ def observe(
 ) -> Observation:
     """Makes a call on `size` texts. Every operation runs, with its true values."""
     observer = _Observer(size, looks_for_overflow)
-    # Code that `torch.compile` first meets under a mode would stay uncompiled for good.
-    with torch.compiler.set_stance("force_eager"), observer, observer.following_modules():
+    with uncompiled(), observer, following_calls(observer.note_frame):
         observer.found.results = call()
     return observer.found
 
@@ -74,18 +73,7 @@ class _Observer(TorchFunctionMode):
         self.found, self._size, self._looks_for_overflow = Observation(), size, looks_for_overflow
         self._depth = 0  # of modules
 
-    @contextmanager
-    def following_modules(self) -> Iterator[None]:
-        if sys.getprofile():  # the user's profiler keeps its place
-            yield
-            return
-        sys.setprofile(self._note_frame)
-        try:
-            yield
-        finally:
-            sys.setprofile(None)
-
-    def _note_frame(self, frame: FrameType, event: str, returned: Any) -> None:
+    def note_frame(self, frame: FrameType, event: str, returned: Any) -> None:
         name = frame.f_code.co_name
         if event not in ("call", "return") or name not in ("forward", "generate"):
             return
@@ -114,11 +102,8 @@ class _Observer(TorchFunctionMode):
         if isinstance(module, RNNBase):
             found.is_recurrent |= isinstance(arguments.get("input"), Tensor)
         for each in _tensors_of(dict(arguments)):
-            if (
-                each.ndim == 2
-                and len(each) == self._size
-                and bool(((each == 0) | (each == 1)).all())
-            ):
+            has_a_row_a_text = each.ndim == 2 and len(each) == self._size
+            if has_a_row_a_text and ((each == 0) | (each == 1)).all():
                 found.masks.append(each.bool().cpu())
 
     def _note_states(self, returned: Any) -> None:
@@ -163,7 +148,7 @@ class _Observer(TorchFunctionMode):
 
 def _tensors_of(value: Any, depth: int = 0) -> Iterator[Tensor]:
     if isinstance(value, Tensor):
-        if value.layout == torch.strided and not (value.is_nested or value.is_quantized):
+        if is_dense(value):
             yield value
     elif depth < 2 and isinstance(value, Mapping | list | tuple):
         for each in value.values() if isinstance(value, Mapping) else value:

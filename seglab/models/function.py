@@ -185,6 +185,8 @@ class FunctionModel(ProfiledModel):
                 found = list(found)
         found = by_text(found, len(texts))
         if (count := count_of(found)) != len(texts):
+            if len(texts) == 1 and self._study:  # whose calls had two
+                raise SeglabError("model.fails_for_one", name=self.name)
             key = "model.not_results" if count is None else "model.wrong_count"
             fields = {"kind": type(found).__name__, "count": count, "texts": len(texts)}
             raise SeglabError(key, name=self.name, **fields)

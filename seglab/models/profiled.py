@@ -26,6 +26,7 @@ Waste = Literal["gradients", "keeps_tensors"]
 Caveat = Literal["cudnn", "compiled"]
 Obstacle = Literal[
     "autocast",
+    "backward",
     "branches",
     "cannot_stop",
     "fused",

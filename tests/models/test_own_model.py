@@ -57,6 +57,8 @@ def test_compare_takes_any_strategy_and_a_right_encoder_passes():
     [
         (lambda texts: texts[1:], "returned 1 result for 2 texts"),
         (lambda texts: texts[:2], "returned 2 results for 5 texts"),
+        (lambda texts: torch.ones(len(texts), 1, 8).squeeze(), r"one text alone.*\.squeeze"),
+        (lambda texts: torch.ones(len(texts), 1).squeeze().tolist(), "one text alone"),
         (lambda texts: None, "returned a NoneType"),
         (lambda texts: "ab", "returned a str"),
         (lambda texts: [1 / (len(texts) - 5)] * len(texts), r"line \d+.*ZeroDivisionError"),

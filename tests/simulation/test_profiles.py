@@ -189,6 +189,18 @@ def test_work_on_another_thread_gets_no_figure():
                 seglab.simulate(DF, model=model)
 
 
+@pytest.mark.filterwarnings("ignore:Gradients are on")
+def test_a_backward_pass_gets_no_figure_and_is_named():
+    encode = encoder(bert(), gradients=True)
+
+    def with_gradients(texts):
+        (vectors := encode(texts)).sum().backward()
+        return vectors.detach()
+
+    with pytest.raises(SeglabError, match=r"cannot be simulated.*backward pass"):
+        seglab.simulate(DF, model=with_gradients)
+
+
 def test_no_false_fits_around_a_caps_edge(gpu):
     network = bert(width=128).bfloat16()
     model, card = seglab.Model(encoder(network)), gpu.probe.card

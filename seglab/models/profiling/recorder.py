@@ -139,6 +139,8 @@ class Recorder(TorchDispatchMode):
         name, inputs = func.overloadpacket.__name__, tensors_in([args, kwargs])
         if name.startswith(_FAST_PATH):
             self._give_up("fused")
+        if torch._C._current_graph_task_id() >= 0:
+            self._give_up("backward")
         if func.namespace not in _TORCHS_OWN or not all(map(is_plain, inputs)):
             self._give_up("untraceable")
             return func(*args, **kwargs)

@@ -1,4 +1,4 @@
-"""The words found so far, by text, in SQLite.
+"""The results so far, by text, in SQLite.
 
 This is both how a job resumes and how it remembers repeated texts in constant memory.
 """
@@ -7,60 +7,90 @@ import errno
 import hashlib
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-
-from pydantic import TypeAdapter
+from typing import Generic, NamedTuple, TypeVar
 
 from seglab.errors import SeglabError
-from seglab.job.cells import Cell, TaggedWords
+from seglab.files.destination import Destination, beside
+from seglab.job.cells import Cell
 from seglab.wording import Message
+
+T = TypeVar("T")
 
 SUFFIX = ".seglab-resume"
 VERSION = 1
 
 # The plain error is for a table or a column that is gone.
 _DAMAGED = (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_ERROR)
-_SAVED_WORDS = TypeAdapter(tuple[list[str], list[str]])
 _TABLES = """
     CREATE TABLE job (texts TEXT, settings TEXT, rows_done INTEGER);
     CREATE TABLE cuts (digest BLOB PRIMARY KEY, cut TEXT);
 """
 
 
+class Identity(NamedTuple):
+    """What a job's results were made from, in any form that the job can compare."""
+
+    texts: str
+    settings: str
+
+
+WhatChanged = Callable[[Identity], Message | None]
+
+
+@dataclass(frozen=True)
+class Codec(Generic[T]):
+    """How a result is stored. `decode` raises a ValueError for damaged bytes."""
+
+    encode: Callable[[T], str | bytes]
+    decode: Callable[[bytes], T]
+
+
 def digest(cell: Cell) -> bytes:
     return hashlib.blake2b(json.dumps(cell).encode(), digest_size=16).digest()
 
 
-class Checkpoint:
-    """A job's saved words. With no path it is temporary. Only one job can have it open."""
+def can_resume(destination: Destination) -> bool:
+    path = beside(destination, SUFFIX)
+    return path is not None and path.exists()
 
-    def __init__(self, path: Path | None) -> None:
-        self._path = path
+
+class Checkpoint(Generic[T]):
+    """A job's saved results. With no path it is temporary. Only one job can have it open."""
+
+    def __init__(self, path: Path | None, codec: Codec[T]) -> None:
+        self._path, self._codec = path, codec
         self._connect()
         self.rows_done = 0
 
-    def begin(self, *, texts: Sequence[str], settings: Sequence[str]) -> Message | None:
-        """Resume if a fingerprint of each kind matches. Otherwise start over, and say why."""
-        reason = self._reason_to_start_over(texts, settings)
+    def begin(self, job: Identity, what_changed: WhatChanged) -> Message | None:
+        """Resumes the saved job. If that is damaged or has changed, starts over and says why."""
+        reason = self._reason_to_start_over(what_changed)
         if reason:
             self.remove()
             self._connect()
         if not self._version():
             self._db.executescript(f"BEGIN; {_TABLES} PRAGMA user_version = {VERSION};")
             with self._db:
-                self._db.execute("INSERT INTO job VALUES (?, ?, 0)", (texts[0], settings[0]))
+                self._db.execute("INSERT INTO job VALUES (?, ?, 0)", job)
         [self.rows_done] = self._db.execute("SELECT rows_done FROM job").fetchone()
         return reason
 
-    def find(self, cells: Iterable[Cell]) -> dict[Cell, TaggedWords]:
-        query = "SELECT cut FROM cuts WHERE digest = ?"
-        found = ((cell, self._db.execute(query, (digest(cell),)).fetchone()) for cell in cells)
-        return {cell: TaggedWords(*json.loads(row[0])) for cell, row in found if row}
+    def has(self, cell: Cell) -> bool:
+        query = "SELECT 1 FROM cuts WHERE digest = ?"
+        return bool(self._db.execute(query, (digest(cell),)).fetchone())
 
-    def save(self, cuts: Mapping[Cell, TaggedWords], rows_done: int) -> None:
-        rows = [(digest(cell), json.dumps(cut, ensure_ascii=False)) for cell, cut in cuts.items()]
+    def find(self, cells: Iterable[Cell]) -> dict[Cell, T]:
+        query = "SELECT CAST(cut AS BLOB) FROM cuts WHERE digest = ?"
+        found = ((cell, self._db.execute(query, (digest(cell),)).fetchone()) for cell in cells)
+        return {cell: self._codec.decode(row[0]) for cell, row in found if row}
+
+    def save(self, results: Mapping[Cell, T], rows_done: int) -> None:
+        """Saves all of them or, if it is stopped, none."""
+        rows = [(digest(cell), self._codec.encode(each)) for cell, each in results.items()]
         with self._db:
             self._db.executemany("INSERT OR REPLACE INTO cuts VALUES (?, ?)", rows)
             self._db.execute("UPDATE job SET rows_done = max(rows_done, ?)", (rows_done,))
@@ -86,12 +116,10 @@ class Checkpoint:
     def _is_whole(self) -> bool:
         """Whether every saved row can be read, so that damage cannot stop the job half way."""
         for [cut] in self._db.execute("SELECT CAST(cut AS BLOB) FROM cuts"):
-            _SAVED_WORDS.validate_json(cut or b"")
+            self._codec.decode(cut or b"")
         return bool(self._db.execute("PRAGMA integrity_check").fetchone() == ("ok",))
 
-    def _reason_to_start_over(
-        self, texts: Sequence[str], settings: Sequence[str]
-    ) -> Message | None:
+    def _reason_to_start_over(self, what_changed: WhatChanged) -> Message | None:
         try:
             self._db.executescript("BEGIN EXCLUSIVE; COMMIT;")  # the lock is kept until `close`
             if self._version() > VERSION:
@@ -99,25 +127,25 @@ class Checkpoint:
             if not self._version():
                 return None
             saved = self._db.execute("SELECT texts, settings, rows_done FROM job").fetchone()
-            if not (saved and type(saved[2]) is int and self._is_whole()):
-                return Message("job.damaged_checkpoint")
+            if saved and list(map(type, saved)) == [str, str, int]:
+                if change := what_changed(Identity(*saved[:2])):
+                    return change
+                if self._is_whole():
+                    return None
         except sqlite3.DatabaseError as error:
             if _code(error) not in _DAMAGED:
                 raise
-            return Message("job.damaged_checkpoint")
-        except ValueError:  # a saved row that is not UTF-8, or not a list of words
-            return Message("job.damaged_checkpoint")
-        if saved[0] not in texts:
-            return Message("job.input_changed")
-        return Message("job.settings_changed") if saved[1] not in settings else None
+        except ValueError:  # a saved row that cannot be decoded
+            pass
+        return Message("job.damaged_checkpoint")
 
 
 @contextmanager
-def open_checkpoint(path: Path | None) -> Iterator[Checkpoint]:
+def open_checkpoint(path: Path | None, codec: Codec[T]) -> Iterator[Checkpoint[T]]:
     """A checkpoint that is removed once the block ends without an error, and otherwise kept."""
     checkpoint = None
     try:
-        checkpoint = Checkpoint(path)
+        checkpoint = Checkpoint(path, codec)
         yield checkpoint
         checkpoint.remove()
     except sqlite3.DatabaseError as error:

@@ -1,68 +1,49 @@
-"""Dask: a lazy DataFrame, or a file job on an existing cluster. Needs the `dask` extra."""
+"""Running a job's tasks on Dask's workers. Needs the `dask` extra."""
 
 import multiprocessing
+import sys
 import threading
-from collections.abc import Generator, Hashable, Iterator, Sequence
+from collections.abc import Callable, Generator, Hashable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import Any, TypeVar
 from uuid import uuid4
 
 import pandas as pd
 
 from seglab.errors import SeglabError
-from seglab.files.writing.parquet import WORDS_TYPE
-from seglab.job.cells import (
-    AddedColumns,
-    BatchResult,
-    Cell,
-    CellSegmenter,
-    TaggedWords,
-    cells_in,
-    characters_in,
-)
-from seglab.text.batches import filled
-from seglab.text.columns import column_of, find_column, refuse_not_text
+from seglab.job.survey import Tell
+from seglab.wording import Message
 
-_TASK_CHARACTERS = 20_000
+T = TypeVar("T")
+
 _CONNECT_SECONDS = 10
-# With objects, Dask would take the lists for strings when it writes Parquet.
-_WORDS_DTYPE = pd.ArrowDtype(WORDS_TYPE)
 # One task at a time in a process, on all the worker's threads, so its GPU holds only one batch.
 _ONE_TASK = threading.Lock()
 
 
-def segment_lazily(
-    df: Any, column: Hashable | None, segmenter: CellSegmenter, added: AddedColumns
-) -> Any:
-    empty = df._meta
-    if column is None:  # the values are out of reach, so only the types can tell
-        texts = [
-            name for name, dtype in empty.dtypes.items() if pd.api.types.is_string_dtype(dtype)
-        ]
-        column = texts[0] if len(texts) == 1 else None
-    name = find_column(empty, column).name
-    meta = added.add_to(empty, [], _WORDS_DTYPE)
-    return df.map_partitions(_segment_partition, name, segmenter, added, meta=meta)
+def is_lazy(df: object) -> bool:
+    """Whether it is a Dask DataFrame. It does not import Dask to find out."""
+    dask = sys.modules.get("dask.dataframe")
+    return dask is not None and isinstance(df, dask.DataFrame)
 
 
-def _segment_partition(
-    part: pd.DataFrame, column: Hashable, segmenter: CellSegmenter, added: AddedColumns
-) -> pd.DataFrame:
-    refuse_not_text(texts := column_of(part, column))
-    cells = cells_in(texts)
-    cuts = _cut_on_worker(segmenter, list(dict.fromkeys(cells)))
-    return added.add_to(part, [cuts[cell] for cell in cells], _WORDS_DTYPE)
+def only_text_column(df: Any) -> Hashable | None:
+    """The one column of strings in a Dask DataFrame, whose values are out of reach."""
+    texts = [name for name, dtype in df.dtypes.items() if pd.api.types.is_string_dtype(dtype)]
+    return texts[0] if len(texts) == 1 else None
 
 
-def _cut_on_worker(segmenter: CellSegmenter, cells: Sequence[Cell]) -> dict[Cell, TaggedWords]:
+@contextmanager
+def on_worker() -> Iterator[None]:
+    """Gives the block the worker's threads and device to itself."""
     import torch
 
     with _ONE_TASK:
         before = torch.get_num_threads()
         torch.set_num_threads(_worker_threads() or before)
         try:
-            return segmenter.cut(cells)
+            yield
         finally:
             torch.set_num_threads(before)
 
@@ -77,54 +58,54 @@ def _worker_threads() -> int | None:
 
 
 class DaskCluster:
-    """Segments cells on the workers. Only texts are sent, so they need no shared disk."""
-
-    chunk_characters = 100 * _TASK_CHARACTERS
+    """Only texts and results are sent, so the workers need no shared disk."""
 
     def __init__(self, client: Any) -> None:
         self._client = client
 
-    def has_workers(self) -> bool:
-        return bool(self._client.nthreads())
+    def share(self, value: object) -> Any:
+        """A handle for `results`. Each worker keeps one copy for as long as the handle lives."""
+        return self._submit(_Task(lambda: value))
 
-    def batches(
-        self, segmenter: CellSegmenter, cells: Sequence[Cell]
-    ) -> Generator[BatchResult, None, None]:
+    def results(
+        self, function: Callable[..., T], parts: Iterable[Any], *shared: Any
+    ) -> Generator[T, None, None]:
+        """`function(*shared, part)` for each part, in the order in which they finish."""
         from distributed import KilledWorker, as_completed
 
         futures = []
         try:
-            for share in _shares(cells):
-                futures.append(
-                    self._client.submit(_Task(segmenter, share), key=f"seglab-{uuid4()}")
-                )
+            for part in parts:
+                futures.append(self._submit(_Task(function, part), *shared))
             for future in as_completed(futures, loop=self._client.loop):
-                cuts = future.result()
-                yield BatchResult(cuts, characters_in(cuts))
+                yield future.result()
         except (KilledWorker, CancelledError, ImportError, OSError, RuntimeError) as error:
             raise SeglabError("job.cluster_failed", cause=_cause(error)) from error
         finally:
             for future in futures:
                 future.release()
 
+    def _submit(self, task: "_Task", *shared: Any) -> Any:
+        return self._client.submit(task, *shared, key=f"seglab-{uuid4()}")
+
 
 class _Task:
-    """Segments some cells on a worker. It hides them from Dask, which would search for keys."""
+    """A call on a worker. It hides its arguments from Dask, which would search them for keys."""
 
-    def __init__(self, segmenter: CellSegmenter, cells: list[Cell]) -> None:
-        self._segmenter, self._cells = segmenter, cells
+    def __init__(self, function: Callable[..., Any], *arguments: Any) -> None:
+        self._function, self._arguments = function, arguments
 
-    def __call__(self) -> dict[Cell, TaggedWords]:
-        return _cut_on_worker(self._segmenter, self._cells)
-
-
-def _shares(cells: Sequence[Cell]) -> list[list[Cell]]:
-    costs = (characters_in([cell]) for cell in cells)
-    return [list(cells[share]) for share in filled(costs, _TASK_CHARACTERS)] or [[]]
+    def __call__(self, *shared: Any) -> Any:
+        with on_worker():
+            return self._function(*shared, *self._arguments)
 
 
 @contextmanager
-def connect(address: str) -> Iterator[DaskCluster]:
+def connect(address: str | None, tell: Tell) -> Iterator[DaskCluster | None]:
+    """The cluster at that address, or None for no address."""
+    if not address:
+        yield None
+        return
     try:
         from distributed import Client
     except ImportError:
@@ -134,6 +115,8 @@ def connect(address: str) -> Iterator[DaskCluster]:
     except (OSError, ValueError) as error:
         raise SeglabError("job.no_scheduler", address=address, cause=_cause(error)) from error
     with client:
+        if not client.nthreads():
+            tell(Message("job.no_workers"))
         yield DaskCluster(client)
 
 

@@ -1,7 +1,6 @@
 """A DataFrame's words, their counts, and a forecast of how long that takes."""
 
 import random
-import sys
 import time
 import warnings
 from collections import Counter
@@ -14,6 +13,8 @@ from seglab.engine.rules import Rules
 from seglab.engine.userdict import UserDict, load_dictionary
 from seglab.errors import warn
 from seglab.job.cells import AddedColumns, Cell, CellSegmenter, TaggedWords, cells_in, characters_in
+from seglab.job.cluster import is_lazy
+from seglab.job.segmenting_on_dask import segment_lazily
 from seglab.progress import Progress, Steps, finish_with_bar
 from seglab.sizes import parse_memory_limit
 from seglab.text.columns import as_table, text_column
@@ -69,15 +70,12 @@ def segment(
         device=device,
         memory_limit=None if memory_limit is None else parse_memory_limit(memory_limit),
     )
-    dask = sys.modules.get("dask.dataframe")
-    lazy = dask is not None and isinstance(df, dask.DataFrame)
+    lazy = is_lazy(df)
     table: Any = df if lazy else as_table(df)
     added = AddedColumns.beside(table.columns, pos=pos)
     for note in added.notes():
         warnings.warn(str(note), stacklevel=2)
     if lazy:
-        from seglab.job.cluster import segment_lazily
-
         return cast(Frame, segment_lazily(df, column, segmenter, added))
     cuts = finish_with_bar(cut_each_once(cells_in(text_column(table, column)), segmenter))
     if segmenter.keep and cuts and not any(cut.words for cut in cuts):

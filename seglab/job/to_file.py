@@ -1,80 +1,70 @@
 """Segments a table of any size into a file, a chunk at a time.
 
-A survey of the table finds a broken row before any time is spent, and tells whether a checkpoint
-still applies. The second pass must find the same texts. A resumed job writes its output from the
-top, with the saved words, so every format resumes to the bytes of a job that was never stopped.
+The survey tells whether a checkpoint still applies, and the second pass must find the same texts.
+A resumed job writes its output from the top, with the saved words, so every format resumes to the
+bytes of a job that was never stopped.
 """
 
 import hashlib
-import time
-from collections.abc import Callable, Hashable, Iterable, Iterator
+import json
+from collections.abc import Hashable
 from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import chain, compress
 
 import pandas as pd
+from pydantic import TypeAdapter
 
 from seglab.errors import SeglabError
-from seglab.files.destination import Destination, beside, check_writable, opened, reporting_failure
+from seglab.files.destination import beside, check_writable, opened, reporting_failure
 from seglab.files.writing import Output
-from seglab.files.writing.writer import Write, Writer
+from seglab.files.writing.writer import Write
 from seglab.job.cells import AddedColumns, Cell, CellSegmenter, TaggedWords, cells_in, characters_in
-from seglab.job.checkpoint import SUFFIX, Checkpoint, digest, open_checkpoint
+from seglab.job.checkpoint import SUFFIX, Checkpoint, Codec, Identity, digest, open_checkpoint
 from seglab.job.cluster import DaskCluster
+from seglab.job.segmenting_on_dask import segment_on
+from seglab.job.survey import Chunks, JobSummary, Pace, Survey, Tell, surveying
 from seglab.progress import Progress, Steps
-from seglab.text.characters import content
-from seglab.text.columns import (
-    choose_column,
-    column_of,
-    no_such_column,
-    not_text,
-    positions_of,
-    refuse_not_text,
-)
+from seglab.text.columns import column_of
 from seglab.text.filters import NOTHING_KEPT
-from seglab.text.guessing import Sample
 from seglab.wording import Message
 
-Chunks = Callable[[int], Iterable[pd.DataFrame]]  # a table from its start, so many rows at a time
-
-_SURVEY_ROWS = 500
 _CHUNK_CHARACTERS = 200_000
+_CLUSTER_CHUNK_CHARACTERS = 2_000_000
 _ROW_OVERHEAD = 30  # what a row costs in memory beyond its text, in characters
 
-
-@dataclass(frozen=True)
-class JobSummary:
-    column: Hashable
-    rows: int
-    empty_rows: int
-    segmented: int  # texts given to the engine: no repeats, and none that a checkpoint had
-    notes: list[Message]
+WORDS = Codec(
+    encode=lambda cut: json.dumps(cut, ensure_ascii=False),
+    decode=TypeAdapter(TaggedWords).validate_json,
+)
 
 
 @dataclass
-class _Survey:
-    column: Hashable
-    added: AddedColumns
-    rows: int = 0
-    empty_rows: int = 0
-    characters: int = 0
-    doubts: dict[str, Message] = field(default_factory=dict)  # the first of each kind
+class _Fingerprints:
+    """What a checkpoint must have been saved for. The survey adds to it."""
+
+    segmenter: CellSegmenter
     revisions: set[str] = field(default_factory=set)
     texts: "hashlib._Hash" = field(default_factory=hashlib.sha256)
     # Without missing cells, as when a text file's blank lines are skipped.
     present_texts: "hashlib._Hash" = field(default_factory=hashlib.sha256)
 
+    def add(self, cells: list[Cell]) -> None:
+        self.revisions.update(*map(self.segmenter.revisions, chain.from_iterable(cells)))
+        digests = list(map(digest, cells))
+        self.texts.update(b"".join(digests))
+        self.present_texts.update(b"".join(compress(digests, cells)))
 
-def chunks_of(df: pd.DataFrame) -> Chunks:
-    def chunks(rows: int) -> Iterator[pd.DataFrame]:
-        return (df.iloc[start : start + rows] for start in range(0, len(df) or 1, rows))
+    @property
+    def identity(self) -> Identity:
+        return Identity(self.texts.hexdigest(), self.segmenter.fingerprints(self.revisions)[0])
 
-    return chunks
-
-
-def can_resume(destination: Destination) -> bool:
-    path = beside(destination, SUFFIX)
-    return path is not None and path.exists()
+    def what_changed(self, saved: Identity) -> Message | None:
+        if saved.texts not in (self.texts.hexdigest(), self.present_texts.hexdigest()):
+            return Message("job.input_changed")
+        if saved.settings not in self.segmenter.fingerprints(self.revisions):
+            return Message("job.settings_changed")
+        return None
 
 
 def segment_to_file(
@@ -84,95 +74,72 @@ def segment_to_file(
     output: Output,
     *,
     cluster: DaskCluster | None = None,
-    tell: Callable[[Message], object] = lambda message: None,
+    tell: Tell = lambda message: None,
 ) -> Steps[JobSummary]:
     """Segment a table into `output`. `tell` gets each message on doubtful text or resuming."""
-    destination = output.destination
+    destination, fingerprints = output.destination, _Fingerprints(segmenter)
     writer = output.writer(word_columns=2 if segmenter.pos else 1)
+
+    def on_chunk(chunk: pd.DataFrame, cells: list[Cell]) -> None:
+        fingerprints.add(cells)
+        added = AddedColumns.beside(chunk.columns, pos=segmenter.pos)
+        writer.survey(added.add_to(chunk, [TaggedWords([], [])] * len(chunk)))
+
     with reporting_failure(destination):
         check_writable(destination)
-        survey = yield from _survey(chunks, column, segmenter, writer)
-        for doubt in survey.doubts.values():
-            tell(doubt)
+        survey = yield from surveying(chunks, column, tell=tell, on_chunk=on_chunk)
+        added = AddedColumns.beside(survey.names, pos=segmenter.pos)
         if cluster is None:
             yield Progress(Message("job.loading"))
             segmenter.cut([])  # a wrong device is refused here, and loading skews no forecast
-        with open_checkpoint(beside(destination, SUFFIX)) as checkpoint:
-            texts = survey.texts.hexdigest(), survey.present_texts.hexdigest()
-            settings = segmenter.fingerprints(survey.revisions)
-            if reason := checkpoint.begin(texts=texts, settings=settings):
+        with open_checkpoint(beside(destination, SUFFIX), WORDS) as checkpoint:
+            if reason := checkpoint.begin(fingerprints.identity, fingerprints.what_changed):
                 tell(reason)
             elif checkpoint.rows_done:
                 tell(Message("job.resuming", done=checkpoint.rows_done, total=survey.rows))
-            job = _SecondPass(survey, segmenter, checkpoint, cluster)
+            job = _SecondPass(survey, Pace(survey), added, segmenter, checkpoint, cluster)
             with opened(destination) as file, writer.writing(file) as write:
-                yield from job.run(chunks, write)
-    notes = survey.added.notes() if output.has_columns else []
+                if (yield from job.run(chunks, write)) != fingerprints.texts.digest():
+                    raise SeglabError("job.changed_meanwhile")
+    notes = added.notes() if output.has_columns else []
     if segmenter.keep and not job.has_words:
         notes.append(NOTHING_KEPT)
     return JobSummary(
-        survey.column, job.rows, survey.empty_rows, job.segmented, notes + writer.notes()
+        survey.columns[0], job.rows, survey.empty_rows, job.segmented, notes + writer.notes()
     )
-
-
-def _survey(
-    chunks: Chunks, column: Hashable | None, segmenter: CellSegmenter, writer: Writer
-) -> Steps[_Survey]:
-    yield Progress(Message("job.reading", rows=0))
-    first = next(iter(chunks(_SURVEY_ROWS)))
-    if column is None:  # from the whole table, as `segment` chooses
-        column = choose_column(chunks(_SURVEY_ROWS))
-    survey = _Survey(column, AddedColumns.beside(first.columns, pos=segmenter.pos))
-    sample = Sample()
-    for chunk in chunks(_SURVEY_ROWS):
-        cells = cells_in(texts := column_of(chunk, column))
-        sample.add(texts.to_frame())
-        survey.doubts = {each.key: each for each in not_text(texts)} | survey.doubts
-        survey.revisions.update(*map(segmenter.revisions, chain.from_iterable(cells)))
-        survey.rows += len(cells)
-        survey.empty_rows += sum(not any(map(content, cell)) for cell in cells)
-        survey.characters += characters_in(cells)
-        digests = list(map(digest, cells))
-        survey.texts.update(b"".join(digests))
-        survey.present_texts.update(b"".join(compress(digests, cells)))
-        writer.survey(survey.added.add_to(chunk, [TaggedWords([], [])] * len(chunk)))
-        yield Progress(Message("job.reading", rows=survey.rows), survey.rows)
-    if survey.rows and not (survey.characters or positions_of(first, column)):
-        raise no_such_column(first, column)  # a dotted name that no row has
-    refuse_not_text(sample.rows.iloc[:, 0])
-    return survey
 
 
 @dataclass
 class _SecondPass:
     """Segments what the checkpoint lacks, and writes every row."""
 
-    survey: _Survey
+    survey: Survey
+    pace: Pace
+    added: AddedColumns
     segmenter: CellSegmenter
-    checkpoint: Checkpoint
+    checkpoint: Checkpoint[TaggedWords]
     cluster: DaskCluster | None
     rows: int = 0  # written so far
     characters: int = 0  # of those rows
     segmented: int = 0
     has_words: bool = False
-    began: tuple[float, float] | None = None  # characters done, and the time, when segmenting began
 
-    def run(self, chunks: Chunks, write: Write) -> Steps[None]:
+    def run(self, chunks: Chunks, write: Write) -> Steps[bytes]:
+        """Returns a digest of the texts that it found."""
         survey = self.survey
-        capacity = self.cluster.chunk_characters if self.cluster else _CHUNK_CHARACTERS
+        capacity = _CLUSTER_CHUNK_CHARACTERS if self.cluster else _CHUNK_CHARACTERS
         row_size = survey.characters // max(1, survey.rows) + _ROW_OVERHEAD
         texts = hashlib.sha256()
         for chunk in chunks(max(1, capacity // row_size)):
-            cells = cells_in(column_of(chunk, survey.column))
+            cells = cells_in(column_of(chunk, survey.columns[0]))
             texts.update(b"".join(map(digest, cells)))
             cuts = yield from self._cut(cells)
-            write(survey.added.add_to(chunk, [cuts[cell] for cell in cells]))
+            write(self.added.add_to(chunk, [cuts[cell] for cell in cells]))
             self.has_words |= any(cut.words for cut in cuts.values())
             self.rows += len(cells)
             self.characters += characters_in(cells)
-            yield self._progress(self.rows, self.characters)
-        if texts.digest() != survey.texts.digest():
-            raise SeglabError("job.changed_meanwhile")
+            yield self.pace.progress(self.rows, self.characters)
+        return texts.digest()
 
     def _cut(self, cells: list[Cell]) -> Steps[dict[Cell, TaggedWords]]:
         distinct = dict.fromkeys(cells)
@@ -182,9 +149,9 @@ class _SecondPass:
         known = characters_in(cell for cell in cells if cell in cuts)
         copies = (characters_in(cells) - known) / max(1, characters_in(missing))
         done: float = self.characters + known
-        self.began = self.began or (done, time.monotonic())
+        self.pace.begin(done)
         if self.cluster:
-            batches = self.cluster.batches(self.segmenter, missing)
+            batches = segment_on(self.cluster, self.segmenter, missing)
         else:
             batches = self.segmenter.batches(missing)
         with closing(batches):
@@ -194,14 +161,5 @@ class _SecondPass:
                 rows = self.rows + sum(cell in cuts for cell in cells)
                 self.checkpoint.save(batch.finished, rows)
                 self.segmented += len(batch.finished)
-                yield self._progress(rows, done)
+                yield self.pace.progress(rows, done)
         return cuts
-
-    def _progress(self, rows: int, done: float) -> Progress:
-        """The time left is estimated from this run's work, not from what the checkpoint had."""
-        stage = Message("job.segmenting_rows", done=rows, total=self.survey.rows)
-        if self.began is None or done <= self.began[0]:
-            return Progress(stage, done, self.survey.characters)
-        free, since = self.began
-        seconds = (time.monotonic() - since) * done / (done - free)
-        return Progress(stage, done, self.survey.characters, seconds)

@@ -10,6 +10,8 @@ import torch
 import seglab
 from seglab.cli import main
 from seglab.job import cluster as cluster_module
+from seglab.job import segmenting_on_dask
+from seglab.job.cells import CellSegmenter
 
 dd = pytest.importorskip("dask.dataframe")
 distributed = pytest.importorskip("distributed")
@@ -60,7 +62,7 @@ def test_the_column_must_be_named_where_types_cannot_tell(df):
 
 
 def test_the_command_on_a_cluster(client, reviews_csv, tmp_path, monkeypatch, engine_input, capsys):
-    monkeypatch.setattr(cluster_module, "_TASK_CHARACTERS", 40)
+    monkeypatch.setattr(segmenting_on_dask, "_TASK_CHARACTERS", 40)
     there = ["cut", str(reviews_csv), "--scheduler", client.scheduler.address, "-o"]
     assert main([*there, str(tmp_path / "there.csv")]) == 0
     assert not engine_input
@@ -71,14 +73,14 @@ def test_the_command_on_a_cluster(client, reviews_csv, tmp_path, monkeypatch, en
 
 
 def test_a_worker_loads_one_model_and_uses_its_own_threads(client):
-    class Reporting(cluster_module.CellSegmenter):
+    class Reporting(CellSegmenter):
         def cut(self, cells):
             from seglab.engine import tagger, threads
 
             super().cut(cells)
             return threads.worker_count(), len(tagger._loaded)
 
-    task = cluster_module._Task(Reporting(), [("甲",)])
+    task = cluster_module._Task(Reporting().cut, [("甲",)])
     futures = [client.submit(task, pure=False) for _ in range(8)]
     assert set(client.gather(futures)) == {(2, 1)}
 

@@ -17,8 +17,8 @@ from seglab.engine.rules import Rules
 from seglab.files.reading import open_table
 from seglab.files.writing import FORMATS, Output, format_of
 from seglab.job.cells import CellSegmenter, TaggedWords
-from seglab.job.checkpoint import SUFFIX, VERSION, open_checkpoint
-from seglab.job.to_file import segment_to_file
+from seglab.job.checkpoint import SUFFIX, VERSION, Identity, open_checkpoint
+from seglab.job.to_file import WORDS, segment_to_file
 from seglab.progress import finish
 from seglab.text.filters import WordFilter
 
@@ -42,10 +42,10 @@ def stepped_halfway(steps):
 @pytest.mark.parametrize("extension", FORMATS.values())
 def test_a_stopped_job_resumes_to_the_same_bytes(reviews_csv, tmp_path, extension):
     whole, out, told = tmp_path / f"whole{extension}", tmp_path / f"out{extension}", []
-    assert finish(job(reviews_csv, whole, pos=True)).segmented == 40
+    assert finish(job(reviews_csv, whole, pos=True)).computed == 40
     stepped_halfway(job(reviews_csv, out, pos=True)).close()
     assert not out.exists()
-    assert 0 < finish(job(reviews_csv, out, told, pos=True)).segmented <= 24
+    assert 0 < finish(job(reviews_csv, out, told, pos=True)).computed <= 24
     assert told == ["job.resuming"]
     assert out.read_bytes() == whole.read_bytes()
     assert set(tmp_path.iterdir()) == {reviews_csv, whole, out}
@@ -94,7 +94,7 @@ def test_a_full_disk_loses_nothing(tmp_path, fills_the_disk):
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert not out.exists()
-    assert 0 < finish(job(source, out)).segmented < 150
+    assert 0 < finish(job(source, out)).computed < 150
     assert out.read_bytes() == whole.read_bytes()
 
 
@@ -112,7 +112,7 @@ def test_a_full_disk_loses_nothing(tmp_path, fills_the_disk):
 def test_changed_settings_start_over(reviews_csv, tmp_path, settings):
     told = []
     stepped_halfway(job(reviews_csv, tmp_path / "out.csv")).close()
-    assert finish(job(reviews_csv, tmp_path / "out.csv", told, **settings)).segmented == 40
+    assert finish(job(reviews_csv, tmp_path / "out.csv", told, **settings)).computed == 40
     assert told == ["job.settings_changed"]
 
 
@@ -120,14 +120,14 @@ def test_a_changed_input_starts_over(reviews_csv, tmp_path):
     told = []
     stepped_halfway(job(reviews_csv, tmp_path / "out.csv")).close()
     reviews_csv.write_bytes(reviews_csv.read_bytes().replace("第39天".encode(), "第39年".encode()))
-    assert finish(job(reviews_csv, tmp_path / "out.csv", told)).segmented == 40
+    assert finish(job(reviews_csv, tmp_path / "out.csv", told)).computed == 40
     assert told == ["job.input_changed"]
 
 
 def test_a_damaged_checkpoint_starts_over(reviews_csv, tmp_path):
     told = []
     (tmp_path / f"out.csv{SUFFIX}").write_bytes(b"not a database" * 100)
-    assert finish(job(reviews_csv, tmp_path / "out.csv", told)).segmented == 40
+    assert finish(job(reviews_csv, tmp_path / "out.csv", told)).computed == 40
     assert told == ["job.damaged_checkpoint"]
 
 
@@ -146,8 +146,10 @@ def test_a_repeat_in_a_later_chunk_is_not_segmented_again(tmp_path, engine_input
 
 
 def test_version_1_opens(tmp_path):
-    with open_checkpoint(Path(shutil.copy(FIXTURE, tmp_path))) as checkpoint:
-        assert checkpoint.begin(texts=["texts"], settings=["settings"]) is None
+    with open_checkpoint(Path(shutil.copy(FIXTURE, tmp_path)), WORDS) as checkpoint:
+        saved = []
+        assert checkpoint.begin(Identity("", ""), saved.append) is None
+        assert saved == [("texts", "settings")]
         assert checkpoint.rows_done == 1
         found = checkpoint.find([("今天很好",), ("明天",)])
     assert found == {("今天很好",): TaggedWords(["今天", "很", "好"], ["Nd", "Dfa", "VH"])}

@@ -12,10 +12,11 @@ import pandas as pd
 from seglab.engine.dictionary import Dictionary, dictionary_label
 from seglab.engine.rules import Rules
 from seglab.files.writing import FORMATS, Output, save
-from seglab.files.writing.writer import distinct_names
 from seglab.job.cells import AddedColumns, CellSegmenter, TaggedWords, cells_in
+from seglab.job.checkpoint import can_resume
 from seglab.job.frames import cut_each_once, forecast_seconds
-from seglab.job.to_file import can_resume, chunks_of, segment_to_file
+from seglab.job.survey import as_written, chunks_of
+from seglab.job.to_file import segment_to_file
 from seglab.panel.batching.state import SHOWN_RUN, BatchingState
 from seglab.panel.data import Selection
 from seglab.panel.host import Label, show, verbatim
@@ -190,10 +191,8 @@ def _both(first: Message, second: Message) -> Message:
 
 def _table(selection: Selection) -> tuple[pd.DataFrame, Hashable]:
     """The rows, once each, and their text column. An index that says anything becomes columns."""
-    table = df = selection.data.own_columns(selection.data.df.iloc[: selection.count])
-    if any(table.index.names) or not table.index.equals(pd.RangeIndex(selection.count)):
-        table = table.reset_index(allow_duplicates=True)
-    table = table.set_axis(distinct_names(table.columns), axis=1)
+    df = selection.data.own_columns(selection.data.df.iloc[: selection.count])
+    table = as_written(df)
     if selection.origin.is_nested:
         return table, selection.column
     return table, table.columns[selection.position - df.shape[1]]

@@ -27,6 +27,8 @@ _BIG5 = "cp950", "big5hkscs"
 _TO_SUGGEST = {"Shift_JIS": "cp932", "EUC-JP": "euc_jp", "EUC-KR": "cp949"}
 _USER_DEFINED = re.compile(rb"[\x81-\xa0\xc8\xfa-\xfe][\x40-\x7e\xa1-\xfe]")  # in Big5
 _SAMPLE_BYTES = 2**22
+_SHORT_BYTES = 2**12
+_LAST_FREQUENT = b"\xc6\x7e"  # in Big5, whose less frequently used characters come after
 _LABELS = {"cp950": "Big5", "big5hkscs": "Big5-HKSCS"}
 # What people mean by these names is the superset that Windows writes.
 _SUPERSETS = {"big5": "cp950", "gb2312": "gb18030", "gbk": "gb18030"}
@@ -61,9 +63,20 @@ def detect_encoding(source: Source) -> str:
     if found not in _READ:
         example = _TO_SUGGEST.get(found, "big5")
         raise SeglabError("reading.unknown_encoding", name=source.name, example=example)
-    if found == "Big5":  # Python has two codecs for it. Only Windows' has the usual ～ and ‧
-        return min(_BIG5, key=lambda codec: sample.decode(codec, "replace").count("\ufffd"))
-    return _READ[found]
+    if found != "Big5":
+        return _READ[found]
+    # Python has two codecs for Big5. Only Windows' has the usual ～ and ‧
+    big5 = min(_BIG5, key=lambda codec: sample.decode(codec, "replace").count("\ufffd"))
+    # chardetng expects GB18030 to be Simplified, and so takes a few Traditional words for Big5.
+    if len(sample) <= _SHORT_BYTES and _rare_in(sample, "gb18030") < _rare_in(sample, big5):
+        raise SeglabError("reading.unknown_encoding", name=source.name, example="gb18030")
+    return big5
+
+
+def _rare_in(sample: bytes, codec: str) -> int:
+    """How many of its characters are not ASCII, or Big5's symbols and frequently used ones."""
+    in_big5 = (each.encode("cp950", "ignore") for each in sample.decode(codec, "replace"))
+    return sum(not code or code > _LAST_FREQUENT for code in in_big5)
 
 
 def plain_lines(source: Source, encoding: str | None = None) -> Iterator[str]:

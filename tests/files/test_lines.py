@@ -56,6 +56,12 @@ def test_a_short_big5_list_is_read_even_if_its_bytes_are_also_gb18030(save, word
     assert load(save("\n".join(words), "a.txt", "cp950"))["text"].tolist() == words
 
 
+@pytest.mark.parametrize("words", [["結束"], ["條款", "無需"], ["今晚", "音樂家", "發送", "過關"]])
+def test_a_short_traditional_list_in_gb18030_is_not_read_as_big5(save, refusal, words):
+    path = save("\n".join(words), "a.txt", "gb18030")
+    assert refusal("unknown_encoding", path)["example"] == "gb18030"
+
+
 def test_the_only_hong_kong_character_may_come_last(save):
     path = save("今天天氣很好\n" * 9000 + "好攰呀佢哋\n", "a.txt", "big5hkscs")
     assert load(path)["text"].iloc[-1] == "好攰呀佢哋"

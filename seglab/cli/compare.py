@@ -76,6 +76,8 @@ def main(args: argparse.Namespace) -> int:
         pair=args.pair,
         strategies=args.strategy,
         model=args.model,
+        dtype=args.dtype,
+        max_length=args.max_length,
         device=args.device,
         userdict=read_userdict(args) if args.userdict else None,
         repeats=args.repeats,

@@ -63,6 +63,10 @@ def add_device_option(parser: argparse.ArgumentParser) -> None:
 def add_model_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", metavar="NAME", help="a Hugging Face name or folder, not monpa")
     parser.add_argument("--pair", metavar="COLUMN", help="a second column, for a model of pairs")
+    about = "run the model in float32, float16 or bfloat16"
+    parser.add_argument("--dtype", metavar="TYPE", help=about)
+    about = "the most tokens of a text that the model reads"
+    parser.add_argument("--max-length", type=positive_integer, metavar="N", help=about)
 
 
 def add_card_option(parser: argparse.ArgumentParser, default: str | None = "T4") -> None:

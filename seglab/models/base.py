@@ -24,13 +24,20 @@ BatchOutputs = list[tuple[int, Any]]
 
 
 class ModelKey(NamedTuple):
-    """Tells models apart. Only runs with the same key share a baseline, or are compared.
+    """Tells models apart. Only runs with one key `as_given` share a baseline, or are compared.
 
     `version` is a digest of a user's code, settings and weights, so an edited function has another.
     """
 
     name: str
     version: str = ""
+    dtype: str | None = None
+    max_length: int | None = None
+
+    @property
+    def as_given(self) -> "ModelKey":
+        """Without the type and the limit that seglab was asked for."""
+        return ModelKey(self.name, self.version)
 
 
 class BaseModel(ABC):
@@ -62,6 +69,11 @@ class BaseModel(ABC):
     @property
     def name(self) -> str:
         return self.key.name
+
+    @property
+    def is_changed(self) -> bool:
+        """Whether it has a `dtype` or a `max_length`. Its `reference` then has neither."""
+        return self.key != self.key.as_given
 
     @property
     def chooses_batches(self) -> bool:

@@ -1,7 +1,10 @@
 """The record of a check: which outputs differ from the reference's, and why."""
 
 from dataclasses import dataclass
-from typing import Literal, get_args
+from math import floor
+from typing import Annotated, Literal, get_args
+
+from pydantic import Field
 
 from seglab.files.index_labels import Label
 from seglab.files.stored import Amount, Count
@@ -9,12 +12,16 @@ from seglab.text.characters import content_spans
 from seglab.wording import Message
 
 SentenceWords = tuple[str, ...]
+FloatType = Literal["float32", "float16", "bfloat16"]
 Verdict = Literal["differs", "cut_lost", "cut_repeated", "both_lost"]
 WordCause = Literal["dictionary", "dropped", "repeated", "near_tie", "draft", "unknown"]
 # Each of these is a key in `verdict.toml`, after "cause_" and "doubt_".
 ResultCause = Literal[
     "dropout",
+    "dtype",
+    "dtype_overflow",
     "ignored_mask",
+    "max_length",
     "mean",
     "nan",
     "no_mask",
@@ -34,6 +41,8 @@ ResultCause = Literal[
 ]
 Doubt = Literal["cache", "constant", "incomparable", "not_finite", "overflow"]
 Outcome = Literal["same", "different", "cannot_tell"]
+
+_OF_A_CHANGE = "dtype", "dtype_overflow", "max_length"
 
 
 @dataclass(frozen=True)
@@ -78,6 +87,58 @@ class LargestDifference:
 
 
 @dataclass(frozen=True)
+class Effect:
+    """What a `dtype` or a `max_length` changed, against the model as given.
+
+    Attributes:
+        dropped_tokens, truncated_texts: In all rows. The rest are of the rows that were checked.
+        dropped_share: Of the tokens that the model as given reads.
+        worst_cosine: None unless each result is a vector.
+        flipped_rows: Those with another label. None if the results have no labels.
+    """
+
+    dtype: FloatType | None
+    max_length: Count | None
+    dropped_tokens: Count = 0
+    dropped_share: Amount = 0
+    truncated_texts: Count = 0
+    worst_cosine: Annotated[float, Field(ge=-1, le=1)] | None = None
+    flipped_rows: Count | None = None
+    not_finite_rows: Count = 0
+
+    def on_results(self) -> list[Message]:
+        found = []
+        if self.not_finite_rows:
+            found.append(Message("change.not_finite", rows=self.not_finite_rows))
+        if self.worst_cosine is not None:
+            found.append(Message("change.worst_cosine", cosine=_cosine_text(self.worst_cosine)))
+        if self.flipped_rows:
+            found.append(Message("change.flipped", rows=self.flipped_rows))
+        elif self.flipped_rows == 0 and not self.not_finite_rows:
+            found.append(Message("change.none_flipped"))
+        return found
+
+    def on_tokens(self) -> list[Message]:
+        if not self.dropped_tokens:
+            return [Message("change.none_dropped")] if self.max_length else []
+        share = f"{self.dropped_share:.0%}" if self.dropped_share >= 0.01 else "<1%"
+        counts = {"tokens": self.dropped_tokens, "texts": self.truncated_texts}
+        return [Message("change.dropped", **counts, share=share)]
+
+
+def _cosine_text(cosine: float) -> str:
+    """Rounded down, with as many digits as show its distance from 1.
+
+    >>> [_cosine_text(each) for each in (0.4172, 0.99957, 0.99999996, 1.0)]
+    ['0.41', '0.9995', '0.999999', '1']
+    """
+    if cosine > 1 - 1e-12:
+        return "1"
+    digits = next((each for each in range(2, 6) if 1 - cosine > 10**-each), 6)
+    return f"{floor(cosine * 10**digits) / 10**digits:.{digits}f}"
+
+
+@dataclass(frozen=True)
 class Check:
     """A row is equal when its output is the reference's, even if both lost the same text."""
 
@@ -87,6 +148,7 @@ class Check:
     cut_word_count: Count | None = None  # in the checked rows, if the run may differ from cut
     largest: LargestDifference | None = None  # for a user's model
     doubt: Doubt | None = None  # why equal results prove nothing
+    effect: Effect | None = None  # of a `dtype` or a `max_length`
 
     @property
     def agreement(self) -> float | None:
@@ -136,9 +198,9 @@ class Check:
             found = [Message("run.agree", agreeing=self.agreeing_words, words=self.cut_word_count)]
         else:
             key = "any_model.equal" if self.largest else "run.equal"
+            key = "change.equal" if self.effect else key
             found = [Message(key, equal=self.equal_rows, checked=self.checked_rows)]
-        if (largest := self.largest) and largest.difference:
-            found.append(Message("verdict.largest", size=largest.difference, row=largest.row))
+        found += self.changes()
         if self.checked_rows < self.total_rows:
             found.append(Message("run.sampled", total=self.total_rows))
         is_counted = is_draft or self.largest
@@ -146,6 +208,14 @@ class Check:
             if (rows := self.rows_with(verdict)) and not (is_counted and verdict == "differs"):
                 found.append(Message(f"run.verdict_{verdict}", rows=rows))
         return found
+
+    def changes(self) -> list[Message]:
+        """How far the results of a user's model moved, and what its limit dropped."""
+        effect, largest = self.effect, self.largest
+        found = effect.on_results() if effect else []
+        if largest and largest.difference and not (effect and effect.worst_cosine is not None):
+            found.append(Message("verdict.largest", size=largest.difference, row=largest.row))
+        return found + (effect.on_tokens() if effect else [])
 
     def captions(self) -> list[Message]:
         """What to write under its figure. A largest difference says more than the verdict does."""
@@ -161,10 +231,14 @@ class Check:
             ]
         if self.outcome != "different" or not self.largest:
             return []
-        cause = Message(f"verdict.cause_{self.largest.cause}")
+        topic, fields = ("change", vars(self.effect)) if self.effect else ("verdict", {})
+        cause = Message(f"verdict.cause_{self.largest.cause}", **fields)
         if other := self.largest.other_cause:
-            cause = Message("verdict.also", first=cause, second=Message(f"verdict.cause_{other}"))
-        return [Message("verdict.differs", rows=self.rows_with("differs"), cause=cause)]
+            second = Message(f"verdict.cause_{other}", **fields)
+            is_certain = self.largest.cause in _OF_A_CHANGE
+            key = "change.also" if is_certain else "verdict.also"
+            cause = Message(key, first=cause, second=second)
+        return [Message(f"{topic}.differs", rows=self.rows_with("differs"), cause=cause)]
 
     def __repr__(self) -> str:
         return f"<{'; '.join(map(str, self.messages() + self.diagnosis))}>"

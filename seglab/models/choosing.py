@@ -1,9 +1,10 @@
 """From the `model` argument of a function, a command or the panel to a model."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast, get_args
 
-from seglab.errors import warn
+from seglab.errors import SeglabError, one_of, warn, whole_number
 from seglab.models.base import BaseModel
+from seglab.models.check import FloatType
 from seglab.models.monpa import MONPA
 from seglab.probes.turns import in_turn
 from seglab.progress import finish_with_bar
@@ -11,6 +12,10 @@ from seglab.text.rows import Rows
 
 if TYPE_CHECKING:
     import torch
+
+    from seglab.models.function import FunctionModel
+
+DTYPES: tuple[FloatType, ...] = get_args(FloatType)
 
 
 class Model:
@@ -37,14 +42,45 @@ class Model:
 
         kind = HuggingFaceModel if is_hugging_face(function) else FunctionModel
         self._model = kind(function, name=name, tokenizer=tokenizer, tolerance=tolerance)
+        self._changed: dict[tuple[object, ...], BaseModel] = {}
         self.name = self._model.name
 
 
-def as_model(given: object, name: str = "") -> BaseModel:
-    """monpa for None. `name` is for a model that is not a `Model`, which has its own."""
+def as_model(
+    given: object, name: str = "", *, dtype: object = None, max_length: int | None = None
+) -> BaseModel:
+    """monpa for None. `name` is for a model that is not a `Model`, which has its own.
+
+    With a `dtype` or a `max_length`, the model as given is the result's `reference`.
+    """
+    change = checked_change(dtype, max_length, is_monpa=given is None)
     if given is None:
         return MONPA
-    return (given if isinstance(given, Model) else Model(given, name=name))._model
+    model = given if isinstance(given, Model) else Model(given, name=name)
+    if change not in model._changed:
+        model._changed[change] = changed(model._model, *change)
+    return model._changed[change]
+
+
+def checked_change(
+    dtype: object, max_length: object, *, is_monpa: bool
+) -> tuple[FloatType | None, int | None]:
+    """A user's `dtype`, which may be torch's own, and `max_length`. monpa takes neither."""
+    if is_monpa and not (dtype is None and max_length is None):
+        raise SeglabError("change.not_for_monpa", option="max_length" if dtype is None else "dtype")
+    return (
+        None if dtype is None else one_of("dtype", str(dtype).removeprefix("torch."), DTYPES),
+        None if max_length is None else whole_number("max_length", max_length, most=2**31 - 1),
+    )
+
+
+def changed(model: BaseModel, dtype: FloatType | None, max_length: int | None) -> BaseModel:
+    """A user's model with these, or itself if there are none."""
+    if not (dtype or max_length):
+        return model
+    from seglab.models.changed import ChangedModel
+
+    return ChangedModel(cast("FunctionModel", model), dtype, max_length)
 
 
 def prepare(

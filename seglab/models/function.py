@@ -2,18 +2,18 @@
 
 import inspect
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from copy import copy
 from dataclasses import replace
 from numbers import Real
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import torch
 
 from seglab.engine.devices import CatchOutOfMemory, is_cuda, is_out_of_memory, is_same_device
 from seglab.errors import SeglabError
-from seglab.models.base import BaseModel, BatchOutputs
+from seglab.models.base import BatchOutputs
 from seglab.models.check import Check
 from seglab.models.profiled import ModelFacts, ProfiledModel
 from seglab.models.profiling.caches import has_cache
@@ -46,6 +46,7 @@ class FunctionModel(ProfiledModel):
     """
 
     is_prepared = False
+    unused_weights = 0  # as in `ModelFacts`
 
     def __init__(
         self, function: Any, *, name: str = "", tokenizer: Any = None, tolerance: Any = None
@@ -64,6 +65,8 @@ class FunctionModel(ProfiledModel):
         self._study: Study | None = None
         self._torch_settings: tuple[bool, ...] = ()  # during that study
         self._token_counts: dict[str, int] = {}
+        self._autocast: tuple[str, torch.dtype] | None = None  # of a variant
+        self._version_given = ""  # that a variant was made from
 
     # From rows to sentences.
 
@@ -103,9 +106,7 @@ class FunctionModel(ProfiledModel):
 
     # The profile.
 
-    def preparing(
-        self, rows: Rows, device: torch.device | None = None
-    ) -> Steps[tuple[Rows, BaseModel]]:
+    def preparing(self, rows: Rows, device: torch.device | None = None) -> Steps[tuple[Rows, Self]]:
         rows.require_text()
         yield Progress(Message("model.watching"))
         with CatchOutOfMemory() as out_of_memory:
@@ -146,12 +147,12 @@ class FunctionModel(ProfiledModel):
             raise SeglabError("model.other_device", name=self.name, **places)
 
     def _prepare(self, study: Study, rows: Rows) -> None:
-        self._types = FloatTypes(study.first.float_types, study.arithmetic_types)
+        self.float_types = FloatTypes(study.first.float_types, study.arithmetic_types)
         facts = replace(
             self.facts,
             remarks=study.remarks,
             inner_batch_size=study.inner_batch_size,
-            rounding=self._types.rounding().of_distance,
+            rounding=self.float_types.rounding().of_distance,
         )
         self._know(facts, study.profile)
         self.is_prepared = True
@@ -160,11 +161,48 @@ class FunctionModel(ProfiledModel):
         else:
             self.footprint = UnknownFootprint(study.why_no_profile, study.first.weights)
         self.ram_guard = RamGuard(self.footprint, rows, study.inner_batch_size)
-        self._alone: dict[str, tuple[Any, float]] = {}  # for every check of this version
+        self.results_alone: dict[str, tuple[Any, float]] = {}  # for every check of this version
         by_length = np.argsort(rows.model_lengths)
         # With no profile, only the shortest texts are known to fit.
         second = len(by_length) // 2 if study.profile else min(1, len(by_length) - 1)
         self._short_texts = [rows.sentences[at] for at in by_length[[0, second]]]
+
+    # Another type or limit.
+
+    def require_limit(self, max_length: int) -> None:
+        """Refuses a `max_length` that cannot be set."""
+        raise SeglabError("change.no_limit", name=self.name)
+
+    def variant(self, dtype: str | None, max_length: int | None, last: Self | None) -> Self:
+        """Of a prepared model: one to prepare that runs with these. `last` is the one before."""
+        if last and last._version_given == self.facts.version:
+            variant = copy(last)
+        else:
+            variant = copy(self)
+            variant._study, variant._version_given = None, self.facts.version
+        variant.is_prepared = False
+        variant._take_change(self, dtype, max_length)
+        return variant
+
+    def _take_change(self, given: Self, dtype: str | None, max_length: int | None) -> None:
+        assert dtype and given._study
+        if given._study.obstacle == "remembers":
+            raise SeglabError("change.cached", name=self.name, dtype=dtype)
+        if not (entry := given._study.first.entry):
+            raise SeglabError("change.type_not_taken", name=self.name, dtype=dtype)
+        if dtype != "float32":  # autocast only narrows
+            self._autocast = entry.device.type, getattr(torch, dtype)
+
+    def require_change_in(self, variant: Self, dtype: str | None, max_length: int | None) -> None:
+        """Refuses a prepared variant that was watched to run without its type or its limit."""
+        assert self._study and variant._study
+        if dtype and not variant._study.computes_in(dtype):
+            raise SeglabError("change.type_not_taken", name=self.name, dtype=dtype)
+        if max_length and self.profile and variant.profile:
+            before, now = (each.widths.widths[-1] for each in (self.profile, variant.profile))
+            if max_length < before <= now and self.profile.widths.lengths[-1] > max_length:
+                fields = {"name": self.name, "read": now, "value": max_length}
+                raise SeglabError("change.limit_not_taken", **fields)
 
     # Running.
 
@@ -200,7 +238,9 @@ class FunctionModel(ProfiledModel):
             taken = inspect.signature(self._function).parameters
             wanted = {"batch_size": len(texts), "show_progress_bar": False}
             options = {name: value for name, value in wanted.items() if name in taken}
-        return self._function(texts, **options)
+        with torch.autocast(*self._autocast) if self._autocast else nullcontext():
+            found = self._function(texts, **options)
+            return list(found) if isinstance(found, Iterator) else found
 
     # The check.
 
@@ -214,10 +254,10 @@ class FunctionModel(ProfiledModel):
         *,
         timed: bool = False,
     ) -> Steps[tuple[Check, float | None]]:
-        checker = ResultChecker(self, self._types, self._is_cached, self._alone)
+        checker = ResultChecker(self, self.float_types, self.is_cached, self.results_alone)
         return checker.checking(rows, outputs, plan, sample, context)
 
-    def _is_cached(self, texts: Sequence[str]) -> bool:
+    def is_cached(self, texts: Sequence[str]) -> bool:
         assert self._study
         if self._study.obstacle == "not_torch":  # it has no weights, or its cache was full already
             return has_cache(references_from([self._function]), texts)

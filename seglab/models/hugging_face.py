@@ -1,15 +1,17 @@
 """A model of transformers or sentence-transformers, or a Hugging Face name or folder."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
+from weakref import WeakSet
 
 import torch
 
-from seglab.engine.devices import BORROWED, is_same_device
+from seglab.engine.devices import BORROWED, is_cuda, is_same_device
 from seglab.errors import SeglabError
-from seglab.models.base import BaseModel, BatchOutputs
+from seglab.models.base import BatchOutputs
+from seglab.models.converting import Conversion, is_in_type
 from seglab.models.function import FunctionModel
 from seglab.models.library_objects import is_a, network_of, owner_of, weights_of
 from seglab.models.pipeline_calls import call_pipeline, pipeline_limit
@@ -19,6 +21,7 @@ from seglab.models.tokenizer_settings import (
     Setting,
     applied,
     is_empty,
+    keeping_backend,
     padding_settings,
     positions_of,
 )
@@ -50,7 +53,7 @@ def is_library_model(value: object) -> bool:
 
 
 class HuggingFaceModel(FunctionModel):
-    """It has its own tokenizer and limit. One that seglab loaded is moved to each run's device."""
+    """It has its own tokenizer and limit. One that seglab loaded or copied moves to each device."""
 
     def __init__(
         self, given: Any, *, name: str = "", tokenizer: Any = None, tolerance: Any = None
@@ -63,6 +66,11 @@ class HuggingFaceModel(FunctionModel):
         self._owner = owner = owner_of(given)
         self._network = network_of(owner)
         self._padding: list[Setting] = []
+        self._is_borrowed = bool(self.source)
+        self._max_length: int | None = None  # of a variant
+        self._conversions: dict[str, tuple[str, Conversion]] = {}  # by type, with their version
+        # All the weights that seglab holds of this model. Only one set is on a GPU at a time.
+        self._borrowed = WeakSet[Any]([weights_of(owner)] if self.source else [])
         name = name or getattr(owner, "task", "") or name_of(owner)
         if tokenizer is None:
             tokenizer = getattr(owner, "tokenizer", None)
@@ -80,7 +88,13 @@ class HuggingFaceModel(FunctionModel):
             return getattr(self._owner, "max_seq_length", None) or super()._token_limit()
         limit: int = tokenizer.model_max_length
         limit = min(limit, positions_of(self._network) or limit)
-        return pipeline_limit(self._function, limit) if self._calls_a_pipeline else limit
+        if self._calls_a_pipeline:
+            limit = pipeline_limit(self._function, limit)
+        return min(limit, self._max_length or limit)
+
+    def _count_tokens(self, texts: list[Input]) -> Iterable[int]:
+        with keeping_backend(self._tokenizer):
+            return super()._count_tokens(texts)
 
     @property
     def _calls_a_pipeline(self) -> bool:
@@ -88,12 +102,10 @@ class HuggingFaceModel(FunctionModel):
 
     # The profile.
 
-    def preparing(
-        self, rows: Rows, device: torch.device | None = None
-    ) -> Steps[tuple[Rows, BaseModel]]:
+    def preparing(self, rows: Rows, device: torch.device | None = None) -> Steps[tuple[Rows, Self]]:
         rows.require_text()
         self._choose_function(rows.sentences)
-        if device and self._calls_a_pipeline and not self.source:
+        if device and self._calls_a_pipeline and not self._is_borrowed:
             self._require_pipeline_on(device)
         if (tokenizer := self._own_tokenizer) is not None:
             if is_empty(tokenizer):
@@ -131,22 +143,65 @@ class HuggingFaceModel(FunctionModel):
             raise SeglabError("hugging_face.other_device", name=self.name, **places)
 
     def _require_weights_on(self, device: torch.device, entry: Entry) -> None:
-        if not self.source:
+        if not self._is_borrowed:
             super()._require_weights_on(device, entry)
+
+    # Another type or limit.
+
+    def require_limit(self, max_length: int) -> None:
+        if (tokenizer := self._own_tokenizer) is None:
+            raise SeglabError("change.no_limit", name=self.name)
+        fields = {"name": self.name, "value": max_length}
+        if max_length > (limit := self._token_limit()):
+            raise SeglabError("change.over_limit", **fields, limit=limit)
+        if max_length < (least := tokenizer.num_special_tokens_to_add(pair=True) + 2):
+            raise SeglabError("change.no_room_for_text", **fields, least=least)
+
+    def _take_change(self, given: Self, dtype: str | None, max_length: int | None) -> None:
+        self._max_length = max_length
+        if not dtype or is_in_type(given._owner, getattr(torch, dtype)):
+            return
+        conversion = given._converted(dtype)
+        self._function, self._owner = conversion.function, conversion.owner
+        self._network, self._is_borrowed = network_of(self._owner), True
+        stays = not given._is_borrowed and is_cuda(weights_of(given._owner).device)
+        self.unused_weights = sum(given.footprint.weights) if stays else 0
+
+    def _converted(self, dtype: str) -> Conversion:
+        """A copy in that type, which all the limits of one version share."""
+        version, conversion = self._conversions.get(dtype, ("", None))
+        if conversion and version == self.facts.version:
+            conversion.refresh()
+            return conversion
+        if getattr(self._network, "is_quantized", False):
+            raise SeglabError("change.not_converted", name=self.name, dtype=dtype)
+        try:
+            conversion = Conversion(self._function, self._owner, getattr(torch, dtype))
+        except Exception as error:  # whatever its parts raise when they are copied
+            raise SeglabError("change.not_converted", name=self.name, dtype=dtype) from error
+        self._conversions[dtype] = self.facts.version, conversion
+        for each in BORROWED, self._borrowed:
+            each.add(weights_of(conversion.owner))
+        return conversion
 
     # Running.
 
     def run_batch(
         self, texts: Sequence[str], context: RunContext, memory_limit: int | None = None
     ) -> Iterator[BatchOutputs]:
-        if self.source and not is_same_device(weights_of(self._owner).device, context.device):
-            weights_of(self._owner).to(context.device)
+        weights = weights_of(self._owner)
+        for other in self._borrowed:
+            if other is not weights and other.device.type != "cpu":
+                other.cpu()
+        if self._is_borrowed and not is_same_device(weights.device, context.device):
+            weights.to(context.device)
         yield from super().run_batch(texts, context, memory_limit)
 
     def _call(self, texts: list[Input]) -> Any:
-        with applied(self._settings()):
+        with applied(self._settings()), keeping_backend(self._own_tokenizer):
             if self._calls_a_pipeline:
-                return call_pipeline(self._function, texts)
+                limit = self._token_limit() if self._max_length else None
+                return call_pipeline(self._function, texts, limit)
             return super()._call(texts)
 
     def _settings(self) -> Iterator[Setting]:
@@ -157,7 +212,7 @@ class HuggingFaceModel(FunctionModel):
         if self._calls_a_pipeline:
             pipeline = owner_of(self._function)
             yield Setting(pipeline, "call_count", 0)  # after ten, it advises batching on a GPU
-            if self.source:
+            if self._is_borrowed:
                 yield Setting(pipeline, "device", self._network.device)
 
     # Wording.

@@ -18,14 +18,14 @@ _NESTED_OPTIONS = {
 }
 
 
-def call_pipeline(function: Any, texts: list[Input]) -> Any:
-    """`function` is a pipeline, or a partial of one."""
+def call_pipeline(function: Any, texts: list[Input], limit: int | None = None) -> Any:
+    """`function` is a pipeline, or a partial of one. `limit` replaces a `max_length` of its own."""
     pipeline = owner_of(function)
     given: list[Any] = texts
     if is_a(pipeline, "TextClassificationPipeline"):
         given = [e if isinstance(e, str) else {"text": e[0], "text_pair": e[1]} for e in texts]
     with _keeping_parallelism():
-        found = function(given, batch_size=len(texts), **_truncating(function))
+        found = function(given, batch_size=len(texts), **_truncating(function, limit))
     if is_a(pipeline, "FillMaskPipeline") and len(texts) == 1:
         return [found]  # this pipeline unwraps a list of one
     return found
@@ -52,14 +52,16 @@ def keywords_of(function: Any) -> dict[str, Any]:
     return function.keywords if isinstance(function, partial) else {}
 
 
-def _truncating(function: Any) -> dict[str, Any]:
+def _truncating(function: Any, limit: int | None) -> dict[str, Any]:
     """The arguments that turn truncation on. Other pipelines truncate by themselves."""
     pipeline, options = owner_of(function), _tokenizer_options(function)
-    truncation = options.get("truncation") or True
+    chosen = {"truncation": options.get("truncation") or True}
+    if limit and options.get("max_length") and not is_a(pipeline, "TextGenerationPipeline"):
+        chosen["max_length"] = limit
     if name := _nested_name(pipeline):
-        return {name: options | {"truncation": truncation}, **_without_flat_truncation(function)}
+        return {name: options | chosen, **_without_flat_truncation(function)}
     kinds = "TextClassificationPipeline", "TextGenerationPipeline", "Text2TextGenerationPipeline"
-    return {"truncation": truncation} if is_a(pipeline, *kinds) else {}
+    return chosen if is_a(pipeline, *kinds) else {}
 
 
 def _without_flat_truncation(function: Any) -> dict[str, None]:

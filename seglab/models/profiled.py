@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 from seglab.errors import SeglabError
 from seglab.files.stored import Amount, Count
 from seglab.models.base import BaseModel, BatchOutputs, ModelKey
-from seglab.models.check import Check
+from seglab.models.check import Check, FloatType
 from seglab.progress import Steps
 from seglab.simulation.footprints import UnknownFootprint
-from seglab.simulation.profile import Profile
+from seglab.simulation.profile import Positive, Profile
 from seglab.simulation.profiled_footprint import ProfiledFootprint
 from seglab.text.batches import Plan
 from seglab.text.rows import Rows
@@ -53,6 +53,8 @@ class ModelFacts:
         inner_batch_size: If it splits what it is given into batches of its own.
         tolerance: The user's, for the check.
         rounding: What the check allows for the least exact floats that it computes with.
+        dtype, max_length: Those that seglab ran it with, if it was asked for any.
+        unused_weights: The bytes of the model as given, if they stay on the GPU beside its copy.
     """
 
     name: str
@@ -61,17 +63,29 @@ class ModelFacts:
     inner_batch_size: Count | None = None
     tolerance: Amount | None = None
     rounding: Amount = 0
+    dtype: FloatType | None = None
+    max_length: Positive | None = None
+    unused_weights: Count = 0
 
 
 class ProfiledModel(BaseModel):
-    """It takes each row whole, and can be simulated if it has a profile. It cannot run."""
+    """It takes each row whole, and can be simulated if it has a profile. It cannot run.
 
-    def __init__(self, facts: ModelFacts, profile: Profile | None = None) -> None:
+    `original` is the model as given, if this one has another type or limit.
+    """
+
+    def __init__(
+        self,
+        facts: ModelFacts,
+        profile: Profile | None = None,
+        original: "ProfiledModel | None" = None,
+    ) -> None:
+        self._original = original
         self._know(facts, profile)
 
     def _know(self, facts: ModelFacts, profile: Profile | None) -> None:
         self.facts, self.profile = facts, profile
-        self.key = ModelKey(facts.name, facts.version)
+        self.key = ModelKey(facts.name, facts.version, facts.dtype, facts.max_length)
         self.footprint = ProfiledFootprint(profile) if profile else UnknownFootprint(self._obstacle)
 
     def row_output(self, outputs: Sequence[Any]) -> Any:
@@ -88,6 +102,10 @@ class ProfiledModel(BaseModel):
     @property
     def warm_up_texts(self) -> tuple[Sequence[str], Sequence[str]]:
         raise SeglabError("model.no_outputs")
+
+    @property
+    def reference(self) -> "ProfiledModel":
+        return self._original or self
 
     def checking(
         self,

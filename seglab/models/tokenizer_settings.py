@@ -26,6 +26,26 @@ def applied(settings: Iterable[Setting]) -> Iterator[None]:
         yield
 
 
+@contextmanager
+def keeping_backend(tokenizer: Any) -> Iterator[None]:
+    """A fast tokenizer keeps its last call's truncation and padding, and would save them."""
+    if (backend := getattr(tokenizer, "backend_tokenizer", None)) is None:
+        yield
+        return
+    truncation, padding = backend.truncation, backend.padding
+    try:
+        yield
+    finally:
+        if truncation:
+            backend.enable_truncation(**truncation)
+        else:
+            backend.no_truncation()
+        if padding:
+            backend.enable_padding(**padding)
+        else:
+            backend.no_padding()
+
+
 def is_empty(tokenizer: Any) -> bool:
     """For a folder with no tokenizer, transformers makes one of little but special tokens."""
     return len(tokenizer) <= len(tokenizer.all_special_tokens) + 1

@@ -40,6 +40,8 @@ COLUMNS = {
     "name": _at("name"),
     "strategy": _at("strategy"),
     "model": Column(lambda run: str(run.settings.model_label or run.model.name)),
+    "dtype": _at("model.key.dtype"),
+    "max_length": _at("model.key.max_length", "Int64"),
     **{
         name: _at(f"settings.{name}", option.kind.dtype)
         for name, option in OPTIONS.items()
@@ -65,6 +67,9 @@ COLUMNS = {
     "differing_rows": Column(lambda run: run.check.rows_with("differs")),
     "checked_rows": _at("check.checked_rows"),
     "agreement": _at("check.agreement", "float"),
+    "worst_cosine": _at("check.effect.worst_cosine", "float"),
+    "flipped_rows": _at("check.effect.flipped_rows", "Int64"),
+    "dropped_tokens": _at("check.effect.dropped_tokens", "Int64"),
     "failure": _at("failure.kind"),
     "recorded": _at("recorded"),
     "table": _at("table.name"),

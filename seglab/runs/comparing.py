@@ -1,8 +1,9 @@
 """From a DataFrame to finished runs."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from datetime import UTC, datetime
 from statistics import median
+from typing import Any
 
 import pandas as pd
 
@@ -19,7 +20,7 @@ from seglab.runs.checking import CheckRows, checked_rows_option, checking
 from seglab.runs.options import options_in
 from seglab.runs.own_strategy import Batcher
 from seglab.runs.records import Run
-from seglab.runs.settings import Settings
+from seglab.runs.settings import Settings, require_change
 from seglab.runs.side_by_side import share_cut
 from seglab.runs.strategies import compared_by_default, listed, strategy_for
 from seglab.runs.timing import Pass, timed_pass
@@ -35,6 +36,8 @@ def run(
     pair: Hashable | None = None,
     strategy: str | Batcher = "chunked",
     model: object = None,
+    dtype: object = None,
+    max_length: int | None = None,
     batch_size: int | None = None,
     max_tokens: int | None = None,
     sort: bool = False,
@@ -54,6 +57,9 @@ def run(
             the list of sentences, and returns or yields batches of their positions.
         model: In place of monpa: a function from a list of texts to a result for each, a Hugging
             Face name or folder, or a `Model`. It is checked against one text at a time.
+        dtype: "float32", "float16" or "bfloat16", or torch's own, to run that model in.
+        max_length: The most tokens of a text that it reads. With either of these, the run is
+            checked against the model as given, and your own object is left as it was.
         batch_size: Sentences a batch for "chunked". By default 8 on a CPU and 100 on CUDA.
         max_tokens: Closes a "chunked" batch before its sentences × its longest would pass this.
             A `batch_size` then applies only if you give one.
@@ -67,18 +73,10 @@ def run(
     refused with a `SeglabError`.
     """
     options = options_in(locals())
-    [result] = compare(
-        df,
-        column,
-        pair=pair,
-        strategies=[strategy],
-        model=model,
-        device=device,
-        userdict=userdict,
-        repeats=repeats,
-        check_rows=check_rows,
-        **options,
-    )
+    texts, context = text_columns(df, column, pair), RunContext.on(device, userdict)
+    chosen = as_model(model, dtype=dtype, max_length=max_length)
+    rows, settings = _planned(texts, context, chosen, [strategy], options, userdict)
+    [result] = finish_with_bar(in_turn(comparing(rows, context, settings, repeats, check_rows)))
     if result.failure and result.failure.kind == "refused":
         raise result.failure.error()
     return result
@@ -91,6 +89,8 @@ def compare(
     pair: Hashable | None = None,
     strategies: str | Batcher | Iterable[str | Batcher] | None = None,
     model: object = None,
+    dtype: object = None,
+    max_length: int | None = None,
     batch_size: int | None = None,
     max_tokens: int | None = None,
     sort: bool = False,
@@ -104,25 +104,43 @@ def compare(
     """The panel's Compare all: a run of each exact strategy, and of "cut", the baseline.
 
     Takes the options of `run`. `strategies` has names, or your own functions. One that does not
-    fit in memory gives a run with a `failure`, and the others go on.
+    fit in memory gives a run with a `failure`, and the others go on. With a `dtype` or a
+    `max_length`, each strategy also runs the model as given, which shows what they save.
     """
     options = options_in(locals())
-    texts, context, chosen = (
-        text_columns(df, column, pair),
-        RunContext.on(device, userdict),
-        as_model(model),
-    )
+    texts, context = text_columns(df, column, pair), RunContext.on(device, userdict)
+    chosen = as_model(model, dtype=dtype, max_length=max_length)
+    given = compared_by_default(chosen) if strategies is None else listed(strategies)
+    rows, settings = _planned(texts, context, chosen, given, options, userdict)
+    steps = comparing(rows, context, beside_originals(settings), repeats, check_rows)
+    return finish_with_bar(in_turn(steps))
+
+
+def _planned(
+    texts: Sequence["pd.Series[Any]"],
+    context: RunContext,
+    chosen: BaseModel,
+    strategies: Iterable[str | Batcher],
+    options: dict[str, Any],
+    userdict: UserDict,
+) -> tuple[Rows, list[Settings]]:
+    """The rows, and each strategy's settings with the model prepared for them."""
     if userdict is not None and not chosen.reference.uses_dictionary:
         raise SeglabError("model.no_dictionary")
     rows, prepared = prepare(chosen, chosen.rows_of(*texts), context.device)
-    given = compared_by_default(prepared) if strategies is None else listed(strategies)
     usual = context.kind.batch_size
     settings = [
         Settings.of(strategy_for(each, rows), prepared, usual_batch_size=usual, **options)
-        for each in given
+        for each in strategies
     ]
+    require_change(prepared, settings)
     warn(ignoring_dictionary([each.model for each in settings], context))
-    return finish_with_bar(in_turn(comparing(rows, context, settings, repeats, check_rows)))
+    return rows, settings
+
+
+def beside_originals(chosen: Iterable[Settings]) -> list[Settings]:
+    """Each that has a `dtype` or a `max_length` comes after the same batching without them."""
+    return list(dict.fromkeys(one for each in chosen for one in (each.as_given, each)))
 
 
 def ignoring_dictionary(models: Iterable[BaseModel], context: RunContext) -> list[Message]:
@@ -149,6 +167,7 @@ def comparing(
     if check_rows == "auto" and any(each.gives_the_reference for each in passes):
         check_rows = "all"  # which then costs nothing
     runs: dict[Settings, Run] = {}
+    rows_of = {each: rows.limited_to(each.model.key.max_length) for each in passes}
     try:
         for repeat in range(1, repeats + 1):
             for settings, done in passes.items():
@@ -158,16 +177,18 @@ def comparing(
                 if repeats > 1:
                     title = Message("run.repeat", title=title, repeat=repeat, repeats=repeats)
                 if not (done and done[-1].failure):
-                    done.append((yield from timed_pass(rows, settings, context, title)))
+                    done.append(
+                        (yield from timed_pass(rows_of[settings], settings, context, title))
+                    )
                 if repeat == repeats:
-                    run = _unchecked_run(rows, settings, context, done)
+                    run = _unchecked_run(rows_of[settings], settings, context, done)
                     speed = next(filter(None, (each.cut_speed for each in runs.values())), None)
                     runs[settings] = yield from checking(run, context, check_rows, speed)
                     on_run(runs[settings])
     finally:
         for settings, done in passes.items():
             if done and settings not in runs:
-                on_run(_unchecked_run(rows, settings, context, done))
+                on_run(_unchecked_run(rows_of[settings], settings, context, done))
     return share_cut(list(runs.values()))
 
 

@@ -80,7 +80,7 @@ def _open(path: Path) -> list[Run] | Message:
 
 def _task(run: Run) -> tuple[object, ...]:
     """What must be equal for two runs to be marked against each other: text, tokens and weights."""
-    return run.rows.sentences, run.rows.text_lengths, run.model.reference.footprint.weights
+    return run.rows.sentences, run.lengths_as_given, run.model.reference.footprint.weights
 
 
 def _figures(run: Run, card: Card) -> dict[str, object]:
@@ -90,7 +90,7 @@ def _figures(run: Run, card: Card) -> dict[str, object]:
     digest = f"{zlib.crc32(ascii(run.rows.sentences).encode()):08x}"
     sizes = {name: found[name] for name in ("rows", "sentences", "characters")}
     return {
-        **{name: found[name] for name in ("name", "strategy", "model")},
+        **{name: found[name] for name in ("name", "strategy", "model", "dtype", "max_length")},
         "data": Message("own.data", **sizes, digest=digest),
         "batches": found["batches"],
         "padding": _rounded(found["padding"], 6) if found["batches"] else None,

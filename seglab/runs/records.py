@@ -21,7 +21,7 @@ from seglab.runs.settings import Settings
 from seglab.simulation.estimate import Estimate
 from seglab.simulation.memory_trace import Failure, MemoryTrace
 from seglab.text.pairs import for_model
-from seglab.text.rows import Rows
+from seglab.text.rows import Lengths, Rows
 
 
 @dataclass(frozen=True)
@@ -106,6 +106,11 @@ class Run:
     def model(self) -> BaseModel:
         return self.settings.model
 
+    @property
+    def lengths_as_given(self) -> Lengths | None:
+        """Its texts' lengths with no `max_length`."""
+        return self.rows.limited_to(None).text_lengths
+
     @cached_property
     def padding(self) -> float:
         """The share of the tokens that is padding, from 0 to 1."""
@@ -176,9 +181,9 @@ class Run:
         return ours == theirs
 
     def is_comparable_to(self, other: "Run") -> bool:
-        """Whether both had the same sentences, model, dictionary and machine."""
+        """Whether both had the same sentences, model as given, dictionary and machine."""
         ours, theirs = (
-            (e.model.key, e.userdict, e.machine, e.rows.sentences, e.rows.text_lengths)
+            (e.model.key.as_given, e.userdict, e.machine, e.rows.sentences, e.lengths_as_given)
             for e in (self, other)
         )
         return ours == theirs

@@ -75,6 +75,14 @@ class SavedSettings(Options):
 
 
 @dataclass(frozen=True)
+class SavedOriginal:
+    """A run's model as it was given."""
+
+    facts: ModelFacts
+    profile: Count | None  # a position in the document's `profiles`
+
+
+@dataclass(frozen=True)
 class SavedMemory:
     kind: KindName
     total: Count
@@ -87,6 +95,7 @@ class SavedRun:
     summary: Any = None  # for scripts to read. Loading derives the figures again
     data: Count  # a position in the document's
     profile: Count | None = None  # a position in its `profiles`
+    original: SavedOriginal | None = None  # if its model has a `dtype` or a `max_length`
     settings: SavedSettings
     userdict: str | None
     machine: Machine
@@ -115,6 +124,11 @@ class SavedRun:
             "data": table.sentence_count > 0,
             "profile": self.profile is None
             or (self.profile < len(document.profiles) and bool(settings.own_model)),
+            "original": self._has_sound_original(len(document.profiles)),
+            "settings.own_model.max_length": (settings.own_model and settings.own_model.max_length)
+            == (table.whole and table.whole.max_length)
+            or not (settings.own_model and table.whole),
+            "check.effect": self._has_sound_effect(),
             "settings.strategy": strategy is not None,
             "settings.batch_size": not strategy or ("batch_size" in strategy.options) == is_limited,
             "settings.own": not settings.own
@@ -133,6 +147,22 @@ class SavedRun:
             "check.differences": all(each.position < rows for each in check.differences),
         }
 
+    def _has_sound_original(self, profiles: int) -> bool:
+        facts, original = self.settings.own_model, self.original
+        if not (facts and (facts.dtype or facts.max_length)):
+            return original is None
+        if original is None or original.facts.dtype or original.facts.max_length:
+            return False
+        return original.profile is None or original.profile < profiles
+
+    def _has_sound_effect(self) -> bool:
+        """Whether it has the setting that a cause's wording names."""
+        largest, effect = self.check.largest, self.check.effect
+        causes = (largest.cause, largest.other_cause) if largest else ()
+        if "max_length" in causes and not (effect and effect.max_length):
+            return False
+        return bool(effect) or not {"dtype", "dtype_overflow"} & set(causes)
+
 
 @dataclass(frozen=True)
 class Document:
@@ -146,12 +176,14 @@ class Document:
         """Each run's. Runs of one model share it, and so share its simulations."""
 
         @cache
-        def model(facts: ModelFacts | None, profile: int | None) -> BaseModel:
-            if not facts:
-                return MONPA
-            return ProfiledModel(facts, None if profile is None else self.profiles[profile])
+        def model(facts: ModelFacts, at: int | None, given: SavedOriginal | None) -> ProfiledModel:
+            original = model(given.facts, given.profile, None) if given else None
+            return ProfiledModel(facts, None if at is None else self.profiles[at], original)
 
-        return [model(run.settings.own_model, run.profile) for run in self.runs]
+        return [
+            model(facts, run.profile, run.original) if (facts := run.settings.own_model) else MONPA
+            for run in self.runs
+        ]
 
     def first_damage(self) -> tuple[str | int, ...] | None:
         """The place of a value that contradicts the others."""
@@ -168,8 +200,6 @@ class Document:
         return None
 
 
-def model_parts(run: Run) -> tuple[ModelFacts | None, Profile | None, tuple[SentenceWords, ...]]:
-    """What a file holds of a run's model: a user's facts and profile, or else monpa's words."""
-    if isinstance(run.model, ProfiledModel):
-        return run.model.facts, run.model.profile, ()
-    return None, None, run.sentence_outputs
+def own_model(run: Run) -> ProfiledModel | None:
+    """A file holds the facts and the profile of a user's model, or else monpa's words."""
+    return run.model if isinstance(run.model, ProfiledModel) else None

@@ -11,6 +11,7 @@ from seglab.files.index_labels import index_to_json, label_to_json
 from seglab.files.source import PathOrFile, Source, find_source
 from seglab.files.stored import adapter_for, damaged
 from seglab.models.base import BaseModel
+from seglab.models.profiled import ProfiledModel
 from seglab.runs.columns import figures_of
 from seglab.runs.options import OPTIONS
 from seglab.runs.records import Run
@@ -18,10 +19,11 @@ from seglab.runs.saved_format import (
     FORMAT,
     Document,
     SavedMemory,
+    SavedOriginal,
     SavedRows,
     SavedRun,
     SavedSettings,
-    model_parts,
+    own_model,
 )
 from seglab.runs.settings import Settings
 from seglab.runs.simulating import shown_on
@@ -144,19 +146,26 @@ def _body(runs: Sequence[Run]) -> dict[str, object]:
 
 def _saved_run(run: Run, tables: list[dict[str, Any]], profiles: list[Profile]) -> SavedRun:
     """Adds its rows to `tables` and its profile to `profiles`, unless they are there."""
-    facts, profile, words = model_parts(run)
+
+    def profile_of(model: ProfiledModel | None) -> int | None:
+        return _position(model.profile, profiles) if model and model.profile else None
+
+    model = own_model(run)
+    facts = model.facts if model else None
+    given = model.reference if model and model.is_changed else None
     memory, strategy = run.memory, run.settings.strategy
     options = {name: getattr(run.settings, name) for name in OPTIONS}
     return SavedRun(
         **{name: getattr(run, name) for name in _AS_THEY_ARE},
         summary=_summary(run),
         data=_position(_rows_to_json(run.rows), tables),
-        profile=_position(profile, profiles) if profile else None,
+        profile=profile_of(model),
+        original=SavedOriginal(given.facts, profile_of(given)) if given else None,
         settings=SavedSettings(
             strategy=strategy.name, own=strategy.own, own_model=facts, **options
         ),
         memory=SavedMemory(memory.kind, memory.total, memory.before, memory.batches),
-        sentence_words=words,
+        sentence_words=() if model else run.sentence_outputs,
     )
 
 

@@ -1,6 +1,7 @@
 """What a run is asked to do, and the batches that follow from it."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -64,6 +65,11 @@ class Settings(Options):
         """Whether the outputs of its run are those that a check would compare with."""
         return self.strategy.is_baseline and self.model.can_remember
 
+    @property
+    def as_given(self) -> "Settings":
+        """The same batching, without any `dtype` or `max_length`."""
+        return replace(self, model=self.model.reference) if self.model.is_changed else self
+
     def plan(self, rows: Rows) -> Plan:
         options = {name: getattr(self, name) for name in self.strategy.options}
         return self.strategy.plan(rows, **options)
@@ -81,3 +87,9 @@ class Settings(Options):
         plan, owners = self.plan(rows), np.repeat(np.arange(len(rows)), np.diff(rows.bounds))
         padding = plan.padding(rows.model_lengths)
         return Workload(self.model.footprint, padding, self.memory_limit, owners[plan.order])
+
+
+def require_change(model: BaseModel, chosen: Iterable[Settings]) -> None:
+    """Refuses a `dtype` or a `max_length` that none of these would run with."""
+    if model.is_changed and not any(each.model.is_changed for each in chosen):
+        raise SeglabError("change.only_baseline")

@@ -25,13 +25,13 @@ def share_cut(runs: Sequence[Run]) -> list[Run]:
 
 
 def model_labels(keys: Iterable[ModelKey]) -> dict[ModelKey, Message]:
-    """A label for each model. Those that share a name are numbered in the order given.
+    """A label for each model as given. Those that share a name are numbered in the order given.
 
     >>> keys = ModelKey("monpa"), ModelKey("encode", "a1"), ModelKey("encode", "b2")
     >>> [str(label) for label in model_labels(keys).values()]
     ['monpa', 'encode v1', 'encode v2']
     """
-    distinct, labels = list(dict.fromkeys(keys)), {}
+    distinct, labels = list(dict.fromkeys(key.as_given for key in keys)), {}
     for key in distinct:
         namesakes = [each for each in distinct if each.name == key.name]
         wording = "model.version" if len(namesakes) > 1 else "batching.named"
@@ -41,4 +41,5 @@ def model_labels(keys: Iterable[ModelKey]) -> dict[ModelKey, Message]:
 
 def labelled(settings: Settings, labels: Mapping[ModelKey, Message]) -> Settings:
     """The settings with their model's label, which they need only if there are several models."""
-    return replace(settings, model_label=labels[settings.model.key] if len(labels) > 1 else None)
+    label = labels[settings.model.key.as_given] if len(labels) > 1 else None
+    return replace(settings, model_label=label)

@@ -13,7 +13,7 @@ from seglab.models.choosing import as_model, prepare
 from seglab.runs.options import options_in
 from seglab.runs.own_strategy import Batcher
 from seglab.runs.records import Run
-from seglab.runs.settings import Settings
+from seglab.runs.settings import Settings, require_change
 from seglab.runs.strategies import strategy_for
 from seglab.simulation import clock
 from seglab.simulation.allocator import Pools
@@ -23,7 +23,7 @@ from seglab.simulation.footprints import CannotSimulate, Workload
 from seglab.simulation.forecast import forecast, picture
 from seglab.simulation.largest_size import largest_size
 from seglab.simulation.memory_trace import MemoryTrace
-from seglab.text.batches import Padding
+from seglab.text.batches import Integers, Padding
 from seglab.text.columns import text_columns
 from seglab.text.rows import Rows
 from seglab.wording import Message
@@ -40,6 +40,7 @@ class Simulation:
     memory: MemoryTrace
     unit: str  # of the lengths, as `Rows` names it
     _work: Workload
+    _lengths_as_given: Integers  # with no `max_length`
 
     @property
     def fits(self) -> bool:
@@ -61,7 +62,7 @@ class Simulation:
     @cached_property
     def cut_estimate(self) -> Estimate:
         """The time of the model's reference, on one sentence at a time."""
-        lengths = self._work.padding.lengths
+        lengths = self._lengths_as_given
         alone = Padding(lengths, np.arange(len(lengths)))
         return clock.estimate(Workload(self.settings.model.reference.footprint, alone), self.card)
 
@@ -104,7 +105,8 @@ class Simulation:
     @cached_property
     def largest_batch_size(self) -> int:
         """The largest "chunked" size that fits with the same order, cap and GPU, or 0."""
-        footprint = self.settings.model.reference.footprint  # monpa's, in place of the engine's
+        model = self.settings.model  # "chunked" is monpa's, in place of the engine's
+        footprint = (model.reference if model.chooses_batches else model).footprint
         return largest_size(self._work._replace(footprint=footprint), self.card)
 
     @cached_property
@@ -133,6 +135,8 @@ def simulate(
     pair: Hashable | None = None,
     strategy: str | Batcher = "chunked",
     model: object = None,
+    dtype: object = None,
+    max_length: int | None = None,
     batch_size: int | None = None,
     max_tokens: int | None = None,
     sort: bool = False,
@@ -146,19 +150,21 @@ def simulate(
 
     Args:
         batch_size: Sentences a batch for "chunked". By default 100, as on CUDA.
-        pair, strategy, model, max_tokens, sort, memory_limit: As `run` takes them.
+        pair, strategy, model, dtype, max_length, max_tokens, sort, memory_limit: As in `run`.
         card: "T4", "L4", "A100", "H100", or the memory that torch can use, such as "8 GiB".
 
     A model of your own is really run on a few small batches. If it cannot be simulated from
     them, as in generation, a `SeglabError` says why.
     """
     options = options_in(locals())
-    found, texts, chosen = find_card(card), text_columns(df, column, pair), as_model(model)
+    found, texts = find_card(card), text_columns(df, column, pair)
+    chosen = as_model(model, dtype=dtype, max_length=max_length)
     rows, prepared = prepare(chosen, chosen.rows_of(*texts))
     usual = KINDS["cuda"].batch_size
     settings = Settings.of(
         strategy_for(strategy, rows), prepared, usual_batch_size=usual, **options
     )
+    require_change(prepared, [settings])
     return simulate_rows(rows, settings, found)
 
 
@@ -167,7 +173,8 @@ def simulate_rows(rows: Rows, settings: Settings, card: Card) -> Simulation:
     known = _remembered.setdefault(rows, {})
     if not (found := known.pop((settings, card), None)):
         work = settings.workload(rows)
-        found = Simulation(settings, card, forecast(work, card), rows.unit, work)
+        as_given = rows.limited_to(None).model_lengths
+        found = Simulation(settings, card, forecast(work, card), rows.unit, work, as_given)
     known[settings, card] = found
     if len(known) > _MOST_REMEMBERED:
         del known[next(iter(known))]

@@ -27,11 +27,13 @@ class Lengths:
     counts: tuple[int, ...]
     in_tokens: bool = False  # or else in characters
     limit: int | None = None  # where it truncates
+    max_length: int | None = None  # a lower limit that seglab was asked for
 
     @property
     def truncated(self) -> Integers:
         counts = np.array(self.counts, np.int64)
-        return np.minimum(counts, self.limit) if self.limit else counts
+        limit = self.max_length or self.limit
+        return np.minimum(counts, min(limit, self.limit or limit)) if limit else counts
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,6 +90,25 @@ class Rows:
         if self.text_lengths:
             return self.text_lengths.truncated
         return np.minimum(self.lengths, MAX_SENTENCE)
+
+    def limited_to(self, max_length: int | None) -> "Rows":
+        """The rows as the same model takes them with that `max_length`, or with none."""
+        if not self.text_lengths or self.text_lengths.max_length == max_length:
+            return self
+        if max_length is None:
+            return self._unlimited
+        return replace(self, text_lengths=replace(self.text_lengths, max_length=max_length))
+
+    @cached_property
+    def _unlimited(self) -> "Rows":
+        """Kept, since simulations are remembered by their rows."""
+        assert self.text_lengths
+        return replace(self, text_lengths=replace(self.text_lengths, max_length=None))
+
+    @cached_property
+    def dropped_tokens(self) -> Integers:
+        """By sentence, those that the model would read but for its `max_length`."""
+        return self.limited_to(None).model_lengths - self.model_lengths
 
     @property
     def unit(self) -> Literal["sentences", "tokens", "characters"]:

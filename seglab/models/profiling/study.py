@@ -13,7 +13,7 @@ from seglab.engine.devices import is_cuda
 from seglab.models.profiled import Obstacle, Remark
 from seglab.models.profiling.caches import Stores
 from seglab.models.profiling.recorder import Function
-from seglab.models.profiling.recordings import Entry, NoProfile, Recording
+from seglab.models.profiling.recordings import Entry, NoProfile, Recording, Step
 from seglab.models.profiling.references import Reference
 from seglab.models.profiling.safeguards import RunningStatistics
 from seglab.models.profiling.solving import SIZES, Call, peak, solve, solve_like
@@ -62,11 +62,7 @@ class Study:
     @property
     def arithmetic_types(self) -> set[str]:
         """The types of its matrix multiplications. TF32 has the digits of float16."""
-        steps = [
-            step
-            for step in self.first.steps
-            if step.kind in ("matmul", "convolution") or "attention" in step.name
-        ]
+        steps = self._arithmetic
         entry, types = self.first.entry, {step.dtype for step in steps}
         if (
             entry
@@ -78,6 +74,15 @@ class Study:
             if uses_cudnn or torch.backends.cuda.matmul.fp32_precision == "tf32":
                 types.add("float16")
         return types
+
+    def computes_in(self, dtype: str) -> bool:
+        """Whether a matrix multiplication or, if it has none, any operation ran in that type."""
+        return any(step.dtype == dtype for step in self._arithmetic or self.first.steps)
+
+    @property
+    def _arithmetic(self) -> list[Step]:
+        kinds = "matmul", "convolution"
+        return [e for e in self.first.steps if e.kind in kinds or "attention" in e.name]
 
     @property
     def why_no_profile(self) -> Message:

@@ -2,4 +2,5 @@
 
 The `checker` takes `results` apart into labels and numbers, and measures the `gaps` between them.
 Where results differ, `causes` runs some texts again, and `observing` notes what the function does.
+`change_checker` holds a model with another type or limit to the model as it was given.
 """

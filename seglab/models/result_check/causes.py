@@ -22,7 +22,7 @@ _REPEATED = 5  # texts
 _MOST_REORDERED = 16
 _LENGTHS_TRIED = 7
 _CHARACTERS_RATIO = 1.25  # characters only hint at tokens
-_EXPLAINING = Progress(Message("run.explaining"))
+EXPLAINING = Progress(Message("run.explaining"))
 
 
 class _Padded(NamedTuple):
@@ -62,7 +62,7 @@ class Experiments:
         return padded if is_moved else None
 
     def _trying(self, gaps: Sequence[Gap], is_finite: bool) -> Steps[list[ResultCause]]:
-        yield _EXPLAINING
+        yield EXPLAINING
         if not is_finite:
             companions = self._failed[0], self._longest_in_batch
             return ["overflow" if self._observe(*companions, overflow=True).overflows else "nan"]
@@ -95,7 +95,7 @@ class Experiments:
         if causes:
             return causes
         for at in self._failed[:_REPEATED] * 2:
-            yield _EXPLAINING
+            yield EXPLAINING
             if self._gap(self._observe(at).results[0], at).fails:
                 return ["random"]
         return []
@@ -105,11 +105,11 @@ class Experiments:
         first = self._batch.index(self._failed[0])
         members = self._batch[max(0, first + 1 - _MOST_REORDERED) :][:_MOST_REORDERED]
         for at in members:
-            yield _EXPLAINING
+            yield EXPLAINING
             self._alone(at)
         is_moved = False
         for order in members, members[::-1]:
-            yield _EXPLAINING
+            yield EXPLAINING
             unclaimed = list(order)
             for at, result in zip(order, self._call(*self._texts(*order)), strict=True):
                 is_moved |= self._is_changed(result, at)
@@ -123,7 +123,7 @@ class Experiments:
         """Whether a text changes even with no padding, and a call in which a padded one did."""
         is_unpadded_changed, padded = False, None
         for turn, (short, long) in enumerate(self._pairs()):
-            yield _EXPLAINING
+            yield EXPLAINING
             order = (long, short) if turn % 2 else (short, long)
             together = self._observe(*order)
             for at, result in zip(order, together.results, strict=True):

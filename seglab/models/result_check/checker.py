@@ -3,14 +3,14 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from seglab.engine.devices import CatchOutOfMemory, out_of_memory_error
 from seglab.errors import SeglabError
 from seglab.models.check import Check, Difference, Doubt, LargestDifference, ResultCause
 from seglab.models.profiled import ProfiledModel
 from seglab.models.ram_guard import is_ram_short
-from seglab.models.result_check.causes import Call, Experiments
+from seglab.models.result_check.causes import EXPLAINING, Call, Experiments
 from seglab.models.result_check.gaps import FLOAT32, FloatTypes, Gap, Scale, are_alike
 from seglab.models.result_check.observing import observe
 from seglab.models.result_check.results import Incomparable, Parts
@@ -23,6 +23,17 @@ from seglab.text.rows import Rows
 from seglab.wording import Message
 
 _FEWEST_COMPARED, _MOST_COMPARED = 8, 16  # different texts, whose results set the scale
+
+
+class Compared(NamedTuple):
+    """Sentences are given by number. `failed` has the worst first."""
+
+    rows: Rows
+    plan: Plan
+    scale: Scale
+    parts: Callable[[int], tuple[Parts, Parts]]  # a result in its batch, and the reference's
+    gaps: dict[int, Gap]
+    failed: list[int]
 
 
 class ResultChecker:
@@ -46,25 +57,29 @@ class ResultChecker:
         self, rows: Rows, results: Sequence[Any], plan: Plan, sample: list[int], context: RunContext
     ) -> Steps[tuple[Check, float | None]]:
         """The check of the rows in `sample`, and the characters a second of one text at a time."""
-
-        def call(*texts: str) -> list[Any]:
-            with MEASURING, CatchOutOfMemory():
-                return [result for _, result in next(self._model.run_batch(texts, context))]
-            raise out_of_memory_error(context.device)
-
-        checked = yield from self._running_alone(rows, sample, context, call)
+        reference = self._caller(self._model.reference, context)
+        checked = yield from self._running_alone(rows, sample, context, reference)
         texts = {at: rows.sentences[at] for row in checked for at in rows.spans[row]}
         check = Check(len(rows), len(checked))
         if not texts:
             return replace(check, checked_rows=0), None
         try:
-            check = yield from self._comparing(check, rows, results, texts, plan, call)
+            check = yield from self._comparing(check, rows, results, texts, plan, context)
         except Incomparable:
             check = replace(check, doubt="incomparable")
         seconds = sum(self._alone[text][1] for text in texts.values())
         if not seconds or check.doubt == "cache":
             return check, None
         return check, sum(map(len, texts.values())) / seconds
+
+    @staticmethod
+    def _caller(model: ProfiledModel, context: RunContext) -> Call:
+        def call(*texts: str) -> list[Any]:
+            with MEASURING, CatchOutOfMemory():
+                return [result for _, result in next(model.run_batch(texts, context))]
+            raise out_of_memory_error(context.device)
+
+        return call
 
     def _running_alone(
         self, rows: Rows, sample: list[int], context: RunContext, call: Call
@@ -89,9 +104,10 @@ class ResultChecker:
         results: Sequence[Any],
         texts: dict[int, str],
         plan: Plan,
-        call: Call,
+        context: RunContext,
     ) -> Steps[Check]:
         """`texts` are the sentences to compare, by number."""
+        call, reference = (self._caller(e, context) for e in (self._model, self._model.reference))
 
         def both(at: int) -> tuple[Parts, Parts]:
             return Parts.of(results[at]), Parts.of(self._alone[texts[at]][0])
@@ -106,12 +122,10 @@ class ResultChecker:
         failed, worst = [at for at in by_size if gaps[at].fails], by_size[0]
         causes: list[ResultCause] = ["rounding"]
         if failed:
-            batch = next(each for each in plan if worst in each).tolist()
-            experiments, (ours, alone) = Experiments(rows, failed, batch, call, scale), both(worst)
-            is_finite = ours.is_finite or not alone.is_finite
-            causes = yield from experiments.explaining([gaps[at] for at in failed], is_finite)
+            compared = Compared(rows, plan, scale, both, gaps, failed)
+            causes = yield from self._explaining(compared, call)
         else:
-            check = replace(check, doubt=self._doubt(list(texts.values()), others, call))
+            check = replace(check, doubt=self._doubt(list(texts.values()), others, reference))
         largest = LargestDifference(
             difference=gaps[worst].size,
             tolerance=scale.rounding.of_distance if self._tolerance is None else self._tolerance,
@@ -121,8 +135,22 @@ class ResultChecker:
             share=scale.share(*both(worst)) if self._tolerance is None else None,
         )
         labels_first = sorted(failed, key=lambda at: not gaps[at].label)
-        differences = (_difference(rows, at, gaps[at], causes[0]) for at in labels_first)
+        differences = (
+            _difference(rows, at, gaps[at], self._cause_at(rows, at, causes)) for at in labels_first
+        )
         return replace(check, differences=tuple(differences), largest=largest)
+
+    def _explaining(self, compared: Compared, call: Call) -> Steps[list[ResultCause]]:
+        """The likeliest cause, and another if the evidence leaves two."""
+        rows, plan, scale, parts, gaps, failed = compared
+        batch = next(each for each in plan if failed[0] in each).tolist()
+        experiments, (ours, alone) = Experiments(rows, failed, batch, call, scale), parts(failed[0])
+        is_finite = ours.is_finite or not alone.is_finite
+        return experiments.explaining([gaps[at] for at in failed], is_finite)
+
+    def _cause_at(self, rows: Rows, at: int, causes: list[ResultCause]) -> ResultCause:
+        """Which of the run's causes is that of one sentence."""
+        return causes[0]
 
     def _different_results(self, rows: Rows, results: Sequence[Any]) -> dict[str, Parts]:
         """Those of some different texts alone. If few were checked, batched ones make up for it."""
@@ -174,7 +202,7 @@ def _hidden_by_rounding(
         return {}
     sizes = {at: gaps[at].size or 0 for at in batch_of}
     worst = max(sizes, key=sizes.__getitem__)
-    yield Progress(Message("run.explaining"))
+    yield EXPLAINING
     experiments = Experiments(rows, [worst], batch_of[worst].tolist(), call, scale)
     if not experiments.padding_that_moves_states():
         return {}

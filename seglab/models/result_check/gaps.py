@@ -43,6 +43,9 @@ class FloatTypes(NamedTuple):
     used: Collection[object]
     arithmetic: Collection[object]
 
+    def joined_with(self, other: "FloatTypes") -> "FloatTypes":
+        return FloatTypes({*self.used, *other.used}, {*self.arithmetic, *other.arithmetic})
+
     def rounding(self, of_results: Iterable[object] = ()) -> Rounding:
         used = _least_exact([*self.used, *self.arithmetic, *of_results])
         arithmetic = _least_exact(self.arithmetic) if self.arithmetic else used

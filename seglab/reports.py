@@ -280,10 +280,10 @@ def _simulation(simulation: Simulation, lang: str) -> Part:
     drawn = simulation.timeline, estimate, simulation.settings, lang
 
     def charts() -> dict[str, Figure]:
-        return {**(memory.charts or dict)(), "timeline": timeline_chart(*drawn)}
+        assert memory.charts
+        return {**memory.charts(), "timeline": timeline_chart(*drawn)}
 
-    limit = limit_message(simulation.timeline, estimate, simulation.settings)
-    said = (each.text(lang) for each in (limit, *estimate.caveats))
+    said = (each.text(lang) for each in (limit_message(estimate), *estimate.caveats))
     return Part(stack(timeline_view(*drawn), memory.html), "\n".join([memory.text, *said]), charts)
 
 

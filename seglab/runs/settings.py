@@ -75,13 +75,7 @@ class Settings(Options):
         return self.strategy.plan(rows, **options)
 
     def padding(self, rows: Rows) -> Padding:
-        return self.as_padded(self.plan(rows).padding(rows.model_lengths))
-
-    def as_padded(self, given: Padding) -> Padding:
-        """The batches' lengths. A model that chooses its own batches counts as padding nothing."""
-        if self.model.chooses_batches:
-            return Padding(given.lengths, np.arange(len(given.lengths)))
-        return given
+        return self.model.footprint.as_padded(self.plan(rows).padding(rows.model_lengths))
 
     def workload(self, rows: Rows) -> Workload:
         plan, owners = self.plan(rows), np.repeat(np.arange(len(rows)), np.diff(rows.bounds))

@@ -95,7 +95,7 @@ class Simulation:
 
     @property
     def lengths(self) -> Padding:
-        return self.settings.as_padded(self._work.padding)
+        return self._work.footprint.as_padded(self._work.padding)
 
     @property
     def padding(self) -> float:

@@ -73,6 +73,7 @@ def estimate(work: Workload, card: Card) -> Estimate:
         padding_seconds=max(0, totals["gpu"] - totals["unpadded"]),
         launches=round(totals["launch_count"]),
         waits=round(totals["wait_count"]),
+        can_grow=len(work.padding.starts) > 1 and not work.footprint.chooses_batches,
         unmeasured=tuple(sorted(unmeasured)),
         counts_host_work=work.footprint.counts_host_work,
     )
@@ -80,7 +81,7 @@ def estimate(work: Workload, card: Card) -> Estimate:
 
 def timeline(work: Workload, card: Card) -> Timeline:
     """The first few batches, on the usual host."""
-    rates, spans, sizes, ends = speeds.rates_for(card), list[Span](), list[int](), [0.0]
+    rates, spans, ends = speeds.rates_for(card), list[Span](), [0.0]
     for schedule, at in islice(_batches(work, card), _TIMELINE_BATCHES):
         loads = [_load(stage, rates) for stage in schedule.stages]
         moments = list(_moments(schedule, loads))
@@ -91,9 +92,8 @@ def timeline(work: Workload, card: Card) -> Timeline:
         end = ends[-1] + float(_ends(moments)[_USUAL, at])
         if end > times.end:  # for the GPU to finish the batch
             spans.append(Span("waiting", float(times.end), end))
-        sizes.append(int(schedule.sizes[at]))
         ends.append(end)
-    return Timeline(tuple(spans), tuple(sizes), tuple(ends[1:]))
+    return Timeline(tuple(spans), tuple(ends[1:]))
 
 
 def _batches(work: Workload, card: Card) -> Iterator[tuple[Schedule, int]]:

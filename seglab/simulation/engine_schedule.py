@@ -53,8 +53,8 @@ def engine_schedule(batches: Sequence[tuple[Sequence[int], int]], draft: bool) -
     """Each batch is its sentences' numbers of tokens, longest first, and its capacity."""
     found = _Batches(*np.array([_measure(*batch, draft) for batch in batches], float).T)
     unpadded = found._replace(positions=found.tokens, pairs=found.real_pairs)
-    repeats, sizes = np.ones(len(batches), np.int64), found.sentences.astype(np.int64)
-    return Schedule(_stages(found, draft), _stages(unpadded, draft), repeats, sizes)
+    repeats = np.ones(len(batches), np.int64)
+    return Schedule(_stages(found, draft), _stages(unpadded, draft), repeats)
 
 
 def _measure(tokens: Sequence[int], capacity: int, draft: bool) -> tuple[int, ...]:

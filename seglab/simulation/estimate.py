@@ -17,13 +17,14 @@ _LEAST_OF_UNIT = {"hours": 1.5, "minutes": 1.6, "seconds": 0.1, "milliseconds": 
 
 @dataclass(frozen=True)
 class Estimate:
-    """All but `low` and `high` is for the usual host, so two estimates can be compared.
+    """A run's time. It is for the usual host, but for its range, so two can be compared.
 
     Attributes:
         speed_of: The GPU whose speed is assumed, if it is another.
         low, high: From a fast host and a slow one, with an allowance for the GPU's rates.
         parts: The time that each limit accounts for.
         padding_seconds: The part of `gpu_seconds` that went on padding.
+        can_grow: Whether the batches could be larger.
         unmeasured: What widened the range, each as the end of a key in `clock.toml`.
     """
 
@@ -37,6 +38,7 @@ class Estimate:
     padding_seconds: float
     launches: int
     waits: int
+    can_grow: bool
     unmeasured: tuple[str, ...]
     counts_host_work: bool
 
@@ -47,11 +49,6 @@ class Estimate:
     @property
     def gpu_busy(self) -> float:
         return self.gpu_seconds / self.seconds
-
-    @property
-    def padding_share(self) -> float:
-        """The share of the GPU's work that went on padding."""
-        return self.padding_seconds / self.gpu_seconds if self.gpu_seconds else 0.0
 
     @property
     def limit(self) -> Limit:
@@ -65,7 +62,8 @@ class Estimate:
     def advice(self) -> Message | None:
         """To use larger batches, if launches take enough of the time for that to count."""
         share = self.parts["launches"] / self.seconds
-        return Message("clock.try_larger", share=share) if share > 2 * LEVEL else None
+        would_help = self.can_grow and share > 2 * LEVEL
+        return Message("clock.try_larger", share=share) if would_help else None
 
     def is_level_with(self, other: "Estimate") -> bool:
         """Whether the faster saves too little to count, on the same host."""
@@ -75,13 +73,13 @@ class Estimate:
     @property
     def about(self) -> Message:
         """Such as "about 4.2 s"."""
-        unit = _unit_for(self.seconds)
-        return Message("clock.about", time=Message(f"clock.{unit}", count=self._in(unit)[0]))
+        return about_seconds(self.seconds)
 
     @property
     def between(self) -> Message:
         """Such as "2.5 to 7.1", in the unit of `about`."""
-        _, low, high = self._in(_unit_for(self.seconds))
+        unit = _UNITS[_unit_for(self.seconds)]
+        low, high = (two_figures(each / unit) for each in self.range)
         return Message("clock.between", low=low, high=high)
 
     @property
@@ -97,9 +95,6 @@ class Estimate:
             found.insert(0, Message("clock.borrowed_speed", card=self.speed_of))
         return found if self.counts_host_work else [*found, Message("clock.host_left_out")]
 
-    def _in(self, unit: str) -> list[str]:
-        return [two_figures(each / _UNITS[unit]) for each in (self.seconds, *self.range)]
-
 
 class Span(NamedTuple):
     """A stretch of one activity. `busy` is the share of it that the GPU's kernels fill."""
@@ -111,11 +106,21 @@ class Span(NamedTuple):
 
 
 class Timeline(NamedTuple):
-    """A run's first batches. Each has its size and the moment that it ends."""
+    """A run's first batches. `ends` has the moment that each one ends."""
 
     spans: tuple[Span, ...]
-    sizes: tuple[int, ...]
     ends: tuple[float, ...]
+
+
+def about_seconds(seconds: float) -> Message:
+    """An estimated time, in the unit that suits it.
+
+    >>> str(about_seconds(0.0421)), str(about_seconds(421))
+    ('about 42 ms', 'about 7.0 min')
+    """
+    unit = _unit_for(seconds)
+    time = Message(f"clock.{unit}", count=two_figures(seconds / _UNITS[unit]))
+    return Message("clock.about", time=time)
 
 
 def rounded(value: float) -> float:
@@ -128,7 +133,8 @@ def rounded(value: float) -> float:
 
 
 def two_figures(value: float) -> str:
-    """
+    """The `rounded` value as text, with a final zero where that is its second figure.
+
     >>> [two_figures(each) for each in (0.456, 4, 9.97, 4567)]
     ['0.46', '4.0', '10', '4,600']
     """

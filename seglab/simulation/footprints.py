@@ -102,6 +102,12 @@ class Footprint:
         """What its batches ask of the GPU. If it splits one, the parts are in order."""
         raise NotImplementedError
 
+    def as_padded(self, given: Padding) -> Padding:
+        """The batches as it pads them. One that chooses its own counts as padding nothing."""
+        if self.chooses_batches:
+            return Padding(given.lengths, np.arange(len(given.lengths)))
+        return given
+
     def tensor_bytes(self, padding: Padding, room: Room) -> Integers:
         """Each batch's peak of live tensors, without the weights."""
         return cpu_formula.tensor_bytes(padding)

@@ -17,7 +17,7 @@ def monpa_schedule(padding: Padding) -> Schedule:
     shapes = Shapes.of(padding)
     sizes, real = shapes.sizes.astype(float), shapes.mean_length + 2  # with [CLS] and [SEP]
     padded = _stages(sizes, shapes.longest.astype(float) + 2, real)
-    return Schedule(padded, _stages(sizes, real, real), shapes.repeats, shapes.sizes)
+    return Schedule(padded, _stages(sizes, real, real), shapes.repeats)
 
 
 def _stages(size: Floats, width: Floats, real: Floats) -> list[Stage]:

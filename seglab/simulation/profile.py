@@ -133,10 +133,19 @@ class Widths:
     def of(self, lengths: int | Integers) -> Integers:
         return np.ceil(np.interp(lengths, self.lengths, self.widths)).astype(np.int64)
 
+    @property
+    def added_tokens(self) -> int:
+        """What the model adds to every text that is no padding, such as [CLS]."""
+        is_fixed = len(self.widths) > 1 and self.widths[0] == self.widths[-1]
+        return 0 if is_fixed else self._least_added
+
+    @property
+    def _least_added(self) -> int:
+        return min(width - length for length, width in zip(self.lengths, self.widths, strict=True))
+
     def is_full(self, lengths: int | Integers) -> NDArray[np.bool_]:
         """Whether the model pads a text of that length with nothing when it is alone."""
-        added = min(width - length for length, width in zip(self.lengths, self.widths, strict=True))
-        return np.asarray(self.of(lengths) - lengths <= added)
+        return np.asarray(self.of(lengths) - lengths <= self._least_added)
 
     def is_unpadded(self, padding: Padding) -> NDArray[np.bool_]:
         shortest = np.minimum.reduceat(padding.lengths, padding.starts)
@@ -158,6 +167,11 @@ class Profile:
     @property
     def operations(self) -> tuple[Operation, ...]:
         return self.padded.operations + self.unpadded.operations
+
+    @property
+    def takes_tokens(self) -> bool:
+        """Whether its width counts tokens, and not features such as a bag of words."""
+        return any(each.name == "embedding" for each in self.operations)
 
     def checks(self) -> dict[str, bool]:
         """For each field of one that was read from a file, whether it can be used."""

@@ -19,7 +19,7 @@ _BATCHED = {"bmm", "baddbmm", "addbmm"}
 _SIZED_BY_VALUES = {"nonzero", "masked_select", "_unique2", "unique_dim", "unique_consecutive"}
 # No batch that fits comes near these. With more, a sum of times would lose its smallest parts.
 _MOST_WORK, _MOST_COUNT = 2**56, 2**31
-_ONE = np.array([1.0, 0, 0, 0, 0, 0])
+_ZERO, _ONE = np.zeros(6), np.array([1.0, 0, 0, 0, 0, 0])
 _WIDTHS_FOR_A_CURVE = 3  # with fewer, a profile's formulas hold at those widths only
 
 
@@ -32,7 +32,7 @@ class ProfileSchedule:
             False: list(_stages(profile.padded, capability)),
             True: list(_stages(profile.unpadded, capability)),
         }
-        self._takes_tokens = any(each.name == "embedding" for each in profile.operations)
+        self._takes_tokens = profile.takes_tokens
 
     def of(self, padding: Padding) -> list[Schedule]:
         is_unpadded = self._widths.is_unpadded(padding)
@@ -45,26 +45,24 @@ class ProfileSchedule:
     def _schedule(self, stages: Sequence[Stage], shapes: Shapes) -> Schedule:
         width = np.maximum(1, self._widths.of(shapes.longest))
         real = np.clip(self._unpadded_width(shapes), 1, width)
-        basis, whole = terms(shapes.sizes, width), _merged(k for e in stages for k in e.kernels)
+        basis = terms(shapes.sizes, width)
+        whole = _merged(kernels for stage in stages for kernels in stage.kernels)
         if len(set(self._widths.widths)) >= _WIDTHS_FOR_A_CURVE:
             unpadded = [_at(each, terms(shapes.sizes, real)) for each in whole]
         else:
             unpadded = [_shrunk(each, basis, real / width) for each in whole]
-        padded = [
-            Stage([_at(each, basis) for each in stage.kernels], _count(stage.waits, basis))
-            if np.any(stage.waits)
-            else Stage([_at(each, basis) for each in stage.kernels])
-            for stage in stages
-        ]
-        return Schedule(padded, [Stage(unpadded)], shapes.repeats, shapes.sizes)
+        padded = []
+        for stage in stages:
+            waits = _count(stage.waits, basis) if np.any(stage.waits) else 0
+            padded.append(Stage([_at(each, basis) for each in stage.kernels], waits))
+        return Schedule(padded, [Stage(unpadded)], shapes.repeats)
 
     def _unpadded_width(self, shapes: Shapes) -> Floats:
         """What the model would be given for each shape's mean text, if it padded nothing."""
-        lengths, widths = np.array(self._widths.lengths), np.array(self._widths.widths)
+        widths = self._widths
         if not self._takes_tokens:  # its features may have any number for each character
-            return np.asarray(np.interp(shapes.mean_length, lengths, widths))
-        is_fixed = len(widths) > 1 and widths[0] == widths[-1]
-        return shapes.mean_length + (0 if is_fixed else float(np.min(widths - lengths)))
+            return np.asarray(np.interp(shapes.mean_length, widths.lengths, widths.widths))
+        return shapes.mean_length + widths.added_tokens
 
 
 def _stages(path: Path, capability: Capability) -> Iterator[Stage]:
@@ -147,7 +145,7 @@ def _attention(call: Kernels, options: AttentionOptions, capability: Capability)
     if options.mask != "none" or options.is_causal:
         kernels.append(_plain(count, 2 * scores))
     if options.is_causal:  # it makes the mask
-        kernels.append(_plain(5 * count, 0 * cells))
+        kernels.append(_plain(5 * count, _ZERO))
     if options.has_dropout:
         kernels.append(_plain(count, 2 * scores + cells))
     if is_half:  # to float32, and back
@@ -157,11 +155,11 @@ def _attention(call: Kernels, options: AttentionOptions, capability: Capability)
 
 def _plain(launches: float | Floats, bytes_moved: float | Floats) -> Kernels:
     """Kernels that only their bytes limit, such as an addition."""
-    return Kernels(launches, bytes_moved, 0 * _ONE)
+    return Kernels(launches, bytes_moved, _ZERO)
 
 
 def _merged(kernels: Iterable[Kernels]) -> list[Kernels]:
-    """One for each kind and type."""
+    """The kernels added up, with one entry for each kind and type."""
     sums: dict[tuple[KernelKind, str], Floats] = {}
     for launches, moved, flops, kind, dtype in kernels:
         sums[kind, dtype] = np.array([launches, moved, flops]) + sums.get((kind, dtype), 0)
@@ -169,7 +167,7 @@ def _merged(kernels: Iterable[Kernels]) -> list[Kernels]:
 
 
 def _at(kernels: Kernels, basis: Floats) -> Kernels:
-    """For some shapes of batch, given their `terms`."""
+    """The kernels' amounts for some shapes of batch, whose `terms` are the `basis`."""
     return kernels._replace(
         launches=_count(kernels.launches, basis),
         bytes_moved=_value(kernels.bytes_moved, basis),
@@ -178,17 +176,17 @@ def _at(kernels: Kernels, basis: Floats) -> Kernels:
 
 
 def _shrunk(kernels: Kernels, basis: Floats, share: Floats) -> Kernels:
-    """With each text's work cut to a share of its width, which attention's follows twice."""
+    """Like `_at`, with each text's work times `share`, or for attention its square."""
     power = 2 if kernels.kind in ("attention", "batched_matmul") else 1
     shrunk = _at(kernels, np.concatenate([basis[:3], basis[3:] * share**power]))
     return shrunk._replace(launches=_count(kernels.launches, basis))
 
 
 def _value(formula: float | Floats, basis: Floats) -> Floats:
-    """A formula can fall below zero at a size that it was not solved from."""
+    """Its value within bounds, since it can be negative at a size that it was not solved from."""
     return np.asarray(np.clip(np.dot(formula, basis), 0, _MOST_WORK))
 
 
 def _count(formula: float | Floats, basis: Floats) -> Floats:
-    """Of launches or waits. Whatever is in a profile ran at least once."""
+    """A number of launches or waits. Whatever is in a profile ran at least once."""
     return np.clip(_value(formula, basis), 1, _MOST_COUNT)

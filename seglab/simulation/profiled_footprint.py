@@ -1,6 +1,7 @@
 """The footprint of a user's model, worked out from its profile with no call of the model."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,7 +22,10 @@ _MOST_PIECES = 50  # that stand for the tensors kept by the batches that a summa
 
 
 class ProfiledFootprint(Footprint):
-    """`is_on_gpu` says whether the weights are on a real GPU now, and so in its pool already."""
+    """Replays a profile.
+
+    `is_on_gpu` says whether the weights are on a real GPU now, and so in its pool already.
+    """
 
     margin = Margin(1.1, 20 * MIB)
     counts_host_work = False
@@ -32,13 +36,13 @@ class ProfiledFootprint(Footprint):
         self.users_bytes = sum(profile.weights)
         self.pads_to_longest = len(set(profile.widths.widths)) > 1
         self._scripts = {False: _Script(profile.padded), True: _Script(profile.unpadded)}
-        self._names = {each.name for each in profile.operations if each.kind == "matmul"}
+        self._matmuls = {each.name for each in profile.operations if each.kind == "matmul"}
         self._schedules: dict[Capability, ProfileSchedule] = {}
 
     @property
     def load(self) -> "_Loader":  # type: ignore[override]
         # Only a multiplication with a bias goes through cuBLASLt, which has the second workspace.
-        workspaces = 2 if "addmm" in self._names else int(bool(self._names))
+        workspaces = 2 if "addmm" in self._matmuls else min(1, len(self._matmuls))
         return _Loader(self.weights, workspaces, self._is_on_gpu())
 
     def replay(
@@ -56,6 +60,13 @@ class ProfiledFootprint(Footprint):
         if card.capability not in self._schedules:
             self._schedules[card.capability] = ProfileSchedule(self.profile, card.capability)
         return self._schedules[card.capability].of(work.padding)
+
+    def as_padded(self, given: Padding) -> Padding:
+        """It may pad further than the longest text, to a fixed width or to a multiple of 8."""
+        if not self.profile.takes_tokens:
+            return given
+        widths = self.profile.widths
+        return replace(given, padded_to=widths.of(given.longest) - widths.added_tokens)
 
     def tensor_bytes(self, padding: Padding, room: Room) -> Integers:
         def peak(script: _Script, sizes: Integers, widths: Integers) -> Any:

@@ -53,13 +53,11 @@ class Schedule(NamedTuple):
     Attributes:
         unpadded: The stages that the same texts would need if none were padded.
         repeats: For each shape, how many batches have it.
-        sizes: For each shape, its number of sentences.
     """
 
     stages: Sequence[Stage]
     unpadded: Sequence[Stage]
     repeats: Integers
-    sizes: Integers
 
 
 class Shapes(NamedTuple):

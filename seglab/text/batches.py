@@ -13,7 +13,7 @@ Integers = NDArray[np.int64]
 
 @dataclass(frozen=True, eq=False)
 class Padding:
-    """Padded batches. Batch `b` begins at `lengths[starts[b]]` and is as wide as its longest.
+    """Padded batches. Batch `b` begins at `lengths[starts[b]]`.
 
     >>> Padding(np.array([4, 2, 3, 3]), np.array([0, 2])).share
     0.14285714285714285
@@ -21,6 +21,7 @@ class Padding:
 
     lengths: Integers
     starts: Integers
+    padded_to: Integers | None = None  # by batch, for a model that pads further than the longest
 
     @classmethod
     def of_sizes(cls, lengths: Integers, sizes: Sequence[int] | Integers) -> "Padding":
@@ -35,9 +36,13 @@ class Padding:
         return np.maximum.reduceat(self.lengths, self.starts) if len(self.starts) else self.starts
 
     @property
+    def widths(self) -> Integers:
+        return self.longest if self.padded_to is None else np.maximum(self.longest, self.padded_to)
+
+    @property
     def cells(self) -> Integers:
         """Each batch's positions, real and padded."""
-        return self.sizes * self.longest
+        return self.sizes * self.widths
 
     @property
     def share(self) -> float:

@@ -55,7 +55,7 @@ _STYLE = {
 }
 _DRAWING = threading.RLock()  # matplotlib's settings are global
 
-_MOST_COLUMNS = 300  # past this, a column is the mean of its sequences
+MOST_COLUMNS = 300  # past this, a column is the mean of its sequences
 _MOST_DIVIDERS = 60
 _PADDING_ALPHA = 0.3
 
@@ -143,7 +143,7 @@ def padding_map(
     title: str,
     unit: str,
     colour: str,
-    axis: str | None = None,
+    axis: str,
     width: int = FULL_WIDTH,
     height: int = 96,
     heading: str = "",
@@ -155,25 +155,24 @@ def padding_map(
     figure.set_label(heading or title)
     figure.text(0, 1 - (above + 12) / height, title)
     count = len(padding.lengths)
-    edges = np.linspace(0, count, min(count, _MOST_COLUMNS) + 1).round().astype(np.int64)
+    edges = np.linspace(0, count, min(count, MOST_COLUMNS) + 1).round().astype(np.int64)
     if count:
         text, padded = (
             np.add.reduceat(lengths, edges[:-1]) / np.diff(edges)
-            for lengths in (padding.lengths, np.repeat(padding.longest, padding.sizes))
+            for lengths in (padding.lengths, np.repeat(padding.widths, padding.sizes))
         )
         # Not `stairs`, which takes longer to find its own limits than to draw.
         across, text, padded = edges.repeat(2)[1:-1], text.repeat(2), padded.repeat(2)
         axes.fill_between(across, text, padded, color=GREY, alpha=_PADDING_ALPHA, linewidth=0)
         axes.fill_between(across, 0, text, color=colour, linewidth=0)
     if 1 < len(padding.starts) <= min(_MOST_DIVIDERS, count - 1):
-        heights = np.maximum(padding.longest[1:], padding.longest[:-1])
+        heights = np.maximum(padding.widths[1:], padding.widths[:-1])
         axes.vlines(padding.starts[1:], 0, heights, color=INK, linewidth=0.8, alpha=0.75)
 
-    longest = int(padding.lengths.max(initial=1))
-    axes.set(xlim=(0, max(1, count)), ylim=(0, longest), xticks=[], yticks=[0, longest])
+    widest = int(padding.widths.max(initial=1))
+    axes.set(xlim=(0, max(1, count)), ylim=(0, widest), xticks=[], yticks=[0, widest])
     axes.set_ylabel(unit, labelpad=3)
-    key = "panel.map_axis" if count <= _MOST_COLUMNS else "panel.map_axis_averaged"
-    axes.set_xlabel(axis or say(key, lang, count=count), labelpad=4, alpha=0.75)
+    axes.set_xlabel(axis, labelpad=4, alpha=0.75)
     marks = ("panel.map_text", swatch(colour)), ("panel.map_padding", swatch(GREY, _PADDING_ALPHA))
     legend(figure, [(say(key, lang), mark) for key, mark in marks], top=above + 8)
     return figure

@@ -28,7 +28,7 @@ def lasting(seconds, launches=1):
 def estimate_of(*stages):
     class Fixed(Footprint):
         def schedules(self, work, card):
-            return [Schedule(stages, stages, np.array([1]), np.array([1]))]
+            return [Schedule(stages, stages, np.array([1]))]
 
     return clock.estimate(Workload(Fixed(), Padding(np.array([1]), np.array([0]))), CARDS["T4"])
 
@@ -90,10 +90,11 @@ def test_a_gpu_given_as_a_size_has_a_t4s_speed_and_says_so():
 def test_sorting_saves_the_work_that_went_on_padding():
     df = seglab.sample()
     mixed, ordered = (seglab.simulate(df, batch_size=16, sort=e).estimate for e in (False, True))
-    assert ordered.padding_share < 0.1 < mixed.padding_share
+    assert ordered.padding_seconds < 0.1 * ordered.gpu_seconds
+    assert mixed.padding_seconds > 0.1 * mixed.gpu_seconds
     saved = mixed.gpu_seconds - ordered.gpu_seconds
     assert saved == pytest.approx(mixed.padding_seconds - ordered.padding_seconds, rel=0.25)
-    assert seglab.simulate(df, batch_size=1).estimate.padding_share == pytest.approx(0)
+    assert seglab.simulate(df, batch_size=1).estimate.padding_seconds == pytest.approx(0)
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -108,10 +109,10 @@ def test_an_estimate_agrees_with_its_parts_and_its_timeline(seed):
     simulation = seglab.simulate(df, **options)
     found, timeline = simulation.estimate, simulation.timeline
     assert 0 < found.low < found.seconds < found.high
-    assert 0 < found.gpu_busy <= 1 and 0 <= found.padding_share < 1
+    assert 0 < found.gpu_busy <= 1 and 0 <= found.padding_seconds < found.gpu_seconds
     assert min(found.parts.values()) >= 0
     assert sum(found.parts.values()) == pytest.approx(found.seconds)
-    assert sum(timeline.sizes) == len(df) and timeline.ends[-1] == pytest.approx(found.seconds)
+    assert timeline.ends[-1] == pytest.approx(found.seconds)
     lengths = {"working": 0, "host": 0}
     for span in timeline.spans:
         lane = "working" if span.activity == "working" else "host"

@@ -55,8 +55,8 @@ def test_the_engines_schedule_has_the_batches_of_its_memory(strategy, limit):
     simulation = seglab.simulate(seglab.sample(), strategy=strategy, memory_limit=limit)
     work, sizes = simulation._work, [batch.sentences for batch in simulation.memory.batches]
     [schedule] = work.footprint.schedules(work, simulation.card)
-    assert schedule.sizes.tolist() == sizes and (len(sizes) > 1) == bool(limit)
-    assert list(simulation.timeline.sizes) == sizes[: len(simulation.timeline.sizes)]
+    assert len(schedule.repeats) == len(sizes) and (len(sizes) > 1) == bool(limit)
+    assert len(simulation.timeline.ends) == min(3, len(sizes))
 
 
 @pytest.mark.parametrize("footprint", [ENGINE, DRAFT], ids=["exact", "draft"])

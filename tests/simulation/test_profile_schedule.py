@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from small_models import TEXTS, bert, encoder, llama
+from small_models import TEXTS, bert, encoder, llama, tokenizer
 
 import seglab
 from seglab.runs.saved_runs import save_runs
@@ -19,6 +19,7 @@ from seglab.simulation.footprints import Workload
 from seglab.simulation.profile import Operation, Path, Profile, Tensor, Widths
 from seglab.simulation.profiled_footprint import ProfiledFootprint
 from seglab.text.batches import Padding
+from seglab.views.runs.plan import plan_view
 
 DF = pd.DataFrame({"text": TEXTS[:12]})
 ANY_WIDTH = Widths((1, 2, 512), (1, 2, 512))
@@ -52,7 +53,7 @@ def assert_is_sound(found):
     assert 0 < low < found.seconds < high < np.inf
     assert sum(found.parts.values()) == pytest.approx(found.seconds)
     assert min(found.parts.values()) >= -1e-9 * found.seconds
-    assert 0 <= found.gpu_busy <= 1 and 0 <= found.padding_share <= 1
+    assert 0 <= found.gpu_busy <= 1 and 0 <= found.padding_seconds <= found.gpu_seconds
     assert all(each.text("zh-TW") for each in [found.message, *found.caveats])
 
 
@@ -99,18 +100,43 @@ def test_attention_follows_the_kernel_that_the_gpu_would_choose():
 
 
 def test_the_share_of_padding_follows_the_tokens():
-    assert estimate(footprint("fused"), [50] * 64, 8).padding_share == pytest.approx(0)
-    assert estimate(footprint("fused"), range(1, 65), 1).padding_share == pytest.approx(0)
-    assert 0.75 < estimate(footprint("fused"), [400] + [40] * 255, 256).padding_share < 1
+    assert estimate(footprint("fused"), [50] * 64, 8).padding_seconds == pytest.approx(0)
+    assert estimate(footprint("fused"), range(1, 65), 1).padding_seconds == pytest.approx(0)
+    found = estimate(footprint("fused"), [400] + [40] * 255, 256)
+    assert 0.75 < found.padding_seconds / found.gpu_seconds < 1
 
 
 def test_padding_to_a_fixed_width_is_counted():
     fixed = ProfiledFootprint(profile_of(encoder(bert(), padding="max_length")))
     lengths = list(fixed.profile.widths.lengths) * 20
     found, usual = (estimate(each, lengths, 1000) for each in (fixed, footprint("fused")))
-    assert found.padding_share > 0.8 and found.gpu_seconds > 2 * usual.gpu_seconds
+    share = found.padding_seconds / found.gpu_seconds
+    assert share > 0.8 and found.gpu_seconds > 2 * usual.gpu_seconds
     needed = usual.gpu_seconds - usual.padding_seconds
-    assert found.padding_share == pytest.approx(1 - needed / found.gpu_seconds, abs=0.03)
+    assert share == pytest.approx(1 - needed / found.gpu_seconds, abs=0.03)
+
+
+@pytest.mark.parametrize(
+    ("options", "widths"),
+    [
+        ({"padding": True}, (7, 20)),
+        ({"padding": True, "pad_to_multiple_of": 8}, (8, 24)),
+        ({"padding": "max_length", "max_length": 32}, (32, 32)),
+    ],
+)
+def test_the_share_of_padding_is_of_the_width_that_the_model_pads_to(options, widths):
+    network, tokenize, lengths = bert(), tokenizer(), [5, 7, 8, 20]
+    df = pd.DataFrame({"text": ["好" * length for length in lengths]})
+
+    @torch.inference_mode()
+    def encode(texts):
+        return network(**tokenize(texts, return_tensors="pt", **options))[0][:, 0]
+
+    model, expected = seglab.Model(encode), 1 - sum(lengths) / (2 * sum(widths))
+    assert seglab.simulate(df, model=model, batch_size=2).padding == pytest.approx(expected)
+    run = seglab.run(df, model=model, batch_size=2, check_rows=0, device="cpu")
+    assert run.padding == pytest.approx(expected)
+    assert "4 inputs" in plan_view(run.rows, run.settings, "en")
 
 
 def test_features_of_one_size_are_not_padding():
@@ -120,7 +146,8 @@ def test_features_of_one_size_are_not_padding():
     def function(texts):
         return layer(torch.tensor([[float(len(each))] * 500 for each in texts]))
 
-    assert seglab.simulate(DF, model=function).estimate.padding_share == pytest.approx(0)
+    assert seglab.simulate(DF, model=function, batch_size=1).padding == 0
+    assert seglab.simulate(DF, model=function).estimate.padding_seconds == pytest.approx(0)
 
 
 def test_a_read_for_each_text_waits_for_each_text():

@@ -111,7 +111,7 @@ def _on_simulated_gpu(
         launches=rough_count(estimate.launches),
         cut_launches=rough_count(cut.launches),
         busy=estimate.gpu_busy,
-        padding=estimate.padding_share,
+        padding=run.padding,
     )
     return Message("clock.two", first=finding, second=_next(run, estimate, rival, tuned_size))
 
@@ -119,8 +119,7 @@ def _on_simulated_gpu(
 def _next(run: Run, estimate: Estimate, rival: Run | None, tuned_size: int | None) -> Message:
     if run.check.agreement is not None:
         return Message("clock.draft", share=percent(run.check.agreement))
-    can_grow = not run.model.chooses_batches and len(run.settings.plan(run.rows)) > 1
-    larger = estimate.advice if can_grow else None
+    larger = estimate.advice
     if rival and rival.estimate:
         name, faster = settings_name(rival.settings), estimate.seconds / rival.estimate.seconds
         if run.model.chooses_batches:
@@ -149,7 +148,8 @@ def _sorted_padding(run: Run) -> Padding | None:
     if not run.model.footprint.pads_to_longest:
         return None
     if settings.strategy.own:  # batches of the same sizes
-        return Padding(np.sort(run.rows.model_lengths), settings.plan(run.rows).starts)
+        ordered = Padding(np.sort(run.rows.model_lengths), settings.plan(run.rows).starts)
+        return run.model.footprint.as_padded(ordered)
     if "sort" in settings.strategy.options:
         return replace(settings, sort=True).padding(run.rows)
     return None

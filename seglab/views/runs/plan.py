@@ -11,7 +11,7 @@ from seglab.simulation.memory_trace import MemoryTrace
 from seglab.sizes import format_size
 from seglab.text.batches import Padding
 from seglab.text.rows import Rows
-from seglab.views.charts import HALF_WIDTH, HEIGHT, fitted, padding_map
+from seglab.views.charts import HALF_WIDTH, HEIGHT, MOST_COLUMNS, fitted, padding_map
 from seglab.views.html import join, muted, signed, tag
 from seglab.views.images import inline_either
 from seglab.views.runs.labels import memory_name, need_text, settings_name
@@ -39,8 +39,11 @@ def _map(padding: Padding, unit: str, settings: Settings, lang: str, **layout: A
         title = say("batching.map_fast", lang)
     else:
         title = say("batching.map_title", lang, batches=len(padding.starts), share=padding.share)
-    colour, axis = settings.strategy.colour, say(f"batching.length_axis_{unit}", lang)
-    return padding_map(padding, lang, title=title, unit=axis, colour=colour, **layout)
+    count, colour = len(padding.lengths), settings.strategy.colour
+    key = "panel.map_axis" if count <= MOST_COLUMNS else "panel.map_axis_averaged"
+    across = say(settings.model.wording(key), lang, count=count)
+    up = say(f"batching.length_axis_{unit}", lang)
+    return padding_map(padding, lang, title=title, unit=up, axis=across, colour=colour, **layout)
 
 
 def plan_view(rows: Rows, settings: Settings, lang: str) -> Markup:

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from seglab.runs.settings import Settings
-from seglab.simulation.estimate import Activity, Estimate, Timeline
+from seglab.simulation.estimate import Activity, Estimate, Timeline, about_seconds
 from seglab.views import charts
 from seglab.views.charts import GREY, INK, fitted, legend, new_chart, styled, swatch, text_width
 from seglab.views.formatting import rough_count, seconds
@@ -23,6 +23,7 @@ BAR = 0.62
 _FEWEST_SLOTS = 3  # so that a single run is a bar and not a wall
 _STRIPE = 7  # pixels, in which a GPU's many short kernels are drawn as one
 _ROOM_FOR_LEGEND = 800  # pixels
+_NOTICEABLE_PADDING = 0.005  # of the GPU's time
 _HOST_LOOKS: dict[Activity, tuple[str, float]] = {
     "own_work": (GREY, 0.75),
     "launching": (INK, 0.8),
@@ -93,15 +94,14 @@ def timeline_view(timeline: Timeline, estimate: Estimate, settings: Settings, la
         for size in ((charts.FULL_WIDTH - 24, 150), (590, 170))
     )
     caveats = " ".join(each.text(lang) for each in estimate.caveats)
-    sentence = note(limit_message(timeline, estimate, settings).text(lang))
+    sentence = note(limit_message(estimate).text(lang))
     return stack(inline_either(wide, narrow), sentence, muted(caveats) if caveats else None)
 
 
-def limit_message(timeline: Timeline, estimate: Estimate, settings: Settings) -> Message:
+def limit_message(estimate: Estimate) -> Message:
     """The limit, whether larger batches would help, and the whole run's figures."""
     message = Message(f"clock.limit_{estimate.limit}")
-    can_grow = len(timeline.sizes) > 1 and not settings.model.chooses_batches
-    if can_grow and estimate.advice:
+    if estimate.advice:
         message = Message("clock.two", first=message, second=estimate.advice)
     launches, waits = rough_count(estimate.launches), rough_count(estimate.waits)
     counts = Message("clock.counts", time=estimate.message, launches=launches, waits=waits)
@@ -124,8 +124,7 @@ def timeline_chart(
     figure, axes = new_chart(
         title, width=width, height=height, left=36, top=62 if is_narrow else 42
     )
-    shares = say("clock.shares", lang, busy=estimate.gpu_busy, padding=estimate.padding_share)
-    figure.text(0, 1 - 32 / height, shares)
+    figure.text(0, 1 - 32 / height, _busy_message(estimate).text(lang))
 
     total, colour = 1000 * timeline.ends[-1], settings.strategy.colour
     looks: dict[Activity, tuple[str, float]] = {**_HOST_LOOKS, "working": (colour, 1)}
@@ -141,10 +140,17 @@ def timeline_chart(
     axes.set(xlim=(0, total), ylim=(1.55, -0.55))
     axes.set_yticks([0, 1], ["CPU", "GPU"])
     axes.spines["left"].set_visible(False)
-    sizes = ", ".join(f"{size:,}" for size in dict.fromkeys(timeline.sizes))
-    axes.set_xlabel(say("clock.timeline_axis", lang, batches=len(timeline.sizes), sizes=sizes))
+    axes.set_xlabel(say("clock.timeline_axis", lang, batch=len(timeline.ends)))
     legend(figure, [*marks, (say("clock.idle", lang), swatch(*_IDLE))], top=49 if is_narrow else 29)
     return figure
+
+
+def _busy_message(estimate: Estimate) -> Message:
+    """It gives padding as a time, so that the map's share is the only one on a page."""
+    if estimate.padding_seconds <= _NOTICEABLE_PADDING * estimate.gpu_seconds:
+        return Message("clock.busy", busy=estimate.gpu_busy)
+    padding = about_seconds(estimate.padding_seconds)
+    return Message("clock.busy_with_padding", busy=estimate.gpu_busy, time=padding)
 
 
 def _stretches(timeline: Timeline, activity: Activity, stripe: float) -> list[tuple[float, float]]:

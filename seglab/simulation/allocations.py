@@ -7,12 +7,23 @@ from collections.abc import Callable, Sequence
 
 from seglab.engine import gpu_batches
 from seglab.simulation.allocator import Allocator, Block
+from seglab.simulation.monpa_sizes import (
+    EMBEDDED,
+    ENDINGS,
+    EXPANDED,
+    FLOAT,
+    HEADS,
+    HIDDEN,
+    INNER,
+    LAYERS,
+    TAGS,
+    WIDE_HEADS,
+)
 
-# Bytes a token, at 4 a float.
-_EMBEDDED, _HIDDEN, _EXPANDED, _TAGS = 4 * 128, 4 * 300, 4 * 1200, 4 * 222
-_HEADS, _LAYERS = 12, 8
-_PADDED_HEADS = 4 * _HEADS * 32  # the engine widens each head from 25
-_ENDINGS, _INNER = 123, 99  # the engine's two kinds of tag
+# Each width as bytes a token.
+_EMBEDDED, _HIDDEN, _EXPANDED, _TAGS, _WIDE_HEADS = (
+    FLOAT * width for width in (EMBEDDED, HIDDEN, EXPANDED, TAGS, WIDE_HEADS)
+)
 
 
 def _linear(inputs: int, outputs: int) -> tuple[int, int]:
@@ -28,9 +39,9 @@ MONPA_WEIGHTS = (
 )
 _TRANSITIONS = (
     _TAGS,
-    8 * (_ENDINGS + 3 * _INNER),
-    4 * _ENDINGS**2,
-    12 * _INNER,
+    8 * (ENDINGS + 3 * INNER),
+    4 * ENDINGS**2,
+    12 * INNER,
     2 * _TAGS,
     223 * _TAGS,
 )
@@ -54,8 +65,8 @@ def monpa_batch(
     pool: Allocator,
     sentences: int,
     length: int,
-    after_inputs: Callable[[], object] = tuple,
-    after_multiplying: Callable[[], object] = tuple,
+    after_inputs: Callable[[], object] = lambda: None,
+    after_multiplying: Callable[[], object] = lambda: None,
 ) -> None:
     """Replays the allocations of `monpa.cut_batch` on sentences padded to `length` tokens.
 
@@ -68,25 +79,28 @@ def monpa_batch(
         free(new(4 * tokens), new(4 * tokens), source)  # each token's mean and deviation
         return result
 
+    def copies(*sizes: int) -> list[Block]:
+        """Copies that make operands contiguous. Those of a single sentence already are."""
+        return [new(size) for size in sizes] if sentences > 1 else []
+
     inputs = [new(8 * tokens) for _ in range(3)]
     after_inputs()
     mask = _step(pool, 4 * tokens, new(4 * tokens), new(4 * tokens))
-    copies = range(1 if sentences > 1 else 0)  # of operands that are not contiguous
     parts = [new(8 * length), new(tokens * _EMBEDDED)]
-    parts.append(_step(pool, tokens * _EMBEDDED, *(new(8 * tokens) for _ in copies)))
+    parts.append(_step(pool, tokens * _EMBEDDED, *copies(8 * tokens)))
     parts.append(new(tokens * _EMBEDDED))
     embedded = norm(_EMBEDDED, _step(pool, tokens * _EMBEDDED, new(tokens * _EMBEDDED)))
     free(*parts)
 
-    wide, square = tokens * _HIDDEN, 4 * tokens * _HEADS * length
+    wide, square = tokens * _HIDDEN, 4 * tokens * HEADS * length
     hidden = new(wide)
     after_multiplying()
-    for _ in range(_LAYERS):
+    for _ in range(LAYERS):
         query_key_value = new(wide), new(wide), new(wide)
-        scores = _step(pool, square, *[new(wide) for _ in (*copies, *copies)])
+        scores = _step(pool, square, *copies(wide, wide))
         scores = _step(pool, square, _step(pool, square, scores))  # scaled, then masked
         probabilities = new(square)
-        context = _step(pool, wide, _step(pool, wide, *[new(wide) for _ in copies]))
+        context = _step(pool, wide, _step(pool, wide, *copies(wide)))
         projected = _step(pool, wide, _step(pool, wide, new(wide), new(300 * _HIDDEN)))
         attended = norm(_HIDDEN, new(wide))
         free(*query_key_value, scores, probabilities, context, projected)
@@ -124,7 +138,7 @@ def engine_encoder(
     lengths: Sequence[int],
     capacity: int,
     draft: bool,
-    after_multiplying: Callable[[], object] = tuple,
+    after_multiplying: Callable[[], object] = lambda: None,
 ) -> Block:
     """Replays the engine's encoder on sentences of these lengths, longest first.
 
@@ -133,12 +147,12 @@ def engine_encoder(
     """
     new, free, parts = pool.allocate, pool.free, []
     shrink = 2 if draft else 1  # for float16
-    layers = _LAYERS - 1 if draft else _LAYERS
+    layers = LAYERS - 1 if draft else LAYERS
     batches = list(gpu_batches.encoder_batches(lengths, capacity, draft))
     indices = new(8 * sum(lengths) + 16 * sum(batch.tokens for batch in batches))
     for batch in batches:
         tokens = batch.tokens // shrink
-        wide, heads = tokens * _HIDDEN, tokens * _PADDED_HEADS
+        wide, heads = tokens * _HIDDEN, tokens * _WIDE_HEADS
         mask, embedded = new(4 * tokens), new(tokens * _EMBEDDED)
         free(new(tokens * _EMBEDDED))
         normalised, hidden, before = new(tokens * _EMBEDDED), new(wide), list[Block]()
@@ -147,7 +161,7 @@ def engine_encoder(
         for _ in range(layers):
             free(*before)
             before, attention = [hidden], [new(3 * heads)]
-            attention += [new(rows * each * _PADDED_HEADS // shrink) for rows, each in batch.groups]
+            attention += [new(rows * each * _WIDE_HEADS // shrink) for rows, each in batch.groups]
             if draft:  # joins the groups
                 attention[1:-1] = [_step(pool, heads, *attention[1:-1])]
             hidden = _step(pool, wide, _step(pool, wide, *attention))
@@ -181,10 +195,10 @@ def _engine_viterbi(pool: Allocator, lengths: Sequence[int]) -> None:
     scores = new(whole)
     last: list[list[Block]] = [[], [], []]
     for width in widths[1:]:
-        sources = new(4 * width * (_ENDINGS + 3 * _INNER))
-        starting = _step(pool, 4 * width * _ENDINGS, new(4 * width * _ENDINGS**2), *last[1])
+        sources = new(4 * width * (ENDINGS + 3 * INNER))
+        starting = _step(pool, 4 * width * ENDINGS, new(4 * width * ENDINGS**2), *last[1])
         free(*last[0])  # which a view kept alive
-        inner = _step(pool, 4 * width * _INNER, new(12 * width * _INNER), *last[2])
+        inner = _step(pool, 4 * width * INNER, new(12 * width * INNER), *last[2])
         free(new(width * _TAGS))
         last = [[sources], [starting], [inner]]
     free(*last[0], *last[1], *last[2])

@@ -20,10 +20,12 @@ from seglab.simulation.schedule import Amounts, Floats, Schedule, Stage
 from seglab.simulation.speeds import KERNEL_SECONDS, Rates
 
 _TIMELINE_BATCHES = 3
-# Arrays here have a row for each of these, and a column for each shape of batch.
+# Arrays here have a row for each host, and a column for each shape of batch.
 _HOSTS = speeds.FAST_HOST, speeds.USUAL_HOST, speeds.SLOW_HOST
 _USUAL = 1
-_LAUNCH, _WAIT, _OWN_WORK = np.array(_HOSTS).T[:, :, None]
+_LAUNCH = np.array([[host.launch] for host in _HOSTS])
+_WAIT = np.array([[host.wait] for host in _HOSTS])
+_OWN_WORK = np.array([[host.own_work] for host in _HOSTS])
 _DOUBT_POWER = np.array([[-1.0], [0.0], [1.0]])  # the fast host gets the fastest plausible GPU
 
 

@@ -6,12 +6,19 @@ from typing import NamedTuple
 import numpy as np
 
 from seglab.engine import gpu_batches
+from seglab.simulation.monpa_sizes import (
+    EMBEDDED,
+    ENDINGS,
+    EXPANDED,
+    FLOAT,
+    HIDDEN,
+    INNER,
+    LAYERS,
+    TAGS,
+    WIDE_HEADS,
+)
 from seglab.simulation.schedule import Floats, Kernels, Schedule, Stage
 
-_EMBEDDED, _HIDDEN, _EXPANDED, _TAGS = 128, 300, 1200, 222
-_WIDE_HEADS, _LAYERS = 12 * 32, 8  # the engine widens each head from 25
-_ENDINGS, _INNER = 123, 99  # its two kinds of tag
-_FLOAT = 4  # bytes
 # For any other length, torch pads the mask: a fill, and for several rows a copy.
 _MASK_ALIGNMENT = 8
 
@@ -88,7 +95,7 @@ def _stages(batches: _Batches, draft: bool) -> list[Stage]:
 
 
 def _encoder(batches: _Batches, draft: bool) -> list[Kernels]:
-    dtype, layers = ("float16", _LAYERS - 1) if draft else ("float32", _LAYERS)
+    dtype, layers = ("float16", LAYERS - 1) if draft else ("float32", LAYERS)
     passes, positions, number = batches.passes, batches.positions, np.dtype(dtype).itemsize
 
     def linear(inputs: int, outputs: int) -> Kernels:
@@ -98,33 +105,33 @@ def _encoder(batches: _Batches, draft: bool) -> list[Kernels]:
     def elementwise(launches: int, numbers_a_position: int) -> Kernels:
         return Kernels(launches * passes, number * numbers_a_position * positions)
 
-    heads = number * positions * _WIDE_HEADS
+    heads = number * positions * WIDE_HEADS
     layer = [
-        linear(_HIDDEN, 3 * _WIDE_HEADS),
+        linear(HIDDEN, 3 * WIDE_HEADS),
         Kernels(batches.mask_launches),
-        Kernels(batches.groups, 4 * heads, 4 * batches.pairs * _WIDE_HEADS, "attention", dtype),
-        linear(_WIDE_HEADS, _HIDDEN),
-        elementwise(4, 10 * _HIDDEN),  # two residuals and two norms
-        linear(_HIDDEN, _EXPANDED),
-        elementwise(1, 2 * _EXPANDED),
-        linear(_EXPANDED, _HIDDEN),
+        Kernels(batches.groups, 4 * heads, 4 * batches.pairs * WIDE_HEADS, "attention", dtype),
+        linear(WIDE_HEADS, HIDDEN),
+        elementwise(4, 10 * HIDDEN),  # two residuals and two norms
+        linear(HIDDEN, EXPANDED),
+        elementwise(1, 2 * EXPANDED),
+        linear(EXPANDED, HIDDEN),
     ]
-    scores = _FLOAT * batches.tokens * _TAGS
+    scores = FLOAT * batches.tokens * TAGS
     ends = [
-        elementwise(7, 9 * _EMBEDDED),  # the mask and the embeddings
-        linear(_EMBEDDED, _HIDDEN),
-        linear(_HIDDEN, _TAGS),
+        elementwise(7, 9 * EMBEDDED),  # the mask and the embeddings
+        linear(EMBEDDED, HIDDEN),
+        linear(HIDDEN, TAGS),
         Kernels(passes + np.where(passes > 1, 3, 2), 7 * scores),  # it gathers and levels them
     ]
     if draft:
-        layer.append(elementwise(1, 2 * _WIDE_HEADS))  # it joins the groups
-        ends += [elementwise(2, 5 * _HIDDEN), Kernels(1, 1.5 * scores)]  # the guess, and float32
+        layer.append(elementwise(1, 2 * WIDE_HEADS))  # it joins the groups
+        ends += [elementwise(2, 5 * HIDDEN), Kernels(1, 1.5 * scores)]  # the guess, and float32
     return [*(each.times(layers) for each in layer), *ends]
 
 
 def _viterbi(batches: _Batches) -> list[Kernels]:
-    tokens, scores = batches.tokens, _FLOAT * batches.tokens * _TAGS
-    tables = _FLOAT * tokens * (_ENDINGS**2 + 3 * _INNER)
+    tokens, scores = batches.tokens, FLOAT * batches.tokens * TAGS
+    tables = FLOAT * tokens * (ENDINGS**2 + 3 * INNER)
     return [
         Kernels(7 * (batches.longest - 1), 2 * tables + 11 * scores),
         Kernels(3 * batches.longest, 6 * scores),

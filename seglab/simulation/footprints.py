@@ -63,8 +63,9 @@ class Workload(NamedTuple):
         return replace(failure, own_tensors=others)
 
     def only(self, batches: Iterable[int]) -> "Workload":
-        starts, sizes = self.padding.starts, self.padding.sizes[batches := list(batches)]
-        kept = np.concatenate(list(map(np.arange, starts[batches], starts[batches] + sizes)))
+        batches = list(batches)
+        starts, sizes = self.padding.starts[batches], self.padding.sizes[batches]
+        kept = np.concatenate(list(map(np.arange, starts, starts + sizes)))
         padding = Padding.of_sizes(self.padding.lengths[kept], sizes)
         return self._replace(padding=padding, rows=None if self.rows is None else self.rows[kept])
 
@@ -89,7 +90,7 @@ class Footprint:
     most_shapes, groups = 420, 300
 
     def load(self, pool: Allocator, workspace: tuple[int, ...]) -> None:
-        """Its first call, which decides where its weights and cuBLAS's workspace lie."""
+        """Replays its first call, which decides where its weights and cuBLAS's workspace lie."""
         raise NotImplementedError
 
     def replay(
@@ -191,7 +192,7 @@ class _Engine(Footprint):
                     capacity = min(capacity, costs[end] - costs[first]) // 2
 
     def schedules(self, work: Workload, card: Card) -> list[Schedule]:
-        """Of the batches as it plans them, so with none halved."""
+        """The schedule of the batches as it plans them, so with none halved."""
         batches: list[tuple[tuple[int, ...], int]] = []
 
         def note(_: object, tokens: tuple[int, ...], capacity: int, draft: bool) -> bool:

@@ -150,13 +150,13 @@ def _replay(
         afters.append(attempts.after)
         attempts.peak = NOTHING
         if not fitted:
-            _Attempts(unlimited := Allocator(pool=loaded.pool))(*attempts.failed)
+            unlimited = Allocator(pool=loaded.pool)
+            attempts.repeat_failed(unlimited)
             failure = work.out_of_memory(card, len(sizes) - 1, size, unlimited.reserved)
             if failure.needed and isinstance(pool, _RecordingAllocator):
                 its_peaks = Reading(unlimited.reserved, unlimited.peak_allocated)
-                _Attempts(again := _RecordingAllocator(its_peaks, inf, loaded.pool, False))(
-                    *attempts.failed
-                )
+                again = _RecordingAllocator(its_peaks, inf, loaded.pool, falling=False)
+                attempts.repeat_failed(again)
                 later = again.pool()[len(again.most_allocated) :]  # segments, which are free again
                 pool.needed = again.most_allocated + later
             break
@@ -168,27 +168,33 @@ class _Attempts:
 
     def __init__(self, pool: Allocator) -> None:
         self._pool, self.peak, self.after = pool, NOTHING, NOTHING
-        self.failed: tuple[Any, ...] = ()
+        self._failed: tuple[Any, ...] = ()
         # A batch frees all that it takes, so until the segments change, its shape decides its peak.
         self._known: dict[tuple[Any, ...], Reading] = {}
 
     def __call__(self, *call: Any) -> bool:
         peak, fitted = self._known.get(call), True
         if peak is None:
-            pool, (batch, *shape), opened = self._pool, call, self._pool.segments_opened
+            batch, *shape = call
+            pool, opened = self._pool, self._pool.segments_opened
             pool.reset_peaks()
             try:
                 batch(pool, *shape)
             except CardIsFull:
                 pool.free_tensors()
                 pool.empty_cache()
-                self.failed, fitted = call, False
+                self._failed, fitted = call, False
             peak = self._known[call] = Reading(pool.peak_reserved, pool.peak_allocated)
             self.after = Reading(pool.reserved, pool.allocated)
             if pool.segments_opened != opened or not fitted:
                 self._known.clear()
         self.peak = peak if self.peak is NOTHING else Reading(*map(max, self.peak, peak))
         return fitted
+
+    def repeat_failed(self, pool: Allocator) -> None:
+        """Replays the batch that ran out, in a pool that has room for it."""
+        batch, *shape = self._failed
+        batch(pool, *shape)
 
 
 def _traced(

@@ -22,8 +22,9 @@ def after_loading(load: Callable[[Allocator, tuple[int, ...]], None], card: Card
     try:
         load(pool, card.workspace)
     except CardIsFull:
-        load(pool := Allocator(pool=card.pool), card.workspace)
-        return Loaded(card.pool, 0, pool.reserved)
+        unlimited = Allocator(pool=card.pool)
+        load(unlimited, card.workspace)
+        return Loaded(card.pool, 0, unlimited.reserved)
     resident = max(pool.reserved - reserved, pool.allocated - allocated)
     pool.empty_cache()
     return Loaded(pool.pool(), resident, 0)

@@ -2,12 +2,17 @@
 
 import numpy as np
 
+from seglab.simulation.monpa_sizes import (
+    EMBEDDED,
+    EXPANDED,
+    FLOAT,
+    HEADS,
+    HIDDEN,
+    LAYERS,
+    TAGS,
+)
 from seglab.simulation.schedule import Floats, Kernels, Schedule, Shapes, Stage, matmul
 from seglab.text.batches import Padding
-
-_EMBEDDED, _HIDDEN, _EXPANDED, _TAGS = 128, 300, 1200, 222
-_HEADS, _LAYERS = 12, 8
-_FLOAT = 4  # bytes
 
 # Seconds on the usual host, from `benchmarks/host_work.py`.
 _CALL, _TOKENIZING, _ASSEMBLING = 250e-6, 1e-6, 0.5e-6  # a batch, and then each a token
@@ -23,7 +28,7 @@ def monpa_schedule(padding: Padding) -> Schedule:
 def _stages(size: Floats, width: Floats, real: Floats) -> list[Stage]:
     """For batches of `size` sentences, which have `real` tokens each and are padded to `width`."""
     tokens, steps = size * width, width - 1
-    table = _FLOAT * size * _TAGS * _TAGS  # the Viterbi's, of every tag against every tag
+    table = FLOAT * size * TAGS * TAGS  # the Viterbi's, of every tag against every tag
     viterbi = [Kernels(4 * steps, 4 * table * steps), Kernels(5)]
     return [
         Stage(waits=3, host_seconds=_CALL + _TOKENIZING * size * real),  # it copies the inputs in
@@ -38,22 +43,22 @@ def _stages(size: Floats, width: Floats, real: Floats) -> list[Stage]:
 
 def _encoder(size: Floats, width: Floats) -> list[Kernels]:
     tokens, copies = size * width, np.where(size > 1, 1.0, 0.0)  # one sentence needs fewer copies
-    hidden, scores = _FLOAT * tokens * _HIDDEN, _FLOAT * tokens * _HEADS * width
+    hidden, scores = FLOAT * tokens * HIDDEN, FLOAT * tokens * HEADS * width
     layer = [
-        matmul(4, tokens, _HIDDEN, _HIDDEN),  # the query, key, value and output
-        Kernels(2, 2 * scores + 4 * hidden, 4 * tokens * width * _HIDDEN, "batched_matmul"),
+        matmul(4, tokens, HIDDEN, HIDDEN),  # the query, key, value and output
+        Kernels(2, 2 * scores + 4 * hidden, 4 * tokens * width * HIDDEN, "batched_matmul"),
         Kernels(3, 6 * scores),  # scaling, masking and softmax
-        Kernels(3 * copies + 3, (3 * copies + 2) * 2 * hidden + 2 * _FLOAT * _HIDDEN**2),
+        Kernels(3 * copies + 3, (3 * copies + 2) * 2 * hidden + 2 * FLOAT * HIDDEN**2),
         Kernels(5, 12 * hidden),  # a bias, two residuals and two norms
-        matmul(1, tokens, _HIDDEN, _EXPANDED),
-        Kernels(1, 2 * _FLOAT * tokens * _EXPANDED),
-        matmul(1, tokens, _EXPANDED, _HIDDEN),
+        matmul(1, tokens, HIDDEN, EXPANDED),
+        Kernels(1, 2 * FLOAT * tokens * EXPANDED),
+        matmul(1, tokens, EXPANDED, HIDDEN),
     ]
     return [
-        Kernels(10 + copies, 14 * _FLOAT * tokens * _EMBEDDED),  # the mask and the embeddings
-        matmul(1, tokens, _EMBEDDED, _HIDDEN),
-        *(each.times(_LAYERS) for each in layer),
-        matmul(1, size, _HIDDEN, _HIDDEN),  # a pooled output, which nothing reads
-        matmul(1, tokens, _HIDDEN, _TAGS),
+        Kernels(10 + copies, 14 * FLOAT * tokens * EMBEDDED),  # the mask and the embeddings
+        matmul(1, tokens, EMBEDDED, HIDDEN),
+        *(each.times(LAYERS) for each in layer),
+        matmul(1, size, HIDDEN, HIDDEN),  # a pooled output, which nothing reads
+        matmul(1, tokens, HIDDEN, TAGS),
         Kernels(3),
     ]

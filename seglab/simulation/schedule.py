@@ -75,7 +75,7 @@ class Shapes(NamedTuple):
 
     @classmethod
     def of(cls, padding: Padding, chosen: NDArray[np.bool_] | slice = slice(None)) -> "Shapes":
-        """Of the `chosen` batches, which are all of them by default."""
+        """The shapes of the `chosen` batches, which are all of them by default."""
         base = int(padding.longest.max()) + 1
         codes = (padding.sizes * base + padding.longest)[chosen]
         distinct, shape, repeats = np.unique(codes, return_inverse=True, return_counts=True)

@@ -66,7 +66,10 @@ class Rates(NamedTuple):
         return Cost(arithmetic, memory)
 
     def _batched(self, kernels: Kernels, speed_up: float, least: Amounts) -> tuple[Floats, Floats]:
-        """The sum of the two times, in the place of the longer one."""
+        """A batched multiplication's times for arithmetic and for bytes.
+
+        They add up, and the clock counts only the longer one. So that one is given as their sum.
+        """
         arithmetic = kernels.flops / (self.batched_flops * speed_up)
         memory = kernels.bytes_moved / self.batched_bytes
         both, is_arithmetic = np.maximum(arithmetic + memory, least), arithmetic > memory
@@ -74,7 +77,7 @@ class Rates(NamedTuple):
 
 
 def _by_type(float32: float, float16: float, bfloat16: float, float64: float) -> dict[str, float]:
-    """From TFLOP/s."""
+    """FLOP a second by type, from TFLOP/s."""
     rates = {"float32": float32, "float16": float16, "bfloat16": bfloat16, "float64": float64}
     return {dtype: rate * 1e12 for dtype, rate in rates.items()}
 
@@ -113,7 +116,7 @@ RANGE = 0.8, 1.25  # times the fast host's time, and the slow host's
 
 
 def known_rates(card: Card) -> Rates | None:
-    """Those of the GPU's model, such as a T4's for "Tesla T4". A MIG slice has none."""
+    """The rates of the GPU's model, such as a T4's for "Tesla T4". A MIG slice has none."""
     words = re.split(r"\W", card.name)
     return None if "MIG" in words else next((RATES[e] for e in words if e in RATES), None)
 

@@ -309,10 +309,8 @@ def _largest(runs: Sequence[Run]) -> int:
 
 def _runs(runs: Mapping[int, Run], shown: int, lang: str) -> Part:
     lines = (" · ".join(data_line(run, lang) + where(run, lang)) for run in runs.values())
-    html, text = (
-        partial(runs_overview, runs, shown, lang),
-        runs_text_by_data([*runs.values()], lang),
-    )
+    html = partial(runs_overview, runs, shown, lang)
+    text = runs_text_by_data([*runs.values()], lang)
     return Part(html, text, partial(runs_charts, runs, shown, lang), [*dict.fromkeys(lines)])
 
 

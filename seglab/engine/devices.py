@@ -100,7 +100,7 @@ def release_cache(device: torch.device) -> None:
 
 
 def is_out_of_memory(error: BaseException) -> bool:
-    """Only CUDA has an exception class for this. Other devices are known by the error's text."""
+    """Whether memory ran out. Only CUDA has a class for that, so the text is read too."""
     signs = (
         "out of memory",
         "can't allocate memory",

@@ -22,7 +22,7 @@ _NUMBER_TAG = "Neu"
 
 @dataclass(frozen=True)
 class Rules:
-    """The defaults give monpa's own words."""
+    """What is done to a text before and after the model. The defaults give monpa's words."""
 
     dictionary: Dictionary = field(default_factory=Dictionary)
     match: str = "forced"

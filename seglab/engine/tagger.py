@@ -196,7 +196,7 @@ class _Decoder:
 
 
 def _level(emissions: Tensor) -> Tensor:
-    """Scores kept near zero lose no digits, which leaves monpa's rounding as the only doubt."""
+    """Shifts each token's best score to zero, so that sums along a path lose no digits."""
     return emissions.sub_(emissions.amax(dim=1, keepdim=True))
 
 

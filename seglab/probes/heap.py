@@ -19,7 +19,7 @@ class _HeapInfo(ctypes.Structure):
 
 
 def trim_heap() -> None:
-    """It does nothing where the C library is not glibc."""
+    """Gives free memory back to the system, where the C library is glibc."""
     with suppress(OSError, AttributeError, TypeError):
         libc = ctypes.CDLL(None)
         _release_end_of_threads_heap(libc)

@@ -24,7 +24,8 @@ ONE_PASS_NOISE = 0.05  # either way, standing in for the spread that a single pa
 
 
 def seconds(value: float, lang: str) -> str:
-    """
+    """A measured time, with its unit.
+
     >>> [seconds(value, "en") for value in (0.0042, 0.42, 4.157, 41.57, 4157)]
     ['4.2 ms', '0.42 s', '4.16 s', '41.6 s', '4,157 s']
     """
@@ -48,7 +49,8 @@ def three_figures(value: float) -> str:
 
 
 def ratio(value: float | None) -> str:
-    """
+    """A ratio of measured figures.
+
     >>> ratio(0.456), ratio(4.56), ratio(45.6)
     ('0.46×', '4.6×', '46×')
     """

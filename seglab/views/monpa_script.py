@@ -57,7 +57,7 @@ def has_script(settings: Settings) -> bool:
 
 
 def batching(settings: Settings, function: str) -> str:
-    """`function` is the name of the user's own strategy, if it is that."""
+    """The lines that batch and segment. `function` names the strategy, if it is the user's."""
     if not has_script(settings):
         raise SeglabError("batching.no_script", strategy=settings.title)
     if settings.strategy.own:

@@ -46,7 +46,7 @@ def with_free_names(script: str, variables: Mapping[str, object]) -> str:
 
 
 def _assigned(node: ast.AST) -> Iterator[str]:
-    """Leaves out a comprehension's variables, which are its own."""
+    """The names that the code assigns to. A comprehension's variables are its own."""
     if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
         yield node.id
     if not isinstance(node, ast.comprehension):

@@ -128,6 +128,7 @@ class ScoreTable(pd.DataFrame):
 
 
 def made_from(gold: str, dictionary: Dictionary, match: str) -> dict[str, Any]:
+    """What a table of scores records of its gold file and its dictionary."""
     entries = len(dictionary.tags)
     return {
         "gold": gold,

@@ -1,6 +1,7 @@
 """Reserved and allocated memory: through a run, and block by block."""
 
 from itertools import groupby
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -48,7 +49,7 @@ def trace_points(memory: MemoryTrace) -> Points:
     if memory.is_measured:
         start, ends = 0, np.cumsum([batch.seconds for batch in batches]).tolist()
     points: list[tuple[float, ...]] = [(start, *memory.before)]
-    size = -(-len(batches) // _MOST_PEAKS) or 1
+    size = max(1, ceil(len(batches) / _MOST_PEAKS))
     for first in range(0, len(batches), size):
         group = batches[first : first + size]
         end = ends[first + len(group) - 1]
@@ -76,7 +77,8 @@ def memory_chart(memory: MemoryTrace, settings: Settings, lang: str) -> Figure:
     legend(figure, list(zip(names, looks, strict=True)), top=30)
 
     across, reserved, allocated = points.T
-    right = start + ((end - start) * (1.25 if failure else 1) or 1)
+    length = (end - start) * 1.25 if failure else end - start  # with room for its mark
+    right = start + (length or 1)
     top = max(allocated.max(), 1 if apart else reserved.max(), 1)
     colour = _ALARM if memory.is_measured else _CAUTION
     if failure:
@@ -123,29 +125,21 @@ def pool_chart(pools: Pools, memory: MemoryTrace, settings: Settings, lang: str)
     }
     if bytes_in(pools.after, "user"):
         looks["user"] = _USERS, 1
-    widest = max(map(bytes_in, _moments(pools, memory).values())) or 1
-    moments = [(name, pool, widest) for name, pool in _moments(pools, memory).items()]
-    failure = memory.failure
+    by_name, failure = _moments(pools, memory), memory.failure
+    widest = max(map(bytes_in, by_name.values())) or 1
+    moments = [(name, pool, widest) for name, pool in by_name.items()]
     moments.append(("enlarged", pools.emptied, bytes_in(pools.emptied) or 1))
     for row, (name, pool, scale) in enumerate(moments):
-        spans: dict[Use, list[tuple[float, float]]] = {use: [] for use in looks}
-        outlines, start = [], 0.0
-        for segment in pool:
-            outlines.append((start, bytes_in((segment,)) / scale))
-            for use, blocks in groupby(segment, key=lambda block: block[1]):
-                spans[use].append((start, sum(size for size, _ in blocks) / scale))
-                start += spans[use][-1][1]
-        bar = row + 0.44, 0.46
-        for use, (colour, alpha) in looks.items():
-            axes.broken_barh(spans[use], bar, color=colour, alpha=alpha, linewidth=0)
-        axes.broken_barh(outlines, bar, facecolor="none", edgecolor=INK, lw=0.6, clip_on=False)
+        _draw_pool(axes, pool, scale, row, looks)
         label = say(f"simulation.pool_{name}", lang, batch=failure.batch + 1 if failure else 0)
         axes.text(0, row + 0.34, label)
-        reserved, free = bytes_in(pool), bytes_in(pool, "free")
-        sizes = {"reserved": format_size(reserved), "allocated": format_size(reserved - free)}
         if name == "enlarged":
-            sizes = {use: format_size(bytes_in(pool, use)) for use in ("weights", "workspace")}
-        key = "simulation.pool_held" if name == "enlarged" else "simulation.pool_sizes"
+            key = "simulation.pool_held"
+            uses: tuple[Use, ...] = "weights", "workspace"
+            sizes = {str(use): format_size(bytes_in(pool, use)) for use in uses}
+        else:
+            key, reserved, free = "simulation.pool_sizes", bytes_in(pool), bytes_in(pool, "free")
+            sizes = {"reserved": format_size(reserved), "allocated": format_size(reserved - free)}
         if name == "needed" and failure:
             key, sizes["room"] = "simulation.pool_over", format_size(failure.room)
             axes.vlines(failure.room / scale, row + 0.38, row + 0.96, color=_ALARM, linewidth=2)
@@ -157,12 +151,29 @@ def pool_chart(pools: Pools, memory: MemoryTrace, settings: Settings, lang: str)
     return figure
 
 
+def _draw_pool(
+    axes: Axes, pool: Pool, scale: int, row: int, looks: dict[Use, tuple[str, float]]
+) -> None:
+    """Its segments end to end, in a row that is `scale` bytes wide."""
+    spans: dict[Use, list[tuple[float, float]]] = {use: [] for use in looks}
+    outlines, start = [], 0.0
+    for segment in pool:
+        outlines.append((start, bytes_in((segment,)) / scale))
+        for use, blocks in groupby(segment, key=lambda block: block[1]):
+            spans[use].append((start, sum(size for size, _ in blocks) / scale))
+            start += spans[use][-1][1]
+    bar = row + 0.44, 0.46
+    for use, (colour, alpha) in looks.items():
+        axes.broken_barh(spans[use], bar, color=colour, alpha=alpha, linewidth=0)
+    axes.broken_barh(outlines, bar, facecolor="none", edgecolor=INK, lw=0.6, clip_on=False)
+
+
 def _moments(pools: Pools, memory: MemoryTrace) -> dict[str, Pool]:
     """The pools to draw, each by the end of its wording key."""
     moments = {}
     if pools.needed:
         moments["needed"] = pools.needed
-    if memory.failure and not memory.peaks:  # how far it got is then on no table
+    if memory.failure and not memory.peaks:  # no table has its peaks
         if not pools.needed:
             moments["ran_out"] = pools.peak
     else:
@@ -177,8 +188,10 @@ def _moments(pools: Pools, memory: MemoryTrace) -> dict[str, Pool]:
 def simulation_charts(
     memory: MemoryTrace, pools: Pools, settings: Settings, lang: str
 ) -> dict[str, Figure]:
-    drawn = memory_chart(memory, settings, lang), pool_chart(pools, memory, settings, lang)
-    return dict(zip(("memory-simulated", "pool-simulated"), drawn, strict=True))
+    return {
+        "memory-simulated": memory_chart(memory, settings, lang),
+        "pool-simulated": pool_chart(pools, memory, settings, lang),
+    }
 
 
 def _draw_curves(

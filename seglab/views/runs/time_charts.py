@@ -57,7 +57,7 @@ def label_margin(bars: Sequence[TimeBar]) -> int:
 
 
 def draw_times(axes: Axes, bars: Sequence[TimeBar], lang: str) -> None:
-    """An estimate's bar is hatched. It has no whisker, since all share one assumed host."""
+    """Draws the bars. An estimate's is hatched, with no whisker, since all assume one host."""
     width, right = axes.bbox.width, 0.0
     for slot, bar in enumerate(bars):
         end, text = 0.0, bar.outcome

@@ -28,7 +28,7 @@ _NOTICEABLE_SECONDS = 0.01
 
 
 def time_tile(run: Run, lang: str) -> Markup:
-    """Its time on the device in view. One that failed says so first."""
+    """A run's time on the device in view, or else how it failed."""
     is_slow_to_plan = run.strategy_seconds > max(_NOTICEABLE_SECONDS, ONE_PASS_NOISE * run.seconds)
     planning = own_time(run, lang) if is_slow_to_plan else None
     name, estimate = measured_time_name([run], lang), run.estimate

@@ -217,7 +217,7 @@ def present(given: Any, lang: str) -> Part:
             return Part(inline_either(chart(), chart(590)), charts=lambda: {"stages": chart()})
         case Tuning(sweep=sweep):
             page, text = partial(tuning_view, result, lang), tuning_text(result, lang)
-            charts = partial(tuning_charts, sweep, result.chosen, lang)
+            charts = partial(tuning_charts, result, lang)
             return Part(
                 page,
                 text,

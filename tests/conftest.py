@@ -164,14 +164,21 @@ def pair(tmp_path):
 
 @pytest.fixture(scope="session")
 def made_up():
-    """A Tuning from invented speeds by size. A status in place of speeds is a size never run."""
+    """A Tuning from invented speeds by size. A status in place of speeds is a size never run.
+
+    In place of a size, a key can be ("sorted", size) or ("budget", tokens).
+    """
 
     def make(speeds, *, cut=1000, fast=1000, limit=None, kind="cpu", name="Test CPU"):
-        def trial(size, found):
-            settings, forecast = Settings.of("chunked", batch_size=size), size * 6 * MIB
+        def trial(key, found):
+            way, size = key if isinstance(key, tuple) else ("plain", key)
+            options = {"max_tokens" if way == "budget" else "batch_size": size}
+            settings = Settings.of("chunked", sort=way != "plain", memory_limit=limit, **options)
+            size = size // 50 if way == "budget" else size
+            known = {"forecast": size * 6 * MIB, "mean_size": size}
             if isinstance(found, str):
-                return Trial(settings, found, forecast=forecast)
-            return Trial(settings, speeds=tuple(found), peak=size * 5 * MIB, forecast=forecast)
+                return Trial(settings, found, **known)
+            return Trial(settings, speeds=tuple(found), peak=size * 5 * MIB, **known)
 
         sweep = Sweep(
             machine=Machine(kind, name, 2, "Linux", {}),
@@ -183,7 +190,7 @@ def made_up():
             cut=Trial(Settings.of("cut"), speeds=(cut,) * 3, peak=5 * MIB),
             fast=Trial(Settings.of("fast"), speeds=(fast,) * 3, peak=9 * MIB),
         )
-        return Tuning(sweep.choice.batch_size, 58.0, sweep.choice.peak, Check(9, 9), sweep)
+        return Tuning(sweep.choice, sweep.plain_choice, 58.0, sweep.choice.peak, Check(9, 9), sweep)
 
     return make
 

@@ -175,11 +175,11 @@ def test_lesson_2_runs_out_where_it_says(open_lesson):
     lesson.read_to("Find the bend")
     lesson.set("memory cap", "")
     lesson.set("GPU", "T4")
-    assert "the smallest past the bend" in lesson.click("Tune")
-    assert "the smallest past the bend" in lesson.read_to("What to notice")["text/plain"]
+    assert "It is past the bend" in lesson.click("Tune")
+    assert "It is past the bend" in lesson.read_to("What to notice")["text/plain"]
     lesson.click("this CPU")
     lesson.panel.set("seconds", 3)
-    chosen = re.search(r"Use batch size \d+", lesson.click("Find the batch size"))[0]
+    chosen = re.search(r"Use batch[^:]+", lesson.click("Find the best way"))[0]
 
     lesson.read_to("Exercise 3")
     lesson.click(

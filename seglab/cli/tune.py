@@ -1,4 +1,4 @@
-"""`seglab tune`: the batch size for a file."""
+"""`seglab tune`: the best way to batch a file."""
 
 import argparse
 
@@ -12,7 +12,7 @@ from seglab.cli.options import (
 )
 from seglab.cli.paths import OutputPath
 
-HELP = "find the batch size for monpa.cut_batch on your text, on this machine or a simulated GPU"
+HELP = "find the best way to batch your text, on this machine or a simulated GPU"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    """1 if the recommended size's words differ from `monpa.cut`'s. A simulation checks none."""
+    """1 if the results do not pass their check. A simulation checks none."""
     import seglab
     from seglab.tuning import SimulatedTuning
     from seglab.tuning.stored import tuning_json

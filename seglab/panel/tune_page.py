@@ -1,4 +1,4 @@
-"""The Tune page: curves for the device in view, and a size to take to the Batching page."""
+"""The Tune page: curves for the device in view, and an answer to take to the Batching page."""
 
 import time
 from contextlib import suppress
@@ -10,11 +10,10 @@ from seglab.panel.batching.state import BatchingState
 from seglab.panel.section import Section
 from seglab.panel.tune_simulation import TuneSimulation
 from seglab.progress import Steps
-from seglab.runs.options import SWITCHES
 from seglab.runs.strategies import CHUNKED
-from seglab.sizes import exact_size, parse_memory_limit
+from seglab.sizes import parse_memory_limit
 from seglab.tuning import DEFAULT_SECONDS, LEAST_SECONDS, Sweep
-from seglab.tuning.search import find_batch_size
+from seglab.tuning.search import measure_tuning
 from seglab.views.html import muted, tag
 from seglab.views.tuning import sweep_view
 from seglab.wording import say
@@ -86,7 +85,7 @@ class TunePage(Section[BatchingState]):
         self._next_redraw = 0
         try:
             rows, model = yield from self.lab.preparing_for(self.lab.model_selection.whole)
-            tuning = yield from find_batch_size(
+            tuning = yield from measure_tuning(
                 rows,
                 self.lab.device,  # cut_batch ignores a dictionary, so cut is timed without it too
                 model,
@@ -117,20 +116,17 @@ class TunePage(Section[BatchingState]):
             raise SeglabError("model.tuned_before_edit", name=self.lab.model.name)
         if state.current("tuning"):
             self.lab.select(self.lab.column, None)
-        self._set_up(state.tuning.value.batch_size, state.tuning.value.memory_limit)
+        self._set_up(state.tuning.value.options, state.tuning.value.memory_limit)
 
     def _take_simulated(self) -> None:
         if not (tuning := self.state.current("simulated_tuning")):
             raise SeglabError("tune.simulated_before_edit", name=self.lab.model.name)
         self.lab.select(self.lab.column, None)
-        self._set_up(tuning.batch_size, None)  # a cap would act on the real device
+        self._set_up(tuning.options, None)  # a cap would act on the real device
 
-    def _set_up(self, size: int, cap: int | None) -> None:
-        """Opens the Batching page with that size and cap, and the rows in their own order."""
+    def _set_up(self, options: dict[str, Any], cap: int | None) -> None:
+        """Opens the Batching page with those options and that cap."""
         state = self.state
-        state.strategy, state.batch_size, state.copies = CHUNKED.name, size, 1
-        for name in SWITCHES:
-            state.set(name, False)
-        state.limits = "batch_size"
-        state.cap = str(exact_size(cap)) if cap else ""
+        state.strategy, state.copies = CHUNKED.name, 1
+        state.set_options({**options, "memory_limit": cap})
         self.lab.page = "batching"

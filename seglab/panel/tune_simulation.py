@@ -5,7 +5,7 @@ from typing import Any
 from seglab.panel.batching.state import BatchingState
 from seglab.panel.section import Section
 from seglab.progress import finish
-from seglab.tuning.simulating import simulate_sizes
+from seglab.tuning.simulating import simulate_tuning
 
 
 class TuneSimulation(Section[BatchingState]):
@@ -35,5 +35,5 @@ class TuneSimulation(Section[BatchingState]):
             self.tell("model.none_chosen")
         elif state.to_tune:
             rows, model = state.to_tune
-            tuning = simulate_sizes(rows, model, state.card, state.get("tuning_limit"))
+            tuning = simulate_tuning(rows, model, state.card, state.get("tuning_limit"))
             state.keep_simulated_tuning(tuning)

@@ -1,4 +1,4 @@
-"""`seglab.tune`: from a DataFrame to a batch size, for this machine or for a simulated GPU."""
+"""`seglab.tune`: from a DataFrame to a way to batch, for this machine or for a simulated GPU."""
 
 import time
 from collections.abc import Hashable
@@ -13,7 +13,7 @@ from seglab.simulation.cards import find_card
 from seglab.text.columns import text_columns
 from seglab.tuning.records import DEFAULT_SECONDS, Tuning
 from seglab.tuning.simulated_records import SimulatedTuning
-from seglab.tuning.simulating import simulate_sizes
+from seglab.tuning.simulating import simulate_tuning
 
 
 def tune(
@@ -27,10 +27,11 @@ def tune(
     device: str = "auto",
     card: str | int | None = None,
 ) -> Tuning | SimulatedTuning:
-    """Find the batch size for the "chunked" strategy, on samples of this column.
+    """Find the best way to batch this column: sorted or not, and by size or by token budget.
 
-    The result's `batch_size` is the smallest within noise of the fastest. It has been run on the
-    longest sentences and checked against `monpa.cut`.
+    The result's `options` are keywords for `run`, `simulate` and `apply`: the simplest way within
+    noise of the fastest. Its `batch_size` is the best size for the rows in their own order. Both
+    have been run on their worst batches, and checked against one sentence at a time.
 
     Args:
         pair: A second column, as `run` takes it.
@@ -38,7 +39,7 @@ def tune(
         seconds: The time budget, however large the data.
         memory_limit: Such as "512 MiB". The recommendation uses at most 80% of it.
         card: A GPU to simulate, as `simulate` takes it. Then nothing is timed or checked, no budget
-            is needed, and `batch_size` is the smallest past the bend of the estimated speed.
+            is needed, and the answer is the simplest past the bend of the estimated speed.
     """
     if card is not None and device != "auto":
         raise SeglabError("tune.card_and_device", card=card, device=device)
@@ -47,16 +48,16 @@ def tune(
     rows = chosen.rows_of(*text_columns(df, column, pair))
     if card is not None:
         found = find_card(card)
-        return simulate_sizes(*prepare(chosen, rows), found, memory_limit, started=started)
+        return simulate_tuning(*prepare(chosen, rows), found, memory_limit, started=started)
 
     # Both import torch, which simulating monpa does without.
     from seglab.probes.context import RunContext
-    from seglab.tuning.search import find_batch_size
+    from seglab.tuning.search import measure_tuning
 
     context = RunContext.on(device)
     spent = time.perf_counter() - started
     rows, prepared = prepare(chosen, rows, context.device)
-    steps = find_batch_size(
+    steps = measure_tuning(
         rows,
         context,
         prepared,

@@ -1,5 +1,6 @@
-"""A tuning's record: raw speeds for each size, and the choice derived from them."""
+"""A measured tuning's record: raw speeds for each trial, and the choice derived from them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import hypot, sqrt
 from statistics import median, stdev
@@ -10,39 +11,33 @@ from seglab.models.base import BaseModel
 from seglab.models.check import Check
 from seglab.probes.machine import Machine
 from seglab.progress import rough_duration
-from seglab.runs.settings import Settings
 from seglab.sizes import format_size
+from seglab.tuning.answer import WORTHWHILE, Answer
+from seglab.tuning.ways import WAYS, Tried, Way
 from seglab.wording import Message
 
 DEFAULT_SECONDS, LEAST_SECONDS = 60, 2
-HEADROOM = 0.8  # the share of the memory limit that a recommendation may use
 
 # However quiet or noisy the machine, this much speed may be given up for a smaller batch.
 _LEAST_NOISE, _MOST_NOISE = 0.02, 0.05
-WORTHWHILE = 1.1  # times cut
 _MOSTLY_SPENT = 0.75  # of the budget
 
 Ending = Literal["time", "rivals", "rounds"]  # what a sweep ran out of
 
 
 @dataclass(frozen=True)
-class Trial:
-    """One batch size, or one of the references `cut` and `fast`.
+class Trial(Tried):
+    """One way to batch, or one of the references `cut` and `fast`.
 
-    `status` is "racing" while a size takes turns, and "slower" while it is too far behind to.
+    `status` is "racing" while it takes turns, and "slower" while it is too far behind to.
     It can be ruled out as "no_time", "no_headroom", "refused" or "out_of_memory".
     """
 
-    settings: Settings
     status: str = "racing"
     speeds: tuple[float, ...] = ()  # characters a second over the whole data, one from each round
     # Expected bytes, as a cap counts them.
-    peak: int | None = None  # for the whole data, in its own order
-    forecast: int | None = None  # for a full batch of the longest sentence
-
-    @property
-    def batch_size(self) -> int:
-        return self.settings.batch_size or 1
+    peak: int | None = None  # for the whole job
+    forecast: int | None = None  # for its worst batches
 
     @property
     def speed(self) -> float:
@@ -74,7 +69,7 @@ class Sweep:
     rows: int
     characters: int
     memory_limit: int | None
-    trials: tuple[Trial, ...]  # smallest first
+    trials: tuple[Trial, ...]  # by way, the simplest first, and then by size
     cut: Trial
     fast: Trial | None  # only for a model that the engine can stand in for
     peaks_are: str = "forecast"  # or "simulated"
@@ -89,19 +84,28 @@ class Sweep:
 
     @property
     def fastest(self) -> Trial | None:
-        return max(self._contenders, key=lambda trial: trial.speed, default=None)
+        return _fastest(self._contenders)
 
     @property
     def choice(self) -> Trial | None:
-        """The smallest size within noise of the fastest."""
-        if not (best := self.fastest):
-            return None
-        return next(
-            trial for trial in self._contenders if trial.speed >= best.speed * _level(trial, best)
-        )
+        """Of those within noise of the fastest, the simplest way at its smallest size.
+
+        Any way but the plain one must also be clearly faster than every plain size.
+        """
+        return _first_level(self._contenders)
+
+    @property
+    def plain_choice(self) -> Trial | None:
+        """The choice if it is a plain size, or else the choice among those alone."""
+        if (choice := self.choice) and choice.way == "plain":
+            return choice
+        return _first_level([trial for trial in self._contenders if trial.way == "plain"])
+
+    def leader(self, way: Way) -> Trial | None:
+        return _fastest([trial for trial in self._contenders if trial.way == way])
 
     def outcome(self, trial: Trial) -> str:
-        """A size's verdict by the latest speeds, which can differ from its `status`."""
+        """A trial's verdict by the latest speeds, which can differ from its `status`."""
         best = self.fastest
         if trial.is_ruled_out or not best:
             return trial.status
@@ -116,13 +120,11 @@ class Sweep:
 
 
 @dataclass(frozen=True)
-class Tuning:
-    """A recommended batch size for "chunked", and the measurements behind it."""
+class Tuning(Answer[Trial]):
+    """The best way to batch on a real device, and the measurements behind it."""
 
-    batch_size: int
-    seconds: float  # that the tuning took
-    peak_memory: int  # bytes, measured on a batch of the longest sentences
-    check: Check  # in which each sentence counts as a row
+    peak_memory: int  # bytes, measured on the worst batches
+    check: Check  # of `chosen` and `plain`. Each sentence counts as a row
     sweep: Sweep
     budget: float = 0  # seconds
     ending: Ending = "time"
@@ -132,82 +134,108 @@ class Tuning:
         return self.sweep.machine.device
 
     @property
-    def model(self) -> BaseModel:
-        return self.sweep.model
+    def changes_results(self) -> bool:
+        """Whether the check found a difference, so that the fastest way is no recommendation."""
+        return self.check.outcome == "different"
 
     @property
-    def memory_limit(self) -> int | None:
-        return self.sweep.memory_limit
+    def cut_seconds(self) -> float:
+        return self.seconds_of(self.sweep.cut)
 
-    @property
-    def chosen(self) -> Trial:
-        return next(trial for trial in self.sweep.trials if trial.batch_size == self.batch_size)
+    def seconds_of(self, trial: Trial) -> float:
+        return self.sweep.characters / trial.speed
 
-    @property
-    def forecast_seconds(self) -> float:
-        """The expected time for the whole data, at the recommended size."""
-        return self.sweep.characters / self.chosen.speed
-
-    @property
-    def times_cut(self) -> float:
-        return self.chosen.speed / self.sweep.cut.speed
-
-    @property
-    def batching_pays(self) -> bool:
-        """Whether the recommendation beats a plain loop over `monpa.cut` by a tenth or more."""
-        return self.batch_size > 1 and self.times_cut >= WORTHWHILE
+    def outcome(self, trial: Trial) -> str:
+        if trial is self.chosen:
+            return "differs" if self.changes_results else "chosen"
+        return "best_plain" if trial is self.plain else self.sweep.outcome(trial)
 
     def messages(self) -> list[Message]:
-        """The recommendation with its reason, its proof, and then whatever qualifies it."""
+        """The recommendation with its time, its reason, its proof, and whatever qualifies it."""
         sweep, chosen = self.sweep, self.chosen
-        best = sweep.fastest or chosen
-        why = "fastest" if best is chosen else "within_noise"
-        top = max(sweep.trials, key=lambda trial: trial.speed)
-        if top.speed > best.speed:  # a faster size was ruled out
-            why += "_usable"
         pays = "pays" if self.times_cut >= WORTHWHILE else "does_not_pay"
-        limited = "proof_limited" if self.memory_limit else "proof"
-        if self.check.doubt:
-            limited = "peaked"
         found = [
-            Message(f"tune.{why}", size=self.batch_size, fastest=best.batch_size),
             Message(
-                sweep.model.wording(f"tune.{pays}"),
-                times=self.times_cut,
+                "tune.changes_results" if self.changes_results else "tune.advice",
+                way=chosen.name,
                 rows=sweep.rows,
                 time=rough_duration(self.forecast_seconds),
             ),
-            Message(
-                sweep.model.wording(f"tune.{limited}"),
-                size=self.batch_size,
-                peak=format_size(self.peak_memory),
-                measure=Message(f"tune.measure_{sweep.kind}"),
-                limit=format_size(self.memory_limit or 0),
-                equal=self.check.equal_rows,
-                checked=self.check.checked_rows,
-            ),
+            *self.check.diagnosis,
+            *self._reasons(),
+            Message(self.model.wording(f"tune.{pays}"), times=self.times_cut),
+            self._proof(),
+            *self._left_out(),
         ]
-        found += self.check.diagnosis
-        beyond = next((each for each in sweep.trials if each.batch_size > best.batch_size), None)
-        if top.speed > best.speed:
-            reason = Message(f"tune.{top.status}")
-            found.append(Message("tune.faster_ruled_out", size=top.batch_size, reason=reason))
-        elif beyond and beyond.is_ruled_out and not beyond.speeds:
-            key = "tune.held_by_memory" if beyond.failed else "tune.held_by_time"
-            found.append(Message(key, size=beyond.batch_size))
         if len(chosen.speeds) < 3:
             found.append(Message("tune.rough", rounds=len(chosen.speeds)))
         if sweep.fast and sweep.fast.speed >= chosen.speed * WORTHWHILE:
-            time = rough_duration(sweep.characters / sweep.fast.speed)
+            time = rough_duration(self.seconds_of(sweep.fast))
             found.append(Message("tune.fast", times=sweep.fast.speed / chosen.speed, time=time))
         if self.seconds < _MOSTLY_SPENT * self.budget:
             found.append(Message(f"tune.no_more_{self.ending}", spent=self.seconds, of=self.budget))
+        return found
+
+    def _reasons(self) -> list[Message]:
+        chosen, best = self.chosen, self.sweep.fastest or self.chosen
+        why = "fastest"
+        if best is not chosen:
+            why = "within_noise" if best.way == chosen.way else "simpler"
+        top = max(self.sweep.trials, key=lambda trial: trial.speed)
+        usable = "_usable" if top.speed > best.speed else ""
+        found = [Message(f"tune.{why}{usable}", fastest=best.label)]
+        if chosen is not self.plain:
+            found.append(Message("tune.beats_plain", times=self.times_plain, size=self.batch_size))
+        if usable:
+            reason = Message(f"tune.{top.status}")
+            found.append(Message("tune.faster_ruled_out", way=top.name, reason=reason))
+        return found
+
+    def _proof(self) -> Message:
+        key = "proof_limited" if self.memory_limit else "proof"
+        return Message(
+            self.model.wording("tune.peaked" if self.check.doubt else f"tune.{key}"),
+            peak=format_size(self.peak_memory),
+            measure=Message(f"tune.measure_{self.sweep.kind}"),
+            limit=format_size(self.memory_limit or 0),
+            equal=self.check.equal_rows,
+            checked=self.check.checked_rows,
+        )
+
+    def _left_out(self) -> list[Message]:
+        """What might be faster, but was never timed."""
+        trials, best = self.sweep.trials, self.sweep.fastest or self.chosen
+        found = [self.only_plain] if self.only_plain else []
+        larger = [each for each in trials[trials.index(best) + 1 :] if each.way == best.way]
+        untried = [
+            each for each in trials if each.way != "plain" and not self.sweep.leader(each.way)
+        ]
+        for trial in *larger[:1], *untried[:1]:
+            if trial.is_ruled_out and not trial.speeds:
+                key = "tune.held_by_memory" if trial.failed else "tune.held_by_time"
+                found.append(Message(key, way=trial.name))
         return found
 
     def __repr__(self) -> str:
         return f"<Tuning on {self.device}: {' '.join(map(str, self.messages()))}>"
 
 
+def _fastest(trials: Sequence[Trial]) -> Trial | None:
+    return max(trials, key=lambda trial: trial.speed, default=None)
+
+
+def _first_level(trials: Sequence[Trial]) -> Trial | None:
+    if not (best := _fastest(trials)):
+        return None
+    level = [trial for trial in trials if trial.speed >= best.speed * _level(trial, best)]
+    plain = _fastest([trial for trial in trials if trial.way == "plain"])
+    if not plain or level[0].way == "plain":
+        return level[0]
+    return next(trial for trial in level if plain.speed < trial.speed * _level(plain, trial))
+
+
 def _level(trial: Trial, best: Trial) -> float:
     """The least share of the best speed that is still within noise of it."""
+    if WAYS.index(trial.way) < WAYS.index(best.way):  # their samples are of other batches
+        return 1 - _MOST_NOISE
     return 1 - min(max(2 * hypot(trial.error, best.error), _LEAST_NOISE), _MOST_NOISE)

@@ -1,41 +1,14 @@
-"""Which sizes to try, and which of the data's own batches to time for each."""
+"""Which of a plan's own batches to time."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from seglab.text.batches import Integers, Padding
 from seglab.text.rows import Rows
 
-_LARGEST = 1024
-_LEAST_STEP = 1.25  # times the size below
 _GOLDEN = 0.6180339887  # steps of this size cover 0 to 1 evenly, however few are taken
-
-
-def sizes_to_try(rows: Rows, fits: Callable[[Padding], bool]) -> list[int]:
-    """The powers of two, the number of sentences, and the largest size whose worst batch fits."""
-    count = min(len(rows.sentences), _LARGEST)
-    fitting = bisect_right(range(1, count + 1), False, key=lambda n: not fits(worst_batch(rows, n)))
-    sizes = [1]
-    for size in sorted({*(2**power for power in range(count.bit_length())), fitting, count}):
-        if _LEAST_STEP * sizes[-1] <= size <= count:
-            sizes.append(size)
-    return sizes
-
-
-def worst_batch(rows: Rows, size: int) -> Padding:
-    """A batch of that size, of the longest sentence. Then the same with one short sentence in it.
-
-    Padding makes some models need more memory, and others less.
-    """
-    lengths = np.full(2 * size, rows.model_lengths.max())
-    lengths[-1] = rows.model_lengths.min()
-    return Padding(lengths, np.array([0, size]))
-
-
-def longest_sentences(rows: Rows, size: int) -> list[int]:
-    return list(map(int, np.argsort(rows.model_lengths, kind="stable")[-size:]))
 
 
 def tokens(padding: Padding) -> Integers:
@@ -43,20 +16,36 @@ def tokens(padding: Padding) -> Integers:
     return padding.sizes * (padding.longest + 2)
 
 
-def sample_batches(padding: Padding, wanted: float, turn: int) -> list[int]:
+def sample_batches(padding: Padding, wanted: float, turn: int, *, least: int = 1) -> list[int]:
     """Whole batches of about `wanted` tokens in all, evenly spread from shortest to longest.
 
     Whole batches keep the padding that the real run will have. Each turn takes other ones, so
     the spread between turns shows the sampling error as well as the machine's noise.
     """
     work, sizes = tokens(padding), padding.sizes
-    full = np.flatnonzero(sizes == sizes[0])  # a short last batch is not typical
-    count = max(1, round(wanted / work[full].mean()))
+    is_last_short = len(sizes) > 1 and sizes[-1] < sizes[-2]  # and so not typical
+    full = np.arange(len(sizes) - 1 if is_last_short else len(sizes))
+    count = max(least, round(wanted / work[full].mean()))
     if count >= len(sizes):
         return list(range(len(sizes)))
-    by_length = full[np.argsort(work[full], kind="stable")]
+    by_length = full[np.argsort(padding.longest[full], kind="stable")]
     offset = (0.5 + turn * _GOLDEN) % 1
-    return [int(by_length[int((at + offset) * len(full) / count)]) for at in range(count)]
+    spread = [int(by_length[int((at + offset) * len(full) / count)]) for at in range(count)]
+    return _balanced(spread, work, sizes) if count > 1 else spread
+
+
+def _balanced(batches: list[int], work: Integers, sizes: Integers) -> list[int]:
+    """The sample with one batch swapped, so that its tokens a sentence are nearest the plan's.
+
+    Its time then scales to the whole plan, whether a model pays by the token or by the sentence.
+    """
+    excess = work - sizes * (work.sum() / sizes.sum())
+    total = excess[batches].sum()
+    swapped = batches[int(np.argmax(np.sign(total) * excess[batches]))]
+    kept = [batch for batch in batches if batch != swapped]
+    misses = np.abs(excess[kept].sum() + excess)
+    misses[kept] = np.inf
+    return batches if misses.min() >= misses[swapped] else [*kept, int(misses.argmin())]
 
 
 def as_rows(rows: Rows, numbers: Sequence[int]) -> Rows:

@@ -1,8 +1,9 @@
-"""Tuning for a simulated GPU: each size's time comes from the clock, and nothing is run."""
+"""Tuning for a simulated GPU: each trial's time comes from the clock, and nothing is run."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import cache
 
 from seglab.errors import SeglabError
 from seglab.models.base import BaseModel
@@ -15,16 +16,27 @@ from seglab.simulation.estimate import Estimate
 from seglab.simulation.footprints import CannotSimulate, Workload
 from seglab.simulation.forecast import forecast
 from seglab.sizes import format_size, parse_memory_limit
-from seglab.text.batches import Padding
 from seglab.text.rows import Rows
-from seglab.tuning.records import HEADROOM
-from seglab.tuning.samples import sizes_to_try, worst_batch
-from seglab.tuning.simulated_records import SimulatedTrial, SimulatedTuning, past_the_bend
+from seglab.tuning.answer import HEADROOM
+from seglab.tuning.simulated_records import (
+    SimulatedTrial,
+    SimulatedTuning,
+    best_plain,
+    past_the_bend,
+)
+from seglab.tuning.ways import (
+    Shape,
+    longest_batch,
+    other_ways,
+    sizes_to_try,
+    why_only_plain,
+    worst_shapes,
+)
 
 _ENDLESS = 2**60  # bytes, so that a size that does not fit still shows what it needs
 
 
-def simulate_sizes(
+def simulate_tuning(
     rows: Rows,
     model: BaseModel,
     card: Card,
@@ -37,15 +49,16 @@ def simulate_sizes(
     limit = None if memory_limit is None else parse_memory_limit(memory_limit)
     rows.require_text()
     try:
-        trials = list(_trials(rows, model, card, limit))
+        trials = _trials(rows, model, card, limit)
     except CannotSimulate as error:
         why = error.message.fields["why"]
         raise CannotSimulate("tune.no_profile", name=model.name, why=why) from None
-    # Replaying a whole job is slow, so only the choice is. Its earlier batches can leave gaps.
-    while chosen := past_the_bend(trials):
-        if (job := simulate_rows(rows, chosen.settings, card)).fits:
+    # Replaying a whole job is slow, so only the choices are. Earlier batches can leave gaps.
+    while (plain := best_plain(trials)) and (chosen := past_the_bend(trials)):
+        failing = (e for e in (plain, chosen) if not simulate_rows(rows, e.settings, card).fits)
+        if not (refused := next(failing, None)):
             break
-        trials[trials.index(chosen)] = replace(chosen, status="refused")
+        trials[trials.index(refused)] = replace(refused, status="refused")
     else:
         raise SeglabError(
             "tune.nothing_fits_card",
@@ -59,30 +72,46 @@ def simulate_sizes(
         characters=rows.characters,
         trials=tuple(trials),
         chosen=chosen,
-        job_peak=job.peak_reserved,
+        plain=plain,
+        only_plain=why_only_plain(rows, model),
+        job_peak=simulate_rows(rows, chosen.settings, card).peak_reserved,
         cut=clock.estimate(Settings.of(BASELINE, model).workload(rows), card),
         fast=_engine_estimate(rows, model, card, limit),
         seconds=time.perf_counter() - started,
     )
 
 
-def _trials(
-    rows: Rows, model: BaseModel, card: Card, limit: int | None
-) -> Iterator[SimulatedTrial]:
-    """Sizes from the smallest up, as far as the first that leaves no headroom."""
+def _trials(rows: Rows, model: BaseModel, card: Card, limit: int | None) -> list[SimulatedTrial]:
+    """Each way from its smallest size up, as far as the first that leaves no headroom."""
     room = card.limit(limit)
     allowed = min(HEADROOM * room, model.footprint.margin.within(room))
 
-    def peak_of(worst: Padding) -> int:
-        return forecast(Workload(model.footprint, worst), card._replace(usable=_ENDLESS)).demand
+    @cache
+    def peak_of(shape: Shape) -> int:
+        work = Workload(model.footprint, shape.batches(rows))
+        return forecast(work, card._replace(usable=_ENDLESS)).demand
 
-    for size in sizes_to_try(rows, lambda worst: peak_of(worst) <= allowed):
-        settings = Settings.of(CHUNKED, model, batch_size=size, memory_limit=limit)
-        peak = peak_of(worst_batch(rows, size))
-        estimate = clock.estimate(settings.workload(rows), card)
-        yield SimulatedTrial(settings, estimate, peak, "fits" if peak <= allowed else "no_headroom")
-        if peak > allowed:
-            return
+    def climbing(ladder: Iterable[Settings]) -> Iterator[SimulatedTrial]:
+        for settings in ladder:
+            peak = max(map(peak_of, worst_shapes(rows, settings, card)))
+            padding = settings.padding(rows)
+            yield SimulatedTrial(
+                settings,
+                clock.estimate(Workload(model.footprint, padding, limit), card),
+                peak,
+                "fits" if peak <= allowed else "no_headroom",
+                mean_size=float(padding.sizes.mean()),
+            )
+            if peak > allowed:
+                return
+
+    sizes = sizes_to_try(rows, lambda shape: peak_of(shape) <= allowed)
+    chunked = Settings.of(CHUNKED, model, batch_size=1, memory_limit=limit)
+    trials = list(climbing(replace(chunked, batch_size=size) for size in sizes))
+    if plain := past_the_bend(trials):
+        for ladder in other_ways(rows, plain.settings, sizes):
+            trials += climbing(ladder)
+    return trials
 
 
 def _engine_estimate(
@@ -92,5 +121,5 @@ def _engine_estimate(
     if not FAST.model_for(model):
         return None
     work = Settings.of(FAST, model, memory_limit=limit).workload(rows)
-    alone = Workload(work.footprint, worst_batch(rows, 1), limit)
+    alone = Workload(work.footprint, longest_batch(rows, 1).batches(rows), limit)
     return clock.estimate(work, card) if forecast(alone, card).fits else None

@@ -2,12 +2,13 @@
 
 from dataclasses import asdict
 
+from seglab.files.migrations.tunings import MIGRATIONS
 from seglab.files.stored import StoredFormat
 from seglab.simulation.estimate import Estimate, rounded
 from seglab.tuning.records import Sweep, Trial, Tuning
 from seglab.tuning.simulated_records import SimulatedTuning
 
-_MEASURED = StoredFormat(name="seglab tuning")
+MEASURED = StoredFormat(name="seglab tuning", migrations=MIGRATIONS)
 # A format of its own, so that no script takes an estimate for a measurement.
 _SIMULATED = StoredFormat(name="seglab simulated tuning")
 
@@ -15,16 +16,18 @@ _SIMULATED = StoredFormat(name="seglab simulated tuning")
 def tuning_json(tuning: Tuning | SimulatedTuning) -> str:
     if isinstance(tuning, SimulatedTuning):
         return _SIMULATED.text(_simulated(tuning)).rstrip()
-    return _MEASURED.text(_measured(tuning)).rstrip()
+    return MEASURED.text(_measured(tuning)).rstrip()
 
 
 def _measured(tuning: Tuning) -> dict[str, object]:
     sweep = tuning.sweep
     return {
         "model": sweep.model.name,
+        "options": tuning.options,
         "batch_size": tuning.batch_size,
         "batching_pays": tuning.batching_pays,
         "times_cut": tuning.times_cut,
+        "times_plain": tuning.times_plain,
         "peak_memory": tuning.peak_memory,
         "memory_limit": tuning.memory_limit,
         "forecast_seconds": tuning.forecast_seconds,
@@ -43,7 +46,7 @@ def _trial(trial: Trial, sweep: Sweep) -> dict[str, object]:
     has_caught_up = trial.status == "slower" and sweep.outcome(trial) != "slower"
     return {
         "strategy": trial.settings.strategy_name,
-        "batch_size": trial.settings.batch_size,
+        **trial.options,
         "status": "racing" if has_caught_up else trial.status,
         "characters_per_second": trial.speeds,
         "peak_memory": trial.peak,
@@ -54,7 +57,7 @@ def _trial(trial: Trial, sweep: Sweep) -> dict[str, object]:
 def _simulated(tuning: SimulatedTuning) -> dict[str, object]:
     trials = [
         {
-            "batch_size": trial.batch_size,
+            **trial.options,
             "outcome": tuning.outcome(trial),
             **_times(None if trial.is_ruled_out else trial.estimate),
             "forecast_memory": trial.peak,
@@ -64,9 +67,11 @@ def _simulated(tuning: SimulatedTuning) -> dict[str, object]:
     return {
         "model": tuning.model.name,
         "card": tuning.card.name,
+        "options": tuning.options,
         "batch_size": tuning.batch_size,
         "batching_pays": tuning.batching_pays,
         "times_cut": rounded(tuning.times_cut),
+        "times_plain": rounded(tuning.times_plain),
         "peak_memory": tuning.peak_memory,
         "job_peak": tuning.job_peak,
         "memory_limit": tuning.memory_limit,

@@ -6,26 +6,29 @@ from markupsafe import Markup
 
 from seglab.progress import rough_duration
 from seglab.sizes import format_size
-from seglab.tuning import Sweep, Trial, Tuning
+from seglab.tuning import SimulatedTuning, Sweep, Tuning
 from seglab.views.formatting import MISSING, ratio, seconds, text_table
-from seglab.views.html import folded, join, muted, note, stack, table, tag, tile, tiles
+from seglab.views.html import folded, muted, note, stack, table, tag, tile, tiles
 from seglab.views.images import chart_row
-from seglab.views.tuning_charts import how_known, tuning_charts
+from seglab.views.tuning_charts import how_known, sweep_charts, tuning_charts
 from seglab.wording import Message, say
 
-_COLUMNS = ("axis", "characters_a_second", "range", "rounds", "times_cut", "peak", "worst_peak")
+_COLUMNS = ("way", "characters_a_second", "range", "rounds", "times_cut", "peak", "worst_peak")
 
 
-def sweep_view(sweep: Sweep, lang: str, *, chosen: Trial | None = None) -> Markup:
+def sweep_view(sweep: Sweep, lang: str) -> Markup:
     """The curves so far."""
-    return chart_row(tuning_charts(sweep, chosen, lang).values())
+    return chart_row(sweep_charts(sweep, None, lang).values())
 
 
 def tuning_view(tuning: Tuning, lang: str) -> Markup:
+    advice, *details = tuning.messages()
+    tone = "bad" if tuning.changes_results else None if tuning.check.passed else "warn"
     return stack(
+        note(tag("b", advice.text(lang)), tone),
         _tiles(tuning, lang),
-        sweep_view(tuning.sweep, lang, chosen=tuning.chosen),
-        advice_note(tuning.messages(), lang, None if tuning.check.passed else "warn"),
+        chart_row(tuning_charts(tuning, lang).values()),
+        tag("div", paragraph(details, lang)),
         every_size(_figures(tuning, lang), _conditions(tuning, lang), lang),
     )
 
@@ -34,10 +37,20 @@ def tuning_text(tuning: Tuning, lang: str) -> str:
     return as_text(_figures(tuning, lang), _conditions(tuning, lang), tuning.messages(), lang)
 
 
-def advice_note(messages: Sequence[Message], lang: str, tone: str | None = None) -> Markup:
-    """The recommendation in bold, and then its details."""
-    advice, *details = (message.text(lang) for message in messages)
-    return note(join([tag("b", advice), *details], " " if lang == "en" else ""), tone)
+def paragraph(messages: Sequence[Message], lang: str) -> str:
+    return (" " if lang == "en" else "").join(each.text(lang) for each in messages)
+
+
+def way_tile(tuning: Tuning | SimulatedTuning, label: str, lang: str) -> Markup:
+    """The recommended size or budget, its order, and the best plain size if that is another."""
+    chosen = tuning.chosen
+    is_plain = chosen is tuning.plain
+    return tile(
+        say(label, lang),
+        chosen.amount.text(lang),
+        say("tune.is_sorted" if chosen.settings.sort else "tune.in_order", lang),
+        None if is_plain else say("tune.best_plain_is", lang, size=tuning.batch_size),
+    )
 
 
 def every_size(figures: list[list[str]], conditions: list[str], lang: str) -> Markup:
@@ -55,15 +68,14 @@ def as_text(
 ) -> str:
     head, *rows = figures
     sizes = text_table(head, rows, numeric=range(1, len(head) - 1))
-    return "\n".join([" · ".join(conditions), "", sizes, "", *(e.text(lang) for e in messages)])
+    advice, *details = (each.text(lang) for each in messages)
+    return "\n".join([advice, "", " · ".join(conditions), "", sizes, "", *details])
 
 
 def _tiles(tuning: Tuning, lang: str) -> Markup:
     sweep, limit = tuning.sweep, tuning.memory_limit
     return tiles(
-        tile(
-            say("tune.recommended", lang), f"{tuning.batch_size:,}", say("tune.for_chunked", lang)
-        ),
+        way_tile(tuning, "tune.differs" if tuning.changes_results else "tune.recommended", lang),
         tile(
             say(sweep.model.wording("batching.against_cut"), lang),
             ratio(tuning.times_cut),
@@ -85,17 +97,17 @@ def _tiles(tuning: Tuning, lang: str) -> Markup:
 
 
 def _figures(tuning: Tuning, lang: str) -> list[list[str]]:
-    """The head, each size, and the two references."""
+    """The head, each trial, and the two references."""
     sweep = tuning.sweep
     keys = [f"tune.{name}" for name in (*_COLUMNS, "outcome")]
     keys[_COLUMNS.index("times_cut")] = sweep.model.wording("batching.head_times_cut")
     lines = [[say(key, lang, how=how_known(sweep)) for key in keys]]
     for trial in (*sweep.trials, *sweep.references):
-        size, speeds = trial.settings.batch_size, trial.speeds
-        outcome = sweep.outcome(trial) if size or trial.failed else "reference"
+        is_reference, speeds = trial in sweep.references, trial.speeds
+        outcome = "reference" if is_reference and not trial.failed else tuning.outcome(trial)
         lines.append(
             [
-                f"{size:,}" if size else trial.settings.title.text(lang),
+                (trial.settings.title if is_reference else trial.label).text(lang),
                 f"{trial.speed:,.0f}" if speeds else MISSING,
                 f"{min(speeds):,.0f}–{max(speeds):,.0f}" if len(speeds) > 1 else MISSING,
                 str(len(speeds)),

@@ -1,6 +1,7 @@
 """What the charts of a measured and of a simulated tuning share. Batch size runs across."""
 
 from collections.abc import Iterable, Sequence
+from math import log2
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -9,12 +10,16 @@ from matplotlib.figure import Figure
 from seglab.runs.strategies import CHUNKED
 from seglab.sizes import MIB, format_size
 from seglab.tuning import HEADROOM, SimulatedTrial, Trial
-from seglab.views.charts import GREY, INK, ORANGE, new_chart, plain_numbers, text_width
+from seglab.tuning.ways import WAYS, Way
+from seglab.views.charts import INK, ORANGE, legend, new_chart, plain_numbers, text_width
 from seglab.wording import Message, say
 
 AnyTrial = Trial | SimulatedTrial
 
-_SIZES = {"height": 284, "left": 70, "right": 74, "top": 62, "bottom": 40}
+COLOURS: dict[Way, str] = {"plain": CHUNKED.colour, "sorted": "#56b4e9", "budget": "#b59f00"}
+_MARKERS: dict[Way, str] = {"plain": "o", "sorted": "s", "budget": "^"}
+_SIZES = {"height": 296, "left": 70, "right": 74, "top": 80, "bottom": 40}
+_KEY_TOP, _LEGEND_TOP = 30, 46
 _LEAST_RANGE = 16  # so that the first sizes do not fill the chart and then shrink
 _SPACE_ABOVE = 1.12
 _LONG_NUMBER = 100_000  # it would push the axis's name out of the chart
@@ -24,38 +29,46 @@ _LIMIT_IN_VIEW = 4  # times the curve's top; a higher limit would flatten the cu
 def size_chart(
     title: str, key: str, trials: Sequence[AnyTrial], chosen: AnyTrial | None, lang: str
 ) -> tuple[Figure, Axes]:
-    """An empty chart, with the recommended size and those ruled out. `key` goes under the title.
+    """An empty chart, with the recommendation and the trials ruled out. `key` goes under the title.
 
     Every label lies outside the axes, so that no line can cross one.
     """
     figure, axes = new_chart(title, **_SIZES)
-    sizes = [trial.batch_size for trial in trials]
+    places = [trial.typical_size for trial in trials]
     axes.set_xscale("log", base=2)
     plain_numbers(axes)
     axes.minorticks_off()
-    axes.set_xlim(0.75, 1.35 * max([*sizes, _LEAST_RANGE]))
+    axes.set_xlim(0.75, 1.35 * max([*places, _LEAST_RANGE]))
+    powers = (2**power for power in range(int(log2(max(places, default=1))) + 1))
+    sizes = sorted({*powers, *(trial.batch_size for trial in trials)})
     axes.set_xticks(sizes, _tick_labels(axes, sizes))
     axes.locator_params(axis="y", nbins=5)
     axes.grid(axis="y")
     across = axes.get_xaxis_transform()  # x is a size, y a share of the height
     if chosen:
-        axes.axvline(chosen.batch_size, color=INK, linewidth=1, alpha=0.45, zorder=1)
-        name = say("tune.use", lang, size=chosen.batch_size)
-        axes.text(chosen.batch_size, 1.03, name, transform=across, ha="center", weight="bold")
-    ruled_out: dict[str, list[str]] = {}
-    for trial in trials:
-        if trial.is_ruled_out:
-            colour, size = GREY if trial.status == "no_time" else ORANGE, trial.batch_size
-            axes.plot(size, 0.05, "X", color=colour, ms=10, markeredgewidth=0, transform=across)
-            ruled_out.setdefault(trial.status, []).append(f"{size:,}")
-    reasons = (
-        say("tune.ruled_out", lang, sizes=", ".join(sizes), reason=Message(f"tune.{status}"))
-        for status, sizes in ruled_out.items()
-    )
-    axes.set_xlabel(" · ".join([say("tune.axis", lang), *reasons]))
-    place: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points"}
-    axes.annotate(key, (0, 1), (-_SIZES["left"], _SIZES["top"] - 30), alpha=0.75, **place)
+        axes.axvline(chosen.typical_size, color=INK, linewidth=1, alpha=0.45, zorder=1)
+        name = say("tune.use", lang, way=chosen.label)
+        axes.text(chosen.typical_size, 1.03, name, transform=across, ha="center", weight="bold")
+    ruled_out = [trial for trial in trials if trial.is_ruled_out]
+    for trial in ruled_out:
+        place = trial.typical_size, 0.05 + 0.06 * WAYS.index(trial.way)
+        axes.plot(*place, "X", color=COLOURS[trial.way], ms=9, mew=0, transform=across)
+    reasons = dict.fromkeys(say(f"tune.{trial.status}", lang) for trial in ruled_out)
+    axis = say("tune.axis", lang)
+    axes.set_xlabel(f"{axis} · ✕ {' / '.join(reasons)}" if reasons else axis)
+    offset = -_SIZES["left"], _SIZES["top"] - _KEY_TOP
+    axes.annotate(key, (0, 1), offset, "axes fraction", "offset points", alpha=0.75)
     return figure, axes
+
+
+def way_legend(figure: Figure, trials: Sequence[AnyTrial], lang: str) -> None:
+    """Names the ways that these trials have."""
+    entries = {}
+    for trial in trials:
+        is_sorted_budget = trial.way == "budget" and trial.settings.sort
+        name = say("tune.way_budget_sorted" if is_sorted_budget else f"tune.way_{trial.way}", lang)
+        entries[name] = {"color": COLOURS[trial.way], "marker": _MARKERS[trial.way]}
+    legend(figure, list(entries.items()), _LEGEND_TOP)
 
 
 def speed_axis(axes: Axes, top: float, lang: str) -> None:
@@ -78,14 +91,16 @@ def memory_axis(
     axes.set(ylim=(0, _SPACE_ABOVE * top), ylabel=label)
 
 
-def curve(axes: Axes, points: Iterable[tuple[int, float, str]], linestyle: str = "-") -> None:
-    """A line through each size's value. Its outcome makes a size out of contention hollow."""
+def curves(axes: Axes, points: Iterable[tuple[AnyTrial, float, str]], linestyle: str = "-") -> None:
+    """A line for each way, through its trials' values. One out of contention is hollow."""
     points = list(points)
-    sizes, values = [point[0] for point in points], [point[1] for point in points]
-    axes.plot(sizes, values, color=CHUNKED.colour, linestyle=linestyle)
-    for size, value, outcome in points:
-        fill = CHUNKED.colour if outcome in ("chosen", "level") else "none"
-        axes.plot(size, value, "o", color=CHUNKED.colour, mfc=fill, ms=7, mew=1.5)
+    for way, colour in COLOURS.items():
+        if line := [(trial.typical_size, value) for trial, value, _ in points if trial.way == way]:
+            axes.plot(*zip(*line, strict=True), color=colour, linestyle=linestyle)
+    for trial, value, outcome in points:
+        colour, marker = COLOURS[trial.way], _MARKERS[trial.way]
+        fill = colour if outcome in ("chosen", "level") else "none"
+        axes.plot(trial.typical_size, value, marker, color=colour, mfc=fill, ms=6.5, mew=1.5)
 
 
 def levels(axes: Axes, lines: list[tuple[float, str, dict[str, Any]]]) -> None:

@@ -7,20 +7,20 @@ from seglab.tuning import SimulatedTuning
 from seglab.views.formatting import MISSING, about_times
 from seglab.views.html import muted, note, stack, tag, tile, tiles
 from seglab.views.images import chart_row
-from seglab.views.tuning import advice_note, as_text, every_size
+from seglab.views.tuning import as_text, every_size, paragraph, way_tile
 from seglab.views.tuning_simulated_charts import simulated_tuning_charts
 from seglab.wording import say
 
 
 def simulated_tuning_view(tuning: SimulatedTuning, lang: str) -> Markup:
-    space = " " if lang == "en" else ""
+    advice, *details = tuning.messages()
     return stack(
+        note(tag("b", advice.text(lang))),
         _tiles(tuning, lang),
         chart_row(simulated_tuning_charts(tuning, lang).values()),
-        advice_note(tuning.messages(), lang),
+        tag("div", paragraph([*details, *tuning.other_engine], lang)),
         *(note(each.text(lang), "warn") for each in tuning.model.warnings),
-        *(tag("div", each.text(lang)) for each in tuning.other_engine),
-        muted(space.join(each.text(lang) for each in tuning.caveats)),
+        muted(paragraph(tuning.caveats, lang)),
         every_size(_figures(tuning, lang), simulated_conditions(tuning, lang), lang),
     )
 
@@ -41,19 +41,14 @@ def simulated_conditions(tuning: SimulatedTuning, lang: str) -> list[str]:
 def _tiles(tuning: SimulatedTuning, lang: str) -> Markup:
     estimate, limit = tuning.chosen.estimate, tuning.memory_limit
     return tiles(
-        tile(
-            say("tune.recommended", lang),
-            f"{tuning.batch_size:,}",
-            tuning.chosen.settings.title.text(lang),
-            say("simulation.simulated", lang, card=tuning.card.name),
-        ),
+        way_tile(tuning, "tune.recommended", lang),
         tile(
             say(tuning.model.wording("batching.against_cut"), lang),
             about_times(tuning.times_cut).text(lang),
             say("tune.same_host", lang),
         ),
         tile(
-            say("tune.longest_batch", lang),
+            say("tune.proven_peak", lang),
             format_size(tuning.peak_memory),
             say("tune.measure_cuda", lang),
             say("tune.by_simulated", lang),
@@ -69,9 +64,9 @@ def _tiles(tuning: SimulatedTuning, lang: str) -> Markup:
 
 
 def _figures(tuning: SimulatedTuning, lang: str) -> list[list[str]]:
-    """The head, and each size."""
+    """The head, and each trial."""
     against = tuning.model.wording("batching.head_times_cut")
-    head = "tune.axis", "tune.estimated_time", against, "tune.gpu_busy", "tune.longest_batch"
+    head = "tune.way", "tune.estimated_time", against, "tune.gpu_busy", "tune.proven_peak"
     lines = [[say(key, lang) for key in (*head, "tune.outcome")]]
     for trial in tuning.trials:
         estimate = trial.estimate
@@ -82,7 +77,7 @@ def _figures(tuning: SimulatedTuning, lang: str) -> list[list[str]]:
         ]
         lines.append(
             [
-                f"{trial.batch_size:,}",
+                trial.label.text(lang),
                 *([MISSING] * len(times) if trial.is_ruled_out else times),
                 format_size(trial.peak),
                 say(f"tune.{tuning.outcome(trial)}", lang),

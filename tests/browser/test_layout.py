@@ -122,7 +122,7 @@ def test_no_text_is_clipped_on_any_page_or_tab(open_panel, runs, is_whole):
     for label in "EN", "Tune", "this CPU":  # the measured tuning, in place of the simulated one
         open_tab(panel, panel.button(label))
     panel.page.set_viewport_size({"width": WIDTHS[0], "height": 1700})
-    panel.shows("measured on the longest sentences")
+    panel.shows("On its worst batches")
     if found := panel.root.evaluate(FAULTS):
         faults["Tune", "this CPU"] = found
     assert not faults, "\n".join(map(str, faults.items()))

@@ -17,7 +17,7 @@ def test_the_command_on_a_big5_file(tmp_path, capsys):
     result = json.loads(capsys.readouterr().out)
     assert (result["rows"], result["memory_limit"]) == (2, 1024 * MIB)
     assert result["batch_size"] in (1, 2)
-    assert f"use {result['batch_size']}" in plot.read_text(encoding="utf-8")
+    assert f"use size {result['batch_size']}" in plot.read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(

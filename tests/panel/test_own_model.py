@@ -68,7 +68,7 @@ def test_a_model_changed_in_place_is_checked_afresh_and_can_be_tuned(open_lab, r
     panel.click("Run", "Tune", "this CPU")
     assert [run.check.passed for run in panel.lab.runs] == [False, True]
     panel.set("seconds", 2)
-    assert "are the same as one at a time" in panel.click("Find the batch size")
+    assert "are the same as one at a time" in panel.click("Find the best way")
     assert USE_IT in panel and "Outdated" not in panel.text
     network.half()
     panel.click("Batching", "Run", "Tune")
@@ -80,11 +80,11 @@ def test_each_model_keeps_its_own_tuning(open_lab, df):
         df, model=seglab.Model(lambda texts: texts, name="echo"), page="tune", card=None
     )
     panel.set("seconds", 2)
-    panel.click("Find the batch size")
+    panel.click("Find the best way")
     echos = panel.text
     panel.click("monpa")
     assert USE_IT not in panel and "echo" not in panel.text
-    panel.click("Find the batch size")
+    panel.click("Find the best way")
     assert USE_IT in panel and "model monpa" in panel.text
     panel.click("your model")
     assert USE_IT in panel and panel.text == echos and "model echo" in echos
@@ -98,7 +98,7 @@ def test_a_tuning_holds_if_its_cell_is_only_run_again_and_is_not_used_after_an_e
     panel.click("your model")
     panel["from the notebook"].label = "count"
     panel.set("seconds", 2)
-    panel.click("Find the batch size")
+    panel.click("Find the best way")
     cell(source)
     panel.click("Tune")
     assert USE_IT in panel and "Outdated" not in panel.text

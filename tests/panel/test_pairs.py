@@ -51,7 +51,7 @@ def test_the_menu_is_only_for_a_users_model(open_lab, cell):
 def test_a_tuning_is_outdated_by_another_pair_unless_it_is_monpas(open_lab):
     panel = open_lab(DF, "query", pair="passage", model=echo, page="tune", card=None)
     panel.set("seconds", 2)
-    panel.click("Find the batch size", "monpa", "Find the batch size", "your model")
+    panel.click("Find the best way", "monpa", "Find the best way", "your model")
     assert "paired with passage" in panel.text and "Outdated" not in panel.text
     panel[MENU].label = "other"
     assert "Outdated" in panel.text and "paired with passage" in panel.text
@@ -111,5 +111,5 @@ def test_a_stray_row_among_pairs_is_named_and_nothing_runs(open_lab, tab):
     panel = open_lab(df, model=echo, tab=tab)
     assert MENU not in panel and "but row 2 holds 1 text" in panel.text
     assert "but row 2 holds 1 text" in panel.click("Run", "Tune")
-    panel.click("this CPU", "Find the batch size")
+    panel.click("this CPU", "Find the best way")
     assert not panel.lab.runs and "but row 2 holds 1 text" in panel.text

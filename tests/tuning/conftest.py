@@ -8,7 +8,7 @@ from seglab.engine.stages import on_stage_end
 from seglab.probes.context import RunContext
 from seglab.progress import finish
 from seglab.text.rows import Rows
-from seglab.tuning.search import find_batch_size
+from seglab.tuning.search import measure_tuning
 
 TICK = 0.02  # a hundredth of the budget, which is one turn
 SHORT = ["今天天氣很好", "謝謝你", "我們去台北", "早安"]
@@ -33,7 +33,7 @@ def tune_by_clock():
             hook = monpa._model.classifier.register_forward_hook(on_batch)
         listening = on_stage_end.set(lambda stage: spend(3 if stage == "ids" else 0))
         try:
-            steps = find_batch_size(Rows.of(pd.Series(texts)), context, seconds=2, **options)
+            steps = measure_tuning(Rows.of(pd.Series(texts)), context, seconds=2, **options)
             return finish(steps, watch)
         finally:
             hook.remove()

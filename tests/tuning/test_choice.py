@@ -9,8 +9,8 @@ from seglab.runs.settings import Settings
 from seglab.simulation.cpu_formula import tensor_bytes
 from seglab.sizes import MIB
 from seglab.text.rows import Rows
-from seglab.tuning import Trial
-from seglab.tuning.samples import sample_batches, sizes_to_try, tokens
+from seglab.tuning.samples import sample_batches, tokens
+from seglab.tuning.ways import WAYS, sizes_to_try
 
 
 def rows_of(lengths):
@@ -44,18 +44,20 @@ NOISY = st.lists(st.floats(500, 1500), max_size=4)
 
 
 @settings(derandomize=True, max_examples=300, deadline=None)
-@given(NOISY.filter(bool), st.lists(st.tuples(NOISY, st.sampled_from(STATUSES)), max_size=5))
+@given(
+    NOISY.filter(bool),
+    st.lists(st.tuples(st.sampled_from(WAYS), NOISY, st.sampled_from(STATUSES)), max_size=8),
+)
 def test_no_verdict_or_sentence_contradicts_the_final_figures(made_up, first, others):
-    base = made_up({1: first})
-    trials = base.sweep.trials + tuple(
-        Trial(Settings.of("chunked", batch_size=2**power), status, tuple(speeds))
-        for power, (speeds, status) in enumerate(others, 1)
-        if speeds or status not in ("racing", "slower")
-    )
+    others = [each for each in others if each[1] or each[2] not in ("racing", "slower")]
+    others.sort(key=lambda each: WAYS.index(each[0]))
+    speeds = {(way, 100 * n): found or status for n, (way, found, status) in enumerate(others, 1)}
+    base, statuses = made_up({1: first, **speeds}), ["racing", *(each[2] for each in others)]
+    trials = tuple(replace(e, status=s) for e, s in zip(base.sweep.trials, statuses, strict=True))
     sweep = replace(base.sweep, trials=trials)
-    tuning = replace(base, sweep=sweep, batch_size=sweep.choice.batch_size)
-    chosen, by_size = tuning.chosen, {trial.batch_size: trial for trial in trials}
-    top = max(trial.speed for trial in trials)
+    tuning = replace(base, sweep=sweep, chosen=sweep.choice, plain=sweep.plain_choice)
+    chosen, top = tuning.chosen, max(trial.speed for trial in trials)
+    named = {str(name): trial for trial in trials for name in (trial.name, trial.label)}
     said = {each.key.removeprefix("tune."): each.fields for each in tuning.messages()}
 
     for trial in trials:
@@ -63,24 +65,48 @@ def test_no_verdict_or_sentence_contradicts_the_final_figures(made_up, first, ot
             assert trial.speed < chosen.speed
         elif sweep.outcome(trial) in ("level", "chosen"):
             assert trial.speed >= 0.95 * sweep.fastest.speed
+    if chosen.way == "plain":
+        assert tuning.options == {
+            "batch_size": tuning.batch_size,
+            "max_tokens": None,
+            "sort": False,
+        }
+    else:
+        assert sweep.leader("plain").speed < 0.95 * chosen.speed and "beats_plain" in said
     if "fastest" in said:
         assert chosen.speed == top
-    elif "within_noise" in said:
-        assert by_size[said["within_noise"]["fastest"]].speed == top
+    elif fields := said.get("within_noise") or said.get("simpler"):
+        assert named[str(fields["fastest"])].speed == top
+        assert trials.index(chosen) < trials.index(sweep.fastest)
     else:
-        faster = by_size[said["faster_ruled_out"]["size"]]
+        faster = named[str(said["faster_ruled_out"]["way"])]
         assert faster.speed == top > chosen.speed and faster.is_ruled_out
     assert ("does_not_pay" in said) == (tuning.times_cut < 1.1)
-    for key, statuses in ("held_by_time", STATUSES[2:3]), ("held_by_memory", STATUSES[3:]):
+    for key, reasons in ("held_by_time", STATUSES[2:3]), ("held_by_memory", STATUSES[3:]):
         if key in said:
-            named = by_size[said[key]["size"]]
-            assert named.status in statuses and not named.speeds
-            assert named is trials[trials.index(sweep.fastest) + 1]
+            held = named[str(said[key]["way"])]
+            assert held.status in reasons and not held.speeds
+
+
+@pytest.mark.parametrize(
+    ("by_size", "by_budget", "options"),
+    [
+        (1040, 1050, (8, None, False)),
+        (1500, 1550, (16, None, True)),
+        (1500, 1600, (None, 512, True)),
+        (1030, 1070, (None, 512, True)),  # level with both, so sorting alone would gain nothing
+    ],
+)
+def test_the_simplest_way_that_is_level_with_the_fastest(made_up, by_size, by_budget, options):
+    speeds = {8: 1000, ("sorted", 16): by_size, ("budget", 512): by_budget}
+    tuning = made_up({key: [speed] * 3 for key, speed in speeds.items()})
+    assert tuning.options == dict(zip(["batch_size", "max_tokens", "sort"], options, strict=True))
+    assert tuning.batch_size == 8
 
 
 def test_it_says_where_batching_does_not_pay(made_up):
     assert "Batching does not pay" in repr(made_up({1: [900], 8: [1050]}))
-    assert "2.00× a loop over cut; the forecast for 1,000 rows is 5 min" in repr(
+    assert "1,000 rows is 5 min. It was the fastest. It runs at 2.00× a loop over cut." in repr(
         made_up({1: [900], 8: [2000]})
     )
 
@@ -101,10 +127,12 @@ def test_it_points_to_the_fast_engine_only_where_that_wins(made_up):
     ],
 )
 def test_sizes_to_try(sentences, usable, sizes):
-    def fits(worst):
-        return not usable or tensor_bytes(worst)[0] <= usable
+    rows = rows_of([200] * sentences)
 
-    assert sizes_to_try(rows_of([200] * sentences), fits) == sizes
+    def fits(shape):
+        return not usable or tensor_bytes(shape.batches(rows))[0] <= usable
+
+    assert sizes_to_try(rows, fits) == sizes
 
 
 @pytest.mark.parametrize("turn", range(4))

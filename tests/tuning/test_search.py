@@ -11,7 +11,7 @@ from seglab.sizes import MIB
 
 
 def statuses(tuning):
-    return {trial.batch_size: trial.status for trial in tuning.sweep.trials}
+    return {trial.batch_size: trial.status for trial in tuning.sweep.trials if trial.way == "plain"}
 
 
 def keys(tuning):
@@ -22,6 +22,7 @@ def test_it_finds_the_peak_of_the_curve_in_turns_and_within_the_budget(tune_by_c
     stages, sweeps = [], []
     tuning = tune_by_clock(
         lambda size: 1 + size**2 / 16,  # least for each sentence at 4
+        ["今天天氣"] * 64,
         watch=lambda progress: stages.append(str(progress.stage)),
         on_sweep=sweeps.append,
     )
@@ -40,6 +41,8 @@ def test_it_finds_the_peak_of_the_curve_in_turns_and_within_the_budget(tune_by_c
         "Round 2: batch size 4",
         "Round 2: batch size 2",
     ]
+    assert {trial.way for trial in tuning.sweep.trials} == {"plain"}
+    assert "tune.same_lengths" in keys(tuning)
     assert not sweeps[0].trials and sweeps[-1].trials, "the curves fill in as it goes"
 
 
@@ -48,10 +51,12 @@ def test_the_limit_counts_the_longest_sentences_that_no_sample_met(tune_by_clock
         lambda size: 0.7, ["早安"] * 200 + ["今天天氣很好。" * 28], memory_limit="64 MiB"
     )
     assert tuning.batch_size == 8
-    assert 40 * MIB < tuning.peak_memory <= 0.8 * 64 * MIB
-    assert tuning.chosen.peak < 10 * MIB, "in this order, the long row is alone in the last batch"
+    assert 40 * MIB < tuning.plain.forecast <= 0.8 * 64 * MIB
+    assert tuning.plain.peak < 10 * MIB, "in this order, the long row is alone in the last batch"
     assert statuses(tuning)[16] == "no_headroom"
-    assert "tune.held_by_memory" in keys(tuning)
+    assert tuning.options["max_tokens"], "a budget keeps the long row apart, so more fit a batch"
+    assert not tuning.options["sort"], "they are in order already"
+    assert 5 * MIB < tuning.peak_memory <= 0.8 * 64 * MIB
 
 
 @pytest.mark.parametrize("position", [0, 149])
@@ -61,7 +66,7 @@ def test_each_sizes_peak_is_the_real_jobs_though_no_sample_met_the_long_row(
     texts = ["早安"] * 149
     texts.insert(position, "好" * 199)
     tuning = tune_by_clock(lambda size: 0.7, texts, memory_limit="128 MiB")
-    [trial] = [each for each in tuning.sweep.trials if each.batch_size == 16]
+    [trial] = [each for each in tuning.sweep.trials if str(each.label) == "size 16"]
     run = seglab.run(pd.DataFrame({"text": texts}), batch_size=16, check_rows=0, device="cpu")
     assert trial.peak == pytest.approx(run.memory.peak_allocated, rel=0.02)
 
@@ -106,7 +111,7 @@ def test_too_short_a_budget_still_gives_an_answer_marked_as_rough(tune_by_clock)
 
 def test_a_sweep_that_ends_early_says_why(tune_by_clock):
     tuning = tune_by_clock(lambda size: 1, texts=["早安"])
-    assert "after 1 of its 2 s, since every other size had dropped out" in repr(tuning)
+    assert "after 1 of its 2 s, since the others had dropped out" in repr(tuning)
     assert "It stopped after" not in repr(replace(tuning, seconds=1.9))
 
 

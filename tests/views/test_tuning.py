@@ -9,13 +9,14 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 import seglab
 from seglab.sizes import MIB
-from seglab.tuning.stored import tuning_json
+from seglab.tuning.stored import MEASURED, tuning_json
 from seglab.views.images import save_figures
 from seglab.views.tuning import sweep_view, tuning_text
 from seglab.views.tuning_charts import tuning_charts
 from seglab.wording import LANGUAGES, say
 
 SPEEDS = {1: [900, 1000, 1100], 8: [1900, 2000, 2200], 16: "no_headroom"}
+OTHER_WAYS = {("sorted", 8): [2400, 2500, 2600], ("budget", 512): [2900, 3000, 3100]}
 
 
 @pytest.fixture
@@ -24,7 +25,7 @@ def tuning(made_up):
 
 
 def tuning_picture(tuning, lang):
-    return list(tuning_charts(tuning.sweep, tuning.chosen, lang).values())
+    return list(tuning_charts(tuning, lang).values())
 
 
 def test_the_figure_has_the_curve_its_spread_the_references_and_the_limit(tuning):
@@ -36,8 +37,8 @@ def test_the_figure_has_the_curve_its_spread_the_references_and_the_limit(tuning
     ]
     levels = {text.get_text(): text.get_position()[1] for text in speed.texts}
     assert (levels["cut"], levels["fast"]) == (1000, 6000)
-    assert {"use 8", "limit\n100 MiB"} <= {each.get_text() for each in memory.texts}
-    assert "✕ 16: no headroom" in memory.get_xlabel()
+    assert {"use size 8", "limit\n100 MiB"} <= {each.get_text() for each in memory.texts}
+    assert "✕ no headroom" in memory.get_xlabel()
 
 
 @pytest.mark.filterwarnings("ignore:Glyph")
@@ -54,14 +55,14 @@ def test_it_saves_as_png_and_svg(tuning, tmp_path):
         save_figures(tuning_picture(tuning, "en"), tmp_path / "a.png").read_bytes()[1:4] == b"PNG"
     )
     svg = ElementTree.parse(save_figures(tuning_picture(tuning, "zh-TW"), tmp_path / "a.svg"))
-    assert "建議 8" in "".join(svg.getroot().itertext())
+    assert "建議 大小 8" in "".join(svg.getroot().itertext())
 
 
 @pytest.mark.parametrize("lang", LANGUAGES)
 def test_static_html_in_each_language_keeps_a_name_as_text(made_up, lang):
     html = seglab.report(made_up(SPEEDS, name="<img src=x>"), lang=lang)._repr_html_()
     assert html.count("<svg") == 2
-    assert say("tune.fastest", lang, size=8) in html
+    assert say("tune.fastest", lang) in html
     assert "<img src" not in html
 
 
@@ -73,7 +74,7 @@ def test_cpu_memory_is_never_called_gpu_memory(made_up, kind):
 @pytest.mark.parametrize("status", ["no_time", "no_headroom", "refused", "out_of_memory"])
 def test_a_size_never_run_has_its_reason_and_only_a_forecast(made_up, status):
     lines = tuning_text(made_up({8: [2000], 16: status}), "en").splitlines()
-    [line] = [line for line in lines if line.startswith("16 ")]
+    [line] = [line for line in lines if line.startswith("size 16 ")]
     assert line.endswith(f" 96 MiB  {say(f'tune.{status}', 'en')}")
     assert any("peak for the job, forecast" in line for line in lines)
 
@@ -82,12 +83,17 @@ def test_a_sweep_draws_before_any_size_has_run(tuning):
     assert sweep_view(replace(tuning.sweep, trials=()), "en").count("<svg") == 2
 
 
-def test_json_keeps_to_version_1(tuning):
-    fixture = (STORED / "tuning.json").read_text()
-    assert json.loads(tuning_json(tuning)) == json.loads(fixture) | {
-        "model": "monpa",
-        "check": "same",
-    }
+def test_json_keeps_to_version_2(made_up):
+    tuning = made_up({**SPEEDS, **OTHER_WAYS}, fast=6000, limit=100 * MIB)
+    sample = (STORED / "tuning-version-2.json").read_text()
+    assert json.loads(tuning_json(tuning)) == json.loads(sample)
+
+
+def test_version_1_opens_as_a_tuning_of_plain_sizes(tuning):
+    released = json.loads((STORED / "tuning.json").read_text())
+    opened = MEASURED.parse(released, dict, "tuning.json")
+    not_in_it = {"version": 2, "model": "monpa", "check": "same"}
+    assert opened | not_in_it == json.loads(tuning_json(tuning))
 
 
 def test_a_very_high_speed_is_drawn_in_thousands(made_up):

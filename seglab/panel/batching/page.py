@@ -83,5 +83,4 @@ class BatchingPage(Section[BatchingState]):
         if not (runs := state.runs_in_view):
             key = self.lab.model.wording("batching.no_runs")
             return tag("div", say(key, lang), cls="sl-empty")
-        size = state.tuned_size
-        return runs_summary(runs, state.shown + 1, lang, compares=state.compares, tuned_size=size)
+        return runs_summary(runs, state.shown + 1, lang, compares=state.compares, tuned=state.tuned)

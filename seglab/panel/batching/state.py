@@ -25,6 +25,7 @@ from seglab.simulation.forecast import forecast
 from seglab.simulation.memory_trace import MemoryTrace
 from seglab.sizes import format_size
 from seglab.tuning import SimulatedTuning, Sweep, Tuning
+from seglab.tuning.ways import Tried
 from seglab.wording import Message
 
 MEMORY = ("card", "shows_card")
@@ -124,15 +125,17 @@ class BatchingState(StrategyState):
         return self.shown_run if self.shown_run in self.lab.runs_with_words else None
 
     @property
-    def tuned_size(self) -> int | None:
+    def tuned(self) -> Tried | None:
         """What Tune chose for the device in view, if the shown run is on that column."""
         tuning = self.current("simulated_tuning" if self.is_simulated else "tuning")
         shown = self.shown_run
         if not (tuning and shown and shown.selection):
             return None
+        if isinstance(tuning, Tuning) and tuning.changes_results:
+            return None
         is_on_it = shown.selection.whole.same_rows(self.lab.model_selection.whole)
         is_its_model = shown.run.model.key == tuning.model.key
-        return tuning.batch_size if is_on_it and is_its_model else None
+        return tuning.chosen if is_on_it and is_its_model else None
 
     @property
     def tuning_is_of_model(self) -> bool:

@@ -162,7 +162,11 @@ class StrategyState(PageState):
         options = before.chosen if before else {}
         if given.keys() & {"batch_size", "max_tokens"}:  # they are one choice
             options |= {"batch_size": None, "max_tokens": None}
-        options |= given
+        self.set_options(options | dict(given))
+
+    def set_options(self, options: Mapping[str, Any]) -> None:
+        """Set the controls to these options. A switch or a cap that is left out is turned off."""
+        self.limits = "batch_size"
         if size := options.get("batch_size"):
             self.batch_size = whole_number("batch_size", size, most=LARGEST_BATCH)
         if budget := options.get("max_tokens"):

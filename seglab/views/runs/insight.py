@@ -10,6 +10,7 @@ from seglab.runs.records import Run
 from seglab.simulation.estimate import Estimate
 from seglab.sizes import format_size
 from seglab.text.batches import Padding
+from seglab.tuning.ways import Tried
 from seglab.views.formatting import (
     ONE_PASS_NOISE,
     about_times,
@@ -30,8 +31,8 @@ class Insight(NamedTuple):
     tone: str | None = None
 
 
-def insight(run: Run, runs: Sequence[Run] = (), tuned_size: int | None = None) -> Insight:
-    """What to say of a run, given others to compare it with and any size that Tune chose."""
+def insight(run: Run, runs: Sequence[Run] = (), tuned: Tried | None = None) -> Insight:
+    """What to say of a run, given others to compare it with and any way that Tune chose."""
     name = settings_name(run.settings)
     if run.failure:
         return Insight(Message("insight.about", name=name, text=run.failure.message), "bad")
@@ -45,7 +46,7 @@ def insight(run: Run, runs: Sequence[Run] = (), tuned_size: int | None = None) -
         return Insight(Message("insight.about", name=name, text=run.shown_memory.message), "warn")
     rival = min(_rivals(run, runs), key=lambda each: each.shown_seconds or 0, default=None)
     if run.estimate:
-        return Insight(_on_simulated_gpu(run, run.estimate, rival, tuned_size))
+        return Insight(_on_simulated_gpu(run, run.estimate, rival, tuned))
     if rival and too_close(run.times, rival.times):
         smaller, larger = sorted([run, rival], key=lambda each: each.shown_memory.demand)
         saves = smaller.shown_memory.demand < _WORTH_NAMING * larger.shown_memory.demand
@@ -54,7 +55,7 @@ def insight(run: Run, runs: Sequence[Run] = (), tuned_size: int | None = None) -
             key = "too_close_once"
         names = {"rival": settings_name(rival.settings), "smaller": settings_name(smaller.settings)}
         return Insight(Message(f"insight.{key}", name=name, **names))
-    finding, advice = _finding(run, rival), _advice(run, tuned_size)
+    finding, advice = _finding(run, rival), _advice(run, tuned)
     return Insight(Message("insight.sentence", name=name, finding=finding, advice=advice))
 
 
@@ -90,7 +91,7 @@ def _finding(run: Run, rival: Run | None) -> Message:
 
 
 def _on_simulated_gpu(
-    run: Run, estimate: Estimate, rival: Run | None, tuned_size: int | None
+    run: Run, estimate: Estimate, rival: Run | None, tuned: Tried | None
 ) -> Message:
     """Its estimated speed and the reason for it, and then how it compares or what to try."""
     assert run.cut_estimate
@@ -113,10 +114,10 @@ def _on_simulated_gpu(
         busy=estimate.gpu_busy,
         padding=run.padding,
     )
-    return Message("clock.two", first=finding, second=_next(run, estimate, rival, tuned_size))
+    return Message("clock.two", first=finding, second=_next(run, estimate, rival, tuned))
 
 
-def _next(run: Run, estimate: Estimate, rival: Run | None, tuned_size: int | None) -> Message:
+def _next(run: Run, estimate: Estimate, rival: Run | None, tuned: Tried | None) -> Message:
     if run.check.agreement is not None:
         return Message("clock.draft", share=percent(run.check.agreement))
     larger = estimate.advice
@@ -132,8 +133,8 @@ def _next(run: Run, estimate: Estimate, rival: Run | None, tuned_size: int | Non
         if faster > 1:
             key = "rival_is_larger" if larger and run.settings.batch_size else "rival_is_faster"
             return Message(f"clock.{key}", rival=name, times=about_times(faster))
-    if tuned_size and run.settings.batch_size not in (None, tuned_size):
-        return Message("clock.try_tuned", size=tuned_size)
+    if tuned and run.settings.strategy.options and Tried(run.settings).options != tuned.options:
+        return Message("clock.try_tuned", way=tuned.label)
     if larger:
         return larger
     ordered = _sorted_padding(run)
@@ -155,17 +156,18 @@ def _sorted_padding(run: Run) -> Padding | None:
     return None
 
 
-def _advice(run: Run, tuned_size: int | None) -> Message:
-    settings, usual = run.settings, tuned_size or run.memory.device.batch_size
+def _advice(run: Run, tuned: Tried | None) -> Message:
+    settings, usual = run.settings, run.memory.device.batch_size
+    if tuned and tuned.settings.batch_size:
+        usual = tuned.batch_size
     if not (settings.model.is_exact or run.check.differences):
         return Message("insight.try_exact")
-    if settings.batch_size:
-        if tuned_size:
-            if settings.batch_size == tuned_size:
-                return Message(run.model.wording("insight.is_tuned"))
-            return Message("insight.try_tuned", size=tuned_size)
-        if settings.batch_size > 2 * usual and (run.times_cut or 1) < 1:
-            return Message("insight.try_smaller", size=usual)
+    if tuned and settings.strategy.options:
+        if Tried(settings).options == tuned.options:
+            return Message(run.model.wording("insight.is_tuned"))
+        return Message("insight.try_tuned", way=tuned.label)
+    if (settings.batch_size or 0) > 2 * usual and (run.times_cut or 1) < 1:
+        return Message("insight.try_smaller", size=usual)
     if ordered := _sorted_padding(run):
         if run.padding - ordered.share > _WORTH_SORTING:
             return Message("insight.try_sorting", share=ordered.share)

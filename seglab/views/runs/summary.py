@@ -6,6 +6,7 @@ from markupsafe import Markup
 from matplotlib.figure import Figure
 
 from seglab.runs.records import Run
+from seglab.tuning.ways import Tried
 from seglab.views.data import counts
 from seglab.views.formatting import seconds
 from seglab.views.html import folded, join, muted, note, stack, tag
@@ -22,7 +23,7 @@ from seglab.wording import Message, say
 
 
 def runs_summary(
-    runs: Mapping[int, Run], shown: int, lang: str, *, compares: bool, tuned_size: int | None = None
+    runs: Mapping[int, Run], shown: int, lang: str, *, compares: bool, tuned: Tried | None = None
 ) -> Markup:
     """The figures of the shown run or, if it `compares`, of the best of those comparable to it."""
     run, listed = runs[shown], list(runs.values())
@@ -35,10 +36,10 @@ def runs_summary(
         title = join(
             [tag("b", say(key, lang, runs=len(group), finished=finished)), muted(*shared_cap)]
         )
-        figures, found = comparison_figures(group, lang), _notable(group, run, tuned_size)
+        figures, found = comparison_figures(group, lang), _notable(group, run, tuned)
     else:
         title = join([_title(run, shown, lang), muted(*labels.capped(run, lang))])
-        figures, found = run_figures(run, lang), [insight(run, listed, tuned_size)]
+        figures, found = run_figures(run, lang), [insight(run, listed, tuned)]
     about = muted(*labels.data_line(run, lang), *labels.recorded(run, lang))
     return tag(
         "div",
@@ -102,14 +103,14 @@ def _title(run: Run, number: int, lang: str) -> Markup:
     return tag("b", say("batching.run_number", lang, number=number), " ", name)
 
 
-def _notable(runs: Sequence[Run], shown: Run, tuned_size: int | None = None) -> list[Insight]:
+def _notable(runs: Sequence[Run], shown: Run, tuned: Tried | None = None) -> list[Insight]:
     """What went wrong in any of them or, if nothing did, what to say of the shown one."""
     wrong = [
         run
         for run in runs
         if run.failure or run.has_wrong_outputs or run.check.doubt or not run.shown_memory.fits
     ]
-    return [insight(run, runs, tuned_size) for run in wrong or [shown]]
+    return [insight(run, runs, tuned) for run in wrong or [shown]]
 
 
 def _about_models(runs: Sequence[Run]) -> list[Insight]:

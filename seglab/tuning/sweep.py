@@ -13,7 +13,7 @@ from seglab.probes.context import RunContext
 from seglab.progress import Steps
 from seglab.runs.own_strategy import OwnBatches
 from seglab.runs.settings import Settings
-from seglab.runs.strategies import BASELINE, CHUNKED, FAST, own_strategy
+from seglab.runs.strategies import BASELINE, CHUNKED, FAST, one_at_a_time, own_strategy
 from seglab.runs.timing import Pass, timed_pass
 from seglab.simulation.footprints import CannotSimulate, Footprint, Workload
 from seglab.simulation.forecast import forecast_if_known
@@ -270,11 +270,13 @@ class Sweeper:
     def _candidate(self, settings: Settings, pace: float) -> Candidate:
         """A new candidate. Its peak is forecast, since a sample can miss the longest row."""
         plan, peak = settings.plan(self._rows), None
-        padding = settings.as_padded(plan.padding(self._rows.model_lengths))
+        if settings.model.chooses_batches:  # so any sentences make a sample
+            plan = one_at_a_time(self._rows)
+        padding = plan.padding(self._rows.model_lengths)
         if not settings.model.chooses_batches:
             peak = self._peak(Workload(self._chunked.model.footprint, padding))
         trial = Trial(settings, peak=peak, mean_size=float(padding.sizes.mean()))
-        return Candidate(trial, Plan(plan.order, padding.starts), pace)
+        return Candidate(trial, plan, pace)
 
     def _has_headroom(self, expected: MemoryTrace) -> bool:
         return not self._limit or expected.demand <= HEADROOM * self._limit

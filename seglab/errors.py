@@ -16,6 +16,10 @@ class SeglabError(Exception):
         super().__init__(key)
         self.message = Message(key, **fields)
 
+    @staticmethod
+    def of(message: Message) -> "SeglabError":
+        return SeglabError(message.key, **message.fields)
+
     def __str__(self) -> str:
         return self.message.text()
 

@@ -49,7 +49,7 @@ def resolve_device(device: str | torch.device) -> torch.device:
         return torch.device(name.removesuffix(":0"))
     index = torch.cuda.current_device() if name == "cuda" else torch.device(name).index
     if fault := _cuda_fault(index):
-        raise SeglabError(fault.key, **fault.fields)
+        raise SeglabError.of(fault)
     return torch.device("cuda", index)
 
 

@@ -4,11 +4,12 @@ import platform
 
 import numpy as np
 
+from seglab.simulation.monpa_sizes import FLOAT, TAGS
 from seglab.sizes import MIB
 from seglab.text.batches import Integers, Padding
 
 ALLOCATOR_SLACK = 1.4  # what an allocator holds, over what is alive
-_TAG_TABLE = 222 * 222 * 4
+_TAG_TABLE = FLOAT * TAGS * TAGS
 _LARGEST_HEAP_BLOCK = 32 * MIB  # glibc maps a larger one on its own, and gives it back
 
 
@@ -20,7 +21,7 @@ def tensor_bytes(padding: Padding) -> Integers:
     """
     length = padding.longest + 2
     floats: Integers = np.maximum(24 * length**2 + 2530 * length, 100_000 + 1000 * length)
-    return 4 * padding.sizes * floats
+    return FLOAT * padding.sizes * floats
 
 
 def process_bytes(padding: Padding) -> Integers:

@@ -82,7 +82,7 @@ class Failure:
         )
 
     def error(self) -> SeglabError:
-        return SeglabError(self.message.key, **self.message.fields)
+        return SeglabError.of(self.message)
 
     def _remedy(self) -> Message:
         can_shrink, whole = self.sentences > 1, self.room + self.other_programs

@@ -13,7 +13,8 @@ from seglab.models.library_objects import network_of, weights_of
 
 
 class Conversion:
-    """
+    """A model's copy in another type.
+
     Attributes:
         function, owner: Those of the copy, which starts on the CPU and shares the tokenizer.
     """

@@ -98,7 +98,7 @@ def _load(path: str, tokenizer: Any) -> Any:
     transformers = _library("transformers")
     if modules := _read_json(path, "modules.json"):
         # Some versions of the library trust any code that is in a local folder.
-        if not all(_is_librarys(each["type"], path, each["path"]) for each in modules):
+        if not all(_is_library_class(each["type"], path, each["path"]) for each in modules):
             raise SeglabError("hugging_face.remote_code", name=path)
         settings = _read_json(path, "config_sentence_transformers.json") or {}
         kind = settings.get("model_type", "SentenceTransformer")
@@ -123,17 +123,17 @@ def _load(path: str, tokenizer: Any) -> Any:
     return BareEncoder(network, tokenizer)
 
 
-def _is_librarys(kind: str, path: str, folder: str) -> bool:
+def _is_library_class(kind: str, path: str, folder: str) -> bool:
     """Whether a module's class is sentence-transformers' own, as is each that it names in turn."""
     if not kind.startswith("sentence_transformers."):
         return False
     if kind.endswith((".Router", ".Asym")):
         files = (posixpath.join(folder, each) for each in ("router_config.json", "config.json"))
         routes = next(filter(None, (_read_json(path, each) for each in files)))["types"]
-        return all(_is_librarys(routes[e], path, posixpath.join(folder, e)) for e in routes)
+        return all(_is_library_class(routes[e], path, posixpath.join(folder, e)) for e in routes)
     if kind.endswith(".WordEmbeddings"):
         settings = _read_json(path, posixpath.join(folder, "wordembedding_config.json"))
-        return _is_librarys(settings["tokenizer_class"], path, folder)
+        return _is_library_class(settings["tokenizer_class"], path, folder)
     return True
 
 

@@ -75,12 +75,13 @@ class RamGuard:
             if known:
                 needed = foreseen + _extrapolated(known, target.cells)
                 growth = target.cells / known[-1][0]
-                with_another_power = foreseen + max(needed - foreseen, _LEAST * growth) * growth
+                # What it would need if memory grew by one more power of its positions.
+                at_worst = foreseen + max(needed - foreseen, _LEAST * growth) * growth
                 step = self._foreseen(batch, host) + _extrapolated(known, batch.cells)
                 is_hopeless = batch.size > 2 * self._inner_batch_size and _is_hopeless(
                     known, target.cells, host.available - foreseen
                 )
-                is_settled = with_another_power <= host.available or step > host.available
+                is_settled = at_worst <= host.available or step > host.available
                 if is_settled or is_hopeless or batch == target:
                     return round(needed)
             if batch not in self._measured:
@@ -112,7 +113,7 @@ class RamGuard:
 
 
 def bytes_needed(before: Reading, watched: Watched) -> int:
-    """By one batch. A process's size alone misses memory that its heap had to spare."""
+    """What one batch needed. A process's size alone misses memory that its heap had to spare."""
     tensors = watched.peak.allocated - before.allocated
     return max(watched.peak.reserved - before.reserved, round(ALLOCATOR_SLACK * tensors))
 
@@ -146,7 +147,7 @@ def is_ram_short(probe: Probe) -> bool:
 
 
 def _largest_batches(padding: Padding) -> list[int]:
-    """Those that no other is as large and as long as, the most positions first."""
+    """The batches that no other matches in both size and length, the most positions first."""
     found, longest = [], 0
     for number in np.lexsort((-padding.longest, -padding.sizes)).tolist():
         if padding.longest[number] > longest:

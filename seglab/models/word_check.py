@@ -75,7 +75,9 @@ def judge(
     """
     text, kept, cut_kept = content(sentence), _joined(words), _joined(cut_words)
     if words == cut_words:
-        return None if kept == text else "both_lost" if len(kept) < len(text) else "cut_repeated"
+        if kept == text:
+            return None
+        return "both_lost" if len(kept) < len(text) else "cut_repeated"
     if kept != text or cut_kept == text:
         return "differs"
     # cut's fault excuses only the words that it spoiled.
@@ -87,7 +89,7 @@ def judge(
 
 
 def _with_damaged_rows(sample: list[int], rows: Rows, words: Sequence[SentenceWords]) -> list[int]:
-    """Lost text shows without monpa's help, so no sample is allowed to miss it."""
+    """The sample, and every row that lost text, which shows without monpa's help."""
     if not sample:
         return []
     damaged = (

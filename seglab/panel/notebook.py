@@ -148,13 +148,16 @@ def typed_path(typed: str) -> str:
 
 def start_download(paths: Sequence[Path]) -> None:
     """Starts a download in Colab, whose frames may block a link. Several go as one zip."""
-    if in_colab() and (path := paths[0]):
-        if len(paths) > 1:
-            with ZipFile(path := new_file("charts.zip"), "w") as archive:
-                for each in paths:
-                    archive.write(each, each.name)
-        with suppress(ImportError):
-            importlib.import_module("google.colab.files").download(str(path))
+    if not in_colab():
+        return
+    path = paths[0]
+    if len(paths) > 1:
+        path = new_file("charts.zip")
+        with ZipFile(path, "w") as archive:
+            for each in paths:
+                archive.write(each, each.name)
+    with suppress(ImportError):
+        importlib.import_module("google.colab.files").download(str(path))
 
 
 def show_whole_output() -> None:

@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from functools import partial
+from math import ceil
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -320,7 +321,7 @@ class PagedSection(Section[S]):
 
     def page_of(self, count: int, size: int) -> int:
         """The page to draw, counted from 0."""
-        self.set(self._page, max=max(1, -(-count // size)))
+        self.set(self._page, max=max(1, ceil(count / size)))
         show(self._page, count > size)
         return int(self._page.value) - 1
 

@@ -81,7 +81,7 @@ def _simulation(run: Run, card: Card) -> Outcome:
 
 
 def _time(run: Run, card: Card) -> Outcome:
-    """A miss is not a fault of the installation: another program on the host can cause one."""
+    """Whether its time is in the estimate's range. A busy host can miss, so it only warns."""
     subject = Message("setup.time_of", name=run.settings.title)
     if run.failure:
         return Outcome(subject, False, _ending(run), required=False)

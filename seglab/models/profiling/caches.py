@@ -36,7 +36,7 @@ class Stores:
         self._looks.append(self._look())
 
     def find_caches(self, texts: Sequence[str]) -> None:
-        """After two calls on the same texts. A cache gains an entry for each, and then nothing."""
+        """Notes the stores that gained an entry a text in one call, and none in its repeat."""
         for store, before, first, second in zip(self._stores, *self._looks[:3], strict=True):
             is_filled = first.size - before.size == len(set(texts))
             if second == first and (is_filled or _held_results_already(store.value, texts)):
@@ -47,7 +47,7 @@ class Stores:
 
 
 def has_cache(reached: list[Reference], texts: Sequence[str]) -> bool:
-    """`reached` is what the function refers to, after it has been given these texts."""
+    """Whether a cache is among what a function has `reached`, once it has had these texts."""
     fewest = len(set(texts[:_COUNTED]))
     for reference in reached:
         value = reference.value

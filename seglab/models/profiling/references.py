@@ -54,7 +54,7 @@ def references_from(
     return found
 
 
-def is_librarys(defined: Any) -> bool:
+def is_library_code(defined: Any) -> bool:
     """Whether a function, a class or a module is of Python or of an installed package."""
     if isinstance(defined, FunctionType):
         names = defined.__globals__
@@ -87,10 +87,10 @@ def _parts(value: Any) -> dict[str, Any]:
         return {"__func__": value.__func__, "__self__": value.__self__}
     if isinstance(value, property):
         return {"fget": value.fget}
-    if isinstance(value, FunctionType) and not is_librarys(value):
+    if isinstance(value, FunctionType) and not is_library_code(value):
         return _variables(value)
     if isinstance(value, type):
-        return {} if is_librarys(value) else _class_attributes(value)
+        return {} if is_library_code(value) else _class_attributes(value)
     # Such as `staticmethod`, and the wrappers of `torch.no_grad` and `functools.cache`.
     if isinstance(value, staticmethod | classmethod) or "__wrapped__" in attributes_of(value):
         return {"__wrapped__": value.__wrapped__}
@@ -118,7 +118,9 @@ def _variables(function: FunctionType) -> dict[str, Any]:
     mentioned = {name for code in codes for name in code.co_names}
     modules = [(name, each) for name, each in found.items() if isinstance(each, ModuleType)]
     for name, module in modules:
-        for attribute, each in {} if is_librarys(module) else sorted(vars(module).items()):
+        if is_library_code(module):
+            continue
+        for attribute, each in sorted(vars(module).items()):
             if attribute in mentioned:
                 found[f"{name}.{attribute}"] = each
                 if isinstance(each, ModuleType) and all(each is not old for _, old in modules):

@@ -180,7 +180,7 @@ def _changes_a_setting(frame: FrameType) -> bool:
     code = frame.f_code
     if code.co_name == "__exit__":
         return False
-    if code.co_name in _MODULE_SETTERS and code.co_varnames:
+    if code.co_name in _MODULE_SETTERS:
         return module_of(frame) is not None
     is_setter = any(part.startswith(_SETTERS) for part in code.co_qualname.split("."))
     return is_setter or code.co_qualname == "RemovableHandle.remove"

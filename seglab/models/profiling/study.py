@@ -31,7 +31,8 @@ _LEAST_WIDTH = 4  # one that equals a batch's size, or 1, can lead torch to othe
 
 @dataclass(eq=False)
 class Study:
-    """
+    """What the watched calls of a function showed.
+
     Attributes:
         first: A call on the two shortest texts, after one that let the function set itself up.
         counts: None if the function's own tokens could not be counted.
@@ -64,11 +65,7 @@ class Study:
         """The types of its matrix multiplications. TF32 has the digits of float16."""
         steps = self._arithmetic
         entry, types = self.first.entry, {step.dtype for step in steps}
-        if (
-            entry
-            and is_cuda(entry.device)
-            and torch.cuda.get_device_capability(entry.device)[0] >= 8
-        ):
+        if entry and _has_tf32(entry.device):
             has_convolution = any(step.kind == "convolution" for step in steps)
             uses_cudnn = has_convolution or self.first.obstacle == "recurrent"
             if uses_cudnn or torch.backends.cuda.matmul.fp32_precision == "tf32":
@@ -107,7 +104,10 @@ def studying(
     lengths: Mapping[str, int] | None,
     reached: list[Reference],
 ) -> Steps[Study]:
-    """`lengths` are the texts' tokens, where known. `reached` is what the function refers to."""
+    """Watches the function, counts its tokens and, if it can, makes its profile.
+
+    `lengths` are the texts' tokens, where known. `reached` is what the function refers to.
+    """
     distinct = sorted(dict.fromkeys(texts), key=lambda text: (lengths and lengths[text], len(text)))
     first, remembers = yield from _first_calls(function, distinct, reached)
     study = Study(frozenset(distinct), first)
@@ -119,7 +119,7 @@ def studying(
     try:
         if first.can_stop:
             counter = TokenCounter(function, first.entry)
-            many = [*distinct, *texts][: len(texts)]
+            many = [*distinct, *texts][: len(texts)]  # as many as a batch can have, shortest first
             study.inner_batch_size = study.inner_batch_size or counter.inner_batch_size(many)
             study.counts = counts = yield from counter.counting(distinct, lengths)
         else:
@@ -128,10 +128,8 @@ def studying(
             study.profile = yield from _Profiler(function, counts, first).profiling()
     except NoProfile as found:
         is_miscounted = found.obstacle == "mispredicts" and not (first.can_stop or lengths)
-        study.obstacle, study.error = (
-            "cannot_stop" if is_miscounted else found.obstacle,
-            found.error,
-        )
+        study.obstacle = "cannot_stop" if is_miscounted else found.obstacle
+        study.error = found.error
     study.obstacle = "own_batches" if study.inner_batch_size else first.obstacle or study.obstacle
     return study
 
@@ -159,12 +157,16 @@ def _first_calls(
     return new if remembers else again, remembers
 
 
+def _has_tf32(device: torch.device) -> bool:
+    return is_cuda(device) and torch.cuda.get_device_capability(device)[0] >= 8
+
+
 def _entry_of(recording: Recording) -> int | None:
     return recording.entry.address if recording.entry else None
 
 
 def _require_same_peaks(path: Path, calls: list[Call]) -> None:
-    """For calls whose steps were not quite the path's."""
+    """Raises unless the path gives the peaks of calls whose steps were not quite its own."""
     for call in calls:
         if not 0.9 <= call.recording.peak / peak(path, call.size, call.width) <= 1.03:
             raise NoProfile("mispredicts")
@@ -208,7 +210,7 @@ class _Profiler:
         return Profile(self._first.weights, self._widths, path, unpadded)
 
     def _solving(self, series: _Series) -> Steps[Path]:
-        """A model that fills a table for each new length does more on the first try."""
+        """Tries twice, since a model that fills a table for each new length does more at first."""
         calls, proofs = yield from self._watching(series)
         with suppress(NoProfile):
             return solve(calls, proofs)
@@ -270,6 +272,7 @@ class _Profiler:
 
     def _took_the_batch(self, entry: Entry, size: int, width: int, tokens: int) -> bool:
         """Whether the model got these texts as they were counted, with none left out."""
+        # An entry with no dimension for the first call's two texts takes positions, and not IDs.
         is_of_positions = self._first.entry and 2 not in self._first.entry.shape
         return entry.size in (size * width, tokens) or bool(is_of_positions and entry.size == width)
 
@@ -281,6 +284,6 @@ class _Profiler:
         )
 
     def _widest_with_room(self, series: _Series) -> int:
-        """For a batch of two."""
+        """The largest width at which a batch of two has room, or 0."""
         room, widths = available_ram() / 2, series.length_of_width
         return max((width for width in widths if self._bound(2, width) < room), default=0)

@@ -63,7 +63,7 @@ class TokenCounter:
         return shape[first.index(2)]
 
     def counting(self, texts: Sequence[str], known: Mapping[str, int] | None) -> Steps[Counts]:
-        """`texts` are distinct, shortest first. `known` are their lengths, from a tokenizer."""
+        """Counts distinct texts, shortest first. `known` are their lengths, from a tokenizer."""
         if known:
             counts = yield from self._with_widths(dict(known))
             counts = counts and _as_truncated(counts._replace(are_as_given=True))
@@ -87,16 +87,17 @@ class TokenCounter:
         return Counts(lengths, Widths(tuple(text_of_length), tuple(widths)))
 
     def _counting_in_batches(self, texts: Sequence[str]) -> Steps[Counts | None]:
-        """By each text's IDs without the padding. None unless they are a row a text, in order."""
+        """Counts each text's IDs but for padding. None unless they are a row a text, in order."""
         if (padding := self._padding(texts[0], texts[-1])) is None:
             return None
         lengths, widest = dict[str, int](), dict[str, int]()
         costs = (max(len(text), _MOST_CHARACTERS // _MOST_TEXTS) for text in texts)
         for part in filled(costs, _MOST_CHARACTERS):
             yield Progress(Message("model.counting"), part.start, len(texts))
-            if (ids := self._rows(texts[part])) is None or not (
-                found := padding.lengths(ids)
-            ).all():
+            if (ids := self._rows(texts[part])) is None:
+                return None
+            found = padding.lengths(ids)
+            if not found.all():
                 return None
             lengths.update(zip(texts[part], found.tolist(), strict=True))
             widest[texts[part][int(found.argmax())]] = ids.shape[1]
@@ -113,7 +114,7 @@ class TokenCounter:
         return counts
 
     def _padding(self, short: str, long: str) -> _Padding | None:
-        """From the short text's IDs, alone and beside the long one."""
+        """How the function pads, from the short text's IDs alone and beside the long one."""
         rows, alone = self._rows([short, long]), self._input([short]).flatten()
         if rows is None or not 0 < len(alone) <= rows.shape[1]:
             return None
@@ -150,9 +151,10 @@ class TokenCounter:
 
 
 def assumed_counts(lengths: Mapping[str, int], entry: Entry) -> Counts:
-    """For a function that cannot be stopped. `entry` is from a call on the two shortest texts.
+    """The counts for a function that cannot be stopped.
 
-    Each text is taken to gain as many tokens as those did. Every later call has to bear that out.
+    `entry` is from a call on the two shortest texts. Each text is taken to gain as many tokens as
+    those did, and every later call has to bear that out.
     """
     distinct = sorted(set(lengths.values()))
     added = entry.size // 2 - sorted(lengths.values())[:2][-1]
@@ -166,7 +168,7 @@ def _as_wide_as_long(lengths: dict[str, int]) -> Counts:
 
 
 def _as_truncated(counts: Counts) -> Counts:
-    """With the limit that the function sets, if that is lower than its tokenizer's."""
+    """The counts cut to the limit that the function sets, if that is lower than its tokenizer's."""
     lengths, widths = astuple(counts.widths)
     if lengths[-1] <= (limit := widths[-1]):
         return counts

@@ -22,7 +22,7 @@ from seglab.models.profiling.references import (
     MOST_ENTRIES,
     PLAIN,
     Reference,
-    is_librarys,
+    is_library_code,
     references_from,
 )
 
@@ -47,14 +47,14 @@ def learn_state(before: Snapshot, function: Any) -> None:
 
 
 def version_of(function: Any, call: Recording) -> str:
-    """It leaves out the function's own state. `call` shows which modules the function uses."""
+    """The digest, without the function's own state. `call` shows which modules it uses."""
     roots = function, *(reference() for reference in call.modules)
     found = [(each.name, _described(each)) for each in references_from(roots, _is_state)]
     return hashlib.sha256(ascii(found).encode()).hexdigest()[:16]
 
 
 def torch_settings() -> tuple[bool, ...]:
-    """Those that change what a call does, whatever the model."""
+    """The settings of torch that change what a call does, whatever the model."""
     return (
         torch.is_grad_enabled(),
         torch.backends.cuda.flash_sdp_enabled(),
@@ -81,7 +81,7 @@ def _contents(value: Any) -> str:
         return "a device"
     if isinstance(value, (*PLAIN, PurePath, re.Pattern, np.generic, range)):
         return repr(value)
-    if isinstance(value, FunctionType) and not is_librarys(value):
+    if isinstance(value, FunctionType) and not is_library_code(value):
         return _code(value.__code__)
     if isinstance(value, FunctionType | BuiltinFunctionType | ModuleType | type):
         return value.__name__
@@ -96,7 +96,7 @@ def _contents(value: Any) -> str:
 
 
 def _code(code: CodeType) -> str:
-    """Without its file and its lines, which change when a cell is run again."""
+    """The code without its file and its lines, which change when a cell is run again."""
     constants = [
         _code(each) if isinstance(each, CodeType) else _entries([each]) for each in code.co_consts
     ]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from math import ceil
 from typing import Any, NamedTuple
 
 from seglab.engine.devices import CatchOutOfMemory, out_of_memory_error
@@ -37,7 +38,8 @@ class Compared(NamedTuple):
 
 
 class ResultChecker:
-    """
+    """Compares a run's results with those of one text at a time.
+
     Args:
         is_cached: Whether the model answered these texts from a cache.
         alone: Each text's result alone, with its seconds. The check adds those that it lacks.
@@ -159,7 +161,7 @@ class ResultChecker:
             if len(found) >= _FEWEST_COMPARED:
                 break
             found.setdefault(text, result)
-        stride = -(-len(found) // _MOST_COMPARED)
+        stride = ceil(len(found) / _MOST_COMPARED)
         return {text: Parts.of(found[text]) for text in list(found)[::stride]}
 
     def _doubt(self, texts: list[str], others: dict[str, Parts], call: Call) -> Doubt | None:

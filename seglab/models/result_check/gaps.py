@@ -58,7 +58,8 @@ def _least_exact(types: Iterable[object]) -> Rounding:
 
 
 class Gap(NamedTuple):
-    """
+    """How one result differs from the reference's.
+
     Attributes:
         label: The two values of the first label that differs, each after its place in the result.
         number: The same, for the number that differs most.

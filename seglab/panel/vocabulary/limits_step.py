@@ -20,11 +20,7 @@ from seglab.views.vocab.summary import (
 )
 from seglab.vocab import Field
 from seglab.vocab.buckets import plain_and_bucketed
-from seglab.vocab.corpus import (
-    EOS,
-    HELD_OUT_SHARE,
-    INIT,
-)
+from seglab.vocab.corpus import EOS, HELD_OUT_SHARE, INIT
 
 _HELD_OUT_SHARES = (0.1, HELD_OUT_SHARE, 0.3, 0.5)
 _MAPS = ("padding-plain", "padding-bucketed")
@@ -39,11 +35,9 @@ class LimitsStep(Section[VocabularyState]):
         state = self.state
         shares: dict[float, Label] = {0.0: "vocab_page.none_held_out"}
         shares |= {share: verbatim(f"{share:.0%}") for share in _HELD_OUT_SHARES}
-        self._held_out = self.menu(
-            "vocab_page.hold_out", shares, partial(setattr, state, "held_out")
-        )
+        self._held_out = self.menu("vocab_page.hold_out", shares, partial(state.set, "held_out"))
         self._min_freq = self.number(
-            "vocab_page.min_freq", partial(setattr, state, "min_freq"), min=1, max=10**9
+            "vocab_page.min_freq", partial(state.set, "min_freq"), min=1, max=10**9
         )
         self._max_size = self.slider("vocab_page.max_size", self._limit, 0, 1)
         rows = self.view(lambda lang: held_out_rows(state.corpus.held_out, lang), *CORPUS)

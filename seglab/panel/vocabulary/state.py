@@ -21,7 +21,8 @@ from seglab.wording import Message
 CORPUS = ("words", "held_out")
 VOCAB = (*CORPUS, "min_freq", "max_size")
 FILES = ("source_file", "target_file")
-WAYS = ("data_by_monpa", "source_by_monpa", "target_by_monpa")  # monpa, or split at spaces
+_FILE_WAYS = ("source_by_monpa", "target_by_monpa")
+WAYS = ("data_by_monpa", *_FILE_WAYS)  # monpa, or split at spaces
 
 _SMALL_CORPUS = 25  # rows
 
@@ -42,7 +43,7 @@ class VocabularyState(PageState):
     # The words of each source, and those of them that are in view.
     run_words = optional(WordRows, cleared_by=["runs"])
     data_words: Result[list[WordRows]] | None = result(*ROWS, *MATCHING, "data_by_monpa")
-    files_words: Result[list[WordRows]] | None = result(*FILES, *MATCHING, *WAYS[1:])
+    files_words: Result[list[WordRows]] | None = result(*FILES, *MATCHING, *_FILE_WAYS)
     words = optional(WordRows)
     vocabulary: Result[tuple[WordCoverage, Vocab]] | None = result("words")
     _vocab = optional(Vocab, cleared_by=VOCAB)

@@ -42,8 +42,6 @@ def words_table(run: Run, positions: Sequence[int], lang: str, pseg: Pseg | None
 def differences_table(run: Run, lang: str) -> Markup:
     check = run.check
     summary = note(" · ".join(each.text(lang) for each in check.messages()), check_tone(run))
-    if not check.differences:
-        return summary
     worst_first = sorted(check.differences, key=lambda each: _tone(each) == "warn")
     rows = [
         [

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from seglab.engine.segmenter import Segmenter
     from seglab.engine.userdict import load_dictionary
     from seglab.files.reading import load
+    from seglab.job.applying import apply
     from seglab.job.frames import counts, segment
     from seglab.models.choosing import Model
     from seglab.panel.lab import Lab
@@ -28,6 +29,7 @@ __all__ = [
     "SeglabError",
     "SeglabWarning",
     "Segmenter",
+    "apply",
     "compare",
     "counts",
     "load",
@@ -50,6 +52,7 @@ _HOMES = {
     "Lab": "seglab.panel.lab",
     "Model": "seglab.models.choosing",
     "Segmenter": "seglab.engine.segmenter",
+    "apply": "seglab.job.applying",
     "compare": "seglab.runs.comparing",
     "counts": "seglab.job.frames",
     "load": "seglab.files.reading",

@@ -20,8 +20,8 @@ from seglab.wording import LANGUAGES, say, shown_in
 
 # Each has `HELP`, `add_arguments(parser)` and `main(args) -> int`. They import torch and pandas
 # inside `main`, which keeps `--help` instant.
-_COMMANDS = ("lab", "compare", "tune", "cut", "score", "report", "screenshot", "tokens", "doctor")
-_SEGMENTING = ("compare", "tune", "cut", "score")
+_COMMANDS = ("lab", "compare", "tune", "apply", "cut", "score", "report", "screenshot", "tokens", "doctor")
+_SEGMENTING = ("compare", "tune", "apply", "cut", "score")
 
 USER_ERROR = 2
 INTERRUPTED = 130

@@ -37,7 +37,7 @@ def check_outputs(args: argparse.Namespace) -> None:
     from seglab.files.reading.corpora import files_in
     from seglab.job.checkpoint import SUFFIX
 
-    stream = STREAM if args.command == "cut" else None
+    stream = STREAM if args.command in ("apply", "cut") else None
     inputs: list[Path | IO[bytes]] = []
     for name in (each for each in given if isinstance(each, InputPath)):
         if not os.path.isdir(name):  # noqa: PTH112  never raises

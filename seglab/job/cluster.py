@@ -3,7 +3,7 @@
 import multiprocessing
 import sys
 import threading
-from collections.abc import Callable, Generator, Hashable, Iterable, Iterator
+from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
@@ -64,19 +64,19 @@ class DaskCluster:
         self._client = client
 
     def share(self, value: object) -> Any:
-        """A handle for `results`. Each worker keeps one copy for as long as the handle lives."""
-        return self._submit(_Task(lambda: value))
+        """An argument for `results`. Each worker keeps one copy for as long as it is in use."""
+        return self._submit(lambda: value, ())
 
     def results(
-        self, function: Callable[..., T], parts: Iterable[Any], *shared: Any
+        self, function: Callable[..., T], calls: Iterable[Sequence[Any]]
     ) -> Generator[T, None, None]:
-        """`function(*shared, part)` for each part, in the order in which they finish."""
+        """The function's result for each list of arguments, in the order in which they finish."""
         from distributed import KilledWorker, as_completed
 
         futures = []
         try:
-            for part in parts:
-                futures.append(self._submit(_Task(function, part), *shared))
+            for arguments in calls:
+                futures.append(self._submit(function, arguments))
             for future in as_completed(futures, loop=self._client.loop):
                 yield future.result()
         except (KilledWorker, CancelledError, ImportError, OSError, RuntimeError) as error:
@@ -85,7 +85,12 @@ class DaskCluster:
             for future in futures:
                 future.release()
 
-    def _submit(self, task: "_Task", *shared: Any) -> Any:
+    def _submit(self, function: Callable[..., Any], arguments: Sequence[Any]) -> Any:
+        """Shared arguments come first."""
+        from distributed import Future
+
+        shared = [each for each in arguments if isinstance(each, Future)]
+        task = _Task(function, *arguments[len(shared) :])
         return self._client.submit(task, *shared, key=f"seglab-{uuid4()}")
 
 

@@ -39,7 +39,7 @@ def segment_on(
     cluster: DaskCluster, segmenter: CellSegmenter, cells: Sequence[Cell]
 ) -> Generator[BatchResult, None, None]:
     costs = (characters_in([cell]) for cell in cells)
-    shares = [list(cells[share]) for share in filled(costs, _TASK_CHARACTERS)]
+    shares = [[list(cells[share])] for share in filled(costs, _TASK_CHARACTERS)]
     with closing(cluster.results(segmenter.cut, shares)) as results:
         for cuts in results:
             yield BatchResult(cuts, characters_in(cuts))

@@ -80,6 +80,14 @@ class Output:
         table = self._table_writer("tsv" if self.format == "text" else self.format, 0)
         return CountsWriter(word_columns, keep=self.counts, table=table)
 
+    def writer_of_outputs(self) -> Writer:
+        """For a table whose last column has a model's outputs."""
+        if self.format == "text":
+            raise SeglabError("writing.outputs_as_text")
+        if self.format == "parquet":
+            return ParquetWriter(0, has_outputs=True)
+        return self._table_writer(self.format, 0)
+
     def _table_writer(self, format: str, word_columns: int) -> Writer:
         if format in ("csv", "tsv"):
             separator = "," if format == "csv" else "\t"

@@ -2,15 +2,21 @@ import os
 import socket
 import time
 
+import numpy as np
 import pandas as pd
 import psutil
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import torch
+import transformers
+from small_models import saved
 
 import seglab
 from seglab.cli import main
 from seglab.job import cluster as cluster_module
 from seglab.job import segmenting_on_dask
+from seglab.job.applying import runner
 from seglab.job.cells import CellSegmenter
 
 dd = pytest.importorskip("dask.dataframe")
@@ -83,6 +89,71 @@ def test_a_worker_loads_one_model_and_uses_its_own_threads(client):
     task = cluster_module._Task(Reporting().cut, [("甲",)])
     futures = [client.submit(task, pure=False) for _ in range(8)]
     assert set(client.gather(futures)) == {(2, 1)}
+
+
+def test_two_workers_give_the_vectors_of_one_machine(client, df, tmp_path, monkeypatch):
+    monkeypatch.setattr(runner, "_TASK_TOKENS", 100)
+    folder = saved(tmp_path / "model", transformers.AutoModel)
+    df.to_csv(source := tmp_path / "in.csv", index=False)
+    command = ["apply", str(source), "--model", folder, "--max-tokens", "100", "-o"]
+    there, here = tmp_path / "there.parquet", tmp_path / "here.parquet"
+    with distributed.get_task_stream(client) as tasks:
+        assert main([*command, str(there), "--scheduler", client.scheduler.address]) == 0
+    assert len({each["worker"] for each in tasks.data}) == 2
+    assert main([*command, str(here)]) == 0
+    lazy = seglab.apply(dd.from_pandas(df, npartitions=4), "text", model=folder)
+    expected = pd.read_parquet(here)
+    for result in pd.read_parquet(there), client.compute(lazy).result():
+        assert result["text"].tolist() == df["text"].tolist()
+        assert np.allclose(*(np.stack(e["outputs"].tolist()) for e in (result, expected)), atol=1e-5)
+
+
+def test_a_row_that_raises_on_a_worker_is_named(client):
+    df = pd.DataFrame({"text": [f"第{n}天" for n in range(3000)]})
+    model = lambda texts: [len(text) / (text != "第2345天") for text in texts]  # noqa: E731
+    with pytest.raises(seglab.SeglabError, match="row 2345, '第2345天'") as stopped:
+        seglab.apply(df, model=model, scheduler=client.scheduler.address)
+    assert 2345 not in stopped.value.finished.index
+    with pytest.raises(seglab.SeglabError, match="row 2345, '第2345天'"):
+        client.compute(seglab.apply(dd.from_pandas(df, npartitions=3), model=model)).result()
+
+
+def test_the_check_is_of_the_workers_results(client, df):
+    here = os.getpid()
+    model = lambda texts: [len(text) + (os.getpid() != here) for text in texts]  # noqa: E731
+    with pytest.raises(seglab.SeglabError, match="not started"):
+        seglab.apply(df, "text", model=model, scheduler=client.scheduler.address)
+
+
+@pytest.mark.parametrize(
+    ("result", "kind"),
+    [
+        (lambda text: np.full(3, len(text), "f"), pa.list_(pa.float32(), 3)),
+        (lambda text: {"n": len(text)}, pa.struct({"n": pa.int64()})),
+        (lambda text: text, pa.string()),
+    ],
+)
+def test_lazy_outputs_go_to_parquet_in_their_own_type(result, kind, tmp_path):
+    df = pd.DataFrame({"id": range(6), "text": [None, None, "甲", "乙丙", "丁", "戊己庚"]})
+    lazy, seen = dd.from_pandas(df, chunksize=2), set()
+
+    def model(texts):
+        seen.update(texts)
+        return [result(text) for text in texts]
+
+    applied = seglab.apply(lazy[lazy["id"] != 4], model=model)
+    assert seen == {"甲", "乙丙"}
+    applied.to_parquet(tmp_path)
+    outputs = pq.read_table(tmp_path)["outputs"]
+    assert outputs.type == kind and len(outputs) == 5
+    assert np.array_equal(outputs[4].as_py(), result("戊己庚"))
+
+
+def test_a_lazy_output_that_the_first_rows_type_cannot_hold_is_refused():
+    lazy = dd.from_pandas(pd.DataFrame({"text": ["甲", "乙", "丙丁", "戊"]}), chunksize=2)
+    counts = lambda texts: [dict.fromkeys("nm"[: len(e)], ord(e[0])) for e in texts]  # noqa: E731
+    with pytest.raises(seglab.SeglabError, match="same keys"):
+        seglab.apply(lazy, model=counts).compute()
 
 
 def test_losing_a_worker_changes_no_word(client, df, tmp_path):

@@ -20,7 +20,18 @@ from seglab.wording import LANGUAGES, say, shown_in
 
 # Each has `HELP`, `add_arguments(parser)` and `main(args) -> int`. They import torch and pandas
 # inside `main`, which keeps `--help` instant.
-_COMMANDS = ("lab", "compare", "tune", "apply", "cut", "score", "report", "screenshot", "tokens", "doctor")
+_COMMANDS = (
+    "lab",
+    "compare",
+    "tune",
+    "apply",
+    "cut",
+    "score",
+    "report",
+    "screenshot",
+    "tokens",
+    "doctor",
+)
 _SEGMENTING = ("compare", "tune", "apply", "cut", "score")
 
 USER_ERROR = 2

@@ -71,6 +71,11 @@ class BaseModel(ABC):
         return self.key.name
 
     @property
+    def lasting_key(self) -> ModelKey:
+        """Once it is prepared: a key that is the same in every process, and so sees less."""
+        return self.key
+
+    @property
     def is_changed(self) -> bool:
         """Whether it has a `dtype` or a `max_length`. Its `reference` then has neither."""
         return self.key != self.key.as_given
@@ -97,6 +102,10 @@ class BaseModel(ABC):
 
     def with_lengths(self, rows: Rows) -> Rows:
         """The rows with its own lengths for them, as far as those are known with no call of it."""
+        return rows
+
+    def with_new_lengths(self, rows: Rows) -> Rows:
+        """Once it is prepared: other rows, with its lengths for them. It keeps nothing of them."""
         return rows
 
     def preparing(
@@ -153,6 +162,10 @@ class BaseModel(ABC):
         `plan` has the batches that made them. If `timed`, it also
         gives the reference's characters a second.
         """
+
+    def agrees(self, outputs: Sequence[Any], others: Sequence[Any]) -> bool:
+        """Whether two lists of outputs for the same texts differ by no more than rounding."""
+        return list(outputs) == list(others)
 
     def remember(self, rows: Rows, outputs: Sequence[Any], context: "RunContext") -> None:
         """Keeps the outputs of a run of the reference, if it `can_remember`."""

@@ -8,7 +8,7 @@ from typing import Any
 import torch
 
 from seglab.errors import SeglabError
-from seglab.models.base import BaseModel, BatchOutputs
+from seglab.models.base import BaseModel, BatchOutputs, ModelKey
 from seglab.models.check import Check, FloatType
 from seglab.models.function import FunctionModel
 from seglab.models.profiled import ProfiledModel
@@ -36,6 +36,13 @@ class ChangedModel(ProfiledModel):
 
     def with_lengths(self, rows: Rows) -> Rows:
         return self._given.with_lengths(rows).limited_to(self.key.max_length)
+
+    def with_new_lengths(self, rows: Rows) -> Rows:
+        return self._given.with_new_lengths(rows).limited_to(self.key.max_length)
+
+    @property
+    def lasting_key(self) -> ModelKey:
+        return self.key._replace(version=self._given.lasting_key.version)
 
     def preparing(
         self, rows: Rows, device: torch.device | None = None
@@ -92,6 +99,10 @@ class ChangedModel(ProfiledModel):
         types = given.float_types.joined_with(self._variant.float_types)
         checker = ChangeChecker(self, types, given.is_cached, given.results_alone)
         return checker.checking(rows, outputs, plan, sample, context)
+
+    def agrees(self, outputs: Sequence[Any], others: Sequence[Any]) -> bool:
+        assert self._variant
+        return self._variant.agrees(outputs, others)
 
     @property
     def description(self) -> list[Message]:

@@ -1,5 +1,6 @@
 """From the `model` argument of a function, a command or the panel to a model."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Any, cast, get_args
 
 from seglab.errors import SeglabError, one_of, warn, whole_number
@@ -44,6 +45,12 @@ class Model:
         self._model = kind(function, name=name, tokenizer=tokenizer, tolerance=tolerance)
         self._changed: dict[tuple[object, ...], BaseModel] = {}
         self.name = self._model.name
+        self._arguments = function, {"name": name, "tokenizer": tokenizer, "tolerance": tolerance}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy starts from the arguments, so a worker loads a name for itself."""
+        function, options = self._arguments
+        return partial(Model, **options), (function,)
 
 
 def as_model(

@@ -13,21 +13,22 @@ import torch
 
 from seglab.engine.devices import CatchOutOfMemory, is_cuda, is_out_of_memory, is_same_device
 from seglab.errors import SeglabError
-from seglab.models.base import BatchOutputs
+from seglab.models.base import BatchOutputs, ModelKey
 from seglab.models.check import Check
 from seglab.models.profiled import ModelFacts, ProfiledModel
 from seglab.models.profiling.caches import has_cache
-from seglab.models.profiling.recordings import Entry
+from seglab.models.profiling.recordings import Entry, NoProfile
 from seglab.models.profiling.references import references_from
 from seglab.models.profiling.study import Study, studying
+from seglab.models.profiling.token_counts import Counts, TokenCounter
 from seglab.models.profiling.versions import learn_state, snapshot, torch_settings, version_of
 from seglab.models.ram_guard import RamGuard
 from seglab.models.result_check.checker import ResultChecker
-from seglab.models.result_check.gaps import FloatTypes
-from seglab.models.result_check.results import by_text, copied, count_of
+from seglab.models.result_check.gaps import FloatTypes, Scale
+from seglab.models.result_check.results import Parts, by_text, copied, count_of
 from seglab.models.user_code import interruptible, name_of, showing_the_line
 from seglab.probes.context import RunContext
-from seglab.progress import Progress, Steps
+from seglab.progress import Progress, Steps, finish
 from seglab.simulation.footprints import UnknownFootprint
 from seglab.simulation.profiled_footprint import ProfiledFootprint
 from seglab.text.batches import Plan
@@ -82,15 +83,32 @@ class FunctionModel(ProfiledModel):
             return Lengths(tuple(watched.lengths[text] for text in texts), watched.in_tokens)
         if self._tokenizer is None:
             return Lengths(tuple(map(len, texts)))
-        due = [text for text in dict.fromkeys(texts) if text not in self._token_counts]
+        return self._tokenized(texts, self._token_counts, watched)
+
+    def with_new_lengths(self, rows: Rows) -> Rows:
+        assert self._study
+        texts, watched, entry = rows.sentences, self._study.counts, self._study.first.entry
+        lengths = Lengths(tuple(map(len, texts)))
+        if watched and entry and watched.in_tokens and not watched.are_as_given:
+            with suppress(NoProfile):  # it raises on one of them, as it will in the run
+                counter = TokenCounter(self._results, entry)
+                found = finish(counter.counting(sorted(dict.fromkeys(texts), key=len), None))
+                lengths = Lengths(tuple(found.lengths[text] for text in texts), found.in_tokens)
+        elif self._tokenizer is not None:
+            lengths = self._tokenized(texts, {}, watched)
+        return replace(rows, text_lengths=lengths)
+
+    def _tokenized(
+        self, texts: Sequence[str], known: dict[str, int], watched: Counts | None
+    ) -> Lengths:
+        """By its tokenizer. It adds the counts that `known` lacks."""
+        due = [text for text in dict.fromkeys(texts) if text not in known]
         with showing_the_line("tokenizer"):
             for at in range(0, len(due), _TOKENIZED_AT_ONCE):
                 some = due[at : at + _TOKENIZED_AT_ONCE]
-                self._token_counts.update(
-                    zip(some, self._count_tokens([*map(for_model, some)]), strict=True)
-                )
+                known.update(zip(some, self._count_tokens([*map(for_model, some)]), strict=True))
         limit = watched.limit if watched and watched.limit else self._token_limit()
-        counts = tuple(max(1, self._token_counts[text]) for text in texts)
+        counts = tuple(max(1, known[text]) for text in texts)
         return Lengths(counts, True, limit if limit < _NO_LIMIT else None)
 
     def _count_tokens(self, texts: list[Input]) -> Iterable[int]:
@@ -140,6 +158,12 @@ class FunctionModel(ProfiledModel):
         self._study, self._torch_settings = study, torch_settings()
         self._know(replace(self.facts, version=version_of(self._function, study.first)), None)
         return study
+
+    @property
+    def lasting_key(self) -> ModelKey:
+        assert self._study
+        version = version_of(self._function, self._study.first, lasting=True)
+        return self.key._replace(version=version)
 
     def _require_weights_on(self, device: torch.device, entry: Entry) -> None:
         if not is_same_device(entry.device, device):
@@ -256,6 +280,11 @@ class FunctionModel(ProfiledModel):
     ) -> Steps[tuple[Check, float | None]]:
         checker = ResultChecker(self, self.float_types, self.is_cached, self.results_alone)
         return checker.checking(rows, outputs, plan, sample, context)
+
+    def agrees(self, outputs: Sequence[Any], others: Sequence[Any]) -> bool:
+        ours, theirs = ([Parts.of(each) for each in found] for found in (outputs, others))
+        scale = Scale(theirs, self.float_types, self.facts.tolerance)
+        return not any(scale.gap(*both).fails for both in zip(ours, theirs, strict=True))
 
     def is_cached(self, texts: Sequence[str]) -> bool:
         assert self._study

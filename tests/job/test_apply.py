@@ -1,6 +1,7 @@
 """`seglab.apply` on a DataFrame: its batches, its first check, and a model that fails."""
 
 import random
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -78,7 +79,7 @@ def test_by_default_it_sorts_within_a_window_and_keeps_to_a_budget(monkeypatch):
     assert windows == sorted(windows, key=min) and {len(each) for each in windows} == {1}
     assert 900 < max(len(batch) * max(map(len, batch)) for batch in batches) <= 1024
     first = [list(map(len, batch)) for batch, at in zip(batches, windows, strict=True) if at == {0}]
-    assert all(min(a) >= max(b) for a, b in zip(first, first[1:], strict=False))
+    assert all(min(a) >= max(b) for a, b in pairwise(first))
 
 
 def test_a_plain_size_runs_the_rows_as_they_come():
@@ -224,6 +225,7 @@ def test_a_batch_that_runs_out_of_memory_is_halved_and_later_ones_are_not_tried(
         if len(texts) * max(map(len, texts)) > 300:
             refused.append(texts)
             return torch.OutOfMemoryError("CUDA out of memory")
+        return None
 
     df = table(500)
     with pytest.warns(SeglabWarning, match="did not fit in memory") as told:
@@ -243,7 +245,7 @@ def test_a_batch_that_would_fill_the_ram_is_never_run(monkeypatch):
     df = pd.DataFrame({"text": [f"{n}{TEXTS[0] * 8}"[:200] for n in range(400)]})
     monkeypatch.setattr("seglab.probes.device_probes.available_ram", lambda: 80 * 2**20)
     with pytest.warns(SeglabWarning, match="did not fit in memory"):
-        result = seglab.apply(df, model=watched, batch_size=400, device="cpu")
+        result = seglab.apply(df, model=watched, batch_size=400, check_rows=0, device="cpu")
     assert result["outputs"].notna().all() and max(sizes) <= 200
 
 

@@ -105,7 +105,9 @@ def test_two_workers_give_the_vectors_of_one_machine(client, df, tmp_path, monke
     expected = pd.read_parquet(here)
     for result in pd.read_parquet(there), client.compute(lazy).result():
         assert result["text"].tolist() == df["text"].tolist()
-        assert np.allclose(*(np.stack(e["outputs"].tolist()) for e in (result, expected)), atol=1e-5)
+        assert np.allclose(
+            *(np.stack(e["outputs"].tolist()) for e in (result, expected)), atol=1e-5
+        )
 
 
 def test_a_row_that_raises_on_a_worker_is_named(client):

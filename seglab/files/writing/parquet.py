@@ -137,7 +137,7 @@ class OutputsColumn(_Column):
         self._floats.update(each.dtype for each in vectors)
         self._has_others |= bool(others)
         self._missing += len(cells) - len(present)
-        super().survey(pd.Series(np.fromiter([*vectors[:1], *others], object)))
+        super().survey(pd.Series(np.fromiter([*vectors[:1], *others], object), dtype=object))
 
     def array(self, cells: "pd.Series[Any]") -> Any:
         return super().array(cells) if self._has_others else as_arrow(cells, self.type)

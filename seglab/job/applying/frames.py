@@ -53,12 +53,12 @@ def apply_to_frame(
         is_done = [all(text in results for text in each) for each in rows.by_row(rows.sentences)]
         done = np.flatnonzero(is_done).tolist()
         outputs = _outputs(job, rows.take(done), results)
-        error.finished = df.iloc[done].assign(**{name: outputs.to_numpy()})
+        error.finished = df.iloc[done].assign(**{name: outputs})
         error.message = Message("apply.kept_in_error", error=error.message, rows=len(done))
         raise
     for note in notes + job.notes:
         tell(note)
-    return df.assign(**{name: _outputs(job, rows, results).to_numpy()})
+    return df.assign(**{name: _outputs(job, rows, results)})
 
 
 def _running(job: Job, rows: Rows, results: Results) -> Steps[None]:
@@ -78,7 +78,7 @@ def _outputs(job: Job, rows: Rows, results: Results) -> "pd.Series[Any]":
 
 def apply_lazily(df: Any, request: Request, *, tell: Tell) -> Steps[Any]:
     """The check runs at once, on the first rows. Their results give the new column its type."""
-    from dask import delayed
+    from dask.delayed import delayed
 
     column = request.column
     if column is None:
@@ -105,7 +105,7 @@ def apply_lazily(df: Any, request: Request, *, tell: Tell) -> Steps[Any]:
 def _dtype_of(results: list[Any]) -> Any:
     """Arrow's type if these show it, since Dask takes objects for strings when it writes them."""
     column = OutputsColumn()
-    column.survey(pd.Series(np.fromiter(results, object, len(results))))
+    column.survey(pd.Series(np.fromiter(results, object, len(results)), dtype=object))
     return pd.ArrowDtype(column.type) if column.is_settled else np.dtype(object)
 
 
@@ -138,7 +138,7 @@ class _AddOutputs:
             found = stored(dict(zip(rows.sentences, results.find(rows.sentences), strict=True)))
         outputs = job.outputs(rows, [found[text] for text in rows.sentences])
         if not isinstance(self.dtype, pd.ArrowDtype):
-            return part.assign(**{self.name: outputs.to_numpy()})
+            return part.assign(**{self.name: outputs})
         try:
             array = as_arrow(outputs, self.dtype.pyarrow_dtype)
         except (pa.ArrowException, TypeError, ValueError):

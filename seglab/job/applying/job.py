@@ -24,7 +24,7 @@ from seglab.runs.options import Options
 from seglab.runs.strategies import chunked
 from seglab.text.batches import Plan
 from seglab.text.columns import column_of
-from seglab.text.rows import Lengths, Rows
+from seglab.text.rows import Rows
 from seglab.wording import Message
 
 WINDOW_ROWS = 10_000
@@ -90,7 +90,7 @@ class Job:
     computed: int = 0
     _rows: int = 0  # in the windows that are done
     _characters: int = 0
-    _losses: Counter[str] = field(default_factory=Counter)
+    _truncation: Counter[str] = field(default_factory=Counter)
     _not_finite: int = 0
     _told: set[str] = field(default_factory=set)
 
@@ -116,8 +116,8 @@ class Job:
 
     def _running(self, rows: Rows, results: Results) -> Steps[None]:
         distinct = with_lengths(distinct_texts(rows), self.runner.model)
-        self._note_losses(rows, distinct)
         copies = Counter(rows.sentences)
+        self._note_truncation(rows, distinct, copies)
         rows_ending = Counter(rows.sentences[span[-1]] for span in rows.spans if span)
         batches = batches_of(distinct, self.plan(distinct), done=results)
         due = [text for batch in batches for text in batch.texts]
@@ -156,22 +156,23 @@ class Job:
                         self.tell(Message("apply.first_not_finite", row=label_of(text, rows)))
                     self._not_finite += 1
 
-    def _note_losses(self, rows: Rows, distinct: Rows) -> None:
-        """Counts the tokens that truncation drops. A long job tells of it long before its end."""
-        if not ((lengths := distinct.text_lengths) and lengths.limit):
+    def _note_truncation(self, rows: Rows, distinct: Rows, copies: Counter[str]) -> None:
+        """Counts the tokens that go unread. A long job tells of them long before its end."""
+        if not (lengths := distinct.text_lengths):
             return
-        count_of = dict(zip(distinct.sentences, lengths.counts, strict=True))
-        counts = tuple(count_of[text] for text in rows.sentences)
-        for told in replace(rows, text_lengths=replace(lengths, counts=counts)).truncation:
-            self._losses.update({name: told.fields[name] for name in ("texts", "lost")})
-            self._losses["limit"] = lengths.limit
+        lost = np.array(lengths.counts) - lengths.truncated
+        if lost.any():
+            times = np.array([copies[text] for text in distinct.sentences])
+            self._truncation.update(texts=int(times[lost > 0].sum()), lost=int(times @ lost))
+            self._truncation["limit"] = int(lengths.truncated.max())
             if (seen := self._rows + len(rows)) < self.survey.rows:
-                self._tell_once(Message("apply.so_far", rows=seen, text=told))
+                so_far = Message("model.truncated", **self._truncation)
+                self._tell_once(Message("apply.so_far", rows=seen, text=so_far))
 
     @property
     def notes(self) -> list[Message]:
         """What the finished job has to say of the rows."""
-        notes = [Message("model.truncated", **self._losses)] if self._losses else []
+        notes = [Message("model.truncated", **self._truncation)] if self._truncation else []
         if self._not_finite > 1:
             notes.append(Message("apply.not_finite", texts=self._not_finite))
         return notes

@@ -87,7 +87,7 @@ def _json_value(value: Any, depth: int) -> Any:
 
 def encoded(value: Any) -> bytes:
     if isinstance(value, np.ndarray):
-        return value.dtype.str.encode() + value.tobytes()
+        return b"".join([value.dtype.str.encode(), value.tobytes()])
     return json.dumps(value, ensure_ascii=False).encode()
 
 

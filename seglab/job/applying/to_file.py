@@ -105,7 +105,7 @@ def apply_to_file(
                 for start in range(0, len(chunk), rows_at_once):
                     rows = job.reader.rows_of(part := chunk.iloc[start : start + rows_at_once])
                     outputs = job.outputs(rows, results.find(rows.sentences))
-                    yield part.assign(**{name: outputs.to_numpy()})
+                    yield part.assign(**{name: outputs})
 
             for window in chunks(jobs.WINDOW_ROWS):
                 try:

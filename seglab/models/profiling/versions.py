@@ -30,6 +30,7 @@ Snapshot = dict[Hashable, str]  # by variable
 
 _MOST_DIGESTED = 100_000  # entries of a container
 _SAMPLED = 64  # numbers of an array
+_ADDRESS = re.compile(r"^([\w.<>]+) \d+$")
 _DEVICE = re.compile(r"(cpu|cuda|mps)(:\d+)?")
 
 # The variables that a function was seen to change itself. A flag or a cache changes only once.
@@ -46,10 +47,15 @@ def learn_state(before: Snapshot, function: Any) -> None:
     _state.update(variable for variable, old in before.items() if now.get(variable, old) != old)
 
 
-def version_of(function: Any, call: Recording) -> str:
-    """The digest, without the function's own state. `call` shows which modules it uses."""
+def version_of(function: Any, call: Recording, *, lasting: bool = False) -> str:
+    """The digest, without the function's own state. `call` shows which modules it uses.
+
+    An object that cannot be read counts by its address or, if `lasting`, by its type alone.
+    """
     roots = function, *(reference() for reference in call.modules)
     found = [(each.name, _described(each)) for each in references_from(roots, _is_state)]
+    if lasting:
+        found = [(name, _ADDRESS.sub(r"\1", described)) for name, described in found]
     return hashlib.sha256(ascii(found).encode()).hexdigest()[:16]
 
 

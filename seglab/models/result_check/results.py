@@ -94,7 +94,7 @@ def copied(result: Any, records: dict[int, Any] | None = None, depth: int = 0) -
         return result._make(map(copy_of, result))
     if id(result) not in records:
         with suppress(Exception):  # its class decides whether it can be copied
-            if fields := _fields(result):
+            if fields := fields_of(result):
                 records[id(result)] = new = copy(result)
                 for name, each in fields.items():
                     object.__setattr__(new, name, copy_of(each))
@@ -148,7 +148,7 @@ class Parts:
             self._add_sequence(value, path)
         elif isinstance(value, float) or hasattr(value, "__array__") or hasattr(value, "toarray"):
             self._add_array(value, path)
-        elif (fields := _fields(value)) is not None:
+        elif (fields := fields_of(value)) is not None:
             if (first := self._records.setdefault(id(value), path)) == path:
                 self._add_fields(fields, path)
             else:
@@ -208,7 +208,7 @@ def _is_named_tuple(value: object) -> bool:
     return isinstance(value, tuple) and hasattr(value, "_asdict")
 
 
-def _fields(value: Any) -> dict[str, Any] | None:
+def fields_of(value: Any) -> dict[str, Any] | None:
     """The attributes of a record. None for an object with no state, or with an exact equality."""
     if dataclasses.is_dataclass(value):
         return {each.name: getattr(value, each.name) for each in dataclasses.fields(value)}

@@ -1,7 +1,8 @@
-"""Does `seglab cut` scale? Ten times the rows may take 11 times as long, and 1.2 times the memory.
+"""Does a job scale? Ten times the rows may take 11 times as long, and 1.2 times the memory.
 
-python benchmarks/scale.py            # 2,000 and 20,000 distinct short rows, three rounds
+python benchmarks/scale.py            # `seglab cut` on 2,000 and 20,000 distinct short rows
 python benchmarks/scale.py --large    # 200,000 distinct short rows, once
+python benchmarks/scale.py --model NAME --to parquet    # `seglab apply`, which may take 1.3 times
 """
 
 import argparse
@@ -20,7 +21,8 @@ import seglab
 from seglab.files.reading import open_table
 from seglab.sizes import format_size
 
-MOST_TIME, MOST_MEMORY = 11, 1.2
+MOST_TIME = 11
+MOST_MEMORY = {"cut": 1.2, "apply": 1.3}
 LARGE = 200_000
 
 
@@ -43,10 +45,11 @@ def write_rows(path: Path, rows: int) -> int:
     return characters
 
 
-def cut(source: Path, rows: int, args: argparse.Namespace) -> Measured:
+def run_job(source: Path, rows: int, args: argparse.Namespace) -> Measured:
     """The real command in a fresh process, start-up included."""
     out = source.with_name(f"out.{args.to}")
-    command = [sys.executable, "-m", "seglab", "cut", source, "-o", out, "--device", args.device]
+    job = ["apply", "--model", args.model] if args.model else ["cut"]
+    command = [sys.executable, "-m", "seglab", *job, source, "-o", out, "--device", args.device]
     start = time.perf_counter()
     with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
         said = process.stderr.read()
@@ -65,6 +68,7 @@ def main() -> int:
     parser.add_argument("--rows", type=int, default=2000, help="the smaller size")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--to", default="csv", choices=["csv", "xlsx", "jsonl", "parquet"])
+    parser.add_argument("--model", help="a Hugging Face name or folder, for `seglab apply`")
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--large", action="store_true", help=f"only {LARGE:,} rows, once")
     parser.add_argument("--quick", action="store_true", help="a smoke run")
@@ -77,7 +81,7 @@ def main() -> int:
         characters = {rows: write_rows(Path(folder, f"{rows}.csv"), rows) for rows in sizes}
         for _ in range(1 if args.quick or args.large else args.rounds):
             for rows in sizes:
-                runs[rows].append(cut(Path(folder, f"{rows}.csv"), rows, args))
+                runs[rows].append(run_job(Path(folder, f"{rows}.csv"), rows, args))
 
     print("| Rows | Characters | Seconds | Rows a second | Peak memory |\n|--:|--:|--:|--:|--:|")
     for rows in sizes:
@@ -90,11 +94,12 @@ def main() -> int:
     slower = median(ten.seconds / one.seconds for _, one, ten in rounds)
     net = median((ten.seconds - up.seconds) / (one.seconds - up.seconds) for up, one, ten in rounds)
     larger = median(ten.peak / one.peak for _, one, ten in rounds)
+    most_memory = MOST_MEMORY["apply" if args.model else "cut"]
     print(
         f"\nTen times the rows: {slower:.2f}× the time (at most {MOST_TIME}; {net:.2f}× without "
-        f"start-up) and {larger:.2f}× the memory (at most {MOST_MEMORY})."
+        f"start-up) and {larger:.2f}× the memory (at most {most_memory})."
     )
-    return int(not args.quick and (slower > MOST_TIME or larger > MOST_MEMORY))
+    return int(not args.quick and (slower > MOST_TIME or larger > most_memory))
 
 
 if __name__ == "__main__":

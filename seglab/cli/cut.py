@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     clean("--clean", action="store_true", help="no blank words; each emoji, URL and number whole")
     clean("--no-clean", action="store_true", help="count monpa's own words, not cleaned ones")
     add("--wrapped", action="store_true", help="join a cell's lines that were broken mid-sentence")
-    add("--draft", action="store_true", help="about twice as fast; 2 words in 100 differ")
+    add("--draft", action="store_true", help="up to twice as fast; 2 words in 100 differ")
     add_userdict_option(parser, match=True)
     add("--memory-limit", metavar="SIZE", help="the engine's working memory, such as 512MiB")
     add = parser.add_argument_group(

@@ -1,6 +1,6 @@
-"""Segments every row of a table with the fast engine. docs/segmenting.md has the rules.
+"""Jobs over every row of a table. docs/segmenting.md and docs/jobs.md have the rules.
 
-In reading order: `cells` segments cells with a job's settings. `frames` applies that to a
-DataFrame, and `to_file` to a table of any size, with a `checkpoint`. Both can use a `cluster`.
-`health` warns of text that will segment badly.
+Every job begins with a `survey`, can keep its results in a `checkpoint`, and can use a `cluster`.
+To segment, `cells` runs the fast engine with a job's settings, for `frames`, for `to_file`, or
+through `segmenting_on_dask`. `applying` runs any other model.
 """

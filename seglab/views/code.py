@@ -23,6 +23,7 @@ from seglab.views import monpa_script
 from seglab.views.script_names import users, with_free_names
 
 _WIDTH = 80
+_APPLIED = "model", "dtype", "max_length", "batch_size", "max_tokens", "device"
 
 
 class RunOptions(NamedTuple):
@@ -60,6 +61,20 @@ def segment_code(origin: Origin, options: RunOptions, draft: bool, match: str) -
     segmenting = call("seglab.segment", "table", _column(origin.column), **named)
     reading = _table_lines(replace(origin, rows=None))
     lines = ["import seglab", "", *reading, f"segmented = {segmenting}"]
+    return with_free_names("\n".join(lines), options.variables)
+
+
+def apply_code(origin: Origin, settings: Settings, options: RunOptions) -> str:
+    """A script that leaves every row, with its output, in `applied`. Only chunks carry over."""
+    chosen = _options(settings, options)
+    named = {name: chosen.get(name) for name in _APPLIED}
+    if "sort" in settings.strategy.options and not settings.sort:
+        named["sort"] = False
+    pair = None if origin.pair is None else _Code(_column(origin.pair))
+    applying = call("seglab.apply", "table", _column(origin.column), pair=pair, **named)
+    reading = _table_lines(replace(origin, rows=None))
+    resuming = '# Add output="outputs.parquet" to write a file, and to resume after a stop.'
+    lines = ["import seglab", "", *reading, resuming, f"applied = {applying}"]
     return with_free_names("\n".join(lines), options.variables)
 
 

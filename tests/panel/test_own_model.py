@@ -44,7 +44,11 @@ def test_a_name_that_fails_keeps_the_model_and_the_code_reproduces_the_run(open_
     names = {"df": df}
     exec(panel.code, names)
     assert names["run"].outputs.tolist() == panel.lab.result.outputs.tolist()
-    assert "monpa only" not in panel and "every row" not in panel
+    assert "monpa only" not in panel
+    panel.click("every row")
+    exec(panel.code, names)
+    assert "batch_size=2" in panel.code and "sort=False" in panel.code
+    assert names["applied"]["outputs"].tolist() == names["run"].outputs.tolist()
     panel.set("Hugging Face name or folder", "")
     assert panel["Hugging Face name or folder"].value.endswith("mine")
     assert "still the model" not in panel.text

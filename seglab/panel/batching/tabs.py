@@ -25,7 +25,7 @@ from seglab.runs.pools import measure_pools
 from seglab.runs.saved_runs import save_runs
 from seglab.runs.simulating import simulate_uncapped
 from seglab.simulation.footprints import CannotSimulate
-from seglab.views.code import RunOptions, command, monpa_code, python_code, segment_code
+from seglab.views.code import RunOptions, apply_code, command, monpa_code, python_code, segment_code
 from seglab.views.html import code_block, muted, side_by_side
 from seglab.views.images import inline
 from seglab.views.monpa_script import has_script
@@ -216,7 +216,7 @@ class CodeTab(Section[BatchingState]):
     """The settings above, in each form that they can be written in."""
 
     def build(self) -> Any:
-        forms = "python", "monpa", "command", "segment"
+        forms = "python", "monpa", "command", "every_row"
         labels = {form: f"batching.code_{form}" for form in forms}
         self._form = self.choice(labels, lambda _: code.refresh())
         code = self.view(self._code, *ROWS, *SETTINGS, *RULES, "copies", "repeats", "cells_run")
@@ -244,7 +244,6 @@ class CodeTab(Section[BatchingState]):
         applies = {
             "monpa": has_script(state.settings) and not rows.origin.is_nested,
             "command": line,
-            "segment": not lab.uses_own_model,
         }
         for form, is_offered in applies.items():
             show(self._form.buttons[form], is_offered)
@@ -253,7 +252,9 @@ class CodeTab(Section[BatchingState]):
         match self._form.value:
             case "monpa":
                 return code_block(monpa_code(*given, exact, rows.texts))
-            case "segment":
+            case "every_row" if lab.uses_own_model:
+                return code_block(apply_code(rows.origin, state.settings, options))
+            case "every_row":
                 draft = not state.running_model.is_exact
                 return code_block(segment_code(rows.origin, options, draft, lab.match))
         return code_block(

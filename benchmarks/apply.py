@@ -97,7 +97,7 @@ def main() -> int:
     args = parser.parse_args()
     chosen = cases(args.device)
     print(
-        "| Against | Rows | Tune's options | Its seconds | `apply` | Speed | Largest difference |"
+        "| Against | Rows | Tune's options | Seconds | `apply` | Speed | Largest difference |"
     )
     print("|---|--:|---|--:|--:|--:|--:|")
     met = [measure(case, args) for case in chosen]

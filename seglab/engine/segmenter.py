@@ -112,7 +112,7 @@ class Segmenter:
         device: "auto", "cpu", "cuda", "cuda:1" or "mps".
         userdict: A user dictionary, in any form that `load_dictionary` takes.
         memory_limit: The most memory to work in, as bytes or as text like "512 MiB".
-        draft: Trade about 2 of monpa's words in 100 for about twice the speed.
+        draft: Trade about 2 of monpa's words in 100 for up to twice the speed.
         match: "gentle" takes a dictionary word only where it fits the sentence. "forced" cuts out
             every one, as monpa does.
         clean: Make words fit for analysis: no blanks, and each emoji, address and number whole.

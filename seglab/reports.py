@@ -40,7 +40,7 @@ from seglab.views.runs.memory_tables import article_table
 from seglab.views.runs.summary import runs_charts, runs_overview, where
 from seglab.views.runs.tables import runs_text_by_data
 from seglab.views.runs.time_charts import limit_message, timeline_chart, timeline_view
-from seglab.views.tuning import tuning_text, tuning_view
+from seglab.views.tuning import model_named, tuning_text, tuning_view
 from seglab.views.tuning_charts import tuning_charts
 from seglab.views.tuning_simulated import (
     simulated_conditions,
@@ -222,7 +222,7 @@ def present(given: Any, lang: str) -> Part:
                 page,
                 text,
                 charts,
-                [say("model.named", lang, name=sweep.model.name), sweep.machine.name],
+                [*model_named(result.model, lang), sweep.machine.name],
             )
         case SimulatedTuning():
             return Part(

@@ -41,6 +41,8 @@ def main(args: argparse.Namespace) -> int:
         args.column,
         pair=args.pair,
         model=args.model,
+        dtype=args.dtype,
+        max_length=args.max_length,
         seconds=args.seconds,
         memory_limit=args.memory_limit,
         device=args.device,

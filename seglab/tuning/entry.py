@@ -22,6 +22,8 @@ def tune(
     *,
     pair: Hashable | None = None,
     model: object = None,
+    dtype: object = None,
+    max_length: int | None = None,
     seconds: float = DEFAULT_SECONDS,
     memory_limit: int | str | None = None,
     device: str = "auto",
@@ -36,6 +38,7 @@ def tune(
     Args:
         pair: A second column, as `run` takes it.
         model: Your own in place of monpa, as `run` takes it. Loading it is outside the budget.
+        dtype, max_length: For that model, as `run` takes them. They are not among the `options`.
         seconds: The time budget, however large the data.
         memory_limit: Such as "512 MiB". The recommendation uses at most 80% of it.
         card: A GPU to simulate, as `simulate` takes it. Then nothing is timed or checked, no budget
@@ -43,7 +46,7 @@ def tune(
     """
     if card is not None and device != "auto":
         raise SeglabError("tune.card_and_device", card=card, device=device)
-    chosen = as_model(model)
+    chosen = as_model(model, dtype=dtype, max_length=max_length)
     started = time.perf_counter()
     rows = chosen.rows_of(*text_columns(df, column, pair))
     if card is not None:

@@ -7,14 +7,13 @@ from statistics import median, stdev
 from typing import Literal
 
 from seglab.device_kinds import KindName
-from seglab.models.base import BaseModel
 from seglab.models.check import Check
 from seglab.probes.machine import Machine
 from seglab.progress import rough_duration
 from seglab.sizes import format_size
 from seglab.tuning.answer import WORTHWHILE, Answer
 from seglab.tuning.ways import WAYS, Tried, Way
-from seglab.wording import Message
+from seglab.wording import Message, in_a_row
 
 DEFAULT_SECONDS, LEAST_SECONDS = 60, 2
 
@@ -73,10 +72,6 @@ class Sweep:
     cut: Trial
     fast: Trial | None  # only for a model that the engine can stand in for
     peaks_are: str = "forecast"  # or "simulated"
-
-    @property
-    def model(self) -> BaseModel:
-        return self.cut.settings.model
 
     @property
     def references(self) -> list[Trial]:
@@ -165,6 +160,7 @@ class Tuning(Answer[Trial]):
             *self._reasons(),
             Message(self.model.wording(f"tune.{pays}"), times=self.times_cut),
             self._proof(),
+            *self._change(),
             *self._left_out(),
         ]
         if len(chosen.speeds) < 3:
@@ -201,6 +197,14 @@ class Tuning(Answer[Trial]):
             equal=self.check.equal_rows,
             checked=self.check.checked_rows,
         )
+
+    def _change(self) -> list[Message]:
+        """What a `dtype` or a `max_length` did to the results."""
+        if not self.model.is_changed:
+            return []
+        if changes := self.check.changes():
+            return [Message("tune.against_given", changes=in_a_row(*changes))]
+        return [Message("tune.as_given")]
 
     def _left_out(self) -> list[Message]:
         """What might be faster, but was never timed."""

@@ -67,7 +67,7 @@ def measure_tuning(
     else:
         raise SeglabError("tune.nothing_fits", device=str(context.device))
     outputs = [sweeper.candidates[each.settings].outputs for each in dict.fromkeys([chosen, plain])]
-    check = yield from _check(sweep, rows, outputs, context, budget)
+    check = yield from _check(model, sweep.cut.speed, rows, outputs, context, budget)
     return Tuning(
         chosen=chosen,
         plain=plain,
@@ -106,7 +106,7 @@ def _prove(
 
 
 def _check(
-    sweep: Sweep, rows: Rows, runs: list[BatchedOutputs], context: RunContext, budget: TimeBudget
+    model: BaseModel, cut_speed: float, rows: Rows, runs: list[BatchedOutputs], context: RunContext, budget: TimeBudget
 ) -> Steps[Check]:
     """Checks as many sentences as there is time for, and each run's most likely to differ."""
     batches = [numbers for run in runs for numbers in run]
@@ -119,9 +119,9 @@ def _check(
         riskiest.update(riskiest_rows(sample, its_plan, 1))
         first += sum(sizes)
     seconds = min(0.6 * budget.left, CHECKING * budget.seconds)
-    characters = seconds * sweep.cut.speed - sample.lengths[list(riskiest)].sum()
+    characters = seconds * cut_speed - sample.lengths[list(riskiest)].sum()
     chosen = sorted({*riskiest, *(sample.sample(characters=characters) if characters > 0 else ())})
     outputs = [output for run in runs for batch in run.values() for output in batch]
-    steps = sweep.model.checking(sample, outputs, plan, chosen, context)
-    check, _ = yield from budget.follow(steps, Message(sweep.model.wording("run.checking")))
-    return check
+    steps = model.checking(sample, outputs, plan, chosen, context)
+    check, _ = yield from budget.follow(steps, Message(model.wording("run.checking")))
+    return replace(check, effect=check.effect.with_tokens_of(rows)) if check.effect else check

@@ -100,7 +100,8 @@ class SimulatedTuning(Answer[SimulatedTrial]):
         if self.batching_pays:
             shares = {"busy": estimate.gpu_busy, "at_first": self.cut.gpu_busy}
             found.append(Message("tune.gpu_fills", **shares))
-        return [*found, Message("tune.job_reserves", peak=format_size(self.job_peak))]
+        key = "job_reserves_more" if self.job_peak > self.peak_memory else "job_reserves"
+        return [*found, Message(f"tune.{key}", peak=format_size(self.job_peak))]
 
     @property
     def other_engine(self) -> list[Message]:
@@ -115,7 +116,8 @@ class SimulatedTuning(Answer[SimulatedTrial]):
         """What was not done, and what the estimates assume."""
         model = self.model
         unchecked = Message(model.wording("tune.only_estimates"))
-        return [unchecked, *self.chosen.estimate.caveats, *model.caveats]
+        change = [Message("tune.change_unchecked")] if model.is_changed else []
+        return [unchecked, *change, *self.chosen.estimate.caveats, *model.caveats]
 
     def _reasons(self) -> list[Message]:
         chosen = self.chosen

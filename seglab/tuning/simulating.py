@@ -75,7 +75,7 @@ def simulate_tuning(
         plain=plain,
         only_plain=why_only_plain(rows, model),
         job_peak=simulate_rows(rows, chosen.settings, card).peak_reserved,
-        cut=clock.estimate(Settings.of(BASELINE, model).workload(rows), card),
+        cut=clock.estimate(Settings.of(BASELINE, model).workload(rows.limited_to(None)), card),
         fast=_engine_estimate(rows, model, card, limit),
         seconds=time.perf_counter() - started,
     )
@@ -94,7 +94,7 @@ def _trials(rows: Rows, model: BaseModel, card: Card, limit: int | None) -> list
     def climbing(ladder: Iterable[Settings]) -> Iterator[SimulatedTrial]:
         for settings in ladder:
             peak = max(map(peak_of, worst_shapes(rows, settings, card)))
-            padding = settings.padding(rows)
+            padding = settings.plan(rows).padding(rows.model_lengths)
             yield SimulatedTrial(
                 settings,
                 clock.estimate(Workload(model.footprint, padding, limit), card),
@@ -108,9 +108,8 @@ def _trials(rows: Rows, model: BaseModel, card: Card, limit: int | None) -> list
     sizes = sizes_to_try(rows, lambda shape: peak_of(shape) <= allowed)
     chunked = Settings.of(CHUNKED, model, batch_size=1, memory_limit=limit)
     trials = list(climbing(replace(chunked, batch_size=size) for size in sizes))
-    if plain := past_the_bend(trials):
-        for ladder in other_ways(rows, plain.settings, sizes):
-            trials += climbing(ladder)
+    for ladder in other_ways(rows, chunked, sizes):
+        trials += climbing(ladder)
     return trials
 
 

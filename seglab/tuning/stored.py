@@ -4,6 +4,7 @@ from dataclasses import asdict
 
 from seglab.files.migrations.tunings import MIGRATIONS
 from seglab.files.stored import StoredFormat
+from seglab.models.base import BaseModel
 from seglab.simulation.estimate import Estimate, rounded
 from seglab.tuning.records import Sweep, Trial, Tuning
 from seglab.tuning.simulated_records import SimulatedTuning
@@ -22,7 +23,7 @@ def tuning_json(tuning: Tuning | SimulatedTuning) -> str:
 def _measured(tuning: Tuning) -> dict[str, object]:
     sweep = tuning.sweep
     return {
-        "model": sweep.model.name,
+        **_model(tuning.model),
         "options": tuning.options,
         "batch_size": tuning.batch_size,
         "batching_pays": tuning.batching_pays,
@@ -65,7 +66,7 @@ def _simulated(tuning: SimulatedTuning) -> dict[str, object]:
         for trial in tuning.trials
     ]
     return {
-        "model": tuning.model.name,
+        **_model(tuning.model),
         "card": tuning.card.name,
         "options": tuning.options,
         "batch_size": tuning.batch_size,
@@ -84,6 +85,10 @@ def _simulated(tuning: SimulatedTuning) -> dict[str, object]:
         "cut": _times(tuning.cut),
         "fast": _times(tuning.fast) if tuning.fast else None,
     }
+
+
+def _model(model: BaseModel) -> dict[str, object]:
+    return {"model": model.name, "dtype": model.key.dtype, "max_length": model.key.max_length}
 
 
 def _times(estimate: Estimate | None) -> dict[str, object]:

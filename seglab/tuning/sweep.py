@@ -78,7 +78,9 @@ class Sweeper:
         self._machine = context.machine()
         self._method = self._forecast(longest_batch(rows, 1).batches(rows)).method
         self._loaded: Footprint | None = None
-        self._cut = self._candidate(Settings.of(BASELINE, model, memory_limit=limit), _FIRST_PACE)
+        # A smaller type or length may be just what brings the model within the limit.
+        cut = Settings.of(BASELINE, model, memory_limit=None if model.is_changed else limit)
+        self._cut = self._candidate(cut, _FIRST_PACE)
         self._fast: Candidate | None = None
         if FAST.model_for(model):
             self._fast = self._candidate(Settings.of(FAST, model, memory_limit=limit), _FIRST_PACE)
@@ -141,7 +143,7 @@ class Sweeper:
             numbers = iter(range(sum(map(len, batches))))
             as_given = tuple(tuple(islice(numbers, len(batch))) for batch in batches)
             settings = replace(settings, strategy=own_strategy(OwnBatches("", as_given, 0)))
-        sample = as_rows(self._rows, list(chain(*batches)))
+        sample = as_rows(self._rows_for(settings), list(chain(*batches)))
         return timed_pass(sample, settings, self._context, stage)
 
     def judge_memory(self, candidate: Candidate, done: Pass) -> int:
@@ -162,7 +164,8 @@ class Sweeper:
         plain = (replace(self._chunked, batch_size=size) for size in sizes)
         yield from self._climb(plain, self._cut.pace)
         if best := self.sweep.choice:
-            for ladder in other_ways(self._rows, best.settings, sizes):
+            least = max(2, best.batch_size // 2)  # less padding favours larger batches
+            for ladder in other_ways(self._rows, best.settings, sizes, least):
                 yield from self._climb(ladder, self.candidates[best.settings].pace)
         self._drop_the_slow()
 
@@ -203,7 +206,7 @@ class Sweeper:
         """Times one sample. False if there was no time for it."""
         budget, plan, trial = self._budget, candidate.plan, candidate.trial
         share = _TURN * (_FAST_STRIDE if candidate is self._fast else 1)
-        padding = plan.padding(self._rows.model_lengths)
+        padding = plan.padding(self._rows_for(trial.settings).model_lengths)
         least = 1 if trial.way == "plain" else 2  # one sorted batch has only one length
         wanted = share * budget.seconds / candidate.pace
         batches = sample_batches(padding, wanted, turn, least=least)
@@ -272,11 +275,15 @@ class Sweeper:
         plan, peak = settings.plan(self._rows), None
         if settings.model.chooses_batches:  # so any sentences make a sample
             plan = one_at_a_time(self._rows)
-        padding = plan.padding(self._rows.model_lengths)
+        padding = plan.padding(self._rows_for(settings).model_lengths)
         if not settings.model.chooses_batches:
-            peak = self._peak(Workload(self._chunked.model.footprint, padding))
+            peak = self._peak(Workload(settings.model.footprint, padding))
         trial = Trial(settings, peak=peak, mean_size=float(padding.sizes.mean()))
         return Candidate(trial, plan, pace)
+
+    def _rows_for(self, settings: Settings) -> Rows:
+        """The baseline is the model as given, which has no `max_length`."""
+        return self._rows.limited_to(settings.model.key.max_length)
 
     def _has_headroom(self, expected: MemoryTrace) -> bool:
         return not self._limit or expected.demand <= HEADROOM * self._limit
@@ -292,7 +299,7 @@ class Sweeper:
             largest = work.largest(self._context.probe.room())
         except CannotSimulate:
             return 0
-        return self._forecast(work.only([largest]).padding).demand
+        return forecast_if_known(work.only([largest]), self._context.probe.room()).demand
 
     def _forecast(self, padding: Padding) -> MemoryTrace:
         """The memory of these batches with no cap, since a recommendation keeps well under it."""

@@ -87,7 +87,7 @@ class Shape(NamedTuple):
     def sentences(self, rows: Rows) -> list[int]:
         """The numbers of the sentences that come nearest to filling it."""
         within = np.flatnonzero(rows.model_lengths <= self.length)
-        by_length = within[np.argsort(rows.model_lengths[within], kind="stable")]
+        by_length = within[np.argsort(rows.limited_to(None).model_lengths[within], kind="stable")]
         return list(map(int, by_length[-self.size :]))
 
 
@@ -134,14 +134,14 @@ def why_only_plain(rows: Rows, model: BaseModel) -> Message | None:
     return None if model.footprint.pads_to_longest else Message("tune.fixed_width")
 
 
-def other_ways(rows: Rows, plain: Settings, sizes: list[int]) -> list[list[Settings]]:
-    """Sorted sizes and then token budgets, each rising from about half the best plain size.
+def other_ways(rows: Rows, plain: Settings, sizes: list[int], least: int = 2) -> list[list[Settings]]:
+    """Sorted sizes and then token budgets, each rising from about `least` sentences a batch.
 
     A budget pads least on sorted sentences, so it is unsorted only if they are in order already.
     """
     if why_only_plain(rows, plain.model):
         return []
-    lengths, least = rows.model_lengths, max(2, (plain.batch_size or 1) // 2)
+    lengths = rows.model_lengths
     steps = np.diff(lengths)
     sort = bool(steps.min() < 0 < steps.max())
     by_size = [size for size in sizes if sort and least <= size < len(lengths)]

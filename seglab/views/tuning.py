@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 from markupsafe import Markup
 
+from seglab.models.base import BaseModel
 from seglab.progress import rough_duration
 from seglab.sizes import format_size
 from seglab.tuning import SimulatedTuning, Sweep, Tuning
 from seglab.views.formatting import MISSING, ratio, seconds, text_table
-from seglab.views.html import folded, muted, note, stack, table, tag, tile, tiles
+from seglab.views.html import folded, join, muted, note, stack, table, tag, tile, tiles
 from seglab.views.images import chart_row
 from seglab.views.tuning_charts import how_known, sweep_charts, tuning_charts
 from seglab.wording import Message, say
@@ -23,9 +24,10 @@ def sweep_view(sweep: Sweep, lang: str) -> Markup:
 
 def tuning_view(tuning: Tuning, lang: str) -> Markup:
     advice, *details = tuning.messages()
+    why, details = tuning.check.diagnosis, details[len(tuning.check.diagnosis) :]
     tone = "bad" if tuning.changes_results else None if tuning.check.passed else "warn"
     return stack(
-        note(tag("b", advice.text(lang)), tone),
+        note(join([tag("b", advice.text(lang)), paragraph(why, lang)], " "), tone),
         _tiles(tuning, lang),
         chart_row(tuning_charts(tuning, lang).values()),
         tag("div", paragraph(details, lang)),
@@ -35,6 +37,12 @@ def tuning_view(tuning: Tuning, lang: str) -> Markup:
 
 def tuning_text(tuning: Tuning, lang: str) -> str:
     return as_text(_figures(tuning, lang), _conditions(tuning, lang), tuning.messages(), lang)
+
+
+def model_named(model: BaseModel, lang: str) -> list[str]:
+    """Its name, and any `dtype` and `max_length`."""
+    names = Message("model.named", name=model.name), model.key.change
+    return [each.text(lang) for each in names if each]
 
 
 def paragraph(messages: Sequence[Message], lang: str) -> str:
@@ -77,7 +85,7 @@ def _tiles(tuning: Tuning, lang: str) -> Markup:
     return tiles(
         way_tile(tuning, "tune.differs" if tuning.changes_results else "tune.recommended", lang),
         tile(
-            say(sweep.model.wording("batching.against_cut"), lang),
+            say(tuning.model.wording("batching.against_cut"), lang),
             ratio(tuning.times_cut),
             say("batching.own_speed", lang, speed=tuning.chosen.speed),
         ),
@@ -100,7 +108,7 @@ def _figures(tuning: Tuning, lang: str) -> list[list[str]]:
     """The head, each trial, and the two references."""
     sweep = tuning.sweep
     keys = [f"tune.{name}" for name in (*_COLUMNS, "outcome")]
-    keys[_COLUMNS.index("times_cut")] = sweep.model.wording("batching.head_times_cut")
+    keys[_COLUMNS.index("times_cut")] = tuning.model.wording("batching.head_times_cut")
     lines = [[say(key, lang, how=how_known(sweep)) for key in keys]]
     for trial in (*sweep.trials, *sweep.references):
         is_reference, speeds = trial in sweep.references, trial.speeds
@@ -123,7 +131,7 @@ def _conditions(tuning: Tuning, lang: str) -> list[str]:
     sweep = tuning.sweep
     return [
         f"{sweep.machine.name} ({tuning.device})",
-        say("model.named", lang, name=sweep.model.name),
+        *model_named(tuning.model, lang),
         say("tune.data", lang, rows=sweep.rows, characters=sweep.characters),
         say("tune.took", lang, time=seconds(tuning.seconds, lang)),
     ]

@@ -7,7 +7,7 @@ from seglab.tuning import SimulatedTuning
 from seglab.views.formatting import MISSING, about_times
 from seglab.views.html import muted, note, stack, tag, tile, tiles
 from seglab.views.images import chart_row
-from seglab.views.tuning import as_text, every_size, paragraph, way_tile
+from seglab.views.tuning import as_text, every_size, model_named, paragraph, way_tile
 from seglab.views.tuning_simulated_charts import simulated_tuning_charts
 from seglab.wording import say
 
@@ -18,7 +18,8 @@ def simulated_tuning_view(tuning: SimulatedTuning, lang: str) -> Markup:
         note(tag("b", advice.text(lang))),
         _tiles(tuning, lang),
         chart_row(simulated_tuning_charts(tuning, lang).values()),
-        tag("div", paragraph([*details, *tuning.other_engine], lang)),
+        tag("div", paragraph(details, lang)),
+        *(tag("div", each.text(lang)) for each in tuning.other_engine),
         *(note(each.text(lang), "warn") for each in tuning.model.warnings),
         muted(paragraph(tuning.caveats, lang)),
         every_size(_figures(tuning, lang), simulated_conditions(tuning, lang), lang),
@@ -33,7 +34,7 @@ def simulated_tuning_text(tuning: SimulatedTuning, lang: str) -> str:
 def simulated_conditions(tuning: SimulatedTuning, lang: str) -> list[str]:
     return [
         say("simulation.simulated", lang, card=tuning.card.name),
-        say("model.named", lang, name=tuning.model.name),
+        *model_named(tuning.model, lang),
         say("tune.data", lang, rows=tuning.rows, characters=tuning.characters),
     ]
 

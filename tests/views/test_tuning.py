@@ -55,7 +55,7 @@ def test_it_saves_as_png_and_svg(tuning, tmp_path):
         save_figures(tuning_picture(tuning, "en"), tmp_path / "a.png").read_bytes()[1:4] == b"PNG"
     )
     svg = ElementTree.parse(save_figures(tuning_picture(tuning, "zh-TW"), tmp_path / "a.svg"))
-    assert "建議 大小 8" in "".join(svg.getroot().itertext())
+    assert "建議：大小 8" in "".join(svg.getroot().itertext())
 
 
 @pytest.mark.parametrize("lang", LANGUAGES)

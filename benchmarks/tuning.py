@@ -1,11 +1,12 @@
 """The memory forecast against measurement, and seglab.tune against an exhaustive sweep.
 
-    python benchmarks/tuning.py CORPUS... [--quick] [--simulated]
+    python benchmarks/tuning.py CORPUS... [--quick] [--simulated | --options]
 
-It exits with 1 if a forecast is off by over 20%, a recommendation is over 10% slower than the
+It exits with 1 if a forecast is off by over 20%, the best plain size is over 10% slower than the
 sweep's best, or a limit is passed. --quick is too short to judge speed, and does not.
 It also times tuning for a simulated T4 on 100,000 sentences, which must take under 2 s.
---simulated does only that.
+--simulated does only that. --options only runs each whole corpus with Tune's options and with its
+best plain size, in turns. On short sentences the options must be 1.3 times as fast.
 """
 
 import argparse
@@ -15,11 +16,11 @@ from statistics import median
 import numpy as np
 
 import seglab
+from seglab.models.monpa import MONPA
 from seglab.models.warm_up import warm_up
 from seglab.probes.context import RunContext
 from seglab.progress import finish
 from seglab.runs.settings import Settings
-from seglab.runs.strategies import CHUNKED
 from seglab.runs.timing import timed_pass
 from seglab.simulation.cpu_formula import tensor_bytes
 from seglab.simulation.footprints import Workload
@@ -28,17 +29,19 @@ from seglab.sizes import format_size
 from seglab.text.columns import text_column
 from seglab.text.rows import Rows
 from seglab.tuning import HEADROOM
-from seglab.tuning.samples import as_rows, worst_batch
+from seglab.tuning.samples import as_rows
+from seglab.tuning.ways import longest_batch
 from seglab.wording import Message
 
 FORECAST_SIZES = 8, 16, 32, 100, 200
 SWEEP_SIZES = sorted(step * 2**power for step in (1, 3) for power in range(11))
 MOST_ERROR, LEAST_SHARE = 0.2, 0.9
+SHORT, LEAST_GAIN = 80, 1.3  # mean characters, and times the speed
 SIMULATED_SENTENCES, MOST_SIMULATED_SECONDS = 100_000, 2
 
 
 def expected_peak(context, padding):
-    work = Workload(CHUNKED.model.footprint, padding)
+    work = Workload(MONPA.footprint, padding)
     return forecast(work, context.probe.room()).demand
 
 
@@ -48,10 +51,12 @@ def main():
     parser.add_argument("--column")
     parser.add_argument("--device", default="auto")
     parser.add_argument("--seconds", type=float, default=30, help="for tune; half of its default")
-    parser.add_argument("--rounds", type=int, default=3, help="of the exhaustive sweep")
+    parser.add_argument("--rounds", type=int, default=3, help="of each comparison")
     parser.add_argument("--memory-limit", default="64MiB")
     parser.add_argument("--quick", action="store_true")
-    parser.add_argument("--simulated", action="store_true")
+    only = parser.add_mutually_exclusive_group()
+    only.add_argument("--simulated", action="store_true")
+    only.add_argument("--options", action="store_true")
     args = parser.parse_args()
     if args.quick:
         args.seconds, args.rounds = 2, 1
@@ -59,14 +64,24 @@ def main():
     tables = {path.rpartition("/")[2]: seglab.load(path) for path in args.corpora}
     tables = tables or {name: seglab.sample(name) for name in ("encyclopaedia", "reviews")}
     corpora = {name: Rows.of(text_column(df, args.column)) for name, df in tables.items()}
-    print_head("Corpus", "Sentences", "Limit", "Recommended", "Best of 3", "Its CPU time")
-    met = [
-        check_simulated(name, tables[name], rows, limit, args)
-        for name, rows in corpora.items()
-        for limit in (None, args.memory_limit)
-    ]
+    met = []
+    if not args.options:
+        print_head("Corpus", "Sentences", "Limit", "Recommended", "Best of 3", "Its CPU time")
+        for name, rows in corpora.items():
+            for limit in None, args.memory_limit:
+                met.append(check_simulated(name, tables[name], rows, limit, args))
     if not args.simulated:
-        met += check_measured(tables, corpora, args)
+        context = RunContext.on(args.device)
+        warm_up(MONPA, context)
+        machine = context.machine()
+        print(f"\n{machine.name}, {machine.threads} threads, torch {machine.versions['torch']}")
+        if not args.options:
+            met += check_measured(tables, corpora, context, args)
+        print_head(
+            *("Corpus", "Options", "Forecast", "Measured", "Best plain size", "Measured"),
+            *("Gain", "Gain by round", "Same words"),
+        )
+        met += [check_options(name, tables[name], rows, args) for name, rows in corpora.items()]
     print(f"\n{sum(met)} of {len(met)} targets met.")
     return 0 if all(met) else 1
 
@@ -80,24 +95,41 @@ def check_simulated(name, df, rows, limit, args):
         tuning = seglab.tune(large, args.column, card="T4", memory_limit=limit)
         times.append((time.perf_counter() - wall, time.process_time() - cpu))
     sentences = len(Rows.of(text_column(large, args.column)).sentences)
-    figures = f"{sentences:,}", limit or "none", tuning.batch_size
+    figures = f"{sentences:,}", limit or "none", tuning.chosen.label
     print_row(name, *figures, *(f"{each:.2f} s" for each in min(times)))
     return min(times)[0] < MOST_SIMULATED_SECONDS
 
 
-def check_measured(tables, corpora, args):
-    context = RunContext.on(args.device)
-    warm_up(CHUNKED.model, context)
-    machine = context.machine()
-    print(f"\n{machine.name}, {machine.threads} threads, torch {machine.versions['torch']}")
+def check_options(name, df, rows, args):
+    """Whole runs, in an order that alternates. The gain is of the median times."""
+    tuning = seglab.tune(df, args.column, seconds=args.seconds, device=args.device)
+    ways = {"options": tuning.options, "plain": {"batch_size": tuning.batch_size}}
+    times, words = {way: [] for way in ways}, {}
+    for turn in range(args.rounds):
+        for way in sorted(ways, reverse=turn % 2):
+            run = seglab.run(df, args.column, device=args.device, check_rows=0, **ways[way])
+            times[way].append(run.seconds)
+            words[way] = run.sentence_outputs
+    ours, plain = median(times["options"]), median(times["plain"])
+    gains = np.divide(times["plain"], times["options"])
+    is_same = words["options"] == words["plain"]
+    print_row(
+        *(name, tuning.chosen.label, f"{tuning.forecast_seconds:.1f} s", f"{ours:.1f} s"),
+        *(tuning.batch_size, f"{plain:.1f} s", f"{plain / ours:.2f}×"),
+        *(f"{gains.min():.2f} to {gains.max():.2f}", "yes" if is_same else "no"),
+    )
+    least = LEAST_GAIN if rows.lengths.mean() <= SHORT else LEAST_SHARE
+    return is_same and (args.quick or plain / ours >= least)
 
+
+def check_measured(tables, corpora, context, args):
     met = []
     print_head("Corpus", "Batch size", "Longest", "Forecast", "Measured", "Error")
     for name, rows in corpora.items():
         for size in FORECAST_SIZES[:1] if args.quick else FORECAST_SIZES:
             met.append(check_forecast(name, rows, size, context))
     print_head(
-        *("Corpus", "Limit", "Tuned in", "Recommended", "Sweep's best", "Share of its speed"),
+        *("Corpus", "Limit", "Tuned in", "Best plain size", "Sweep's best", "Share of its speed"),
         "Peak on the corpus's worst batch",
     )
     for name, rows in corpora.items():
@@ -131,7 +163,7 @@ def check_tunings(name, df, rows, context, args):
         size, limit = tuning.batch_size, tuning.memory_limit
         room = HEADROOM * (limit or np.inf)
         allowed = [
-            each for each in speeds if expected_peak(context, worst_batch(rows, each)) <= room
+            each for each in speeds if expected_peak(context, longest_batch(rows, each).batches(rows)) <= room
         ]
         best = max(allowed, key=speeds.get)
         share, peak = speeds[size] / speeds[best], worst_peak(rows, size, context)
@@ -144,7 +176,7 @@ def check_tunings(name, df, rows, context, args):
 
 def sweep(rows, recommended, context, args):
     """Every size on the same sentences in every round. Speeds are shares of their round's mean."""
-    count = 32 if rows.lengths.mean() > 80 else 64
+    count = 32 if rows.lengths.mean() > SHORT else 64
     count = 4 if args.quick else count * (32 if context.probe.kind == "cuda" else 1)
     count = min(max(count, *recommended), len(rows.sentences))
     sample = as_rows(rows, np.linspace(0, len(rows.sentences) - 1, count, dtype=int))

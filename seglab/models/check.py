@@ -1,6 +1,6 @@
 """The record of a check: which outputs differ from the reference's, and why."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import floor
 from typing import Annotated, Literal, get_args
 
@@ -9,6 +9,7 @@ from pydantic import Field
 from seglab.files.index_labels import Label
 from seglab.files.stored import Amount, Count
 from seglab.text.characters import content_spans
+from seglab.text.rows import Rows
 from seglab.wording import Message
 
 SentenceWords = tuple[str, ...]
@@ -105,6 +106,16 @@ class Effect:
     worst_cosine: Annotated[float, Field(ge=-1, le=1)] | None = None
     flipped_rows: Count | None = None
     not_finite_rows: Count = 0
+
+    def with_tokens_of(self, rows: Rows) -> "Effect":
+        """With the tokens that its `max_length` drops from these rows."""
+        dropped = int(rows.dropped_tokens.sum())
+        return replace(
+            self,
+            dropped_tokens=dropped,
+            dropped_share=dropped / (dropped + int(rows.model_lengths.sum())),
+            truncated_texts=int((rows.dropped_tokens > 0).sum()),
+        )
 
     def on_results(self) -> list[Message]:
         found = []

@@ -17,6 +17,7 @@ from seglab.panel.traits import FileVersion
 from seglab.runs.records import TableName
 from seglab.text.columns import as_table, positions_of, with_nested_columns
 from seglab.text.guessing import Guess
+from seglab.text.pairs import pairs_within
 from seglab.text.rows import Rows, first_rows
 from seglab.text.sample import SAMPLES, sample
 from seglab.wording import Message
@@ -171,7 +172,16 @@ class Selection:
 
     @cached_property
     def rows(self) -> Rows:
-        return self.model.with_lengths(self.model.rows_of(*self.columns))
+        return self.model.with_lengths(self.read_rows())
+
+    def read_rows(self) -> Rows:
+        """Without the model's lengths. The whole column decides whether its cells hold pairs."""
+        if self.is_partial and self.model.takes_pairs and self.pair is None:
+            whole = self.whole.texts
+            may_hold_lists = pd.api.types.infer_dtype(whole) != "string"
+            if may_hold_lists and pairs_within(whole) is None:
+                return Rows.unpaired(self.texts)
+        return self.model.rows_of(*self.columns)
 
     def same_rows(self, other: "Selection") -> bool:
         """Whether both are of the same rows, however many copies each has."""

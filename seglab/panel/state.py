@@ -210,7 +210,7 @@ class LabState(State):
     def preparing_for(self, selection: Selection) -> Steps[tuple[Rows, BaseModel]]:
         """A selection's rows, and the model ready to run on them."""
         model = selection.model
-        rows = selection.rows if model.is_prepared else model.rows_of(*selection.columns)
+        rows = selection.rows if model.is_prepared else selection.read_rows()
         prepared = yield from model.preparing(rows, self.device.device)
         self.model_key = self.model.key
         return prepared

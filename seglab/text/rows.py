@@ -66,11 +66,16 @@ class Rows:
         """With no text split. Its sentences are either all pairs, or all single texts."""
         pairs = pairs_within(column) if pair is None else pairs_across(column, pair)
         if pairs is None:
-            unpaired = sum(pair_in(cell) is not None for cell in column)
-            return replace(cls.of(column, split=False), unpaired_rows=unpaired)
+            return cls.unpaired(column)
         bounds = tuple(accumulate((0 if each is None else 1 for each in pairs), initial=0))
         name = None if pair is None else pair.name
         return cls(column.index, column.name, tuple(filter(None, pairs)), bounds, pair=name)
+
+    @classmethod
+    def unpaired(cls, column: "pd.Series[Any]") -> "Rows":
+        """With no text split, and no two texts taken as a pair."""
+        count = sum(pair_in(cell) is not None for cell in column)
+        return replace(cls.of(column, split=False), unpaired_rows=count)
 
     def __len__(self) -> int:
         return len(self.index)

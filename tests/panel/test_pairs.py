@@ -113,3 +113,13 @@ def test_a_stray_row_among_pairs_is_named_and_nothing_runs(open_lab, tab):
     assert "but row 2 holds 1 text" in panel.click("Run", "Tune")
     panel.click("this CPU", "Find the best way")
     assert not panel.lab.runs and "but row 2 holds 1 text" in panel.text
+
+
+def test_the_whole_column_decides_what_a_pair_is_on_both_pages(open_lab):
+    two, three = ["甲", "乙"], ["丙", "丁", "戊"]
+    panel = open_lab(pd.DataFrame({"text": [two, three, three]}), model=echo, rows=1)
+    panel.click("Run")
+    assert panel.lab.runs[0].rows.sentences == ("甲", "乙")
+    panel = open_lab(pd.DataFrame({"text": [two, two, three]}), model=echo, rows=1)
+    assert "but row 2 holds 3 texts" in panel.text
+    assert "but row 2 holds 3 texts" in panel.click("Tune")

@@ -37,14 +37,7 @@ class ChangeChecker(ResultChecker):
             given = self._model.reference
             self._caller(given, context)(*given.warm_up_texts[0])  # it is about to be timed
         check, speed = yield from super().checking(rows, results, plan, sample, context)
-        dropped = int(rows.dropped_tokens.sum())
-        effect = Effect(
-            self._model.facts.dtype,
-            self._model.facts.max_length,
-            dropped_tokens=dropped,
-            dropped_share=dropped / (dropped + int(rows.model_lengths.sum())),
-            truncated_texts=int(np.count_nonzero(rows.dropped_tokens)),
-        )
+        effect = Effect(self._model.facts.dtype, self._model.facts.max_length).with_tokens_of(rows)
         if check.checked_rows and not check.doubt:
             checked = (at for row in sample for at in rows.spans[row])
             pairs = {

@@ -163,7 +163,9 @@ def check_tunings(name, df, rows, context, args):
         size, limit = tuning.batch_size, tuning.memory_limit
         room = HEADROOM * (limit or np.inf)
         allowed = [
-            each for each in speeds if expected_peak(context, longest_batch(rows, each).batches(rows)) <= room
+            each
+            for each in speeds
+            if expected_peak(context, longest_batch(rows, each).batches(rows)) <= room
         ]
         best = max(allowed, key=speeds.get)
         share, peak = speeds[size] / speeds[best], worst_peak(rows, size, context)

@@ -106,7 +106,12 @@ def _prove(
 
 
 def _check(
-    model: BaseModel, cut_speed: float, rows: Rows, runs: list[BatchedOutputs], context: RunContext, budget: TimeBudget
+    model: BaseModel,
+    cut_speed: float,
+    rows: Rows,
+    runs: list[BatchedOutputs],
+    context: RunContext,
+    budget: TimeBudget,
 ) -> Steps[Check]:
     """Checks as many sentences as there is time for, and each run's most likely to differ."""
     batches = [numbers for run in runs for numbers in run]

@@ -134,7 +134,9 @@ def why_only_plain(rows: Rows, model: BaseModel) -> Message | None:
     return None if model.footprint.pads_to_longest else Message("tune.fixed_width")
 
 
-def other_ways(rows: Rows, plain: Settings, sizes: list[int], least: int = 2) -> list[list[Settings]]:
+def other_ways(
+    rows: Rows, plain: Settings, sizes: list[int], least: int = 2
+) -> list[list[Settings]]:
     """Sorted sizes and then token budgets, each rising from about `least` sentences a batch.
 
     A budget pads least on sorted sentences, so it is unsorted only if they are in order already.

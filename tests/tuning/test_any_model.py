@@ -35,7 +35,9 @@ def tune(cost, results=lambda texts: [[float(text[:4])] for text in texts]):
 
 def seconds_of(cost, tuning, trial):
     rows = tuning.model.rows_of(pd.Series(TEXTS))
-    return sum(cost(rows.model_lengths[batch].tolist()) for batch in trial.settings.plan(rows)) / 1000
+    return (
+        sum(cost(rows.model_lengths[batch].tolist()) for batch in trial.settings.plan(rows)) / 1000
+    )
 
 
 def padded(lengths):

@@ -98,7 +98,7 @@ class SimulatedTuning(Answer[SimulatedTrial]):
         pays = "would_pay" if self.batching_pays else "would_not_pay"
         found.append(Message(wording(f"tune.{pays}"), times=two_figures(self.times_cut)))
         if self.batching_pays:
-            shares = {"busy": estimate.gpu_busy, "at_first": self.cut.gpu_busy}
+            shares = {"busy": estimate.gpu_busy, "at_first": self.trials[0].estimate.gpu_busy}
             found.append(Message("tune.gpu_fills", **shares))
         key = "job_reserves_more" if self.job_peak > self.peak_memory else "job_reserves"
         return [*found, Message(f"tune.{key}", peak=format_size(self.job_peak))]

@@ -25,9 +25,10 @@ from seglab.tuning.simulated_records import (
     past_the_bend,
 )
 from seglab.tuning.ways import (
+    WAYS,
     Shape,
+    ladder,
     longest_batch,
-    other_ways,
     sizes_to_try,
     why_only_plain,
     worst_shapes,
@@ -91,8 +92,8 @@ def _trials(rows: Rows, model: BaseModel, card: Card, limit: int | None) -> list
         work = Workload(model.footprint, shape.batches(rows))
         return forecast(work, card._replace(usable=_ENDLESS)).demand
 
-    def climbing(ladder: Iterable[Settings]) -> Iterator[SimulatedTrial]:
-        for settings in ladder:
+    def climbing(rising: Iterable[Settings]) -> Iterator[SimulatedTrial]:
+        for settings in rising:
             peak = max(map(peak_of, worst_shapes(rows, settings, card)))
             padding = settings.plan(rows).padding(rows.model_lengths)
             yield SimulatedTrial(
@@ -107,10 +108,7 @@ def _trials(rows: Rows, model: BaseModel, card: Card, limit: int | None) -> list
 
     sizes = sizes_to_try(rows, lambda shape: peak_of(shape) <= allowed)
     chunked = Settings.of(CHUNKED, model, batch_size=1, memory_limit=limit)
-    trials = list(climbing(replace(chunked, batch_size=size) for size in sizes))
-    for ladder in other_ways(rows, chunked, sizes):
-        trials += climbing(ladder)
-    return trials
+    return [trial for way in WAYS for trial in climbing(ladder(way, rows, chunked, sizes))]
 
 
 def _engine_estimate(

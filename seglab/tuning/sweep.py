@@ -24,7 +24,7 @@ from seglab.tuning.answer import HEADROOM
 from seglab.tuning.deadline import TimeBudget
 from seglab.tuning.records import Ending, Sweep, Trial
 from seglab.tuning.samples import as_rows, sample_batches, tokens
-from seglab.tuning.ways import Shape, longest_batch, other_ways, sizes_to_try, worst_shapes
+from seglab.tuning.ways import WAYS, Shape, ladder, longest_batch, sizes_to_try, worst_shapes
 from seglab.wording import Message
 
 BatchedOutputs = dict[tuple[int, ...], tuple[Any, ...]]  # by the numbers of a batch's sentences
@@ -38,9 +38,10 @@ CHECKING = 0.05
 _MOST_ROUNDS = 15
 _FAST_STRIDE = 3  # the engine takes longer, rarer turns: a few sentences cannot fill its workers
 _ROUNDS_ALONE = 5  # with no rival left, more would only polish the forecast
-# Turns, or as much text as the leader does in so many.
-_FAIR_CHANCE = {"plain": 3, "sorted": 2, "budget": 2}
+_FAIR_CHANCE = 3  # turns, or as much text as the leader does in so many
+_SHORTLIST = 2  # of each way but the plain one
 _TOO_SLOW, _TOO_SLOW_AT_ONCE = 0.85, 0.7  # its best turn or its only one, over the leader's median
+_LEAST_GAIN = 1.05  # from two more steps up, for a way to go on to yet longer turns
 _FIRST_PACE = 1e-3  # seconds a token, until one has been timed
 _CAUTION = 1.5  # on every estimate of time
 
@@ -120,19 +121,21 @@ class Sweeper:
         return "rounds"
 
     def proof_batches(self, candidate: Candidate) -> list[tuple[int, ...]]:
-        """Its worst batches. If it sorts, also its most padded one, which a sample would miss."""
+        """Its worst batches. If it sorts, also its most padded text, which a sample would miss."""
         batches = [shape.sentences(self._rows) for shape in candidate.worst]
         if candidate.trial.way != "plain":
             padding = candidate.plan.padding(self._rows.model_lengths)
             padded = padding.cells - np.add.reduceat(padding.lengths, padding.starts)
-            batches.append(candidate.plan[int(padded.argmax())].tolist())
+            batch = candidate.plan[int(padded.argmax())]
+            by_length = batch[np.argsort(self._rows.model_lengths[batch])].tolist()
+            batches.append(sorted({by_length[0], by_length[-1]}))
         return list(dict.fromkeys(map(tuple, batches)))
 
     def proof_seconds(self, trial: Trial) -> float:
         """The expected time of its `proof_batches`."""
         candidate = self.candidates[trial.settings]
         work = [shape.size * (shape.length + 2) for shape in candidate.worst]
-        return _CAUTION * candidate.pace * (sum(work) + (0 if trial.way == "plain" else work[-1]))
+        return _CAUTION * candidate.pace * sum(work)
 
     def timing(
         self, settings: Settings, batches: Sequence[Sequence[int]], stage: Message
@@ -157,22 +160,22 @@ class Sweeper:
         return peak
 
     def _first_round(self) -> Steps[None]:
-        """The plain sizes, and then the other ways from near the best of those."""
+        """The plain sizes, and then each other way from near the best size so far."""
         sizes = sizes_to_try(
             self._rows, lambda shape: not self._limit or self._has_headroom(self._worst([shape]))
         )
-        plain = (replace(self._chunked, batch_size=size) for size in sizes)
-        yield from self._climb(plain, self._cut.pace)
-        if best := self.sweep.choice:
-            least = max(2, best.batch_size // 2)  # less padding favours larger batches
-            for ladder in other_ways(self._rows, best.settings, sizes, least):
-                yield from self._climb(ladder, self.candidates[best.settings].pace)
+        yield from self._climb(ladder("plain", self._rows, self._chunked, sizes), self._cut.pace)
+        for way in WAYS[1:]:
+            if best := self.sweep.choice:
+                least = max(2, best.batch_size // 2)  # less padding favours larger batches
+                rising = ladder(way, self._rows, self._chunked, sizes, least)
+                yield from self._climb(rising, self.candidates[best.settings].pace)
         self._drop_the_slow()
 
-    def _climb(self, ladder: Iterable[Settings], pace: float) -> Steps[None]:
+    def _climb(self, rising: Iterable[Settings], pace: float) -> Steps[None]:
         """One way from its smallest size up, each timed to estimate what the next will cost."""
         climbed: list[Candidate] = []
-        for settings in ladder:
+        for settings in rising:
             is_first = not self.candidates
             self.candidates[settings] = candidate = self._candidate(settings, pace)
             candidate.worst = worst_shapes(self._rows, settings, self._context.probe.room())
@@ -182,7 +185,10 @@ class Sweeper:
                 candidate.drop("no_headroom")
             elif not expected.fits:
                 candidate.drop("refused")
-            elif not (yield from self._turn(candidate, 0, needed=is_first)):
+            elif not (
+                self._can_be_proven(candidate.trial)
+                and (yield from self._turn(candidate, 0, needed=is_first))
+            ):
                 candidate.drop("no_time")
             if candidate.trial.status != "racing":
                 return
@@ -194,13 +200,19 @@ class Sweeper:
                 return
             pace = candidate.pace
 
+    def _can_be_proven(self, trial: Trial) -> bool:
+        """A sorted sample is quick, however long its worst batch would take."""
+        longest_turn = _LONGEST_TURN * self._budget.seconds
+        return trial.way == "plain" or self.proof_seconds(trial) <= longest_turn
+
     def _is_past_the_peak(self, climbed: list[Candidate]) -> bool:
         """Whether larger batches of this way would only take time from the others."""
         last, speeds = climbed[-1], [each.trial.speed for each in climbed]
-        if self._is_too_slow(last) and sum(map(self._is_too_slow, climbed)) >= 2:
+        if len(climbed) > 2 and all(map(self._is_too_slow, climbed[-2:])):
             return True
         is_long = last.characters / speeds[-1] > _LONG_TURN * self._budget.seconds
-        return is_long and max(speeds[-2:]) < max(speeds) and speeds[-1] < speeds[-2]
+        needed = _TOO_SLOW if last.trial.way == "plain" else _LEAST_GAIN
+        return is_long and max(speeds[-2:]) < needed * max(speeds[:-2], default=0)
 
     def _turn(self, candidate: Candidate, turn: int, *, needed: bool = False) -> Steps[bool]:
         """Times one sample. False if there was no time for it."""
@@ -259,16 +271,24 @@ class Sweeper:
     def _is_too_slow(self, candidate: Candidate) -> bool:
         """Whether even its best turn, which a busy machine slowed least, is far behind.
 
-        Plain sizes race only each other, since the best of them is part of the answer.
+        Plain sizes race only each other, since the best of them is part of the answer. Of the
+        other ways only the best few race, or there would be no time for more than one round.
         """
-        is_plain, speeds = candidate.trial.way == "plain", candidate.trial.speeds
-        leader = self.sweep.leader("plain") if is_plain else self.sweep.fastest
-        if not (leader and speeds):
+        sweep, trial = self.sweep, candidate.trial
+        leader, speeds = (
+            sweep.leader("plain") if trial.way == "plain" else sweep.fastest,
+            trial.speeds,
+        )
+        if not (leader and speeds) or trial is sweep.choice:
             return False
-        bar = _TOO_SLOW if len(speeds) > 1 else _TOO_SLOW_AT_ONCE
+        if trial.way != "plain":
+            rivals = (e for e in sweep.trials if e.way == trial.way and not e.is_ruled_out)
+            if sum(each.speed > trial.speed for each in rivals) >= _SHORTLIST:
+                return True
         a_turn = leader.speed * _TURN * self._budget.seconds
         turns = max(len(speeds), candidate.characters / a_turn)
-        return turns >= _FAIR_CHANCE[candidate.trial.way] and max(speeds) < bar * leader.speed
+        bar = _TOO_SLOW if len(speeds) > 1 else _TOO_SLOW_AT_ONCE
+        return turns >= _FAIR_CHANCE and max(speeds) < bar * leader.speed
 
     def _candidate(self, settings: Settings, pace: float) -> Candidate:
         """A new candidate. Its peak is forecast, since a sample can miss the longest row."""

@@ -134,22 +134,23 @@ def why_only_plain(rows: Rows, model: BaseModel) -> Message | None:
     return None if model.footprint.pads_to_longest else Message("tune.fixed_width")
 
 
-def other_ways(
-    rows: Rows, plain: Settings, sizes: list[int], least: int = 2
-) -> list[list[Settings]]:
-    """Sorted sizes and then token budgets, each rising from about `least` sentences a batch.
+def ladder(
+    way: Way, rows: Rows, plain: Settings, sizes: list[int], least: float = 2
+) -> list[Settings]:
+    """A way's settings, rising from about `least` sentences a batch. The plain way starts at 1.
 
     A budget pads least on sorted sentences, so it is unsorted only if they are in order already.
     """
+    if way == "plain":
+        return [replace(plain, batch_size=size) for size in sizes]
     if why_only_plain(rows, plain.model):
         return []
     lengths = rows.model_lengths
     steps = np.diff(lengths)
     sort = bool(steps.min() < 0 < steps.max())
-    by_size = [size for size in sizes if sort and least <= size < len(lengths)]
+    if way == "sorted":
+        useful = [size for size in sizes if sort and least <= size < len(lengths)]
+        return [replace(plain, batch_size=size, sort=True) for size in useful]
     low, high = least * lengths.mean(), min(len(lengths), _LARGEST) * lengths.mean()
     budgets = [2**power for power in range(int(high).bit_length()) if 2**power >= low]
-    return [
-        [replace(plain, batch_size=size, sort=True) for size in by_size],
-        [replace(plain, batch_size=None, max_tokens=budget, sort=sort) for budget in budgets],
-    ]
+    return [replace(plain, batch_size=None, max_tokens=budget, sort=sort) for budget in budgets]

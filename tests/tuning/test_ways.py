@@ -10,7 +10,7 @@ from seglab.simulation.cpu_formula import tensor_bytes
 from seglab.text.batches import Padding, starts_within
 from seglab.text.rows import Rows
 from seglab.tuning.samples import sample_batches, tokens
-from seglab.tuning.ways import other_ways, worst_shapes
+from seglab.tuning.ways import ladder, worst_shapes
 
 MIXED = np.random.default_rng(0).lognormal(3, 0.7, 5000).astype(int).clip(1, 200).tolist()
 
@@ -48,8 +48,11 @@ def test_two_sorted_batches_forecast_the_whole_plan_however_a_model_pays(options
 
 
 def test_rows_that_are_in_order_already_get_a_budget_and_no_sorting():
-    plain = Settings.of("chunked", batch_size=1)
-    by_size, by_budget = other_ways(rows_of(sorted(MIXED)), plain, [1, 2, 4])
+    def others(lengths):
+        plain = Settings.of("chunked", batch_size=1)
+        return (ladder(way, rows_of(lengths), plain, [1, 2, 4]) for way in ("sorted", "budget"))
+
+    by_size, by_budget = others(sorted(MIXED))
     assert not by_size and by_budget and not any(each.sort for each in by_budget)
-    by_size, by_budget = other_ways(rows_of(MIXED), plain, [1, 2, 4])
+    by_size, by_budget = others(MIXED)
     assert [each.batch_size for each in by_size] == [2, 4] and by_budget[0].sort

@@ -63,6 +63,26 @@ def test_a_model_that_sorting_cannot_help_gets_a_plain_size(cost):
     assert tuning.options == {"batch_size": tuning.batch_size, "max_tokens": None, "sort": False}
 
 
+def test_a_budget_is_proven_on_its_widest_batch_which_no_sample_met():
+    def cached(lengths):  # a batch that outgrows the cache is slow, so a budget is best
+        return padded(lengths) + (len(lengths) * max(lengths) / 200) ** 2
+
+    best = tune(cached)
+    assert best.options["max_tokens"]
+    rows = best.model.rows_of(pd.Series(TEXTS))
+    widest = max(map(len, best.chosen.settings.plan(rows)))
+
+    def with_no_room(lengths):
+        if len(lengths) >= widest:
+            raise MemoryError
+        return cached(lengths)
+
+    tuning = tune(with_no_room)
+    assert max(map(len, tuning.chosen.settings.plan(rows))) < widest
+    [failed] = [each for each in tuning.sweep.trials if each.options == best.options]
+    assert failed.status == "out_of_memory" and failed.speeds
+
+
 def test_results_that_padding_changes_are_never_recommended():
     def leaky(texts):
         return [[float(text[:4]), 100.0 * max(map(len, texts))] for text in texts]

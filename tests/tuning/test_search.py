@@ -8,7 +8,6 @@ import torch
 import seglab
 from seglab.probes.device_probes import CpuProbe
 from seglab.sizes import MIB
-from seglab.text.rows import Rows
 
 
 def statuses(tuning):
@@ -70,19 +69,6 @@ def test_each_sizes_peak_is_the_real_jobs_though_no_sample_met_the_long_row(
     [trial] = [each for each in tuning.sweep.trials if str(each.label) == "size 16"]
     run = seglab.run(pd.DataFrame({"text": texts}), batch_size=16, check_rows=0, device="cpu")
     assert trial.peak == pytest.approx(run.memory.peak_allocated, rel=0.02)
-
-
-def test_a_budget_is_proven_on_its_widest_batch_which_no_sample_met(tune_by_clock):
-    def cost(size):
-        if size > 20:
-            raise MemoryError
-        return 0.3
-
-    texts = ["好", "今天天氣很好。" * 4, "我們今天去台北。" * 3] * 60
-    tuning = tune_by_clock(cost, texts)
-    plan = tuning.chosen.settings.plan(Rows.of(pd.Series(texts)))
-    assert max(map(len, plan)) <= 20
-    assert any(each.way == "budget" and each.failed for each in tuning.sweep.trials)
 
 
 def test_a_size_that_runs_out_of_memory_is_marked_and_the_rest_go_on(tune_by_clock):

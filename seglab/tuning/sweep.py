@@ -23,7 +23,7 @@ from seglab.text.rows import Rows
 from seglab.tuning.answer import HEADROOM
 from seglab.tuning.deadline import TimeBudget
 from seglab.tuning.records import Ending, Sweep, Trial
-from seglab.tuning.samples import as_rows, sample_batches, tokens
+from seglab.tuning.samples import as_rows, sample_batches, stratified_sample, tokens
 from seglab.tuning.ways import WAYS, Shape, ladder, longest_batch, sizes_to_try, worst_shapes
 from seglab.wording import Message
 
@@ -219,9 +219,9 @@ class Sweeper:
         budget, plan, trial = self._budget, candidate.plan, candidate.trial
         share = _TURN * (_FAST_STRIDE if candidate is self._fast else 1)
         padding = plan.padding(self._rows_for(trial.settings).model_lengths)
-        least = 1 if trial.way == "plain" else 2  # one sorted batch has only one length
         wanted = share * budget.seconds / candidate.pace
-        batches = sample_batches(padding, wanted, turn, least=least)
+        weights = {} if trial.way == "plain" else stratified_sample(padding, wanted, turn)
+        batches = list(weights) or sample_batches(padding, wanted, turn)
         work = tokens(padding)
         expected = _CAUTION * candidate.pace * int(work[batches].sum())
         keep = self._kept_for_proof()
@@ -239,7 +239,11 @@ class Sweeper:
             return False
         self.judge_memory(candidate, done)
         if not done.failure:
-            candidate.pace = done.seconds / int(work[batches].sum())
+            if weights:
+                seconds = [batch.seconds for batch in done.memory.batches]
+                candidate.pace = float(np.dot(seconds, list(weights.values())) / work.sum())
+            else:
+                candidate.pace = done.seconds / int(work[batches].sum())
             candidate.characters += int(self._rows.lengths[list(chain(*sample))].sum())
             outputs = iter(done.outputs)
             for numbers in sample:

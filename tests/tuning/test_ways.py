@@ -9,7 +9,7 @@ from seglab.simulation.cards import CARDS
 from seglab.simulation.cpu_formula import tensor_bytes
 from seglab.text.batches import Padding, starts_within
 from seglab.text.rows import Rows
-from seglab.tuning.samples import sample_batches, tokens
+from seglab.tuning.samples import stratified_sample, tokens
 from seglab.tuning.ways import ladder, worst_shapes
 
 MIXED = np.random.default_rng(0).lognormal(3, 0.7, 5000).astype(int).clip(1, 200).tolist()
@@ -36,15 +36,21 @@ def test_no_order_makes_a_worse_batch_than_a_budgets_worst(lengths, budget):
 
 
 @pytest.mark.parametrize("options", [{"batch_size": 16}, {"max_tokens": 512}])
-@pytest.mark.parametrize("pays_by", ["token", "sentence", "batch"])
-def test_two_sorted_batches_forecast_the_whole_plan_however_a_model_pays(options, pays_by):
+@pytest.mark.parametrize("pays_by", ["token", "sentence", "batch", "attention"])
+def test_three_sorted_batches_forecast_the_whole_plan_however_a_model_pays(options, pays_by):
     padding = Settings.of("chunked", sort=True, **options).padding(rows_of(MIXED))
     work = tokens(padding)
-    cost = {"token": work, "sentence": padding.sizes, "batch": np.ones(len(work))}[pays_by]
-    samples = [sample_batches(padding, 1, turn, least=2) for turn in range(3)]
-    assert all(len(set(batches)) == 2 for batches in samples)
-    forecasts = [cost[each].sum() / work[each].sum() * work.sum() for each in samples]
-    assert np.median(forecasts) == pytest.approx(cost.sum(), rel=0.04)
+    cost = {
+        "token": work,
+        "sentence": padding.sizes,
+        "batch": np.ones(len(work)),
+        "attention": work * (1 + padding.longest / 100),
+    }[pays_by]
+    samples = [stratified_sample(padding, 1, turn) for turn in range(3)]
+    assert [len(each) for each in samples] == [3] * 3 and samples[0].keys() != samples[1].keys()
+    for weights in samples:
+        forecast = cost[list(weights)] @ list(weights.values())
+        assert forecast == pytest.approx(cost.sum(), rel=0.04)
 
 
 def test_rows_that_are_in_order_already_get_a_budget_and_no_sorting():

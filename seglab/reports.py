@@ -302,9 +302,16 @@ def simulated_memory(simulation: Simulation, lang: str) -> Part:
 
 
 def _largest(runs: Sequence[Run]) -> int:
-    """The number of the run with the most memory, among those comparable to the last."""
+    """The number of the run with the most memory, among those comparable to the last.
+
+    One with a `dtype` or a `max_length` comes before those that are only there to compare it with.
+    """
     alike = (at for at, run in enumerate(runs) if run.is_comparable_to(runs[-1]))
-    return 1 + max(alike, key=lambda at: (not runs[at].failure, runs[at].shown_memory.demand))
+
+    def rank(at: int) -> tuple[bool, bool, int]:
+        return not runs[at].failure, runs[at].model.is_changed, runs[at].shown_memory.demand
+
+    return 1 + max(alike, key=rank)
 
 
 def _runs(runs: Mapping[int, Run], shown: int, lang: str) -> Part:

@@ -39,6 +39,15 @@ class ModelKey(NamedTuple):
         """Without the type and the limit that seglab was asked for."""
         return ModelKey(self.name, self.version)
 
+    @property
+    def change(self) -> Message | None:
+        """Such as "float16, max length 128"."""
+        limit = Message("change.limit", value=self.max_length) if self.max_length else None
+        dtype = Message("batching.named", name=self.dtype) if self.dtype else None
+        return (
+            Message("change.and", first=dtype, second=limit) if dtype and limit else dtype or limit
+        )
+
 
 class BaseModel(ABC):
     """Takes a batch of sentences, and gives an output for each.
@@ -52,6 +61,8 @@ class BaseModel(ABC):
         is_exact: Whether an output that is not the reference's makes a run wrong.
         uses_dictionary: Whether its outputs follow a user dictionary.
         can_remember: Whether a run of the reference can stand for it in later checks.
+        takes_max_length: Whether seglab can set its limit.
+        unused_weights: The bytes of the model as given, if they stay on the GPU beside its copy.
         ram_guard: Keeps a run within the RAM, where the footprint alone cannot.
     """
 
@@ -64,6 +75,8 @@ class BaseModel(ABC):
     is_exact = True
     uses_dictionary = False
     can_remember = False
+    takes_max_length = False
+    unused_weights = 0
     ram_guard: "RamGuard | None" = None
 
     @property
@@ -210,6 +223,8 @@ class BaseModel(ABC):
 def shared_wording(models: Iterable[BaseModel], key: str) -> str:
     """The wording key for a heading over the results of all these models."""
     keys = {model.wording(key) for model in models}
+    if "change.check" in keys:  # the model as given is the reference of the others too
+        return "change.check"
     return keys.pop() if len(keys) == 1 else _for_any_model(key)
 
 

@@ -43,7 +43,7 @@ ResultCause = Literal[
 Doubt = Literal["cache", "constant", "incomparable", "not_finite", "overflow"]
 Outcome = Literal["same", "different", "cannot_tell"]
 
-_OF_A_CHANGE = "dtype", "dtype_overflow", "max_length"
+OF_A_CHANGE = "dtype", "dtype_overflow", "max_length"
 
 
 @dataclass(frozen=True)
@@ -246,7 +246,7 @@ class Check:
         cause = Message(f"verdict.cause_{self.largest.cause}", **fields)
         if other := self.largest.other_cause:
             second = Message(f"verdict.cause_{other}", **fields)
-            is_certain = self.largest.cause in _OF_A_CHANGE
+            is_certain = self.largest.cause in OF_A_CHANGE
             key = "change.also" if is_certain else "verdict.also"
             cause = Message(key, first=cause, second=second)
         return [Message(f"{topic}.differs", rows=self.rows_with("differs"), cause=cause)]

@@ -47,7 +47,6 @@ class FunctionModel(ProfiledModel):
     """
 
     is_prepared = False
-    unused_weights = 0  # as in `ModelFacts`
 
     def __init__(
         self, function: Any, *, name: str = "", tokenizer: Any = None, tolerance: Any = None

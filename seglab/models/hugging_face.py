@@ -75,6 +75,7 @@ class HuggingFaceModel(FunctionModel):
         if tokenizer is None:
             tokenizer = getattr(owner, "tokenizer", None)
         super().__init__(_function_of(given), name=name, tokenizer=tokenizer, tolerance=tolerance)
+        self.takes_max_length = self._own_tokenizer is not None
 
     @property
     def _own_tokenizer(self) -> Any:

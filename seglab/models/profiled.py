@@ -54,7 +54,7 @@ class ModelFacts:
         tolerance: The user's, for the check.
         rounding: What the check allows for the least exact floats that it computes with.
         dtype, max_length: Those that seglab ran it with, if it was asked for any.
-        unused_weights: The bytes of the model as given, if they stay on the GPU beside its copy.
+        unused_weights: As in `BaseModel`.
     """
 
     name: str
@@ -86,6 +86,7 @@ class ProfiledModel(BaseModel):
     def _know(self, facts: ModelFacts, profile: Profile | None) -> None:
         self.facts, self.profile = facts, profile
         self.key = ModelKey(facts.name, facts.version, facts.dtype, facts.max_length)
+        self.unused_weights = facts.unused_weights
         self.footprint = ProfiledFootprint(profile) if profile else UnknownFootprint(self._obstacle)
 
     def row_output(self, outputs: Sequence[Any]) -> Any:
@@ -119,11 +120,15 @@ class ProfiledModel(BaseModel):
     ) -> Steps[tuple[Check, float | None]]:
         raise SeglabError("model.no_outputs")
 
+    def wording(self, key: str) -> str:
+        is_over_check = key in ("batching.check", "batching.head_check")
+        return "change.check" if self.is_changed and is_over_check else super().wording(key)
+
     def concerns(self, rows: Rows) -> list[Message]:
         if not len(rows):
             return [Message("job.no_rows")]
         empty = [Message("job.empty_rows", rows=rows.empty_rows)] if rows.empty_rows else []
-        return [*empty, *rows.pairing, *rows.truncation]
+        return [*empty, *rows.pairing, *rows.truncation, *rows.dropping]
 
     @property
     def warnings(self) -> list[Message]:

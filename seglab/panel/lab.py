@@ -10,7 +10,7 @@ from IPython.display import display
 
 from seglab.engine.devices import available_devices
 from seglab.errors import SeglabError, one_of, whole_number
-from seglab.models.choosing import as_model
+from seglab.models.choosing import as_model, changed, checked_change
 from seglab.models.word_check import forget
 from seglab.panel import notebook
 from seglab.panel.batching.page import PARTS_OF_TABS, TABS, BatchingPage
@@ -74,7 +74,7 @@ class Lab:
             A file of saved runs opens as runs, beside the sample.
         column: The text column. By default, the one with the most text.
         pair: A second column, for a `model` that takes two texts together.
-        model: Your own for the Batching and Tune pages, as `run` takes it.
+        model, dtype, max_length: Your own model for the Batching and Tune pages, as in `run`.
         lang: "en" or "zh-TW".
         device: "auto", "cpu", "cuda", "cuda:1" or "mps".
         userdict: The path of a user dictionary. The panel takes no other form.
@@ -100,6 +100,8 @@ class Lab:
         *,
         pair: Hashable | None = None,
         model: object = None,
+        dtype: object = None,
+        max_length: int | None = None,
         lang: str = "en",
         device: str = "auto",
         userdict: str | os.PathLike[str] | None = None,
@@ -121,6 +123,7 @@ class Lab:
         card: str | int | None = "auto",
     ) -> None:
         options = options_in(locals())
+        change = checked_change(dtype, max_length, is_monpa=model is None)
         if not isinstance(userdict, str | os.PathLike | None):
             raise SeglabError("panel.dictionary_path", kind=type(userdict).__name__)
         runs = as_runs(runs)
@@ -151,6 +154,8 @@ class Lab:
             )
             state.check_files()
             state.own_model, state.uses_own_model = state.own_model or as_model(model), True
+            changed(state.own_model, *change)  # a limit that it cannot take fails here
+            state.dtype, state.max_length = change[0], str(change[1] or "")
         if pair is not None:
             if not (positions := positions_of(data.df, pair)):  # a dotted name that holds no text
                 raise no_such_column(data.df, pair)

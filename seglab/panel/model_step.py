@@ -10,7 +10,7 @@ from seglab.panel.section import Section
 from seglab.panel.state import MODEL, ROWS, LabState
 from seglab.progress import Progress, Steps
 from seglab.tuning import Tuning
-from seglab.views.html import note
+from seglab.views.html import note, tag
 from seglab.wording import Message, say
 
 
@@ -22,7 +22,9 @@ class ModelStep(Section[LabState]):
         self.follow(self._draw_menu, "own_model", "model_variable", "cells_run")
         self.follow(self._draw_name, "own_model")
         self._warning = self.view(self._in_use, "own_model", "is_opening")
-        rows = self.row(self._menu, self._name), self.progress, self.notice, self._warning
+        change = self.view(self._change_made, *MODEL)
+        self.only_if(change, lambda: state.model.is_changed, *MODEL)
+        rows = self.row(self._menu, self._name, change), self.progress, self.notice, self._warning
         self.only_if(self.progress, lambda: state.is_opening, "is_opening")
         self.follow_when_idle(self._watch_model, *ROWS, *MODEL, "device", "page", "is_displayed")
         return self.step(0, "model.step", *rows)
@@ -69,6 +71,11 @@ class ModelStep(Section[LabState]):
         if not model or self.state.is_opening or typed in ("", model.source):
             return None
         return note(say("own.still_in_use", lang, name=model.name), "warn")
+
+    def _change_made(self, lang: str) -> object:
+        """Any type and limit, whose controls may be folded away or on another page."""
+        change = self.state.model.key.change
+        return tag("b", change.text(lang), cls="sl-nowrap") if change else None
 
     def _draw_name(self) -> None:
         model = self.state.own_model

@@ -10,7 +10,7 @@ from seglab.engine.dictionary import Dictionary, contents_label, dictionary_labe
 from seglab.engine.userdict import read_dictionary
 from seglab.errors import SeglabError
 from seglab.models.base import BaseModel, ModelKey
-from seglab.models.choosing import as_model
+from seglab.models.choosing import as_model, changed, checked_change
 from seglab.models.monpa import MONPA
 from seglab.models.profiled import NO_MODEL
 from seglab.panel import notebook
@@ -39,7 +39,8 @@ from seglab.wording import Message
 # Groups of traits, to follow or to depend on.
 COLUMN = ("data", "column")
 ROWS = (*COLUMN, "rows")
-MODEL = ("model", "pair")
+CHANGE = ("dtype", "max_length")
+MODEL = ("model", "pair", "change_error")
 WATCHED = ("prepared_model", "model_error", "is_watching")
 MODEL_PAGES = ("batching", "tune")
 DICTIONARY = ("userdict", "skip_bad_lines", "longest_first")
@@ -67,9 +68,12 @@ class LabState(State):
     match = Unicode("gentle")  # not for runs, whose check is against monpa's own way
 
     # For the Batching and Tune pages.
-    model = Instance(BaseModel, read_only=True)  # it follows from the next two
+    model = Instance(BaseModel, read_only=True)  # it follows from the next four
     uses_own_model = Bool(False)
     own_model = optional(BaseModel)  # the user's last choice, as `as_model` gave it
+    dtype = optional(str)
+    max_length = Unicode()  # as typed, so that nothing runs while it is not a number
+    change_error = optional(Message)  # why the model cannot have those two
     pair = optional(int)  # `chosen_pair`, while the model takes pairs
     model_key = Instance(ModelKey)  # preparing `model` can change it
     model_variable = optional(str)  # if it comes from one, whose edits it then follows
@@ -88,6 +92,7 @@ class LabState(State):
     # What the properties of the same names have worked out.
     _selection = optional(Selection, cleared_by=ROWS)
     _model_selection = optional(Selection, cleared_by=[*ROWS, *MODEL, "prepared_model"])
+    _changed = optional(dict, cleared_by=["own_model"])  # by type and limit, with their profiles
     _dictionary = optional(Dictionary, cleared_by=DICTIONARY)
     _records = cast(list[Run] | None, optional(list, cleared_by=["runs"]))
 
@@ -97,7 +102,7 @@ class LabState(State):
         super().__init__(runs=(), **traits)
         self._variable_was: object = None
         self._choose_model()
-        self.watch(self._choose_model, ["uses_own_model", "own_model"])
+        self.watch(self._choose_model, ["uses_own_model", "own_model", *CHANGE])
         self._use_new(data, rows or self.device.kind.rows, column)
 
     def load(self, data: Data) -> None:
@@ -209,6 +214,8 @@ class LabState(State):
 
     def preparing_for(self, selection: Selection) -> Steps[tuple[Rows, BaseModel]]:
         """A selection's rows, and the model ready to run on them."""
+        if error := self.change_error:
+            raise SeglabError(error.key, **error.fields)
         model = selection.model
         rows = selection.rows if model.is_prepared else selection.read_rows()
         prepared = yield from model.preparing(rows, self.device.device)
@@ -291,6 +298,7 @@ class LabState(State):
         selection, found = self.selection, []
         if "model_key" in inputs:
             found.append(Message("model.named", name=self.model.name))
+            found += filter(None, [self.model.key.change])
         if "column" in inputs:
             pair = self.model_selection.pair_name if "pair" in inputs else None
             found += source_names(self.data.name, selection.column, None, pair)
@@ -306,10 +314,28 @@ class LabState(State):
         return found
 
     def _choose_model(self, _: object = None) -> None:
-        model = (self.own_model or NO_MODEL) if self.uses_own_model else MONPA
+        model: BaseModel = NO_MODEL if self.uses_own_model else MONPA
+        error = None
+        if self.uses_own_model and self.own_model:
+            try:
+                model = self._with_change(self.own_model)
+            except SeglabError as refusal:
+                model, error = self.own_model, refusal.message
         self.set_trait("model", model)
+        self.change_error = error
         self.model_key = model.key
         self.pair = self.chosen_pair if model.takes_pairs else None
+
+    def _with_change(self, model: BaseModel) -> BaseModel:
+        """With the type and, if it can take one and so has the control, the limit."""
+        typed = self.max_length.strip() if model.takes_max_length else ""
+        limit = int(typed) if typed.isdecimal() and len(typed) < 20 else typed or None
+        change = checked_change(self.dtype, limit, is_monpa=False)
+        self._changed = known = self._changed or {}
+        if change not in known:
+            known[change] = changed(model, *change)
+        found: BaseModel = known[change]
+        return found
 
     def _pair_in(self, data: Data, column: int) -> int | None:
         """Where the second column is in that table, if it can still go with that text column."""

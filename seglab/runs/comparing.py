@@ -105,14 +105,14 @@ def compare(
 
     Takes the options of `run`. `strategies` has names, or your own functions. One that does not
     fit in memory gives a run with a `failure`, and the others go on. With a `dtype` or a
-    `max_length`, each strategy also runs the model as given, which shows what they save.
+    `max_length`, the last strategy also runs the model as given, to show what they save.
     """
     options = options_in(locals())
     texts, context = text_columns(df, column, pair), RunContext.on(device, userdict)
     chosen = as_model(model, dtype=dtype, max_length=max_length)
     given = compared_by_default(chosen) if strategies is None else listed(strategies)
     rows, settings = _planned(texts, context, chosen, given, options, userdict)
-    steps = comparing(rows, context, beside_originals(settings), repeats, check_rows)
+    steps = comparing(rows, context, with_original(settings), repeats, check_rows)
     return finish_with_bar(in_turn(steps))
 
 
@@ -138,9 +138,12 @@ def _planned(
     return rows, settings
 
 
-def beside_originals(chosen: Iterable[Settings]) -> list[Settings]:
-    """Each that has a `dtype` or a `max_length` comes after the same batching without them."""
-    return list(dict.fromkeys(one for each in chosen for one in (each.as_given, each)))
+def with_original(chosen: Sequence[Settings]) -> list[Settings]:
+    """Before the last that has a `dtype` or a `max_length`, adds its batching without them."""
+    changed = [at for at, each in enumerate(chosen) if each.model.is_changed]
+    if not changed:
+        return list(chosen)
+    return [*chosen[: changed[-1]], chosen[changed[-1]].as_given, *chosen[changed[-1] :]]
 
 
 def ignoring_dictionary(models: Iterable[BaseModel], context: RunContext) -> list[Message]:

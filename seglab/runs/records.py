@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePath
 from statistics import median
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -52,6 +52,18 @@ class SimulatedPeaks:
     simulated_peak_allocated: Count | None = None
 
 
+class Cost(NamedTuple):
+    """The memory and the time of some batches on one device, measured or simulated."""
+
+    memory: MemoryTrace
+    times: tuple[float, ...] = ()
+    estimate: Estimate | None = None
+
+    @property
+    def seconds(self) -> float:
+        return self.estimate.seconds if self.estimate else median(self.times)
+
+
 @dataclass(frozen=True, eq=False)
 class Run:
     """One strategy on one device. docs/python.md lists the attributes that are public."""
@@ -75,6 +87,7 @@ class Run:
     simulated: MemoryTrace | None = None  # for a view, in place of `memory`
     estimate: Estimate | None = None  # on that GPU, if it fits there
     cut_estimate: Estimate | None = None  # of the reference, on one sentence at a time
+    simulated_as_given: Cost | None = None  # there, without its `dtype` and `max_length`
     saved_peaks: SimulatedPeaks | None = None  # from a file that has no profile to give them again
 
     @property
@@ -87,6 +100,23 @@ class Run:
         if self.simulated:
             return self.estimate.seconds if self.estimate else None
         return None if self.failure else self.seconds
+
+    @property
+    def cost(self) -> Cost:
+        """On the device in view."""
+        return Cost(self.shown_memory, () if self.simulated else self.times, self.estimate)
+
+    def cost_as_given(self, runs: Sequence["Run"]) -> Cost | None:
+        """Without its `dtype` and `max_length`: simulated, or from the latest such of `runs`."""
+        if self.simulated:
+            return self.simulated_as_given
+        alike = (e for e in reversed(runs) if self.is_comparable_to(e) and not e.model.is_changed)
+        return next((e.cost for e in alike if e.settings.batches_like(self.settings)), None)
+
+    @property
+    def unused_weights(self) -> int:
+        """The bytes of its peaks in view that are the model as given, beside its copy."""
+        return 0 if self.simulated else self.model.unused_weights
 
     @property
     def estimated_times_cut(self) -> float | None:
@@ -125,6 +155,11 @@ class Run:
     def has_wrong_outputs(self) -> bool:
         """Whether it differs from the reference though its model promises not to."""
         return self.model.is_exact and self.check.outcome == "different"
+
+    @property
+    def can_be_recommended(self) -> bool:
+        """False if its outputs were wrong, or if the check of a change to its model cannot tell."""
+        return not (self.has_wrong_outputs or (self.model.is_changed and self.check.doubt))
 
     @property
     def seconds(self) -> float:
@@ -201,7 +236,7 @@ class Run:
             if self.failure
             else f"{self.seconds:.3g} s; {repr(self.check)[1:-1]}"
         )
-        return f"<Run {self.name} on {self.machine.device}: {outcome}>"
+        return f"<Run {self.settings.with_change(self.name)} on {self.machine.device}: {outcome}>"
 
 
 def _objects(values: Iterable[Any]) -> Any:

@@ -70,6 +70,17 @@ class Settings(Options):
         """The same batching, without any `dtype` or `max_length`."""
         return replace(self, model=self.model.reference) if self.model.is_changed else self
 
+    def with_change(self, name: Message | str) -> Message:
+        """A name for its batching, and after it any `dtype` and `max_length`."""
+        if change := self.model.key.change:
+            return Message("change.and", first=name, second=change)
+        return name if isinstance(name, Message) else Message("batching.named", name=name)
+
+    def batches_like(self, other: "Settings") -> bool:
+        """Whether both have the same strategy and options, whatever their models and names."""
+        ours, theirs = (replace(each, model=MONPA, name=None) for each in (self, other))
+        return ours == theirs
+
     def plan(self, rows: Rows) -> Plan:
         options = {name: getattr(self, name) for name in self.strategy.options}
         return self.strategy.plan(rows, **options)

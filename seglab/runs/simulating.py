@@ -12,7 +12,7 @@ from seglab.device_kinds import KINDS
 from seglab.models.choosing import as_model, prepare
 from seglab.runs.options import options_in
 from seglab.runs.own_strategy import Batcher
-from seglab.runs.records import Run
+from seglab.runs.records import Cost, Run
 from seglab.runs.settings import Settings, require_change
 from seglab.runs.strategies import strategy_for
 from seglab.simulation import clock
@@ -86,7 +86,9 @@ class Simulation:
     @property
     def remarks(self) -> list[Message]:
         model = self.settings.model
-        return [*model.warnings, *model.simulation_notes, *model.margin_notes]
+        found = [*model.warnings, *model.simulation_notes, *model.margin_notes]
+        change = model.key.change
+        return [*found, Message("change.not_checked", change=change)] if change else found
 
     @property
     def batches(self) -> int:
@@ -122,7 +124,8 @@ class Simulation:
 
     def __repr__(self) -> str:
         said = " ".join(map(str, self.messages()))
-        return f"<Simulation of {self.settings.strategy_name}: {said}>"
+        name = self.settings.with_change(self.settings.strategy_name)
+        return f"<Simulation of {name}: {said}>"
 
 
 _remembered: WeakKeyDictionary[Rows, dict[tuple[Settings, Card], Simulation]] = WeakKeyDictionary()
@@ -190,14 +193,27 @@ def simulated_on(card: Card, run: Run) -> Run:
     """The run with its memory and time on `card`, if it can be simulated."""
     try:
         found = simulate_uncapped(run.rows, run.settings, card)
+        given = simulate_uncapped(run.rows.limited_to(None), run.settings.as_given, card)
     except CannotSimulate:
         return run
     return replace(
-        run, simulated=found.memory, estimate=found.estimate, cut_estimate=found.cut_estimate
+        run,
+        simulated=found.memory,
+        estimate=found.estimate,
+        cut_estimate=found.cut_estimate,
+        simulated_as_given=Cost(given.memory, (), given.estimate) if given is not found else None,
     )
 
 
 def shown_on(card: str | int | Card | None, runs: Sequence[Run]) -> list[Run]:
-    """The runs, each simulated on `card` unless it was measured on CUDA."""
+    """The runs, each simulated on `card` unless it was measured on CUDA.
+
+    If one cannot be simulated, as with autocast, those that it is compared with stay as measured.
+    """
     found = None if card is None else find_card(card)
-    return [simulated_on(found, e) if found and e.memory.kind != "cuda" else e for e in runs]
+    shown = [simulated_on(found, e) if found and e.memory.kind != "cuda" else e for e in runs]
+    measured = [run for run in shown if run.model.is_changed and not run.simulated]
+    return [
+        run if any(map(run.is_comparable_to, measured)) else simulated
+        for run, simulated in zip(runs, shown, strict=True)
+    ]

@@ -132,6 +132,13 @@ class Rows:
         return [told] if over else []
 
     @property
+    def dropping(self) -> list[Message]:
+        """What to say if its `max_length` drops any tokens."""
+        dropped = self.dropped_tokens
+        counts = {"tokens": int(dropped.sum()), "texts": int(np.count_nonzero(dropped))}
+        return [Message("change.will_drop", **counts)] if dropped.any() else []
+
+    @property
     def pairs(self) -> list[Pair]:
         """Its sentences if they are pairs, or else nothing."""
         return [each for each in self.sentences if isinstance(each, Pair)]

@@ -155,6 +155,8 @@ def _options(settings: Settings, options: RunOptions) -> dict[str, object]:
     }
     return {
         "model": options.model,
+        "dtype": settings.model.key.dtype,
+        "max_length": settings.model.key.max_length,
         "strategy": _Code(_function(settings)) if settings.strategy.own else settings.strategy.name,
         **chosen,
         "repeats": options.repeats if options.repeats > 1 else None,

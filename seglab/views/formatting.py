@@ -5,7 +5,7 @@ from unicodedata import category, east_asian_width
 
 from seglab.simulation.estimate import rounded, two_figures
 from seglab.text.pairs import BETWEEN, Pair
-from seglab.wording import Message, say
+from seglab.wording import Message
 
 MISSING = "—"
 # Unicode's own abbreviations, and IDSP for the ideographic space.
@@ -29,10 +29,15 @@ def seconds(value: float, lang: str) -> str:
     >>> [seconds(value, "en") for value in (0.0042, 0.42, 4.157, 41.57, 4157)]
     ['4.2 ms', '0.42 s', '4.16 s', '41.6 s', '4,157 s']
     """
+    return duration(value).text(lang)
+
+
+def duration(value: float) -> Message:
+    """A measured time, from seconds."""
     if value < 0.1:
         decimals = 1 if value < 0.01 else 0
-        return say("panel.milliseconds", lang, count=f"{value * 1000:.{decimals}f}")
-    return say("common.seconds", lang, count=three_figures(value))
+        return Message("panel.milliseconds", count=f"{value * 1000:.{decimals}f}")
+    return Message("common.seconds", count=three_figures(value))
 
 
 def three_figures(value: float) -> str:

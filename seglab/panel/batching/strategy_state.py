@@ -15,6 +15,7 @@ from seglab.panel.data import Selection
 from seglab.panel.page_state import PageState
 from seglab.panel.state import MODEL, ROWS, WATCHED, LabState
 from seglab.panel.traits import optional
+from seglab.runs.comparing import with_original
 from seglab.runs.options import SWITCHES
 from seglab.runs.own_strategy import Batcher, OwnBatches
 from seglab.runs.settings import Settings
@@ -145,7 +146,7 @@ class StrategyState(PageState):
         chosen += [self._settings(own_strategy(self._call(name))) for name in others]
         if self.is_own and self.function:
             chosen.append(self.uncapped)
-        return [*map(self._capped, chosen)]
+        return with_original([*map(self._capped, chosen)])
 
     def offer(self, strategies: list[Any]) -> None:
         """Add functions to Compare all and the menu. Names replace the ones that it compares."""

@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any
 
 from seglab.engine.tagger import can_draft
+from seglab.models.choosing import DTYPES
 from seglab.panel.batching.state import MEMORY, BatchingState
 from seglab.panel.batching.strategy_state import (
     BATCHING,
@@ -136,7 +137,17 @@ class StrategyStep(Section[BatchingState]):
         self.only_if(flags, lambda: self.lab.userdict, "userdict")
         dictionary = self.row(*userdict, flags)
         self.only_if(dictionary, lambda: self.lab.model.reference.uses_dictionary, *MODEL)
-        return [options, dictionary, self.view(self._about_cap, "device")]
+        return [options, dictionary, self._change_options(), self.view(self._about_cap, "device")]
+
+    def _change_options(self) -> Any:
+        """The type and the limit of a user's model."""
+        lab = self.lab
+        types: dict[str | None, Label] = {None: "change.head_given"}
+        dtype = self.menu("change.dtype", types | {e: verbatim(e) for e in DTYPES}, "dtype")
+        limit = self.text("change.max_length", "max_length", hint="change.in_tokens")
+        self.only_if(limit, lambda: lab.model.reference.takes_max_length, *MODEL)
+        row = self.row(dtype, limit.add_class("sl-short"))
+        return self.only_if(row, lambda: lab.uses_own_model and lab.has_model, *MODEL)
 
     def _about_draft(self, lang: str) -> object:
         device = self.lab.device.device

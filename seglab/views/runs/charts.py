@@ -23,12 +23,12 @@ from seglab.views.charts import (
 )
 from seglab.views.formatting import seconds
 from seglab.views.runs.labels import (
-    batching_name,
     memory_name,
     model_label,
     origins,
     peak_text,
     settings_name,
+    strategy_label,
     time_name,
 )
 from seglab.views.runs.time_charts import BAR, TimeBar, draw_times, label_bar, label_margin
@@ -89,7 +89,9 @@ def _labels(runs: Mapping[int, Run], lang: str) -> list[str]:
     mixed_ages = len({run.recorded for run in runs.values()}) > 1
     labels = []
     for number, run in runs.items():
-        asides = []
+        asides = [change.text(lang)] if (change := run.model.key.change) else []
+        # Without the mark, a wrong run's short bar would pass for the best.
+        lead = f"✕ {number}. " if run.has_wrong_outputs else f"{number}. "
         if model := model_label(run.settings, 14):
             asides.append(model.text(lang))
         elif mixed_texts:
@@ -97,8 +99,8 @@ def _labels(runs: Mapping[int, Run], lang: str) -> list[str]:
         if run.failure and run.simulated:  # whose bars do not show it
             asides.append(f"✕ {run.memory.device.place}")
         # What comes first is cut short to make room, since two bars must not read the same.
-        room = min(200, round(_WIDEST_LABEL - text_width(" · ".join([f"{number}. ", *asides]))))
-        parts = [f"{number}. {fitted(batching_name(run.settings).text(lang), room)}", *asides]
+        room = min(200, round(_WIDEST_LABEL - text_width(" · ".join([lead, *asides]))))
+        parts = [lead + fitted(strategy_label(run.settings).text(lang), room), *asides]
         if mixed_origins:
             parts.append(run.shown_memory.origin.text(lang))
         if run.recorded and mixed_ages:

@@ -5,20 +5,23 @@ from collections.abc import Sequence
 from markupsafe import Markup
 
 from seglab.models.base import shared_wording
+from seglab.models.check import OF_A_CHANGE
 from seglab.runs.records import Run
 from seglab.simulation.memory_trace import FIGURES
 from seglab.views.formatting import MISSING, percent
 from seglab.views.html import join, signed, tag, tile, tiles
 from seglab.views.runs.labels import (
     batching_name,
+    change_name,
     check_tone,
     memory_name,
     named_figure,
     need_text,
     peak_text,
+    unused_weights,
 )
 from seglab.views.runs.time_tiles import fastest_tile, time_tile
-from seglab.wording import say
+from seglab.wording import Message, say
 
 
 def run_figures(run: Run, lang: str) -> Markup:
@@ -29,7 +32,10 @@ def run_figures(run: Run, lang: str) -> Markup:
     return tiles(
         time_tile(run, lang),
         tile(
-            say("batching.peak_memory", lang, origin=memory.origin), peaks, need_text(memory, lang)
+            say("batching.peak_memory", lang, origin=memory.origin),
+            peaks,
+            need_text(memory, lang),
+            unused_weights(run, lang),
         ),
         tile(_check_name([run], lang), check_figure(run, lang), *_verdicts(run, lang)),
     )
@@ -38,7 +44,8 @@ def run_figures(run: Run, lang: str) -> Markup:
 def comparison_figures(runs: Sequence[Run], lang: str) -> Markup:
     """Tiles for the fastest run, the least memory and the check. Two runs must have finished."""
     finished = [run for run in runs if not run.failure]
-    least = min(finished, key=lambda run: (not run.shown_memory.fits, run.shown_memory.demand))
+    sound = [run for run in finished if run.can_be_recommended] or finished
+    least = min(sound, key=lambda run: (not run.shown_memory.fits, run.shown_memory.demand))
     trace, figure = least.shown_memory, least.shown_memory.device.capped_figure
     peak = peak_text(trace, lang, figure)
     memory = tile(
@@ -46,8 +53,10 @@ def comparison_figures(runs: Sequence[Run], lang: str) -> Markup:
         named_figure(least.settings, peak, lang)
         if trace.fits
         else tag("span", peak, cls="sl-warn"),
+        change_name(least.settings, runs, lang),
         say("batching.peak_of", lang, figure=memory_name(figure, lang, trace)),
         say("batching.about_cut", lang) if least.settings.gives_the_reference else None,
+        unused_weights(least, lang),
     )
 
     tones = list(map(check_tone, finished))
@@ -57,12 +66,23 @@ def comparison_figures(runs: Sequence[Run], lang: str) -> Markup:
         _check_name(runs, lang),
         signed(say(f"batching.words_{worst}", lang, runs=len(named), total=len(finished)), worst),
         *(
-            _verdicts(min(named, key=lambda run: run.check.checked_rows), lang)
+            _verdicts(min(named, key=_least_proven), lang)
             if worst == "good"
-            else dict.fromkeys(batching_name(run.settings).text(lang) for run in named)
+            else dict.fromkeys(_at_fault(run).text(lang) for run in named)
         ),
     )
     return tiles(fastest_tile(runs, lang), memory, words)
+
+
+def _at_fault(run: Run) -> Message:
+    """Its `dtype` and `max_length` if they are why it differs, or else its whole name."""
+    change = run.model.key.change
+    return change if change and run.check.cause in OF_A_CHANGE else batching_name(run.settings)
+
+
+def _least_proven(run: Run) -> tuple[bool, int]:
+    """Orders runs that passed, with those of a changed model first."""
+    return not run.model.is_changed, run.check.checked_rows
 
 
 def _check_name(runs: Sequence[Run], lang: str) -> str:

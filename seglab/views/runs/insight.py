@@ -19,7 +19,8 @@ from seglab.views.formatting import (
     rough_count,
     too_close,
 )
-from seglab.views.runs.labels import estimated_speed, settings_name
+from seglab.views.runs.labels import check_tone, estimated_speed, settings_name
+from seglab.views.runs.saving import saving
 from seglab.wording import Message
 
 _WORTH_SORTING = 0.08  # of all positions
@@ -36,6 +37,8 @@ def insight(run: Run, runs: Sequence[Run] = (), tuned: Tried | None = None) -> I
     name = settings_name(run.settings)
     if run.failure:
         return Insight(Message("insight.about", name=name, text=run.failure.message), "bad")
+    if run.model.is_changed and (run.shown_memory.fits or run.check.diagnosis):
+        return _about_change(run, runs)
     if run.check.diagnosis:
         return Insight(run.check.diagnosis[0], "warn" if run.check.doubt else "bad")
     if run.has_wrong_outputs:
@@ -59,12 +62,21 @@ def insight(run: Run, runs: Sequence[Run] = (), tuned: Tried | None = None) -> I
     return Insight(Message("insight.sentence", name=name, finding=finding, advice=advice))
 
 
+def _about_change(run: Run, runs: Sequence[Run]) -> Insight:
+    """What a `dtype` or a `max_length` saved and changed, and why the run did not pass."""
+    said = saving(run, runs)
+    for why in run.check.diagnosis:
+        said = Message("clock.two", first=said, second=why)
+    return Insight(said, check_tone(run))
+
+
 def _rivals(run: Run, runs: Sequence[Run]) -> list[Run]:
     """The model's other ways of batching, on the same text and machine."""
     return [
         each
         for each in runs
         if not each.failure
+        and each.can_be_recommended
         and not (each.settings.strategy.is_baseline or each.settings.model.chooses_batches)
         and str(settings_name(each.settings)) != str(settings_name(run.settings))
         and each.shown_memory.fits

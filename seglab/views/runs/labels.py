@@ -28,6 +28,11 @@ def settings_name(settings: Settings) -> Message:
 
 
 def batching_name(settings: Settings) -> Message:
+    """Such as "chunked 8, sorted, float16"."""
+    return settings.with_change(strategy_label(settings))
+
+
+def strategy_label(settings: Settings) -> Message:
     """Such as "chunked 8, sorted", after any name that the user gave the run."""
     name = settings.title
     if own := settings.strategy.own:
@@ -58,19 +63,37 @@ def _legible_name(message: Message, longest: int) -> Message:
 def dotted_name(settings: Settings, lang: str, *, with_model: bool = False) -> Markup:
     """The strategy's colour and name. Most stand under a line that names their model already."""
     name = settings_name(settings) if with_model else batching_name(settings)
+    return _dotted(name, settings, lang)
+
+
+def _dotted(name: Message, settings: Settings, lang: str) -> Markup:
     dot = tag("span", cls="sl-dot", style=f"background:{settings.strategy.colour}")
     return tag("span", dot, name.text(lang), cls="sl-nowrap")
 
 
 def named_figure(settings: Settings, figure: object, lang: str) -> Markup:
-    """For a tile that says which run has the figure."""
-    return join([dotted_name(settings, lang), tag("span", "· ", figure, cls="sl-light")], " ")
+    """For a tile that says which run has the figure. Its `change_name` goes underneath."""
+    name = _dotted(strategy_label(settings), settings, lang)
+    return join([name, tag("span", "· ", figure, cls="sl-light")], " ")
+
+
+def change_name(settings: Settings, beside: Sequence[Run], lang: str) -> Markup | None:
+    """Its `dtype` and `max_length` or, beside runs that have any, that it has none."""
+    if not any(run.model.is_changed for run in beside):
+        return None
+    return tag("b", (settings.model.key.change or Message("change.head_given")).text(lang))
 
 
 def memory_name(figure: str, lang: str, *traces: MemoryTrace) -> str:
     """The name of "reserved" or "allocated" memory. A CPU has other names for them."""
     places = dict.fromkeys(each.device.place.lower() for each in traces)
     return " / ".join(say(f"batching.{figure}_{place}", lang) for place in places)
+
+
+def unused_weights(run: Run, lang: str) -> str | None:
+    """What to say under a peak that includes the model as given."""
+    size = run.unused_weights
+    return say("change.unused", lang, size=format_size(size)) if size else None
 
 
 def machine_line(machine: Machine, kind: DeviceKind, total: int, lang: str) -> str:
@@ -157,7 +180,7 @@ def source_names(
 
 
 def data_line(run: Run, lang: str) -> list[str]:
-    return [*data_names(run, lang), counts(run.rows, len(run.rows), lang)]
+    return [*data_names(run, lang), counts(run.rows.limited_to(None), len(run.rows), lang)]
 
 
 def capped(run: Run, lang: str) -> list[str]:

@@ -65,9 +65,12 @@ def changed_results(run: Run, lang: str) -> Markup | None:
         for each in differences[:_MOST_DIFFERENCES]
     ]
     keys = "batching.head_row", "model.head_text", "model.head_batched", "any_model.cut"
+    head = [say(key, lang) for key in keys]
+    if change := run.model.key.change:
+        head[-2:] = change.text(lang), say("change.head_given", lang)
     hidden = len(differences) - len(rows)
     more = muted(say("batching.more_differences", lang, sentences=hidden)) if hidden else None
-    return stack(table([say(key, lang) for key in keys], rows), more)
+    return stack(table(head, rows), more)
 
 
 def _sentence_of(difference: Difference, run: Run) -> str:

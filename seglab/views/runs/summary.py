@@ -6,6 +6,7 @@ from markupsafe import Markup
 from matplotlib.figure import Figure
 
 from seglab.runs.records import Run
+from seglab.sizes import format_size
 from seglab.tuning.ways import Tried
 from seglab.views.data import counts
 from seglab.views.formatting import seconds
@@ -87,7 +88,10 @@ def where(run: Run, lang: str) -> list[str]:
 def comparison_text(runs: Sequence[Run], used: int, total: int, lang: str) -> str:
     """What `seglab compare` prints, for runs on `used` of a table's `total` rows."""
     first, copies = runs[0], len(runs[0].rows) // used
-    data = [*labels.data_names(first, lang), counts(first.rows, total, lang, used=used)]
+    data = [
+        *labels.data_names(first, lang),
+        counts(first.rows.limited_to(None), total, lang, used=used),
+    ]
     data += labels.capped(first, lang)
     if copies > 1:
         data.append(say("batching.repeated", lang, copies=copies))
@@ -104,13 +108,16 @@ def _title(run: Run, number: int, lang: str) -> Markup:
 
 
 def _notable(runs: Sequence[Run], shown: Run, tuned: Tried | None = None) -> list[Insight]:
-    """What went wrong in any of them or, if nothing did, what to say of the shown one."""
-    wrong = [
-        run
-        for run in runs
-        if run.failure or run.has_wrong_outputs or run.check.doubt or not run.shown_memory.fits
-    ]
-    return [insight(run, runs, tuned) for run in wrong or [shown]]
+    """What went wrong, and what each change to the model did. Or else about the shown run."""
+    notable, of_change = [], {}
+    for run in sorted(runs, key=lambda run: (bool(run.cost_as_given(runs)), run is shown)):
+        if run.model.is_changed and not run.failure and run.shown_memory.fits:
+            of_change[run.model.key, run.check.cause] = run  # one stands for all its batchings
+    for run in runs:
+        is_wrong = run.has_wrong_outputs or run.check.doubt
+        if run.failure or not run.shown_memory.fits or (is_wrong and not run.model.is_changed):
+            notable.append(run)
+    return [insight(run, runs, tuned) for run in [*notable, *of_change.values()] or [shown]]
 
 
 def _about_models(runs: Sequence[Run]) -> list[Insight]:
@@ -118,6 +125,8 @@ def _about_models(runs: Sequence[Run]) -> list[Insight]:
     found = []
     for run in runs:
         messages = [*run.rows.truncation, *run.model.warnings]
+        if size := run.unused_weights:
+            messages.append(Message("change.about_unused", size=format_size(size)))
         if run.memory.kind != "cuda":
             messages += run.model.simulation_notes
         if label := labels.model_label(run.settings):

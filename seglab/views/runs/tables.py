@@ -11,10 +11,12 @@ from seglab.models.base import shared_wording
 from seglab.runs.columns import figures_of
 from seglab.runs.records import Run
 from seglab.simulation.memory_trace import FIGURES
+from seglab.sizes import format_size
 from seglab.views.formatting import MISSING, ratio, rough_ratio, seconds, text_table
 from seglab.views.html import join, muted, table, tag
 from seglab.views.runs import labels
 from seglab.views.runs.figures import check_figure
+from seglab.views.runs.saving import saving
 from seglab.views.runs.time_tiles import outcome
 from seglab.wording import say
 
@@ -34,13 +36,17 @@ def runs_table(runs: Mapping[int, Run], lang: str, shown: int | None = None) -> 
     ]
     columns = _columns(list(runs.values()), lang)
     rows: list[list[object]] = []
+    has_changes = any(run.model.is_changed for run in runs.values())
     for names, group in groups:
         if len(groups) > 1:
             rows.append([muted(*names)])
         for number, run in group:
             name = labels.dotted_name(run.settings, lang)
             figures = (join([value, _aside(more)]) for value, more in _cells(run, columns))
-            remarks = " · ".join(each.text(lang) for each in run.check.messages()[1:])
+            said = run.check.messages()[1:]
+            if has_changes:  # whose longer names take the room
+                said = run.check.changes()[:1] if run.model.is_changed else []
+            remarks = " · ".join(each.text(lang) for each in said)
             check = join(
                 [tag("span", check_figure(run, lang), cls="sl-nowrap"), _aside(remarks)], " "
             )
@@ -64,10 +70,13 @@ def runs_text_by_data(runs: Sequence[Run], lang: str) -> str:
     """A table for each stretch of runs with the same data, machine and cap."""
     groups = groupby(runs, lambda run: " · ".join(_ran_on(run, lang)))
     causes = dict.fromkeys(each.text(lang) for run in runs for each in run.check.diagnosis)
-    caveats = labels.caveats(runs, lang)
-    return "\n\n".join(
-        [*(f"{names}\n{runs_text([*group], lang)}" for names, group in groups), *causes, *caveats]
-    )
+    changed = [run for run in runs if run.model.is_changed and not run.failure]
+    compared = [run for run in changed if run.cost_as_given(runs)] or changed
+    savings = [saving(run, runs).text(lang) for run in compared]
+    if size := max((run.unused_weights for run in runs), default=0):
+        savings.append(say("change.about_unused", lang, size=format_size(size)))
+    tables = (f"{names}\n{runs_text([*group], lang)}" for names, group in groups)
+    return "\n\n".join([*tables, *savings, *causes, *labels.caveats(runs, lang)])
 
 
 def _head(runs: Sequence[Run], columns: Sequence[_Column], lang: str) -> list[str]:

@@ -16,10 +16,12 @@ from seglab.views.formatting import (
 from seglab.views.html import join, signed, tag, tile
 from seglab.views.runs.labels import (
     batching_name,
+    change_name,
     dotted_name,
     estimated_speed,
     measured_time_name,
     named_figure,
+    strategy_label,
     time_name,
 )
 from seglab.wording import say
@@ -42,10 +44,12 @@ def time_tile(run: Run, lang: str) -> Markup:
 
 
 def fastest_tile(runs: Sequence[Run], lang: str) -> Markup:
-    """The fastest way to batch. The engine is no way to batch, so it has a line of its own."""
+    """The fastest way to batch with the right outputs. The engine has a line of its own."""
     timed = [run for run in runs if run.shown_seconds is not None]
     if not timed:
         return tile(time_name(runs[0], lang), MISSING)
+    if not (timed := [run for run in timed if run.can_be_recommended]):
+        return tile(time_name(runs[0], lang), MISSING, say("change.none_passed", lang))
     timed.sort(key=lambda run: run.shown_seconds or 0)
     engines = [run for run in timed if run.model.chooses_batches]
     ways = [run for run in timed if not run.model.chooses_batches]
@@ -57,8 +61,12 @@ def fastest_tile(runs: Sequence[Run], lang: str) -> Markup:
     else:
         key = "batching.fastest_way" if apart else "batching.fastest"
         label, tie = say(key, lang, place=fastest.memory.device.place), "batching.close_to"
-    remark = say(tie, lang, name=batching_name(rival.settings)) if rival else _speed(fastest, lang)
-    line = join([_measured(fastest, lang) if estimate else None, remark], " · ")
+    remark = _speed(fastest, lang)
+    if rival:
+        name_of = strategy_label if rival.model.key == fastest.model.key else batching_name
+        remark = say(tie, lang, name=name_of(rival.settings))
+    measured = _measured(fastest, lang) if estimate else None
+    line = join([change_name(fastest.settings, runs, lang), measured, remark], " · ")
     value = named_figure(fastest.settings, _time_figure(fastest, lang), lang)
     details = join([line, *(_engine_line(run, lang) for run in apart)])
     return tile(label, value, details, wide=bool(estimate))
@@ -68,13 +76,10 @@ def _best(by_time: Sequence[Run]) -> tuple[Run, Run | None]:
     """The fastest run, and another way of batching that is too close to call.
 
     Among estimates that are level with the fastest, the one with the least memory is the best.
-    One whose outputs were wrong is passed over, if there is another.
     """
     best = by_time[0]
-    if best.estimate:
-        sound = [run for run in by_time if not run.has_wrong_outputs] or by_time
-        first = sound[0].estimate or best.estimate
-        level = [run for run in sound if run.estimate and run.estimate.is_level_with(first)]
+    if first := best.estimate:
+        level = [run for run in by_time if run.estimate and run.estimate.is_level_with(first)]
         best = min(level, key=lambda run: run.shown_memory.demand)
     else:
         level = [run for run in by_time if too_close(best.times, run.times)]

@@ -31,7 +31,14 @@ from seglab.views.runs.labels import (
     strategy_label,
     time_name,
 )
-from seglab.views.runs.time_charts import BAR, TimeBar, draw_times, label_bar, label_margin
+from seglab.views.runs.time_charts import (
+    BAR,
+    TimeBar,
+    draw_times,
+    label_bar,
+    label_margin,
+    slot_height,
+)
 from seglab.wording import say
 
 _WIDEST_LABEL = 250  # pixels
@@ -46,7 +53,7 @@ def comparison_chart(runs: Mapping[int, Run], lang: str, shown: int | None = Non
     middle = round(left + (HALF_WIDTH - left) * (0.56 if any(e.estimate for e in bars) else 0.48))
     figure, time_axes = new_chart(
         say("batching.comparison_chart", lang),
-        height=max(charts.HEIGHT, 72 + 19 * len(runs)),
+        height=max(charts.HEIGHT, 72 + slot_height(bars, 19) * len(runs)),
         left=left,
         right=HALF_WIDTH - middle,
     )
@@ -89,7 +96,7 @@ def _labels(runs: Mapping[int, Run], lang: str) -> list[str]:
     mixed_ages = len({run.recorded for run in runs.values()}) > 1
     labels = []
     for number, run in runs.items():
-        asides = [change.text(lang)] if (change := run.model.key.change) else []
+        asides = []
         # Without the mark, a wrong run's short bar would pass for the best.
         lead = f"✕ {number}. " if run.has_wrong_outputs else f"{number}. "
         if model := model_label(run.settings, 14):
@@ -105,7 +112,8 @@ def _labels(runs: Mapping[int, Run], lang: str) -> list[str]:
             parts.append(run.shown_memory.origin.text(lang))
         if run.recorded and mixed_ages:
             parts.append(say("batching.recorded_short", lang))
-        labels.append(fitted(" · ".join(parts), _WIDEST_LABEL))
+        label, change = fitted(" · ".join(parts), _WIDEST_LABEL), run.model.key.change
+        labels.append(f"{label}\n{change.text(lang)}" if change else label)
     return labels
 
 

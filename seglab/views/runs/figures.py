@@ -12,7 +12,6 @@ from seglab.views.formatting import MISSING, percent
 from seglab.views.html import join, signed, tag, tile, tiles
 from seglab.views.runs.labels import (
     batching_name,
-    change_name,
     check_tone,
     memory_name,
     named_figure,
@@ -21,7 +20,7 @@ from seglab.views.runs.labels import (
     unused_weights,
 )
 from seglab.views.runs.time_tiles import fastest_tile, time_tile
-from seglab.wording import Message, say
+from seglab.wording import say
 
 
 def run_figures(run: Run, lang: str) -> Markup:
@@ -48,12 +47,11 @@ def comparison_figures(runs: Sequence[Run], lang: str) -> Markup:
     least = min(sound, key=lambda run: (not run.shown_memory.fits, run.shown_memory.demand))
     trace, figure = least.shown_memory, least.shown_memory.device.capped_figure
     peak = peak_text(trace, lang, figure)
+    value, name = named_figure(least.settings, peak, runs, lang)
     memory = tile(
         say("batching.least_memory", lang, origin=trace.origin),
-        named_figure(least.settings, peak, lang)
-        if trace.fits
-        else tag("span", peak, cls="sl-warn"),
-        change_name(least.settings, runs, lang),
+        value if trace.fits else tag("span", peak, cls="sl-warn"),
+        name if trace.fits else None,
         say("batching.peak_of", lang, figure=memory_name(figure, lang, trace)),
         say("batching.about_cut", lang) if least.settings.gives_the_reference else None,
         unused_weights(least, lang),
@@ -68,16 +66,19 @@ def comparison_figures(runs: Sequence[Run], lang: str) -> Markup:
         *(
             _verdicts(min(named, key=_least_proven), lang)
             if worst == "good"
-            else dict.fromkeys(_at_fault(run).text(lang) for run in named)
+            else _at_fault(named, lang)
         ),
     )
     return tiles(fastest_tile(runs, lang), memory, words)
 
 
-def _at_fault(run: Run) -> Message:
-    """Its `dtype` and `max_length` if they are why it differs, or else its whole name."""
-    change = run.model.key.change
-    return change if change and run.check.cause in OF_A_CHANGE else batching_name(run.settings)
+def _at_fault(runs: Sequence[Run], lang: str) -> list[object]:
+    """Their names or, if one change to the model is why they all differ, what that changed."""
+    change = runs[-1].model.key.change
+    is_shared = len({run.model.key for run in runs}) == 1
+    if change and is_shared and all(run.check.cause in OF_A_CHANGE for run in runs):
+        return [tag("b", change.text(lang)), *(e.text(lang) for e in runs[-1].check.changes())]
+    return [*dict.fromkeys(batching_name(run.settings).text(lang) for run in runs)]
 
 
 def _least_proven(run: Run) -> tuple[bool, int]:

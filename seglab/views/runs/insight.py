@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +22,7 @@ from seglab.views.formatting import (
 )
 from seglab.views.runs.labels import check_tone, estimated_speed, settings_name
 from seglab.views.runs.saving import saving
-from seglab.wording import Message
+from seglab.wording import Message, in_a_row
 
 _WORTH_SORTING = 0.08  # of all positions
 _WORTH_NAMING = 0.95  # of the other run's memory
@@ -37,7 +38,7 @@ def insight(run: Run, runs: Sequence[Run] = (), tuned: Tried | None = None) -> I
     name = settings_name(run.settings)
     if run.failure:
         return Insight(Message("insight.about", name=name, text=run.failure.message), "bad")
-    if run.model.is_changed and (run.shown_memory.fits or run.check.diagnosis):
+    if run.model.is_changed:
         return _about_change(run, runs)
     if run.check.diagnosis:
         return Insight(run.check.diagnosis[0], "warn" if run.check.doubt else "bad")
@@ -63,11 +64,18 @@ def insight(run: Run, runs: Sequence[Run] = (), tuned: Tried | None = None) -> I
 
 
 def _about_change(run: Run, runs: Sequence[Run]) -> Insight:
-    """What a `dtype` or a `max_length` saved and changed, and why the run did not pass."""
-    said = saving(run, runs)
-    for why in run.check.diagnosis:
-        said = Message("clock.two", first=said, second=why)
-    return Insight(said, check_tone(run))
+    """What a `dtype` or a `max_length` saved, and whether the run passed."""
+    said, check = [saving(run, runs)], run.check
+    has_others = len({each.model.key for each in runs if each.model.is_changed}) > 1
+    if has_others and check.changes():  # the tile tells of only one
+        said.append(Message("change.changed", changes=in_a_row(*check.changes())))
+    if check.passed:
+        is_rounding = check.largest and check.largest.share is not None
+        said.append(Message("change.within_rounding" if is_rounding else "change.passed"))
+    said += check.diagnosis if check.checked_rows else [Message("change.unchecked")]
+    tone = check_tone(run)
+    sentences = reduce(lambda first, second: Message("clock.two", first=first, second=second), said)
+    return Insight(sentences, "warn" if tone == "good" and not run.shown_memory.fits else tone)
 
 
 def _rivals(run: Run, runs: Sequence[Run]) -> list[Run]:

@@ -63,25 +63,22 @@ def _legible_name(message: Message, longest: int) -> Message:
 def dotted_name(settings: Settings, lang: str, *, with_model: bool = False) -> Markup:
     """The strategy's colour and name. Most stand under a line that names their model already."""
     name = settings_name(settings) if with_model else batching_name(settings)
-    return _dotted(name, settings, lang)
-
-
-def _dotted(name: Message, settings: Settings, lang: str) -> Markup:
     dot = tag("span", cls="sl-dot", style=f"background:{settings.strategy.colour}")
-    return tag("span", dot, name.text(lang), cls="sl-nowrap")
+    wraps = "sl-nowrap-if-wide" if settings.model.is_changed else "sl-nowrap"
+    return tag("span", dot, name.text(lang), cls=wraps)
 
 
-def named_figure(settings: Settings, figure: object, lang: str) -> Markup:
-    """For a tile that says which run has the figure. Its `change_name` goes underneath."""
-    name = _dotted(strategy_label(settings), settings, lang)
-    return join([name, tag("span", "· ", figure, cls="sl-light")], " ")
+def named_figure(
+    settings: Settings, figure: object, among: Sequence[Run], lang: str
+) -> tuple[Markup, Markup | None]:
+    """A tile's value, which says which run has the figure, and any line to put under it.
 
-
-def change_name(settings: Settings, beside: Sequence[Run], lang: str) -> Markup | None:
-    """Its `dtype` and `max_length` or, beside runs that have any, that it has none."""
-    if not any(run.model.is_changed for run in beside):
-        return None
-    return tag("b", (settings.model.key.change or Message("change.head_given")).text(lang))
+    Names with a `dtype` or a `max_length` are too long for large type, so they go in that line.
+    """
+    name = dotted_name(settings, lang)
+    if any(run.model.is_changed for run in among):
+        return tag("span", figure), tag("b", name)
+    return join([name, tag("span", "· ", figure, cls="sl-light")], " "), None
 
 
 def memory_name(figure: str, lang: str, *traces: MemoryTrace) -> str:

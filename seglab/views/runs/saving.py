@@ -1,4 +1,4 @@
-"""What a `dtype` or a `max_length` saved against the model as given, beside what it changed."""
+"""What a `dtype` or a `max_length` saved, against the same batching with the model as given."""
 
 from collections.abc import Sequence
 
@@ -6,20 +6,19 @@ from seglab.runs.records import Cost, Run
 from seglab.sizes import format_size
 from seglab.views.formatting import about_times, duration, ratio, too_close
 from seglab.views.runs.labels import settings_name
-from seglab.wording import Message, in_a_row
+from seglab.wording import Message
 
 _SAME_MEMORY = 0.01  # a smaller share is no saving
 
 
 def saving(run: Run, runs: Sequence[Run]) -> Message:
     """One sentence for a run with either. `runs` may have its batching with the model as given."""
-    name, changes = settings_name(run.settings), run.check.changes()
-    effect = in_a_row(*changes) if changes else run.check.messages()[0]
     before, after = run.cost_as_given(runs), run.cost
-    if not before or not after.memory.fits:
-        key = "change.only_effect" if before or run.has_wrong_outputs else "change.not_compared"
-        return Message(key, name=name, effect=effect)
-    fields = {"name": name, "origin": after.memory.origin, "effect": effect}
+    fields = {"name": settings_name(run.settings), "origin": after.memory.origin}
+    if not after.memory.fits:
+        return Message("insight.about", name=fields["name"], text=after.memory.message)
+    if not before:
+        return Message("change.not_compared", **fields)
     if not before.memory.fits:
         return Message("change.makes_it_fit", **fields)
     return Message("change.saves", **fields, time=_time(before, after), memory=_memory(run, before))

@@ -37,15 +37,15 @@ def runs_table(runs: Mapping[int, Run], lang: str, shown: int | None = None) -> 
     columns = _columns(list(runs.values()), lang)
     rows: list[list[object]] = []
     has_changes = any(run.model.is_changed for run in runs.values())
+    has_room = not any(run.model.key.dtype and run.model.key.max_length for run in runs.values())
     for names, group in groups:
         if len(groups) > 1:
             rows.append([muted(*names)])
         for number, run in group:
             name = labels.dotted_name(run.settings, lang)
-            figures = (join([value, _aside(more)]) for value, more in _cells(run, columns))
-            said = run.check.messages()[1:]
-            if has_changes:  # whose longer names take the room
-                said = run.check.changes()[:1] if run.model.is_changed else []
+            cells = _cells(run, columns)
+            figures = (join([value, _aside(more) if has_room else None]) for value, more in cells)
+            said = [] if has_changes else run.check.messages()[1:]  # longer names take the room
             remarks = " · ".join(each.text(lang) for each in said)
             check = join(
                 [tag("span", check_figure(run, lang), cls="sl-nowrap"), _aside(remarks)], " "

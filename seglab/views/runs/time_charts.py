@@ -46,14 +46,19 @@ class TimeBar(NamedTuple):
 
 @styled()
 def time_chart(bars: Sequence[TimeBar], lang: str) -> Figure:
-    height = max(charts.HEIGHT, 72 + 16 * len(bars))
+    height = max(charts.HEIGHT, 72 + slot_height(bars, 16) * len(bars))
     figure, axes = new_chart(say("clock.time_chart", lang), height=height, left=label_margin(bars))
     draw_times(axes, bars, lang)
     return figure
 
 
 def label_margin(bars: Sequence[TimeBar]) -> int:
-    return round(max(text_width(bar.label) for bar in bars)) + 10
+    return round(max(text_width(line) for bar in bars for line in bar.label.split("\n"))) + 10
+
+
+def slot_height(bars: Sequence[TimeBar], usual: int) -> int:
+    """The pixels that each bar needs, which are more if a label has two lines."""
+    return 26 if any("\n" in bar.label for bar in bars) else usual
 
 
 def draw_times(axes: Axes, bars: Sequence[TimeBar], lang: str) -> None:

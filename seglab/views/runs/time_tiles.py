@@ -16,7 +16,6 @@ from seglab.views.formatting import (
 from seglab.views.html import join, signed, tag, tile
 from seglab.views.runs.labels import (
     batching_name,
-    change_name,
     dotted_name,
     estimated_speed,
     measured_time_name,
@@ -66,8 +65,8 @@ def fastest_tile(runs: Sequence[Run], lang: str) -> Markup:
         name_of = strategy_label if rival.model.key == fastest.model.key else batching_name
         remark = say(tie, lang, name=name_of(rival.settings))
     measured = _measured(fastest, lang) if estimate else None
-    line = join([change_name(fastest.settings, runs, lang), measured, remark], " · ")
-    value = named_figure(fastest.settings, _time_figure(fastest, lang), lang)
+    value, name = named_figure(fastest.settings, _time_figure(fastest, lang), runs, lang)
+    line = join([name, measured, remark], " · ")
     details = join([line, *(_engine_line(run, lang) for run in apart)])
     return tile(label, value, details, wide=bool(estimate))
 

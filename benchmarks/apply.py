@@ -96,9 +96,7 @@ def main() -> int:
     parser.add_argument("--quick", action="store_true", help="a smoke run")
     args = parser.parse_args()
     chosen = cases(args.device)
-    print(
-        "| Against | Rows | Tune's options | Seconds | `apply` | Speed | Largest difference |"
-    )
+    print("| Against | Rows | Tune's options | Seconds | `apply` | Speed | Largest difference |")
     print("|---|--:|---|--:|--:|--:|--:|")
     met = [measure(case, args) for case in chosen]
     return int(not all(met))

@@ -60,11 +60,7 @@ class ChangedModel(ProfiledModel):
         given.require_change_in(variant, dtype, max_length)
 
         facts = replace(
-            variant.facts,
-            version=given.facts.version,
-            dtype=dtype,
-            max_length=max_length,
-            unused_weights=variant.unused_weights,
+            variant.facts, version=given.facts.version, dtype=dtype, max_length=max_length
         )
         self._know(facts, None)
         prepared = copy(self)

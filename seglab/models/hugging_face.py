@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 from weakref import WeakSet
@@ -139,8 +140,9 @@ class HuggingFaceModel(FunctionModel):
 
     def _require_pipeline_on(self, device: torch.device) -> None:
         """It has no `.to`, so it needs another remedy than other models do."""
-        if not is_same_device(self._owner.device, device):
-            places = {"found": str(self._owner.device), "wanted": str(device)}
+        found = self._owner.device  # which has no index after `device="cuda"`
+        if not (is_same_device(found, device) or is_same_device(device, found)):
+            places = {"found": str(found), "wanted": str(device)}
             raise SeglabError("hugging_face.other_device", name=self.name, **places)
 
     def _require_weights_on(self, device: torch.device, entry: Entry) -> None:
@@ -166,7 +168,8 @@ class HuggingFaceModel(FunctionModel):
         self._function, self._owner = conversion.function, conversion.owner
         self._network, self._is_borrowed = network_of(self._owner), True
         stays = not given._is_borrowed and is_cuda(weights_of(given._owner).device)
-        self.unused_weights = sum(given.footprint.weights) if stays else 0
+        unused = sum(given.footprint.weights) if stays else 0
+        self.facts = replace(self.facts, unused_weights=unused)
 
     def _converted(self, dtype: str) -> Conversion:
         """A copy in that type, which all the limits of one version share."""

@@ -190,7 +190,7 @@ class LabState(State):
             return self.model
         if not self.prepared_model:
             error = self.model_error or Message("model.not_watched")
-            raise SeglabError(error.key, **error.fields)
+            raise SeglabError.of(error)
         return self.prepared_model
 
     @property
@@ -215,7 +215,7 @@ class LabState(State):
     def preparing_for(self, selection: Selection) -> Steps[tuple[Rows, BaseModel]]:
         """A selection's rows, and the model ready to run on them."""
         if error := self.change_error:
-            raise SeglabError(error.key, **error.fields)
+            raise SeglabError.of(error)
         model = selection.model
         rows = selection.rows if model.is_prepared else selection.read_rows()
         prepared = yield from model.preparing(rows, self.device.device)

@@ -90,7 +90,7 @@ def test_a_run_cut_to_16_tokens_fails_and_is_never_named_fastest(truncated, fold
     short.max_seq_length = 16
     cut = short.encode(DF.text.tolist())
     np.testing.assert_allclose(np.stack(truncated[-1].outputs), cut, atol=1e-4)
-    cosine = torch.cosine_similarity(torch.tensor(whole), torch.tensor(cut)).min()
+    cosine = torch.cosine_similarity(torch.tensor(whole), torch.tensor(cut)).min().item()
     assert check.effect.worst_cosine == pytest.approx(cosine, abs=1e-4) and cosine < 0.99
     assert (check.effect.dropped_tokens, check.effect.truncated_texts) == (14 + 8, 2)
     assert sorted(each.row for each in check.differences) == [1, 4]
@@ -137,7 +137,7 @@ def test_the_users_object_is_left_as_it_was_after_a_run_an_error_and_a_cancel(em
             raise ValueError("not in this type")
 
     embedder[0].auto_model.encoder.layer[0].output.dense.register_forward_pre_hook(refuse)
-    with pytest.raises(SeglabError, match="runs as given, but not in bfloat16.*not in this type"):
+    with pytest.raises(SeglabError, match=r"runs as given, but not in bfloat16.*not in this type"):
         run(embedder, **change)
     assert state_of(embedder) == before and embedder.max_seq_length == 512
 
@@ -303,7 +303,8 @@ def test_the_simulation_is_that_of_the_model_changed_by_hand(embedder):
     with pytest.warns(seglab.SeglabWarning, match="over the model's 16 tokens"):
         expected = simulate(model=by_hand)
     assert (found.peak_allocated, found.seconds) == (expected.peak_allocated, expected.seconds)
-    assert found.peak_allocated < given.peak_allocated and found.seconds < given.seconds
+    assert found.peak_allocated < given.peak_allocated
+    assert found.estimate.gpu_seconds < given.estimate.gpu_seconds
     assert found.cut_estimate.seconds == given.cut_estimate.seconds
     assert "does not check what float16, max length 16 does" in repr(seglab.report(found))
 
@@ -360,7 +361,7 @@ def test_a_key_is_the_same_in_another_process(folder):
     assert printed.stdout.strip() == repr(key_of(folder, dtype="float16", max_length=8))
 
 
-@pytest.mark.gpu
+@pytest.mark.usefixtures("gpu")
 @pytest.mark.parametrize("is_named", [True, False])
 def test_on_a_gpu_the_peak_is_the_changed_models_or_says_what_else_it_holds(tmp_path, is_named):
     network = bert(width=256)
@@ -378,3 +379,12 @@ def test_on_a_gpu_the_peak_is_the_changed_models_or_says_what_else_it_holds(tmp_
     assert "less memory" in text and ("your own object's weights" in text) != is_named
     if not is_named:
         assert {(e.dtype, e.device.type) for e in model.parameters()} == {(torch.float32, "cuda")}
+
+
+@pytest.mark.usefixtures("gpu")
+def test_a_pipeline_on_cuda_with_no_index_runs_and_stays_there():
+    model = hub.pipeline(
+        "text-classification", bert(CLASSIFIER), tokenizer=tokenizer(), device="cuda"
+    )
+    assert run(model, dtype="float16", device="cuda").check.passed
+    assert (model.model.dtype, model.model.device.type) == (torch.float32, "cuda")

@@ -35,10 +35,15 @@ class ChangedModel(ProfiledModel):
         self._variant: FunctionModel | None = None
 
     def with_lengths(self, rows: Rows) -> Rows:
-        return self._given.with_lengths(rows).limited_to(self.key.max_length)
+        return self._limited(self._given.with_lengths(rows))
 
     def with_new_lengths(self, rows: Rows) -> Rows:
-        return self._given.with_new_lengths(rows).limited_to(self.key.max_length)
+        return self._limited(self._given.with_new_lengths(rows))
+
+    def _limited(self, rows: Rows) -> Rows:
+        """A prompt takes some of the `max_length`, and is not in the rows' lengths."""
+        limit = self.facts.max_length
+        return rows.limited_to(limit and max(1, limit - self._given.added_tokens))
 
     @property
     def lasting_key(self) -> ModelKey:
@@ -68,7 +73,7 @@ class ChangedModel(ProfiledModel):
         prepared._original = prepared._given = given
         prepared._variant, prepared.is_prepared = variant, True
         prepared.footprint, prepared.ram_guard = variant.footprint, variant.ram_guard
-        return rows.limited_to(max_length), prepared
+        return self._limited(rows), prepared
 
     @property
     def warm_up_texts(self) -> tuple[Sequence[str], Sequence[str]]:

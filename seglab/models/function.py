@@ -192,6 +192,17 @@ class FunctionModel(ProfiledModel):
 
     # Another type or limit.
 
+    @property
+    def added_tokens(self) -> int:
+        """Those that it was seen to add to every text, such as a prompt's."""
+        if not (self._study and self._study.counts):
+            return 0
+        table = self._study.counts.widths
+        # Any that are as wide as the widest may have been truncated, or padded to a fixed width.
+        pairs = zip(table.lengths, table.widths, strict=True)
+        added = {width - length for length, width in pairs if width < table.widths[-1]}
+        return max(0, *added) if len(added) == 1 else 0
+
     def require_limit(self, max_length: int) -> None:
         """Refuses a `max_length` that cannot be set."""
         raise SeglabError("change.no_limit", name=self.name)

@@ -170,7 +170,7 @@ def comparing(
     if check_rows == "auto" and any(each.gives_the_reference for each in passes):
         check_rows = "all"  # which then costs nothing
     runs: dict[Settings, Run] = {}
-    rows_of = {each: rows.limited_to(each.model.key.max_length) for each in passes}
+    rows_of = {each: rows if each.model.is_changed else rows.limited_to(None) for each in passes}
     try:
         for repeat in range(1, repeats + 1):
             for settings, done in passes.items():

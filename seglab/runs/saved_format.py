@@ -125,9 +125,8 @@ class SavedRun:
             "profile": self.profile is None
             or (self.profile < len(document.profiles) and bool(settings.own_model)),
             "original": self._has_sound_original(len(document.profiles)),
-            "settings.own_model.max_length": (settings.own_model and settings.own_model.max_length)
-            == (table.whole and table.whole.max_length)
-            or not (settings.own_model and table.whole),
+            "settings.own_model.max_length": not (settings.own_model and table.whole)
+            or bool(settings.own_model.max_length) == bool(table.whole.max_length),
             "check.effect": self._has_sound_effect(),
             "settings.strategy": strategy is not None,
             "settings.batch_size": not strategy or ("batch_size" in strategy.options) == is_limited,

@@ -27,7 +27,7 @@ class Lengths:
     counts: tuple[int, ...]
     in_tokens: bool = False  # or else in characters
     limit: int | None = None  # where it truncates
-    max_length: int | None = None  # a lower limit that seglab was asked for
+    max_length: int | None = None  # what is left for a text of a limit that seglab was asked for
 
     @property
     def truncated(self) -> Integers:

@@ -6,6 +6,7 @@ from contextlib import nullcontext
 import pytest
 from jupyter_driver import CLASSIC
 from playwright.sync_api import expect
+from small_models import saved
 
 import seglab
 from seglab.cli import main
@@ -202,3 +203,14 @@ def test_a_screenshot_presses_buttons_and_names_those_that_there_are(
     assert main([*flags, "Compare all"]) == 2
     assert "Score them" in capsys.readouterr().err
     assert not list(in_tmp.iterdir())
+
+
+@pytest.mark.slow
+def test_a_comparison_with_a_type_and_a_limit_fits_colabs_frame(open_panel, tmp_path):
+    options = f"model={saved(tmp_path / 'mine')!r}, dtype='float16', max_length=16, sort=True"
+    panel = open_panel(f"import seglab\nseglab.Lab(seglab.sample('reviews'), 'text', {options})")
+    panel.shows("simulated T4: peak")
+    panel.button("Compare all").click()
+    panel.shows("4 runs compared")
+    panel.settle()
+    assert panel.root.evaluate("root => root.offsetHeight") < 1000

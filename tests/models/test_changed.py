@@ -157,6 +157,12 @@ def test_a_classifiers_flipped_labels_are_counted():
     assert found.check.effect.worst_cosine is None and "flipped in" in repr(found)
 
 
+def test_a_prompt_counts_towards_the_limit(embedder):
+    found = run(partial(embedder.encode, prompt="好吃好吃"), max_length=12)
+    assert [each.cause for each in found.check.differences] == ["max_length"] * 3
+    assert found.check.effect.dropped_tokens == sum(max(0, n + 4 - 12) for n in LENGTHS)
+
+
 def test_a_reranker_takes_both(tmp_path):
     model = CrossEncoder(saved(tmp_path / "reranker"), device="cpu")
     df = DF.assign(query="好吃")

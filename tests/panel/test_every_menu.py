@@ -10,7 +10,7 @@ from seglab.panel.controls import Menu
 WALK = [
     *["reading options", "Sample", "DataFrame", "File"],
     *["Batching", "more", "Memory", "Result", "Export words", "Word counts", "yours"],
-    *["Tune", "your model", "monpa"],
+    *["Tune", "your model", "Batching", "Tune", "monpa"],
     *["Words", "Side by side", "Compare on the data", "Score", "Dictionary", "Suggest entries"],
     *["Vocabulary", "Last run"],
 ]

@@ -11,6 +11,7 @@ from seglab.errors import SeglabError
 from seglab.models.check import Check, Effect, ResultCause
 from seglab.models.result_check.causes import EXPLAINING, Call
 from seglab.models.result_check.checker import Compared, ResultChecker
+from seglab.models.result_check.gaps import Gap
 from seglab.models.result_check.results import Floats, Incomparable, Parts
 from seglab.probes.context import RunContext
 from seglab.progress import Steps
@@ -30,9 +31,9 @@ class ChangeChecker(ResultChecker):
         self, rows: Rows, results: Sequence[Any], plan: Plan, sample: list[int], context: RunContext
     ) -> Steps[tuple[Check, float | None]]:
         if sample:
-            touched = _most_truncated(rows)
+            touched = _highest(rows.limited_to(None).model_lengths)  # which lose the most tokens
             if self._model.key.dtype:
-                touched += _most_rounded(rows, results)
+                touched += _most_rounded(results)
             sample = sorted({*sample, *(rows.row_of_sentence[at] for at in touched)})
             given = self._model.reference
             self._caller(given, context)(*given.warm_up_texts[0])  # it is about to be timed
@@ -67,7 +68,7 @@ class ChangeChecker(ResultChecker):
             if (gap := scale.gap(batched, alone)).fails and not gap.is_rounding:
                 in_batches[at] = gap
             if at not in in_batches or scale.gap(alone, as_given).fails:
-                of_change.append("max_length" if dropped[at] else self._cause_in_whole_text)
+                of_change.append(self._cause_alone(at in truncated, scale.gap(alone, as_given)))
         of_batching = []
         if in_batches:
             batching = compared._replace(gaps=in_batches, failed=list(in_batches))
@@ -78,24 +79,20 @@ class ChangeChecker(ResultChecker):
         causes = [*of_change[:1], *of_batching, *of_change]
         return list(dict.fromkeys(causes))[:2] or ["unknown"]
 
-    @property
-    def _cause_in_whole_text(self) -> ResultCause:
-        return "dtype" if self._model.key.dtype else "rounding"
+    def _cause_alone(self, is_truncated: bool, gap: Gap) -> ResultCause:
+        """Why a text alone has that gap to the model as given."""
+        if self._model.key.dtype and not is_truncated:
+            return "dtype"
+        return "max_length" if is_truncated or gap.is_large else "rounding"
 
     def _cause_at(self, rows: Rows, at: int, causes: list[ResultCause]) -> ResultCause:
         if rows.dropped_tokens[at]:
             return "max_length" if "max_length" in causes else causes[0]
-        return next((each for each in causes if each != "max_length"), self._cause_in_whole_text)
+        return next((each for each in causes if each != "max_length"), causes[0])
 
 
-def _most_truncated(rows: Rows) -> list[int]:
-    """The sentences that lose the most tokens to `max_length`."""
-    dropped = rows.dropped_tokens
-    return [at for at in _highest(dropped) if dropped[at]]
-
-
-def _most_rounded(rows: Rows, results: Sequence[Any]) -> list[int]:
-    """The longest sentences, any with a result that is not finite, and the least sure labels."""
+def _most_rounded(results: Sequence[Any]) -> list[int]:
+    """The sentences whose results are not finite, and those with the least sure labels."""
     not_finite, doubts = [], np.full(len(results), -np.inf)
     for at, result in enumerate(results):
         with suppress(Incomparable):
@@ -105,7 +102,7 @@ def _most_rounded(rows: Rows, results: Sequence[Any]) -> list[int]:
             elif _labels(parts) and (scores := [e for e in parts.numbers.values() if not e.ndim]):
                 doubts[at] = -max(map(float, scores))
     unsure = [at for at in _highest(doubts) if np.isfinite(doubts[at])]
-    return [*_highest(rows.model_lengths), *not_finite[:_MOST_ADDED], *unsure]
+    return [*not_finite[:_MOST_ADDED], *unsure]
 
 
 def _highest(values: Any) -> list[int]:

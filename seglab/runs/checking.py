@@ -43,8 +43,7 @@ def rows_to_check(rows: Rows, plan: Plan, check_rows: CheckRows) -> list[int]:
 def riskiest_rows(rows: Rows, plan: Plan, most: int) -> list[int]:
     """The longest text's row, and those of the most padded batch: its `most` shortest texts."""
     lengths = rows.model_lengths
-    padding = plan.padding(lengths)
-    padded = padding.cells - np.add.reduceat(padding.lengths, padding.starts)
+    padded = plan.padding(lengths).padded
     sentences = [int(lengths.argmax())]
     if padded.any():
         batch = plan[int(padded.argmax())]

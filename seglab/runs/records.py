@@ -1,7 +1,7 @@
 """A run's record: frozen, with raw figures kept and statistics derived."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import PurePath
 from statistics import median
@@ -20,6 +20,7 @@ from seglab.probes.machine import Machine
 from seglab.runs.settings import Settings
 from seglab.simulation.estimate import Estimate
 from seglab.simulation.memory_trace import Failure, MemoryTrace
+from seglab.text.batches import Padding
 from seglab.text.pairs import for_model
 from seglab.text.rows import Lengths, Rows
 
@@ -145,6 +146,19 @@ class Run:
     def padding(self) -> float:
         """The share of the tokens that is padding, from 0 to 1."""
         return self.settings.padding(self.rows).share
+
+    @property
+    def padding_if_sorted(self) -> float | None:
+        """Its `padding` with the sentences sorted by length. None if that would change nothing."""
+        settings, footprint = self.settings, self.model.footprint
+        if not footprint.pads_to_longest:
+            return None
+        if settings.strategy.own:  # batches of the same sizes
+            ordered = Padding(np.sort(self.rows.model_lengths), settings.plan(self.rows).starts)
+            return footprint.as_padded(ordered).share
+        if "sort" in settings.strategy.options:
+            return replace(settings, sort=True).padding(self.rows).share
+        return None
 
     @property
     def strategy_seconds(self) -> float:

@@ -45,6 +45,11 @@ class Padding:
         return self.sizes * self.widths
 
     @property
+    def padded(self) -> Integers:
+        """Each batch's positions of padding."""
+        return self.cells - np.add.reduceat(self.lengths, self.starts)
+
+    @property
     def share(self) -> float:
         """The share of all positions that is padding."""
         total = int(self.cells.sum())

@@ -124,8 +124,7 @@ class Sweeper:
         """Its worst batches. If it sorts, also its most padded text, which a sample would miss."""
         batches = [shape.sentences(self._rows) for shape in candidate.worst]
         if candidate.trial.way != "plain":
-            padding = candidate.plan.padding(self._rows.model_lengths)
-            padded = padding.cells - np.add.reduceat(padding.lengths, padding.starts)
+            padded = candidate.plan.padding(self._rows.model_lengths).padded
             batch = candidate.plan[int(padded.argmax())]
             by_length = batch[np.argsort(self._rows.model_lengths[batch])].tolist()
             batches.append(sorted({by_length[0], by_length[-1]}))

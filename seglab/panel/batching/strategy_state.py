@@ -123,7 +123,7 @@ class StrategyState(PageState):
             except SeglabError as error:
                 self._batches = error.message
         if isinstance(self._batches, Message):
-            raise SeglabError(self._batches.key, **self._batches.fields)
+            raise SeglabError.of(self._batches)
         return cast(OwnBatches, self._batches)
 
     def check_files(self) -> None:

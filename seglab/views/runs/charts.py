@@ -131,20 +131,16 @@ def _draw_memory(run: Run, slot: int, axes: Axes, lang: str) -> float:
 def stages_chart(times: StageTimes, lang: str, width: int = charts.FULL_WIDTH) -> Figure:
     title = say("batching.stages_chart", lang, rows=times.rows, characters=times.characters)
     figure, axes = new_chart(title, width=width, height=266, left=124, top=48)
+    batching, fast = settings_name(times.settings).text(lang), say("run.fast", lang)
     sides = (
-        (
-            f"monpa: {settings_name(times.settings).text(lang)}",
-            times.settings.strategy,
-            times.monpa,
-        ),
-        (say("run.fast", lang), FAST, times.fast),
+        ("monpa", f"monpa: {batching}", times.settings.strategy, times.monpa),
+        (fast, fast, FAST, times.fast),
     )
     marks = []
-    for shift, (name, strategy, by_stage) in zip((-0.2, 0.2), sides, strict=True):
+    for shift, (side, name, strategy, by_stage) in zip((-0.2, 0.2), sides, strict=True):
         values, colour = [by_stage[stage] for stage in STAGES], strategy.colour
         total = sum(values) or 1
         bars = axes.barh([at + shift for at in range(len(STAGES))], values, 0.37, color=colour)
-        side = name.partition(":")[0]
         labels = [f"{side} {seconds(value, lang)} · {value / total:.0%}" for value in values]
         axes.bar_label(bars, labels, padding=5)
         marks.append((f"{name} · {seconds(total, lang)}", swatch(colour)))

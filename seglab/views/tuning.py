@@ -12,7 +12,7 @@ from seglab.views.formatting import MISSING, ratio, seconds, text_table
 from seglab.views.html import folded, join, muted, note, stack, table, tag, tile, tiles
 from seglab.views.images import chart_row
 from seglab.views.tuning_charts import how_known, sweep_charts, tuning_charts
-from seglab.wording import Message, say
+from seglab.wording import Message, paragraph, say
 
 _COLUMNS = ("way", "characters_a_second", "range", "rounds", "times_cut", "peak", "worst_peak")
 
@@ -27,10 +27,13 @@ def tuning_view(tuning: Tuning, lang: str) -> Markup:
     why, details = tuning.check.diagnosis, details[len(tuning.check.diagnosis) :]
     tone = "bad" if tuning.changes_results else None if tuning.check.passed else "warn"
     return stack(
-        note(join([tag("b", advice.text(lang)), paragraph(why, lang)], " "), tone),
+        note(
+            join([tag("b", advice.text(lang)), paragraph(*why).text(lang) if why else None], " "),
+            tone,
+        ),
         _tiles(tuning, lang),
         chart_row(tuning_charts(tuning, lang).values()),
-        tag("div", paragraph(details, lang)),
+        tag("div", paragraph(*details).text(lang)),
         every_size(_figures(tuning, lang), _conditions(tuning, lang), lang),
     )
 
@@ -44,10 +47,6 @@ def model_named(model: BaseModel, lang: str) -> list[str]:
     key = model.key
     limit = key.max_length and f"max_length {key.max_length:,}"
     return [each for each in (say("model.named", lang, name=model.name), key.dtype, limit) if each]
-
-
-def paragraph(messages: Sequence[Message], lang: str) -> str:
-    return (" " if lang == "en" else "").join(each.text(lang) for each in messages)
 
 
 def way_tile(tuning: Tuning | SimulatedTuning, label: str, lang: str) -> Markup:

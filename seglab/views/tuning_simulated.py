@@ -7,9 +7,9 @@ from seglab.tuning import SimulatedTuning
 from seglab.views.formatting import MISSING, about_times
 from seglab.views.html import muted, note, stack, tag, tile, tiles
 from seglab.views.images import chart_row
-from seglab.views.tuning import as_text, every_size, model_named, paragraph, way_tile
+from seglab.views.tuning import as_text, every_size, model_named, way_tile
 from seglab.views.tuning_simulated_charts import simulated_tuning_charts
-from seglab.wording import say
+from seglab.wording import paragraph, say
 
 
 def simulated_tuning_view(tuning: SimulatedTuning, lang: str) -> Markup:
@@ -18,10 +18,10 @@ def simulated_tuning_view(tuning: SimulatedTuning, lang: str) -> Markup:
         note(tag("b", advice.text(lang))),
         _tiles(tuning, lang),
         chart_row(simulated_tuning_charts(tuning, lang).values()),
-        tag("div", paragraph(details, lang)),
+        tag("div", paragraph(*details).text(lang)),
         *(tag("div", each.text(lang)) for each in tuning.other_engine),
         *(note(each.text(lang), "warn") for each in tuning.model.warnings),
-        muted(paragraph(tuning.caveats, lang)),
+        muted(paragraph(*tuning.caveats).text(lang)),
         every_size(_figures(tuning, lang), simulated_conditions(tuning, lang), lang),
     )
 

@@ -106,6 +106,11 @@ def in_a_row(*messages: Message) -> Message:
     return reduce(lambda first, second: Message("common.two", first=first, second=second), messages)
 
 
+def paragraph(*sentences: Message) -> Message:
+    """The sentences as one message. Chinese has no space between them."""
+    return reduce(lambda start, end: Message("common.then", first=start, second=end), sentences)
+
+
 @cache
 def entries(topic: str) -> dict[str, dict[str, str]]:
     return tomllib.loads(files(__name__).joinpath(f"{topic}.toml").read_text(encoding="utf-8"))

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Hashable
 from dataclasses import replace
-from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +26,7 @@ from seglab.progress import Progress, Steps, rough_duration
 from seglab.runs.records import Run
 from seglab.text.filters import NOTHING_KEPT, WordFilter
 from seglab.views.html import muted
-from seglab.wording import Message, say
+from seglab.wording import Message, paragraph, say
 
 _FORMAT_NAMES: dict[str, Label] = {
     "xlsx": verbatim("Excel (xlsx)"),
@@ -180,13 +179,9 @@ class ExportPart(Section[BatchingState]):
         def offer(notes: list[Message]) -> None:
             assert isinstance(output.destination, Path)
             said = remarks + notes
-            self.offer(output.destination, remark=reduce(_both, said) if said else None)
+            self.offer(output.destination, remark=paragraph(*said) if said else None)
 
         self.start(then_draw(), offer)
-
-
-def _both(first: Message, second: Message) -> Message:
-    return Message("export.both", first=first, second=second)
 
 
 def _table(selection: Selection) -> tuple[pd.DataFrame, Hashable]:

@@ -82,6 +82,11 @@ class BatchingState(StrategyState):
         return self.shows_card and not self.lab.device.probe.card
 
     @property
+    def shows_a_gpu(self) -> bool:
+        """Whether the device in view is a GPU, real or simulated."""
+        return bool(self.shows_card or self.lab.device.probe.card)
+
+    @property
     def offers_cards(self) -> bool:
         """Whether the menu of GPUs is in view. On CUDA, that is only over a simulation."""
         if self.lab.device.probe.card:

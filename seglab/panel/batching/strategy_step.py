@@ -16,7 +16,7 @@ from seglab.panel.batching.strategy_state import (
 from seglab.panel.controls import Choice, Menu
 from seglab.panel.host import Label, show, verbatim
 from seglab.panel.section import Section
-from seglab.panel.state import DICTIONARY, MODEL, ROWS
+from seglab.panel.state import DICTIONARY, DICTIONARY_SWITCHES, MODEL, ROWS
 from seglab.runs.comparing import ignoring_dictionary
 from seglab.runs.options import SWITCHES
 from seglab.runs.strategies import CHUNKED, OWN, strategy_choices
@@ -133,7 +133,7 @@ class StrategyStep(Section[BatchingState]):
         userdict = self.file_field(
             "userdict", "batching.userdict", "batching.upload_userdict", "batching.userdict_hint"
         )
-        flags = self.row(*(self.checkbox(f"options.{name}", name) for name in DICTIONARY[1:]))
+        flags = self.row(*(self.checkbox(f"options.{name}", name) for name in DICTIONARY_SWITCHES))
         self.only_if(flags, lambda: self.lab.userdict, "userdict")
         dictionary = self.row(*userdict, flags)
         self.only_if(dictionary, lambda: self.lab.model.reference.uses_dictionary, *MODEL)
@@ -194,9 +194,8 @@ class StrategyStep(Section[BatchingState]):
 
     def _can_find_largest(self) -> bool:
         state = self.state
-        has_gpu = state.shows_card or self.lab.device.probe.card
         is_sized = state.kind is CHUNKED and state.limits == "batch_size"
-        return bool(has_gpu and is_sized and state.has_batches)
+        return state.shows_a_gpu and is_sized and state.has_batches
 
     def _about_cap(self, lang: str) -> object:
         return muted(say(f"batching.cap_on_{self.lab.device.kind.capped_figure}", lang))

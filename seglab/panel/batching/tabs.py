@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from math import ceil
 from typing import Any
 
 from matplotlib.figure import Figure
@@ -17,7 +18,7 @@ from seglab.panel.host import show, verbatim
 from seglab.panel.lab_run import LabRun
 from seglab.panel.notebook import new_file, variables
 from seglab.panel.section import Section
-from seglab.panel.state import DICTIONARY, MODEL, ROWS, RULES
+from seglab.panel.state import DICTIONARY_SWITCHES, MODEL, ROWS, RULES
 from seglab.reports import report, simulated_memory
 from seglab.runs.article import measure_as_article, simulate_as_article
 from seglab.runs.checking import checking
@@ -108,7 +109,7 @@ class WordsTab(Section[BatchingState]):
     def _draw(self) -> None:
         show(self._controls, shown := self._finished)
         if shown:
-            pages = -(-len(shown.run.rows) // _PAGE_ROWS)
+            pages = ceil(len(shown.run.rows) / _PAGE_ROWS)
             self.set(self._page, max=pages)
             self._pages.draw(lambda lang: muted(say("batching.of_pages", lang, pages=pages)))
             show(self._check, shown.context and shown.run.check.checked_rows < len(shown.run.rows))
@@ -146,7 +147,7 @@ class MemoryTab(Section[BatchingState]):
         whose = self.choice(
             {False: "simulation.of_run", True: "simulation.of_settings"}, "simulates"
         )
-        self.only_if(whose, lambda: lab.runs and self._has_gpu, *traits)
+        self.only_if(whose, lambda: lab.runs and self.state.shows_a_gpu, *traits)
         picture = self.button("simulation.picture", self._picture)
         self.only_if(picture, self._can_picture, *traits)
         saving = self.row(*self.chart_buttons(self._simulated_charts))
@@ -154,7 +155,9 @@ class MemoryTab(Section[BatchingState]):
         article = self.button("batching.as_article", self._as_article)
         contrasts = self.column(self.result("contrasts"))
         for each in article, contrasts:
-            self.only_if(each, lambda: self._has_gpu and not lab.uses_own_model, *traits, *MODEL)
+            self.only_if(
+                each, lambda: self.state.shows_a_gpu and not lab.uses_own_model, *traits, *MODEL
+            )
         return self.column(
             self.row(whose, article, picture, self.progress),
             self.notice,
@@ -164,13 +167,8 @@ class MemoryTab(Section[BatchingState]):
         )
 
     @property
-    def _has_gpu(self) -> bool:
-        """Whether the memory in view is a GPU's, real or simulated."""
-        return bool(self.state.shows_card or self.lab.device.probe.card)
-
-    @property
     def _simulates(self) -> bool:
-        return self._has_gpu and (self.state.simulates or not self.lab.runs)
+        return self.state.shows_a_gpu and (self.state.simulates or not self.lab.runs)
 
     def _memory(self, lang: str) -> object:
         state = self.state
@@ -227,7 +225,7 @@ class CodeTab(Section[BatchingState]):
         state, lab, rows = self.state, self.lab, self.lab.selection
         if lab.awaits_model:
             return None
-        chosen = tuple(name for name in DICTIONARY[1:] if lab.get(name))
+        chosen = tuple(name for name in DICTIONARY_SWITCHES if lab.get(name))
         userdict = lab.userdict if lab.model.reference.uses_dictionary else None
         exact = RunOptions(
             lab.device_name,

@@ -1,7 +1,6 @@
 """One sentence on what a run shows and what to try next, derived from its figures."""
 
 from collections.abc import Sequence
-from functools import reduce
 from typing import NamedTuple
 
 from seglab.runs.records import Run
@@ -10,7 +9,7 @@ from seglab.views.runs.labels import check_tone, settings_name
 from seglab.views.runs.measured_insight import measured_insight
 from seglab.views.runs.saving import saving
 from seglab.views.runs.simulated_insight import simulated_insight
-from seglab.wording import Message, in_a_row
+from seglab.wording import Message, in_a_row, paragraph
 
 
 class Insight(NamedTuple):
@@ -50,8 +49,9 @@ def _about_change(run: Run, runs: Sequence[Run]) -> Insight:
         said.append(Message("change.within_rounding" if is_rounding else "change.passed"))
     said += check.diagnosis if check.checked_rows else [Message("change.unchecked")]
     tone = check_tone(run)
-    sentences = reduce(lambda first, second: Message("clock.two", first=first, second=second), said)
-    return Insight(sentences, "warn" if tone == "good" and not run.shown_memory.fits else tone)
+    return Insight(
+        paragraph(*said), "warn" if tone == "good" and not run.shown_memory.fits else tone
+    )
 
 
 def _rivals(run: Run, runs: Sequence[Run]) -> list[Run]:

@@ -10,7 +10,7 @@ from seglab.views.formatting import (
     rough_count,
 )
 from seglab.views.runs.labels import estimated_speed, settings_name
-from seglab.wording import Message
+from seglab.wording import Message, paragraph
 
 _WORTH_SORTING = 0.08  # of the time
 
@@ -39,7 +39,7 @@ def simulated_insight(
         busy=estimate.gpu_busy,
         padding=run.padding,
     )
-    return Message("clock.two", first=finding, second=_advice(run, estimate, rival, tuned))
+    return paragraph(finding, _advice(run, estimate, rival, tuned))
 
 
 def _advice(run: Run, estimate: Estimate, rival: Run | None, tuned: Tried | None) -> Message:

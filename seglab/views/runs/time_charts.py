@@ -17,7 +17,7 @@ from seglab.views.formatting import rough_count, seconds
 from seglab.views.html import muted, note, stack
 from seglab.views.images import inline_either
 from seglab.views.runs.labels import settings_name
-from seglab.wording import Message, say
+from seglab.wording import Message, paragraph, say
 
 BAR = 0.62
 _FEWEST_SLOTS = 3  # so that a single run is a bar and not a wall
@@ -105,12 +105,12 @@ def timeline_view(timeline: Timeline, estimate: Estimate, settings: Settings, la
 
 def limit_message(estimate: Estimate) -> Message:
     """The limit, whether larger batches would help, and the whole run's figures."""
-    message = Message(f"clock.limit_{estimate.limit}")
+    said = [Message(f"clock.limit_{estimate.limit}")]
     if estimate.advice:
-        message = Message("clock.two", first=message, second=estimate.advice)
+        said.append(estimate.advice)
     launches, waits = rough_count(estimate.launches), rough_count(estimate.waits)
     counts = Message("clock.counts", time=estimate.message, launches=launches, waits=waits)
-    return Message("clock.two", first=message, second=counts)
+    return paragraph(*said, counts)
 
 
 @styled()

@@ -106,13 +106,15 @@ class Sweeper:
         yield from self._first_round()
         for turn in range(1, _MOST_ROUNDS):
             fast = [self._fast] if self._fast and turn % _FAST_STRIDE == 0 else []
-            candidates, timed = [self._cut, *fast, *self.candidates.values()], []
+            candidates, before = [self._cut, *fast, *self.candidates.values()], self._timings
             # Every other round runs backwards, so that a drifting machine favours none.
             for candidate in candidates[:: -1 if turn % 2 else 1]:
-                if candidate.trial.status == "racing" and (yield from self._turn(candidate, turn)):
-                    timed.append(candidate.trial.settings in self.candidates)
+                trial = candidate.trial
+                is_due = trial.status == "racing" and len(trial.speeds) <= turn
+                if is_due and (yield from self._turn(candidate, turn)):
+                    yield from self._catch_up(min(turn + 1, _FAIR_CHANCE))
             self._drop_the_slow()
-            if not any(timed):
+            if self._timings == before:
                 return "time"
             racing = [e.trial for e in self.candidates.values() if e.trial.status == "racing"]
             plain = sum(trial.way == "plain" for trial in racing)
@@ -157,6 +159,17 @@ class Sweeper:
         elif limit and peak > HEADROOM * limit and candidate.worst:
             candidate.drop("no_headroom")
         return peak
+
+    @property
+    def _timings(self) -> int:
+        """How many turns have been timed, without those of the references."""
+        return sum(len(each.trial.speeds) for each in self.candidates.values())
+
+    def _catch_up(self, turns: int) -> Steps[None]:
+        """Times the choice until it has had so many turns, so that no single lucky one wins."""
+        while (choice := self.sweep.choice) and len(choice.speeds) < turns:
+            if not (yield from self._turn(self.candidates[choice.settings], len(choice.speeds))):
+                return
 
     def _first_round(self) -> Steps[None]:
         """The plain sizes, and then each other way from near the best size so far."""

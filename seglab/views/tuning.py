@@ -44,9 +44,8 @@ def tuning_text(tuning: Tuning, lang: str) -> str:
 
 def model_named(model: BaseModel, lang: str) -> list[str]:
     """Its name, and any `dtype` and `max_length`."""
-    key = model.key
-    limit = key.max_length and f"max_length {key.max_length:,}"
-    return [each for each in (say("model.named", lang, name=model.name), key.dtype, limit) if each]
+    names = Message("model.named", name=model.name), model.key.change
+    return [each.text(lang) for each in names if each]
 
 
 def way_tile(tuning: Tuning | SimulatedTuning, label: str, lang: str) -> Markup:

@@ -2,6 +2,7 @@ import re
 
 import pandas as pd
 import pytest
+from small_models import saved
 
 import seglab
 
@@ -145,3 +146,13 @@ def test_the_simulation_follows_a_users_model_and_its_edits(open_lab, cell):
     assert "has been defined again" in panel.click(USE_IT)
     panel.click(USE_IT)
     assert "Run" in panel
+
+
+def test_a_type_and_a_limit_are_tuned_and_reach_the_code(open_lab, tmp_path):
+    df, name = seglab.sample("reviews"), saved(tmp_path)
+    given = {"model": name, "dtype": "float16", "max_length": 16}
+    panel = open_lab(df, page="tune", **given)
+    assert recommended(panel) == tuned(df, card="T4", **given)
+    assert "float16, max length 16" in panel.text
+    assert 'dtype="float16"' in panel.click(USE_IT, "Run", "Code").replace("&#34;", '"')
+    assert "max_length=16" in panel.text

@@ -61,6 +61,7 @@ class BaseModel(ABC):
         is_exact: Whether an output that is not the reference's makes a run wrong.
         uses_dictionary: Whether its outputs follow a user dictionary.
         can_remember: Whether a run of the reference can stand for it in later checks.
+        takes_dtype: Whether it can run in another type.
         takes_max_length: Whether seglab can set its limit.
         unused_weights: The bytes of the model as given, if they stay on the GPU beside its copy.
         ram_guard: Keeps a run within the RAM, where the footprint alone cannot.
@@ -75,6 +76,7 @@ class BaseModel(ABC):
     is_exact = True
     uses_dictionary = False
     can_remember = False
+    takes_dtype = False
     takes_max_length = False
     unused_weights = 0
     ram_guard: "RamGuard | None" = None

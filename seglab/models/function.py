@@ -47,6 +47,7 @@ class FunctionModel(ProfiledModel):
     """
 
     is_prepared = False
+    takes_dtype = True
 
     def __init__(
         self, function: Any, *, name: str = "", tokenizer: Any = None, tolerance: Any = None

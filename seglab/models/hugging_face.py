@@ -195,7 +195,7 @@ class HuggingFaceModel(FunctionModel):
     ) -> Iterator[BatchOutputs]:
         weights = weights_of(self._owner)
         for other in self._borrowed:
-            if other is not weights and other.device.type != "cpu":
+            if other is not weights and not is_same_device(other.device, torch.device("cpu")):
                 other.cpu()
         if self._is_borrowed and not is_same_device(weights.device, context.device):
             weights.to(context.device)

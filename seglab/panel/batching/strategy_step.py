@@ -147,7 +147,7 @@ class StrategyStep(Section[BatchingState]):
         limit = self.text("change.max_length", "max_length", hint="change.in_tokens")
         self.only_if(limit, lambda: lab.model.reference.takes_max_length, *MODEL)
         row = self.row(dtype, limit.add_class("sl-short"))
-        return self.only_if(row, lambda: lab.uses_own_model and lab.has_model, *MODEL)
+        return self.only_if(row, lambda: lab.model.reference.takes_dtype, *MODEL)
 
     def _about_draft(self, lang: str) -> object:
         device = self.lab.device.device

@@ -225,8 +225,9 @@ class BaseModel(ABC):
 def shared_wording(models: Iterable[BaseModel], key: str) -> str:
     """The wording key for a heading over the results of all these models."""
     keys = {model.wording(key) for model in models}
-    if "change.check" in keys:  # the model as given is the reference of the others too
-        return "change.check"
+    # The model as given is the reference of the others too.
+    if of_change := [each for each in keys if each.startswith("change.")]:
+        return of_change[0]
     return keys.pop() if len(keys) == 1 else _for_any_model(key)
 
 

@@ -224,7 +224,8 @@ class Check:
         """How far the results of a user's model moved, and what its limit dropped."""
         effect, largest = self.effect, self.largest
         found = effect.on_results() if effect else []
-        if largest and largest.difference and not (effect and effect.worst_cosine is not None):
+        says_more = effect and (effect.worst_cosine is not None or effect.flipped_rows)
+        if largest and largest.difference and not says_more:
             found.append(Message("verdict.largest", size=largest.difference, row=largest.row))
         return found + (effect.on_tokens() if effect else [])
 

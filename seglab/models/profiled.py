@@ -121,8 +121,9 @@ class ProfiledModel(BaseModel):
         raise SeglabError("model.no_outputs")
 
     def wording(self, key: str) -> str:
-        is_over_check = key in ("batching.check", "batching.head_check")
-        return "change.check" if self.is_changed and is_over_check else super().wording(key)
+        if self.is_changed and key in ("batching.check", "batching.head_check"):
+            return key.replace("batching.", "change.")
+        return super().wording(key)
 
     def concerns(self, rows: Rows) -> list[Message]:
         if not len(rows):

@@ -179,7 +179,9 @@ class Sweeper:
         yield from self._climb(ladder("plain", self._rows, self._chunked, sizes), self._cut.pace)
         for way in WAYS[1:]:
             if best := self.sweep.choice:
-                least = max(2, best.batch_size // 2)  # less padding favours larger batches
+                # Less padding favours larger batches, but the first must be quick enough to time.
+                in_a_turn = best.speed * _TURN * self._budget.seconds / self._rows.lengths.mean()
+                least = max(2, min(best.batch_size, in_a_turn) // 2)
                 rising = ladder(way, self._rows, self._chunked, sizes, least)
                 yield from self._climb(rising, self.candidates[best.settings].pace)
         self._drop_the_slow()

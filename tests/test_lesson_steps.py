@@ -275,4 +275,12 @@ def test_lesson_6_fails_its_check_until_both_bugs_are_fixed(open_lesson, tmp_pat
     lesson.kernel.run("network.train()")
     lesson.panel.click("Runs")
     assert "Dropout is left on" in lesson.click("Run")
+    lesson.read_to("The check compares float16")
+    assert lesson.kernel.value("_.passed, _.effect.dtype") == (True, "float16")
+    options, rows, size = lesson.value_at("vectors.parquet")
+    assert (set(options), rows) == (
+        {"batch_size", "max_tokens", "sort"},
+        lesson.kernel.value("len(df)"),
+    )
+    assert size == (32 if encoder == "small" else 384)
     assert "embed" in lesson.finish()

@@ -20,6 +20,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--sort", action=argparse.BooleanOptionalAction, default=True, help=about)
     about = "rows to check against one at a time, before the job; 0 for none"
     parser.add_argument("--check-rows", type=int, default=None, metavar="N", help=about)
+    about = "resume although the model has changed, if a few saved results have not"
+    parser.add_argument("--keep-finished", action="store_true", help=about)
 
 
 def main(args: argparse.Namespace) -> int:
@@ -37,6 +39,7 @@ def main(args: argparse.Namespace) -> int:
         options=Options(**options_in(vars(args))),
         device=args.device,
         check_rows="auto" if args.check_rows is None else args.check_rows,
+        keep_finished=args.keep_finished,
     )
     table = open_input(args)
     output = output_of(args, table.format if table.format in ("csv", "tsv") else "jsonl")

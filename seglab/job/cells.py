@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Generator, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, count
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -17,6 +16,7 @@ from seglab.files.migrations.checkpoints import (
 from seglab.sizes import DEFAULT_MEMORY_LIMIT
 from seglab.text.cells import texts_of
 from seglab.text.cleaning import number_parts
+from seglab.text.columns import free_names
 from seglab.text.filters import WordFilter
 from seglab.wording import Message
 
@@ -143,29 +143,19 @@ class AddedColumns:
 
     @classmethod
     def beside(cls, columns: Iterable[Hashable], *, pos: bool) -> "AddedColumns":
-        """The first names for the words and tags that the table does not use.
-
-        >>> AddedColumns.beside(["text", "words"], pos=True).names
-        ('words_2', 'pos_2')
-        """
-        taken = {name[0] if isinstance(name, tuple) else name for name in columns}
-        suffixes = chain([""], (f"_{number}" for number in count(2)))
-        usual = _USUAL if pos else _USUAL[:1]
-        choices = (tuple(name + suffix for name in usual) for suffix in suffixes)
-        return cls(next(names for names in choices if taken.isdisjoint(names)))
+        """The first names for the words and tags that the table does not use."""
+        return cls(free_names(_USUAL if pos else _USUAL[:1], columns))
 
     def notes(self) -> list[Message]:
         if self.names[0] in _USUAL:
             return []
         return [Message("job.name_taken", columns=", ".join(self.names))]
 
-    def add_to(
-        self, df: pd.DataFrame, cuts: Sequence[TaggedWords], dtype: Any = object
-    ) -> pd.DataFrame:
+    def add_to(self, df: pd.DataFrame, cuts: Sequence[TaggedWords]) -> pd.DataFrame:
         """A copy of `df` with the columns added. Each row gets lists of its own, safe to edit."""
         return df.assign(
             **{
-                name: pd.Series([list(cut[at]) for cut in cuts], df.index, dtype)
+                name: pd.Series([list(cut[at]) for cut in cuts], df.index, object)
                 for at, name in enumerate(self.names)
             }
         )

@@ -8,7 +8,7 @@ import hashlib
 import json
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
@@ -21,6 +21,7 @@ from seglab.wording import Message
 T = TypeVar("T")
 
 SUFFIX = ".seglab-resume"
+EARLIER = "-earlier"  # after the suffix, for the results of a job that had to start over
 VERSION = 1
 
 # The plain error is for a table or a column that is gone.
@@ -32,7 +33,10 @@ _TABLES = """
 
 
 class Identity(NamedTuple):
-    """What a job's results were made from, in any form that the job can compare."""
+    """What a job's results were made from, in any form that the job can compare.
+
+    `texts` is a digest of the input for `seglab cut`, and a few texts and results for `apply`.
+    """
 
     texts: str
     settings: str
@@ -66,11 +70,25 @@ class Checkpoint(Generic[T]):
         self._connect()
         self.rows_done = 0
 
-    def begin(self, job: Identity, what_changed: WhatChanged) -> Message | None:
-        """Resumes the saved job. If that is damaged or has changed, starts over and says why."""
+    def begin(
+        self, job: Identity, what_changed: WhatChanged, *, keeps_earlier: bool = False
+    ) -> Message | None:
+        """Resumes the saved job. If that is damaged or has changed, starts over and says why.
+
+        With `keeps_earlier`, the most work that no longer applies is set aside until the job ends.
+        """
         reason = self._reason_to_start_over(what_changed)
+        if keeps_earlier and self._path:
+            earlier = Path(f"{self._path}{EARLIER}")
+            is_larger = _size(earlier) > _size(self._path)
+            if (reason or is_larger) and _size(earlier) and self._can_use(earlier, what_changed):
+                self._swap(earlier)
+                reason = None
+            elif reason and not is_larger:
+                self._swap(earlier)
         if reason:
-            self.remove()
+            self.close()
+            _delete(self._path)
             self._connect()
         if not self._version():
             self._db.executescript(f"BEGIN; {_TABLES} PRAGMA user_version = {VERSION};")
@@ -78,6 +96,11 @@ class Checkpoint(Generic[T]):
                 self._db.execute("INSERT INTO job VALUES (?, ?, 0)", job)
         [self.rows_done] = self._db.execute("SELECT rows_done FROM job").fetchone()
         return reason
+
+    def adopt(self, settings: str) -> None:
+        """Takes the saved results as those of these settings."""
+        with self._db:
+            self._db.execute("UPDATE job SET settings = ?", (settings,))
 
     def has(self, cell: Cell) -> bool:
         query = "SELECT 1 FROM cuts WHERE digest = ?"
@@ -101,9 +124,21 @@ class Checkpoint(Generic[T]):
 
     def remove(self) -> None:
         self.close()
-        if self._path:
-            self._path.unlink(missing_ok=True)
-            Path(f"{self._path}-journal").unlink(missing_ok=True)  # left by a killed job
+        _delete(self._path)
+        _delete(self._path and Path(f"{self._path}{EARLIER}"))
+
+    def _can_use(self, other: Path, what_changed: WhatChanged) -> bool:
+        with closing(Checkpoint(other, self._codec)) as checkpoint:
+            return checkpoint._reason_to_start_over(what_changed) is None
+
+    def _swap(self, other: Path) -> None:
+        assert self._path
+        self.close()
+        other.touch()
+        spare = self._path.replace(f"{other}-moving")
+        other.replace(self._path)
+        spare.replace(other)
+        self._connect()
 
     def _connect(self) -> None:
         # A generator may be stepped on one thread and closed on another.
@@ -159,6 +194,16 @@ def open_checkpoint(path: Path | None, codec: Codec[T]) -> Iterator[Checkpoint[T
     finally:
         if checkpoint:
             checkpoint.close()
+
+
+def _size(path: Path) -> int:
+    return path.stat().st_size if path.exists() else 0
+
+
+def _delete(path: Path | None) -> None:
+    if path:
+        path.unlink(missing_ok=True)
+        Path(f"{path}-journal").unlink(missing_ok=True)  # left by a killed job
 
 
 def _code(error: sqlite3.Error) -> int:

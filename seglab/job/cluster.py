@@ -34,6 +34,15 @@ def only_text_column(df: Any) -> Hashable | None:
     return texts[0] if len(texts) == 1 else None
 
 
+def with_arrow_columns(meta: pd.DataFrame, names: Iterable[str], kind: Any) -> pd.DataFrame:
+    """Declares new columns' type to Dask, which takes objects for strings when it writes them.
+
+    The partitions still hold nested values as objects. Otherwise a Parquet file would record the
+    name of a nested Arrow type, and pandas refuses to read that.
+    """
+    return meta.assign(**dict.fromkeys(names, pd.Series([], meta.index, pd.ArrowDtype(kind))))
+
+
 @contextmanager
 def on_worker() -> Iterator[None]:
     """Gives the block the worker's threads and device to itself."""

@@ -8,20 +8,18 @@ import pandas as pd
 
 from seglab.files.writing.parquet import WORDS_TYPE
 from seglab.job.cells import AddedColumns, BatchResult, Cell, CellSegmenter, cells_in, characters_in
-from seglab.job.cluster import DaskCluster, on_worker, only_text_column
+from seglab.job.cluster import DaskCluster, on_worker, only_text_column, with_arrow_columns
 from seglab.text.batches import filled
 from seglab.text.columns import column_of, find_column, refuse_not_text
 
 _TASK_CHARACTERS = 20_000
-# With objects, Dask would take the lists for strings when it writes Parquet.
-_WORDS_DTYPE = pd.ArrowDtype(WORDS_TYPE)
 
 
 def segment_lazily(
     df: Any, column: Hashable | None, segmenter: CellSegmenter, added: AddedColumns
 ) -> Any:
     name = find_column(df._meta, only_text_column(df) if column is None else column).name
-    meta = added.add_to(df._meta, [], _WORDS_DTYPE)
+    meta = with_arrow_columns(df._meta, added.names, WORDS_TYPE)
     return df.map_partitions(_segment_partition, name, segmenter, added, meta=meta)
 
 
@@ -32,7 +30,7 @@ def _segment_partition(
     cells = cells_in(texts)
     with on_worker():
         cuts = segmenter.cut(list(dict.fromkeys(cells)))
-    return added.add_to(part, [cuts[cell] for cell in cells], _WORDS_DTYPE)
+    return added.add_to(part, [cuts[cell] for cell in cells])
 
 
 def segment_on(

@@ -44,7 +44,8 @@ def as_written(df: pd.DataFrame) -> pd.DataFrame:
 
 @dataclass
 class Survey:
-    """
+    """What the first pass found.
+
     Attributes:
         columns: The text column and, for pairs, that of the second texts.
         names: Of all the table's columns.

@@ -258,7 +258,7 @@ class FunctionModel(ProfiledModel):
                 found = list(found)
         found = by_text(found, len(texts))
         if (count := count_of(found)) != len(texts):
-            if len(texts) == 1 and self._study:  # whose calls had two
+            if len(texts) == 1 and self._study and count != 0:  # whose calls had two
                 raise SeglabError("model.fails_for_one", name=self.name)
             key = "model.not_results" if count is None else "model.wrong_count"
             fields = {"kind": type(found).__name__, "count": count, "texts": len(texts)}

@@ -12,6 +12,7 @@ from seglab.panel.data import Data, Selection
 from seglab.probes.context import RunContext
 from seglab.runs.records import Run
 from seglab.simulation.allocator import Pools
+from seglab.text.columns import free_names
 from seglab.wording import Message
 
 
@@ -55,9 +56,8 @@ class LabRun:
         if self.run.has_words:
             added = AddedColumns.beside(frame.columns, pos=False)
             return added.add_to(frame, [TaggedWords(each, []) for each in outputs])
-        frame = frame.copy()
-        frame.insert(frame.shape[1], "outputs", outputs.to_numpy(), allow_duplicates=True)
-        return frame
+        [name] = free_names(["outputs"], frame.columns)
+        return frame.assign(**{name: outputs.set_axis(frame.index)})
 
 
 def with_words(runs: Iterable[LabRun]) -> list[LabRun]:

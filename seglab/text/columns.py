@@ -1,8 +1,10 @@
 """Finding the column that holds a table's text, and refusing one that is not text."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
+from itertools import chain, count
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from seglab.errors import SeglabError, warn
@@ -105,6 +107,23 @@ def positions_of(df: pd.DataFrame, column: Hashable) -> list[int]:
     """The positions of the columns of that name. `==` would fail on pd.NA, and miss NaN."""
     names = enumerate(df.columns)
     return [at for at, name in names if name in {column} or repr(name) == repr(column)]
+
+
+def free_names(usual: Sequence[str], columns: Iterable[Hashable]) -> tuple[str, ...]:
+    """Names for new columns: the usual ones, with the first number that no column has.
+
+    >>> free_names(["words", "pos"], ["text", "words"])
+    ('words_2', 'pos_2')
+    """
+    taken = {name[0] if isinstance(name, tuple) else name for name in columns}
+    suffixes = chain([""], (f"_{number}" for number in count(2)))
+    choices = (tuple(name + suffix for name in usual) for suffix in suffixes)
+    return next(names for names in choices if taken.isdisjoint(names))
+
+
+def column_of_objects(values: Iterable[Any], index: Any = None) -> "pd.Series[Any]":
+    """Each value as it is. pandas would otherwise look inside arrays, and convert strings."""
+    return pd.Series(np.fromiter(values, object), index, object)
 
 
 def no_such_column(df: pd.DataFrame, column: Hashable) -> SeglabError:

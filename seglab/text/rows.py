@@ -77,6 +77,19 @@ class Rows:
         count = sum(pair_in(cell) is not None for cell in column)
         return replace(cls.of(column, split=False), unpaired_rows=count)
 
+    @classmethod
+    def joined(cls, parts: Sequence["Rows"]) -> "Rows":
+        """Several parts of one column, one after another."""
+        first, lengths = parts[0], parts[0].text_lengths
+        sentences = tuple(chain.from_iterable(part.sentences for part in parts))
+        sizes = (len(span) for part in parts for span in part.spans)
+        if lengths:
+            counts = (part.text_lengths.counts for part in parts if part.text_lengths)
+            lengths = replace(lengths, counts=tuple(chain.from_iterable(counts)))
+        index = first.index.append([part.index for part in parts[1:]])
+        bounds = tuple(accumulate(sizes, initial=0))
+        return cls(index, first.column, sentences, bounds, lengths, first.pair)
+
     def __len__(self) -> int:
         return len(self.index)
 

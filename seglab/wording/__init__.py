@@ -23,7 +23,7 @@ _interface: ContextVar[Interface] = ContextVar("interface", default="python")
 _OPTION = re.compile(
     r"(seglab\.load_dictionary\(…, )?"
     r"\b(format|encoding|separator|header|sheet|quotes|errors|column|device|skip_bad_lines"
-    r'|longest_first|check_rows)=(?:"([\w{}]+)"|("[^"]*"|\{[^}]*\}|\w+))?(?(1)\))',
+    r'|longest_first|check_rows|keep_finished)=(?:"([\w{}]+)"|("[^"]*"|\{[^}]*\}|\w+))?(?(1)\))',
     re.ASCII,
 )
 

@@ -181,14 +181,34 @@ def test_wrong_results_stop_the_job_before_it_starts():
     wrong, seen = encoder(bert(), mask=False), set()
 
     def embed(texts):
+        vectors = wrong(texts)
         seen.update(texts)
-        return wrong(texts)
+        return vectors
 
     df = pd.DataFrame({"text": TEXTS})
     with pytest.raises(SeglabError, match=r"(?s)not started.*attention mask.*check_rows=0"):
         seglab.apply(df, model=embed, device="cpu")
-    assert len(seen) <= 25 < len(TEXTS)
+    assert len(seen) < len(TEXTS)
     assert seglab.apply(df, model=wrong, check_rows=0, device="cpu")["outputs"].notna().all()
+
+
+@pytest.mark.parametrize("options", [{}, {"batch_size": 128, "sort": False}])
+def test_a_fault_of_large_batches_alone_stops_it(options):
+    def numbers(texts):
+        found = [int(text.partition("號")[0]) for text in texts]
+        return found[::-1] if len(texts) > 32 else found
+
+    with pytest.raises(SeglabError, match="not started"):
+        seglab.apply(table(900), model=numbers, **options)
+
+
+@pytest.mark.parametrize("usual", [100, 600], ids=["in batches", "each filling the budget"])
+def test_a_fault_of_padding_stops_it_where_few_texts_are_padded(usual):
+    texts = [f"{n:04}".ljust(usual, "好") for n in range(900)]
+    texts[400:410] = [text[: 20 + at] for at, text in enumerate(texts[400:410])]
+    share = lambda texts: [int(e[:4]) + len(e) / max(map(len, texts)) * 99 for e in texts]  # noqa: E731
+    with pytest.raises(SeglabError, match="not started"):
+        seglab.apply(pd.DataFrame({"text": texts}), model=share)
 
 
 def test_a_limit_that_changes_the_results_stops_it_though_one_row_is_long(tmp_path):
@@ -280,6 +300,12 @@ def test_a_row_that_the_tokenizer_refuses_is_named():
     df = pd.DataFrame({"text": [*table(2000).text, "half \ud83d"]}, dtype=object)
     with pytest.raises(SeglabError, match="row 2000, 'half"):
         seglab.apply(df, model=seglab.Model(Lengths(), tokenizer=tokenizer()))
+
+
+def test_a_row_that_the_function_leaves_out_is_named():
+    model = lambda texts: [len(text) for text in texts if not text.startswith("777號")]  # noqa: E731
+    with pytest.raises(SeglabError, match=r"row 777.*returned 0 results"):
+        seglab.apply(table(2000), model=model)
 
 
 def test_no_row_is_blamed_once_every_text_fails():

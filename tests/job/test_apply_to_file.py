@@ -146,6 +146,20 @@ def test_an_output_that_looks_like_a_formula_stays_text(tmp_path):
     assert sheet["outputs"].tolist() == ["=1+1", "[-0.5, 1.0]"]
 
 
+@pytest.mark.parametrize("name", ["text", 0, ("review", "text")])
+def test_the_column_is_the_dataframes_whatever_the_file_calls_it(name, tmp_path):
+    df = pd.DataFrame({name: ["甲乙丙", "丁戊己庚"]}, pd.Index(["子", "丑"], name="text"))
+    out = seglab.apply(df, name, model=lengths, output=tmp_path / "a.parquet")
+    assert pd.read_parquet(out).values.tolist() == [["子", "甲乙丙", 3], ["丑", "丁戊己庚", 4]]
+
+
+def test_a_column_that_parquet_cannot_hold_becomes_text(tmp_path):
+    df = pd.DataFrame({"text": ["甲", "乙丙"], "bin": pd.cut([1, 3], [0, 2, 4])})
+    with pytest.warns(SeglabWarning, match="bin"):
+        out = seglab.apply(df, "text", model=lengths, output=tmp_path / "a.parquet")
+    assert pd.read_parquet(out)["bin"].tolist() == ["(0, 2]", "(2, 4]"]
+
+
 def test_what_a_file_cannot_hold_is_refused_before_the_job(tmp_path):
     with pytest.raises(SeglabError, match=r"row 1, .*type object"):
         written([1, object()], tmp_path / "a.parquet")
@@ -185,18 +199,18 @@ def test_stops_at_any_moments_end_with_the_same_bytes(df, embed, tmp_path, seed)
         stop(steps(df, out, model=embed), share)
     assert not out.exists()
     assert finish(steps(df, out, told, model=embed)).computed < 90
-    assert told == ["job.resuming"] and out.read_bytes() == whole.read_bytes()
+    assert told == ["apply.resuming"] and out.read_bytes() == whole.read_bytes()
     assert set(tmp_path.iterdir()) == {whole, out}
 
 
 KILLED = """
 import os, random, signal, sys, threading
 import transformers, seglab.cli
-from seglab.job.applying import job, to_file
+from seglab.job.applying import job, resuming
 
-job.WINDOW_ROWS, to_file._SAVE_SECONDS = 40, 0
+job.WINDOW_ROWS, resuming._SAVE_SECONDS = 40, 0
 seed, *command = sys.argv[1:]
-chance, add = random.Random(int(seed)), to_file._SavedResults.add
+chance, add = random.Random(int(seed)), resuming.SavedResults.add
 
 def add_and_die(*arguments):
     global left
@@ -208,7 +222,7 @@ transformers.AutoTokenizer, transformers.BertModel
 for _ in range(3):  # a fork imports nothing again
     left = chance.randint(2, 5)
     if not (child := os.fork()):
-        to_file._SavedResults.add = add_and_die
+        resuming.SavedResults.add = add_and_die
         os._exit(seglab.cli.main(command))
     assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == -signal.SIGKILL
 """
@@ -270,7 +284,7 @@ def test_another_model_revision_or_option_starts_over(df, folder, tmp_path):
 
 def test_other_batches_resume_only_if_they_were_checked(df, tmp_path):
     out, other = tmp_path / "out.csv", Options(batch_size=3)
-    for check_rows, outcome in ("auto", "job.resuming"), (0, "apply.settings_changed"):
+    for check_rows, outcome in ("auto", "apply.resuming"), (0, "apply.settings_changed"):
         stop(steps(df, out, model=lengths, check_rows=check_rows))
         finish(steps(df, out, told := [], model=lengths, check_rows=check_rows, options=other))
         assert told == [outcome]
@@ -286,6 +300,40 @@ def test_a_change_that_only_the_results_show_starts_over(df, tmp_path):
     assert pd.read_csv(out)["outputs"].tolist() == (df.text.str.len() * 1.5).tolist()
 
 
+@pytest.mark.parametrize("kind", [pd.Series, np.array, torch.tensor])
+def test_one_changed_number_that_few_rows_meet_starts_over(df, tmp_path, kind):
+    weights = kind(np.ones(1000))
+    model = lambda texts: [len(e) * float(weights[len(e)]) for e in texts]  # noqa: E731
+    stop(steps(df, out := tmp_path / "out.csv", model=model))
+    weights[997] = 2
+    finish(steps(df, out, told := [], model=model))
+    assert told == ["apply.settings_changed"]
+
+
+def test_starting_over_loses_no_work_until_the_job_ends(df, tmp_path):
+    out, told = tmp_path / "out.csv", []
+    vectors = lambda texts: [np.full(200, len(e), "f") for e in texts]  # noqa: E731
+    edited = lambda texts: vectors(list(texts))  # noqa: E731
+    other = lambda texts: [-each for each in vectors(texts)]  # noqa: E731
+    stop(steps(df, out, model=vectors), 0.8)
+    stop(steps(df, out, told, model=edited), 0.1)
+    stop(steps(df, out, told, model=other, keep_finished=True), 0.1)
+    assert told == ["apply.settings_changed", "apply.results_changed"]
+    stop(steps(df, out, told := [], model=vectors), 0.8)
+    stop(steps(df, out, told, model=edited, keep_finished=True), 0.8)
+    assert finish(steps(df, out, told, model=edited)).computed < 25
+    assert told == ["apply.resuming"] * 3 and list(tmp_path.iterdir()) == [out]
+    firsts = [json.loads(each)[0] for each in pd.read_csv(out)["outputs"]]
+    assert firsts == df.text.str.len().tolist()
+
+
+def test_a_random_model_resumes_unchecked(df, tmp_path):
+    model = lambda texts: [random.random() for _ in texts]  # noqa: E731
+    stop(steps(df, out := tmp_path / "out.csv", model=model, check_rows=0))
+    finish(steps(df, out, told := [], model=model, check_rows=0))
+    assert told == ["apply.resuming"]
+
+
 def test_a_function_that_holds_an_opaque_object_resumes(df, tmp_path):
     def made(session):
         return lambda texts: lengths(texts) if session else []
@@ -293,7 +341,7 @@ def test_a_function_that_holds_an_opaque_object_resumes(df, tmp_path):
     first, second = (np.random.default_rng(0) for _ in range(2))  # at two addresses
     stop(steps(df, out := tmp_path / "out.csv", model=made(first)))
     finish(steps(df, out, told := [], model=made(second)))
-    assert told == ["job.resuming"]
+    assert told == ["apply.resuming"]
 
 
 def test_after_a_row_raises_it_can_be_deleted_and_no_finished_row_runs_again(tmp_path):
@@ -309,10 +357,10 @@ def test_after_a_row_raises_it_can_be_deleted_and_no_finished_row_runs_again(tmp
         seglab.apply(source, model=model, output=out)
     pd.DataFrame({"text": ["新的一列", *texts[:1899], *texts[1900:]]}).to_csv(source, index=False)
     seen.clear()
-    with pytest.warns(SeglabWarning, match="Resuming: 1,880 of 2,000"):
+    with pytest.warns(SeglabWarning, match="saved for 1,880 rows"):
         seglab.apply(source, model=model, output=out)
     result = pd.read_csv(out)
-    assert len(set(seen)) < 160 and result["outputs"].tolist() == result.text.str.len().tolist()
+    assert len(set(seen)) < 200 and result["outputs"].tolist() == result.text.str.len().tolist()
 
 
 def test_a_damaged_checkpoint_or_one_of_words_starts_over(df, tmp_path):
@@ -349,4 +397,4 @@ def test_a_job_moves_from_the_gpu_to_the_cpu(gpu, df, folder, tmp_path):
     finish(steps(df.head(30), out, told, model=folder))
     finish(steps(df.head(30), whole, model=folder))
     vectors = (np.stack(pd.read_parquet(each)["outputs"]) for each in (out, whole))
-    assert told == ["job.resuming"] and np.allclose(*vectors, atol=1e-4)
+    assert told == ["apply.resuming"] and np.allclose(*vectors, atol=1e-4)

@@ -1,5 +1,6 @@
 import os
 import socket
+import threading
 import time
 
 import numpy as np
@@ -60,6 +61,7 @@ def test_parquet_gets_real_lists_even_from_an_empty_partition(tmp_path):
     seglab.segment(lazy[lazy["id"] != 2]).to_parquet(tmp_path)
     parts = [seglab.load(path)["words"].tolist() for path in sorted(tmp_path.iterdir())]
     assert parts == [[["甲"]], [], [[]]]
+    assert list(map(list, pd.read_parquet(tmp_path)["words"])) == [["甲"], []]
 
 
 def test_the_column_must_be_named_where_types_cannot_tell(df):
@@ -148,7 +150,23 @@ def test_lazy_outputs_go_to_parquet_in_their_own_type(result, kind, tmp_path):
     applied.to_parquet(tmp_path)
     outputs = pq.read_table(tmp_path)["outputs"]
     assert outputs.type == kind and len(outputs) == 5
-    assert np.array_equal(outputs[4].as_py(), result("戊己庚"))
+    for read in pd.read_parquet(tmp_path), dd.read_parquet(tmp_path).compute():
+        assert np.array_equal(read["outputs"].iloc[4], result("戊己庚"))
+
+
+def test_lazy_outputs_whose_type_is_unknown_say_how_to_write_them(tmp_path):
+    lazy = dd.from_pandas(pd.DataFrame({"text": ["甲", "乙", "丙丁"]}), chunksize=2)
+    with pytest.warns(seglab.SeglabWarning, match="schema"):
+        applied = seglab.apply(lazy, model=lambda texts: [list(text[1:]) for text in texts])
+    applied.to_parquet(tmp_path, schema={"outputs": pa.list_(pa.string())})
+    assert list(map(list, pd.read_parquet(tmp_path)["outputs"])) == [[], [], ["丁"]]
+
+
+def test_a_model_that_cannot_be_sent(client, df):
+    lock = threading.Lock()
+    model = lambda texts: [len(text) + lock.locked() for text in texts]  # noqa: E731
+    with pytest.raises(seglab.SeglabError, match="cannot be pickled"):
+        seglab.apply(df, "text", model=model, scheduler=client.scheduler.address)
 
 
 def test_a_lazy_output_that_the_first_rows_type_cannot_hold_is_refused():

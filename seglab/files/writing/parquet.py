@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from seglab.files.writing.writer import Write, Writer, as_text, plain
+from seglab.text.columns import column_of_objects
 from seglab.wording import Message
 
 WORDS_TYPE = pa.list_(pa.string())
@@ -89,16 +90,16 @@ class _Column:
         return pa.array(values, self.type, from_pandas=True)
 
     def _widen(self, cells: "pd.Series[Any]") -> None:
+        values = []
         if cells.dtype != object:
-            self._type = pa.array(cells).type
-            return
-        values = self._witnesses + list(map(plain, cells))
-        array = pa.array(values)
-        if array.to_pylist() != values:  # objects with different keys would gain each other's
-            raise ValueError
+            array = pa.array(cells)
+        else:
+            array = pa.array(values := self._witnesses + list(map(plain, cells)))
+            if array.to_pylist() != values:  # objects with different keys would gain each other's
+                raise ValueError
         if array.type != self._type:
             # Raises for what Arrow can hold but Parquet cannot, such as an object with no keys.
-            pq.write_table(pa.table({"": array[:0]}), pa.BufferOutputStream())
+            pq.write_table(pa.table({"": array[:1]}), pa.BufferOutputStream())
             self._type, self._witnesses = array.type, values
 
 
@@ -137,7 +138,7 @@ class OutputsColumn(_Column):
         self._floats.update(each.dtype for each in vectors)
         self._has_others |= bool(others)
         self._missing += len(cells) - len(present)
-        super().survey(pd.Series(np.fromiter([*vectors[:1], *others], object), dtype=object))
+        super().survey(column_of_objects([*vectors[:1], *others]))
 
     def array(self, cells: "pd.Series[Any]") -> Any:
         return super().array(cells) if self._has_others else as_arrow(cells, self.type)

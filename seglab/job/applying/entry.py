@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Hashable, Iterator
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any, Literal
 
 import pandas as pd
@@ -15,11 +17,11 @@ from seglab.job.applying.frames import apply_lazily, apply_to_frame
 from seglab.job.applying.starting import Request
 from seglab.job.applying.to_file import apply_to_file
 from seglab.job.cluster import connect, is_lazy
-from seglab.job.survey import as_written, chunks_of
+from seglab.job.survey import Chunks, as_written, chunks_of
 from seglab.probes.turns import in_turn
 from seglab.progress import finish_with_bar
 from seglab.runs.options import Options, options_in
-from seglab.text.columns import as_table
+from seglab.text.columns import as_table, find_columns, positions_of
 from seglab.wording import Message
 
 
@@ -37,6 +39,7 @@ def apply(
     device: str = "auto",
     check_rows: int | Literal["auto"] = "auto",
     output: str | os.PathLike[str] | None = None,
+    keep_finished: bool = False,
     scheduler: str | None = None,
     **reading: Any,
 ) -> Any:
@@ -57,6 +60,8 @@ def apply(
         check_rows: How many rows to check first. 0 checks none.
         output: A file to write the rows to. The input may then be of any size, and the same call
             resumes a job that was stopped.
+        keep_finished: Resume although the model's code or settings have changed, as long as it
+            gives the same results for a few texts.
         scheduler: The address of a Dask cluster to run the batches on.
         reading: The options of `load`, for a file.
 
@@ -73,6 +78,7 @@ def apply(
         options=Options(**options_in(locals())),
         device=str(device),
         check_rows=check_rows,
+        keep_finished=bool(keep_finished),
     )
     is_path = isinstance(df, str | os.PathLike)
     if reading and not is_path:
@@ -88,16 +94,33 @@ def apply(
             return finish_with_bar(in_turn(steps))
 
     path = expanded(output)
-    if is_path and same_file(path, [expanded(df)]):
+    if not is_path:
+        table, request = _for_a_file(as_table(df), request)
+        return _write(chunks_of(table), request, path, scheduler)
+    if same_file(path, [expanded(df)]):
         raise SeglabError("writing.over_input", path=str(path))
-    file = open_table(df, **reading) if is_path else None
-    chunks = partial(numbered_chunks, file) if file else chunks_of(as_written(as_table(df)))
-    warn(known := file.warnings if file else [])
+    file = open_table(df, **reading)
+    at_first = file.warnings
+    warn(at_first)
+    _write(partial(numbered_chunks, file), request, path, scheduler)
+    warn(file.warnings[len(at_first) :])
+    return path
+
+
+def _for_a_file(df: pd.DataFrame, request: Request) -> tuple[pd.DataFrame, Request]:
+    """The table as it is written, and the request with the names that its columns have there."""
+    table, names = as_written(df), []
+    for each in find_columns(df, request.column, request.pair):
+        places = positions_of(df, each.name)  # none for a dotted name
+        names.append(table.columns[places[0] - df.shape[1]] if places else each.name)
+    return table, replace(request, column=names[0], pair=names[1] if len(names) > 1 else None)
+
+
+def _write(chunks: Chunks, request: Request, path: Path, scheduler: str | None) -> Path:
+    output = Output(path, format_of(path))
     with connect(scheduler, _warn_of) as cluster:
-        written = Output(path, format_of(path))
-        job = apply_to_file(chunks, request, written, cluster=cluster, tell=_warn_of)
-        summary = finish_with_bar(in_turn(job))
-    warn(summary.notes + (file.warnings[len(known) :] if file else []))
+        job = apply_to_file(chunks, request, output, cluster=cluster, tell=_warn_of)
+        warn(finish_with_bar(in_turn(job)).notes)
     return path
 
 

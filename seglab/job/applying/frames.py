@@ -1,8 +1,7 @@
 """A job whose rows stay in memory: a pandas DataFrame, or a lazy one of Dask's."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from itertools import chain, count
 from typing import Any
 from uuid import uuid4
 
@@ -12,43 +11,37 @@ import pyarrow as pa
 
 from seglab.errors import SeglabError, warn
 from seglab.files.writing.parquet import OutputsColumn, as_arrow
-from seglab.job.applying import job as jobs
-from seglab.job.applying.job import Job, Results, RowReader, naming_the_row
+from seglab.job.applying.job import (
+    Job,
+    Results,
+    RowReader,
+    naming_the_row,
+    outputs_name,
+    windows_of,
+)
 from seglab.job.applying.runner import ModelFailed, Runner
 from seglab.job.applying.starting import Request, starting
 from seglab.job.applying.stored import stored
-from seglab.job.cluster import DaskCluster, on_worker, only_text_column
+from seglab.job.cluster import DaskCluster, on_worker, only_text_column, with_arrow_columns
 from seglab.job.survey import Survey, Tell, chunks_of
 from seglab.models.result_check.results import copied
 from seglab.progress import Steps, finish
 from seglab.runs.options import Options
-from seglab.text.columns import column_of, find_columns
+from seglab.text.columns import column_of, column_of_objects, find_columns
 from seglab.text.rows import Rows
 from seglab.wording import Message
 
 _SAMPLED_ROWS = 1000  # of a Dask DataFrame, from its first partition with text
 
 
-def outputs_name(columns: Iterable[Hashable]) -> tuple[str, list[Message]]:
-    """The first name for the outputs that the table does not use, and a note if it is unusual.
-
-    >>> outputs_name(["text", "outputs"])[0]
-    'outputs_2'
-    """
-    taken = {name[0] if isinstance(name, tuple) else name for name in columns}
-    choices = chain(["outputs"], (f"outputs_{number}" for number in count(2)))
-    name = next(each for each in choices if each not in taken)
-    return name, [] if name == "outputs" else [Message("apply.name_taken", column=name)]
-
-
 def apply_to_frame(
     df: pd.DataFrame, request: Request, *, cluster: DaskCluster | None, tell: Tell
 ) -> Steps[pd.DataFrame]:
-    job, _ = yield from starting(chunks_of(df), request, tell=tell, cluster=cluster)
+    job = yield from starting(chunks_of(df), request, tell=tell, cluster=cluster)
     name, notes = outputs_name(df.columns)
     rows, results = job.reader.rows_of(df), Results()
     try:
-        yield from _running(job, rows, results)
+        yield from _running(job, df, results)
     except ModelFailed as error:
         is_done = [all(text in results for text in each) for each in rows.by_row(rows.sentences)]
         done = np.flatnonzero(is_done).tolist()
@@ -61,10 +54,9 @@ def apply_to_frame(
     return df.assign(**{name: _outputs(job, rows, results)})
 
 
-def _running(job: Job, rows: Rows, results: Results) -> Steps[None]:
-    for start in range(0, len(rows), jobs.WINDOW_ROWS):
-        window = range(start, min(len(rows), start + jobs.WINDOW_ROWS))
-        yield from job.running(rows.take(window), results)
+def _running(job: Job, df: pd.DataFrame, results: Results) -> Steps[None]:
+    for window in windows_of(chunks_of(df)):
+        yield from job.running(job.reader.rows_of(window), results)
 
 
 def _outputs(job: Job, rows: Rows, results: Results) -> "pd.Series[Any]":
@@ -86,27 +78,22 @@ def apply_lazily(df: Any, request: Request, *, tell: Tell) -> Steps[Any]:
     names = [each.name for each in find_columns(df._meta, column, request.pair)]
     request = replace(request, column=names[0])
     chunks = chunks_of(_first_rows_with_text(df, names[0]))
-    job, sample = yield from starting(chunks, request, tell=tell, has_workers=True)
+    job = yield from starting(chunks, request, tell=tell, has_workers=True)
     name, notes = outputs_name(df.columns)
-    for note in notes:
+    with naming_the_row(sample := job.runner.sample):
+        column_type = OutputsColumn()
+        column_type.survey(column_of_objects(stored(job.run_alone(sample.sentences)).values()))
+    kind = column_type.type if column_type.is_settled else None
+    for note in notes + ([Message("apply.no_type", column=name)] if kind is None else []):
         tell(note)
-    with naming_the_row(job.runner.sample):
-        dtype = _dtype_of(list(stored(sample).values()))
     runner = job.runner
     if runner.device != request.device:  # which only the workers have
         runner = replace(runner, device=request.device)
     # As a key of its own, it is one object on each worker, which therefore loads the model once.
     shared = delayed(runner, name=f"seglab-{uuid4()}", traverse=False)
-    meta = df._meta.assign(**{name: pd.Series([], df._meta.index, dtype)})
-    add_outputs = _AddOutputs(job.reader, request.options, name, dtype)
+    meta = with_arrow_columns(df._meta, [name], pa.string() if kind is None else kind)
+    add_outputs = _AddOutputs(job.reader, request.options, name, kind)
     return df.map_partitions(add_outputs, shared, meta=meta)
-
-
-def _dtype_of(results: list[Any]) -> Any:
-    """Arrow's type if these show it, since Dask takes objects for strings when it writes them."""
-    column = OutputsColumn()
-    column.survey(pd.Series(np.fromiter(results, object, len(results)), dtype=object))
-    return pd.ArrowDtype(column.type) if column.is_settled else np.dtype(object)
 
 
 def _first_rows_with_text(df: Any, column: Hashable) -> pd.DataFrame:
@@ -125,22 +112,26 @@ class _AddOutputs:
     reader: RowReader
     options: Options
     name: str
-    dtype: Any
+    kind: Any  # the outputs' Arrow type, or None
 
     def __call__(self, part: pd.DataFrame, runner: Runner) -> pd.DataFrame:
         rows, results = self.reader.rows_of(part), Results()
         survey = Survey(list(self.reader.columns), list(part), rows=len(part))
         with on_worker():
             job = Job(survey, self.reader, self.options, runner, runner, lambda told: warn([told]))
-            finish(_running(job, rows, results))
+            finish(_running(job, part, results))
         warn(job.notes)
         with naming_the_row(rows):
             found = stored(dict(zip(rows.sentences, results.find(rows.sentences), strict=True)))
         outputs = job.outputs(rows, [found[text] for text in rows.sentences])
-        if not isinstance(self.dtype, pd.ArrowDtype):
+        if self.kind is None:
             return part.assign(**{self.name: outputs})
         try:
-            array = as_arrow(outputs, self.dtype.pyarrow_dtype)
+            array = as_arrow(outputs, self.kind)
         except (pa.ArrowException, TypeError, ValueError):
-            raise SeglabError("apply.other_type", type=self.dtype.pyarrow_dtype) from None
-        return part.assign(**{self.name: pd.arrays.ArrowExtensionArray(array)})
+            raise SeglabError("apply.other_type", type=self.kind) from None
+        if not pa.types.is_nested(array.type):
+            return part.assign(**{self.name: pd.arrays.ArrowExtensionArray(array)})
+        is_vectors = pa.types.is_fixed_size_list(array.type)
+        values = array.to_numpy(zero_copy_only=False) if is_vectors else array.to_pylist()
+        return part.assign(**{self.name: column_of_objects(values, part.index)})

@@ -5,7 +5,7 @@ that resumes runs the very batches that it would have run, and its floats round 
 """
 
 from collections import Counter
-from collections.abc import Container, Generator, Hashable, Iterator, Sequence
+from collections.abc import Container, Generator, Hashable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from itertools import compress
@@ -16,14 +16,14 @@ import pandas as pd
 
 from seglab.errors import SeglabError
 from seglab.job.applying.runner import Batch, ClusterRunner, ModelFailed, Runner, TextFailed
-from seglab.job.survey import Pace, Survey, Tell
+from seglab.job.survey import Chunks, Pace, Survey, Tell
 from seglab.models.base import BaseModel
 from seglab.models.result_check.results import Incomparable, Parts
 from seglab.progress import Steps
 from seglab.runs.options import Options
 from seglab.runs.strategies import chunked
 from seglab.text.batches import Plan
-from seglab.text.columns import column_of
+from seglab.text.columns import column_of, column_of_objects, free_names
 from seglab.text.rows import Rows
 from seglab.wording import Message
 
@@ -74,7 +74,8 @@ class RowReader:
 
 @dataclass
 class Job:
-    """
+    """A model that is ready, and how far it has come.
+
     Attributes:
         runner: The model on this machine, which counts tokens.
         workers: What runs the batches: that runner, or a cluster.
@@ -92,12 +93,21 @@ class Job:
     _characters: int = 0
     _truncation: Counter[str] = field(default_factory=Counter)
     _not_finite: int = 0
+    _counted: Rows | None = None  # the last that were
     _told: set[str] = field(default_factory=set)
 
     def __post_init__(self) -> None:
         self._pace = Pace(self.survey)
         if not (self.options.batch_size or self.options.max_tokens):
             self.options = replace(self.options, max_tokens=self.workers.usual_max_tokens())
+
+    def counted(self, rows: Rows) -> Rows:
+        """Their distinct texts, with the model's lengths. The check has counted the first rows."""
+        distinct = distinct_texts(rows)
+        if self._counted and self._counted.sentences == distinct.sentences:
+            return replace(distinct, text_lengths=self._counted.text_lengths)
+        self._counted = _with_lengths(distinct, self.runner.model)
+        return self._counted
 
     def plan(self, rows: Rows) -> Plan:
         """If it sorts, the longest come first, so that memory runs out at once or never."""
@@ -115,7 +125,7 @@ class Job:
         yield self._pace.progress(self._rows, self._characters)
 
     def _running(self, rows: Rows, results: Results) -> Steps[None]:
-        distinct = with_lengths(distinct_texts(rows), self.runner.model)
+        distinct = self.counted(rows)
         copies = Counter(rows.sentences)
         self._note_truncation(rows, distinct, copies)
         rows_ending = Counter(rows.sentences[span[-1]] for span in rows.spans if span)
@@ -141,6 +151,12 @@ class Job:
                 for remark in remarks:
                     self._tell_once(remark)
                 yield results
+
+    def run_alone(self, texts: Sequence[str]) -> dict[str, Any]:
+        """Each text's result in a batch of its own."""
+        batches = [Batch([text], [len(text)]) for text in texts]
+        found = {text: each for some in self.finishing(batches) for text, each in some.items()}
+        return {text: found[text] for text in texts}
 
     def _tell_once(self, message: Message) -> None:
         if message.key not in self._told:
@@ -179,8 +195,17 @@ class Job:
 
     def outputs(self, rows: Rows, by_sentence: Sequence[Any]) -> "pd.Series[Any]":
         row_output = self.runner.model.row_output
-        values = np.fromiter(map(row_output, rows.by_row(by_sentence)), object, len(rows))
-        return pd.Series(values, rows.index, object)
+        return column_of_objects(map(row_output, rows.by_row(by_sentence)), rows.index)
+
+
+def windows_of(chunks: Chunks) -> Iterator[pd.DataFrame]:
+    return iter(chunks(WINDOW_ROWS))
+
+
+def outputs_name(columns: Iterable[Hashable]) -> tuple[str, list[Message]]:
+    """The name for the new column, and a note if the usual one is taken."""
+    [name] = free_names(["outputs"], columns)
+    return name, [] if name == "outputs" else [Message("apply.name_taken", column=name)]
 
 
 def distinct_texts(rows: Rows) -> Rows:
@@ -192,8 +217,8 @@ def distinct_texts(rows: Rows) -> Rows:
     return rows.regroup(owners, [[at] for at in first.values()])
 
 
-def with_lengths(rows: Rows, model: BaseModel) -> Rows:
-    """The rows with the model's lengths for them. A text that its tokenizer refuses is blamed."""
+def _with_lengths(rows: Rows, model: BaseModel) -> Rows:
+    """A text that the model's tokenizer refuses is blamed."""
     try:
         return model.with_new_lengths(rows)
     except SeglabError:

@@ -4,6 +4,7 @@ import gc
 from collections.abc import Generator, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from math import inf
+from pickle import PicklingError
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -70,6 +71,8 @@ class Runner:
 
     Attributes:
         sample: A few of the job's texts, on which the model is watched.
+        _least_failed_load: Of a batch that ran out of memory: its positions or, for a model that
+            pads to a fixed width, its texts.
     """
 
     given: Model | None
@@ -78,7 +81,7 @@ class Runner:
     device: str
     sample: Rows
     _loaded: _Loaded | None = field(default=None, init=False)
-    _too_many_positions: float = field(default=inf, init=False)  # have run out of memory
+    _least_failed_load: float = field(default=inf, init=False)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Runner, (self.given, self.dtype, self.max_length, self.device, self.sample)
@@ -123,8 +126,8 @@ class Runner:
 
     def _run_or_halve(self, batch: Batch, finished: Finished) -> None:
         texts, (model, context) = batch.texts, finish(self.loading())
-        positions = len(texts) * (max(batch.lengths) if model.footprint.pads_to_longest else 1)
-        if len(texts) == 1 or positions < self._too_many_positions:
+        load = len(texts) * (max(batch.lengths) if model.footprint.pads_to_longest else 1)
+        if len(texts) == 1 or load < self._least_failed_load:
             try:
                 with CatchOutOfMemory():
                     if len(texts) > 1 and _would_fill_the_ram(batch, model, context):
@@ -141,7 +144,7 @@ class Runner:
                 release_cache(context.device)
                 if len(texts) == 1:
                     raise TextFailed(texts[0], Message("apply.no_room", device=str(context.device)))
-                self._too_many_positions = positions
+                self._least_failed_load = load
                 remark = Message("apply.halved", texts=len(texts))
             finished.remarks.append(remark)
         for half in batch.halves():
@@ -160,7 +163,11 @@ class ClusterRunner:
     """A runner's copies on the workers of a cluster."""
 
     def __init__(self, cluster: DaskCluster, runner: Runner) -> None:
-        self._cluster, self._shared = cluster, cluster.share(runner)
+        self._cluster = cluster
+        try:
+            self._shared = cluster.share(runner)
+        except (PicklingError, TypeError) as error:
+            raise SeglabError("apply.cannot_send") from error
 
     def usual_max_tokens(self) -> int:
         """That of a worker's device."""

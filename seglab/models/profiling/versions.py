@@ -14,6 +14,7 @@ from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import torch
 
 from seglab.models.profiling.recordings import Recording
@@ -50,12 +51,11 @@ def learn_state(before: Snapshot, function: Any) -> None:
 def version_of(function: Any, call: Recording, *, lasting: bool = False) -> str:
     """The digest, without the function's own state. `call` shows which modules it uses.
 
-    An object that cannot be read counts by its address or, if `lasting`, by its type alone.
+    If `lasting`, it takes in every number of an array, and no address of an unreadable object.
     """
     roots = function, *(reference() for reference in call.modules)
-    found = [(each.name, _described(each)) for each in references_from(roots, _is_state)]
-    if lasting:
-        found = [(name, _ADDRESS.sub(r"\1", described)) for name, described in found]
+    described = _described_lastingly if lasting else _described
+    found = [(each.name, described(each)) for each in references_from(roots, _is_state)]
     return hashlib.sha256(ascii(found).encode()).hexdigest()[:16]
 
 
@@ -82,6 +82,16 @@ def _described(reference: Reference) -> str:
     return type(reference.value).__qualname__
 
 
+def _described_lastingly(reference: Reference) -> str:
+    value, described = reference.value, _ADDRESS.sub(r"\1", _described(reference))
+    with suppress(Exception):  # as for a sparse tensor
+        if isinstance(value, torch.Tensor):
+            value = value.detach().cpu().reshape(-1).contiguous().view(torch.uint8).numpy()
+        if isinstance(value, np.ndarray) and not value.dtype.hasobject:
+            return f"{described} {zlib.crc32(np.ascontiguousarray(value).data)}"
+    return described
+
+
 def _contents(value: Any) -> str:
     if isinstance(value, torch.device) or (isinstance(value, str) and _DEVICE.fullmatch(value)):
         return "a device"
@@ -93,6 +103,8 @@ def _contents(value: Any) -> str:
         return value.__name__
     if isinstance(value, torch.Tensor | np.ndarray):
         return _array(value)
+    if isinstance(value, pd.Series | pd.DataFrame):
+        return f"{value.shape}, {pd.util.hash_pandas_object(value.head(_MOST_DIGESTED)).sum()}"
     if isinstance(value, CONTAINERS):
         is_followed = len(value) <= MOST_ENTRIES and not isinstance(value, set | frozenset)
         return f"{len(value)} entries" if is_followed else _entries(value)

@@ -1,12 +1,15 @@
 """Running a job's tasks on Dask's workers. Needs the `dask` extra."""
 
 import multiprocessing
+import pickle
 import sys
 import threading
 from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
-from typing import Any, TypeVar
+from functools import lru_cache
+from itertools import count
+from typing import Any, Generic, TypeVar, cast
 from uuid import uuid4
 
 import pandas as pd
@@ -66,26 +69,53 @@ def _worker_threads() -> int | None:
     return 1 if multiprocessing.parent_process() else None  # one process for each core
 
 
+class Parcel(Generic[T]):
+    """A value that each worker unpickles once, however often Dask moves it or drops its copy."""
+
+    def __init__(self, value: T | None, pickled: bytes | None = None) -> None:
+        self._value, self._pickled = value, pickled
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        import cloudpickle
+
+        # The number keeps a later job from taking what an earlier one loaded.
+        self._pickled = self._pickled or cloudpickle.dumps((uuid4(), self._value))
+        return Parcel, (None, self._pickled)
+
+    def open(self) -> T:
+        return cast(T, _unpickled(self._pickled)[1]) if self._value is None else self._value
+
+
+_unpickled = lru_cache(maxsize=2)(pickle.loads)
+
+
 class DaskCluster:
     """Only texts and results are sent, so the workers need no shared disk."""
 
     def __init__(self, client: Any) -> None:
-        self._client = client
+        self._client, self._turns = client, count()
 
-    def share(self, value: object) -> Any:
-        """An argument for `results`. Each worker keeps one copy for as long as it is in use."""
-        return self._submit(lambda: value, ())
+    def share(self, parcel: Parcel[Any]) -> Any:
+        """A first argument for `results`, which is sent to the cluster only once."""
+        return self._client.submit(_Task(lambda: parcel), key=f"seglab-{uuid4()}")
 
     def results(
-        self, function: Callable[..., T], calls: Iterable[Sequence[Any]]
+        self, function: Callable[..., T], calls: Iterable[Sequence[Any]], *shared: Any
     ) -> Generator[T, None, None]:
-        """The function's result for each list of arguments, in the order in which they finish."""
+        """`function(*shared, *arguments)` for each call, in the order in which they finish."""
         from distributed import KilledWorker, as_completed
 
         futures = []
         try:
+            # Dask would otherwise give every task to the worker that holds what they share.
+            workers = list(self._client.nthreads()) if shared else []
             for arguments in calls:
-                futures.append(self._submit(function, arguments))
+                place = {}
+                if workers:
+                    worker = workers[next(self._turns) % len(workers)]
+                    place = {"workers": [worker], "allow_other_workers": True}
+                task, key = _Task(function, *arguments), f"seglab-{uuid4()}"
+                futures.append(self._client.submit(task, *shared, key=key, **place))
             for future in as_completed(futures, loop=self._client.loop):
                 yield future.result()
         except (KilledWorker, CancelledError, ImportError, OSError, RuntimeError) as error:
@@ -94,14 +124,6 @@ class DaskCluster:
             for future in futures:
                 future.release()
 
-    def _submit(self, function: Callable[..., Any], arguments: Sequence[Any]) -> Any:
-        """Shared arguments come first."""
-        from distributed import Future
-
-        shared = [each for each in arguments if isinstance(each, Future)]
-        task = _Task(function, *arguments[len(shared) :])
-        return self._client.submit(task, *shared, key=f"seglab-{uuid4()}")
-
 
 class _Task:
     """A call on a worker. It hides its arguments from Dask, which would search them for keys."""
@@ -109,9 +131,9 @@ class _Task:
     def __init__(self, function: Callable[..., Any], *arguments: Any) -> None:
         self._function, self._arguments = function, arguments
 
-    def __call__(self, *shared: Any) -> Any:
+    def __call__(self, *shared: Parcel[Any]) -> Any:
         with on_worker():
-            return self._function(*shared, *self._arguments)
+            return self._function(*(each.open() for each in shared), *self._arguments)
 
 
 @contextmanager

@@ -112,6 +112,17 @@ def test_two_workers_give_the_vectors_of_one_machine(client, df, tmp_path, monke
         )
 
 
+def test_a_worker_unpacks_a_model_once_though_its_copy_is_sent_again(client):
+    parcel, worker = cluster_module.Parcel([]), min(client.nthreads())
+
+    def use(parcel):
+        parcel.open().append(1)
+        return len(parcel.open())
+
+    uses = [client.submit(use, parcel, workers=[worker], pure=False).result() for _ in range(3)]
+    assert uses == [1, 2, 3]
+
+
 def test_a_row_that_raises_on_a_worker_is_named(client):
     df = pd.DataFrame({"text": [f"第{n}天" for n in range(3000)]})
     model = lambda texts: [len(text) / (text != "第2345天") for text in texts]  # noqa: E731

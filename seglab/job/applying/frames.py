@@ -22,7 +22,7 @@ from seglab.job.applying.job import (
 from seglab.job.applying.runner import ModelFailed, Runner
 from seglab.job.applying.starting import Request, starting
 from seglab.job.applying.stored import stored
-from seglab.job.cluster import DaskCluster, on_worker, only_text_column, with_arrow_columns
+from seglab.job.cluster import DaskCluster, Parcel, on_worker, only_text_column, with_arrow_columns
 from seglab.job.survey import Survey, Tell, chunks_of
 from seglab.models.result_check.results import copied
 from seglab.progress import Steps, finish
@@ -89,8 +89,7 @@ def apply_lazily(df: Any, request: Request, *, tell: Tell) -> Steps[Any]:
     runner = job.runner
     if runner.device != request.device:  # which only the workers have
         runner = replace(runner, device=request.device)
-    # As a key of its own, it is one object on each worker, which therefore loads the model once.
-    shared = delayed(runner, name=f"seglab-{uuid4()}", traverse=False)
+    shared = delayed(Parcel(runner), name=f"seglab-{uuid4()}", traverse=False)  # sent only once
     meta = with_arrow_columns(df._meta, [name], pa.string() if kind is None else kind)
     add_outputs = _AddOutputs(job.reader, request.options, name, kind)
     return df.map_partitions(add_outputs, shared, meta=meta)
@@ -114,10 +113,11 @@ class _AddOutputs:
     name: str
     kind: Any  # the outputs' Arrow type, or None
 
-    def __call__(self, part: pd.DataFrame, runner: Runner) -> pd.DataFrame:
+    def __call__(self, part: pd.DataFrame, parcel: Parcel[Runner]) -> pd.DataFrame:
         rows, results = self.reader.rows_of(part), Results()
         survey = Survey(list(self.reader.columns), list(part), rows=len(part))
         with on_worker():
+            runner = parcel.open()
             job = Job(survey, self.reader, self.options, runner, runner, lambda told: warn([told]))
             finish(_running(job, part, results))
         warn(job.notes)

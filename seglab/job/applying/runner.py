@@ -12,7 +12,7 @@ import pandas as pd
 
 from seglab.engine.devices import CatchOutOfMemory, available_devices, release_cache
 from seglab.errors import SeglabError
-from seglab.job.cluster import DaskCluster
+from seglab.job.cluster import DaskCluster, Parcel
 from seglab.models.base import BaseModel
 from seglab.models.choosing import Model, as_model
 from seglab.probes.context import RunContext
@@ -165,18 +165,18 @@ class ClusterRunner:
     def __init__(self, cluster: DaskCluster, runner: Runner) -> None:
         self._cluster = cluster
         try:
-            self._shared = cluster.share(runner)
+            self._shared = cluster.share(Parcel(runner))
         except (PicklingError, TypeError) as error:
             raise SeglabError("apply.cannot_send") from error
 
     def usual_max_tokens(self) -> int:
         """That of a worker's device."""
-        [budget] = self._cluster.results(Runner.usual_max_tokens, [(self._shared,)])
+        [budget] = self._cluster.results(Runner.usual_max_tokens, [()], self._shared)
         return budget
 
     def running(self, batches: Sequence[Batch]) -> Generator[Finished, None, None]:
         shares = filled((sum(batch.lengths) for batch in batches), _TASK_TOKENS)
-        return self._cluster.results(Runner.run, [(self._shared, batches[e]) for e in shares])
+        return self._cluster.results(Runner.run, [[batches[each]] for each in shares], self._shared)
 
 
 def _results(model: BaseModel, texts: Sequence[str], context: RunContext) -> dict[str, Any]:

@@ -8,9 +8,11 @@ results. The time of `apply` includes its first check, and counting the tokens.
 
 import argparse
 import random
+import re
 import sys
 import time
 from collections.abc import Callable
+from pydoc_data.topics import topics
 from statistics import median
 from typing import Any, NamedTuple
 
@@ -34,14 +36,22 @@ class Case(NamedTuple):
     target: float
 
 
-def mixed_texts(rows: int) -> pd.DataFrame:
-    """Distinct pieces of the model-written paragraphs, from 8 to 250 characters, most short."""
-    prose, chance = "".join(seglab.sample()["text"]), random.Random(0)
-    texts: dict[str, None] = {}
+def mixed_texts(rows: int, *, chinese: bool = False) -> pd.DataFrame:
+    """Distinct pieces of prose, from about 8 to 250 tokens, and most of them short.
+
+    The English, which is these models' language, is the help that comes with Python.
+    """
+    if chinese:
+        units, between, most = list("".join(seglab.sample()["text"])), "", 250
+    else:
+        words = " ".join(topics.values()).split()
+        units = [word for word in words if re.fullmatch(r"[A-Za-z]+[,.;:]?", word)]  # no code
+        between, most = " ", 200
+    chance, texts = random.Random(0), dict[str, None]()
     while len(texts) < rows:
-        length = round(8 * (250 / 8) ** chance.random())
-        start = chance.randrange(len(prose) - length)
-        texts[prose[start : start + length]] = None
+        length = round(most / 30 ** chance.random())
+        start = chance.randrange(len(units) - length)
+        texts[between.join(units[start : start + length])] = None
     return pd.DataFrame({"text": list(texts)})
 
 
@@ -53,13 +63,13 @@ def cases(device: str) -> list[Case]:
         return float(result["score"] * (1 if result["label"] == "POSITIVE" else -1))
 
     return [
-        Case("SentenceTransformer.encode", embedder, embedder.encode, np.asarray, 8000, 1.2),
-        Case("A pipeline's default", pipeline, pipeline, signed_score, 2000, 1.3),
+        Case("SentenceTransformer.encode", embedder, embedder.encode, np.asarray, 5000, 1.2),
+        Case("A pipeline's default", pipeline, pipeline, signed_score, 1500, 1.3),
     ]
 
 
 def measure(case: Case, args: argparse.Namespace) -> bool:
-    df = mixed_texts(100 if args.quick else case.rows)
+    df = mixed_texts(100 if args.quick else case.rows, chinese=args.chinese)
     model, texts = seglab.Model(case.model), df["text"].tolist()
     tuning = seglab.tune(df, model=model, seconds=args.seconds, device=args.device)
 
@@ -91,7 +101,8 @@ def main() -> int:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--seconds", type=float, default=60, help="Tune's budget")
+    parser.add_argument("--seconds", type=float, default=30, help="Tune's budget")
+    parser.add_argument("--chinese", action="store_true", help="on the model-written sample")
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--quick", action="store_true", help="a smoke run")
     args = parser.parse_args()

@@ -40,14 +40,14 @@ from seglab.views.runs.memory_tables import article_table
 from seglab.views.runs.summary import runs_charts, runs_overview, where
 from seglab.views.runs.tables import runs_text_by_data
 from seglab.views.runs.time_charts import limit_message, timeline_chart, timeline_view
-from seglab.views.tuning import model_named, tuning_text, tuning_view
-from seglab.views.tuning_charts import tuning_charts
-from seglab.views.tuning_simulated import (
+from seglab.views.tuning.measured import model_named, tuning_text, tuning_view
+from seglab.views.tuning.measured_charts import tuning_charts
+from seglab.views.tuning.simulated import (
     simulated_conditions,
     simulated_tuning_text,
     simulated_tuning_view,
 )
-from seglab.views.tuning_simulated_charts import simulated_tuning_charts
+from seglab.views.tuning.simulated_charts import simulated_tuning_charts
 from seglab.views.vocab import summary as vocabulary
 from seglab.views.words import scores
 from seglab.views.words.entries import suggestions_table

@@ -31,8 +31,8 @@ def main(args: argparse.Namespace) -> int:
     import seglab
     from seglab.tuning import SimulatedTuning
     from seglab.tuning.stored import tuning_json
-    from seglab.views.tuning import tuning_text
-    from seglab.views.tuning_simulated import simulated_tuning_text
+    from seglab.views.tuning.measured import tuning_text
+    from seglab.views.tuning.simulated import simulated_tuning_text
 
     check_pictures(args.plot)
     df = read_data(args)

@@ -13,6 +13,7 @@ from seglab.models.check import Check, FloatType
 from seglab.models.function import FunctionModel
 from seglab.models.profiled import ProfiledModel
 from seglab.models.result_check.change_checker import ChangeChecker
+from seglab.models.user_code import FunctionRaised
 from seglab.probes.context import RunContext
 from seglab.progress import Steps
 from seglab.text.batches import Plan
@@ -57,8 +58,8 @@ class ChangedModel(ProfiledModel):
         self._variant = given.variant(dtype, max_length, self._variant)
         try:
             _, variant = yield from self._variant.preparing(rows, device)
-        except SeglabError as error:
-            if not dtype or error.message.key not in ("own.failed", "own.raised"):
+        except FunctionRaised as error:
+            if not dtype:
                 raise
             fields = {"name": self.name, "dtype": dtype, "error": error.message}
             raise SeglabError("change.fails_in_type", **fields) from error

@@ -17,6 +17,10 @@ _interruptible: set[int] = set()  # the threads that are in a user's model now
 _changing = threading.Lock()
 
 
+class FunctionRaised(SeglabError):
+    """A user's function raised an exception, which is this error's cause."""
+
+
 def name_of(function: Callable[..., object]) -> str:
     """
     >>> name_of(sorted), name_of(lambda texts: []), name_of(partial(sorted, reverse=True))
@@ -41,11 +45,11 @@ def showing_the_line(
         own = [each for each in walk_tb(error.__traceback__) if not _is_library(each[0])]
         said = f"{type(error).__name__}: {error}".removesuffix(": ")
         if not own:
-            raise SeglabError("own.failed", name=name, error=said) from error
+            raise FunctionRaised("own.failed", name=name, error=said) from error
         frame, number = own[-1]
         line = linecache.getline(frame.f_code.co_filename, number).strip() or "…"
         key = "own.too_slow" if isinstance(error, _TooSlow) else "own.raised"
-        raise SeglabError(key, name=name, error=said, number=number, line=line) from error
+        raise FunctionRaised(key, name=name, error=said, number=number, line=line) from error
 
 
 def _is_library(frame: FrameType) -> bool:

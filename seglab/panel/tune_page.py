@@ -15,7 +15,7 @@ from seglab.sizes import parse_memory_limit
 from seglab.tuning import DEFAULT_SECONDS, LEAST_SECONDS, Sweep
 from seglab.tuning.search import measure_tuning
 from seglab.views.html import muted, tag
-from seglab.views.tuning import sweep_view
+from seglab.views.tuning.measured import sweep_view
 from seglab.wording import say
 
 _REDRAW_SECONDS = 1.5  # drawing comes out of the budget

@@ -1,6 +1,6 @@
 """The newest version of a file of saved runs, and what a file must satisfy to be opened.
 
-docs/tuning.md describes it. A change to one of the records that it holds, such as a `Check` or a
+docs/pictures.md describes it. A change to one of the records that it holds, such as a `Check` or a
 `Profile`, changes the format too, and needs a migration in `files/migrations/runs.py`.
 """
 

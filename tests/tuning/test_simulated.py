@@ -9,7 +9,7 @@ import seglab
 from seglab.errors import SeglabError
 from seglab.simulation.memory_trace import Failure
 from seglab.tuning import HEADROOM, simulating
-from seglab.views.tuning_simulated_charts import simulated_tuning_charts
+from seglab.views.tuning.simulated_charts import simulated_tuning_charts
 
 PARAGRAPHS, REVIEWS = seglab.sample(), seglab.sample("reviews")
 

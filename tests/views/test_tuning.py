@@ -11,8 +11,8 @@ import seglab
 from seglab.sizes import MIB
 from seglab.tuning.stored import MEASURED, tuning_json
 from seglab.views.images import save_figures
-from seglab.views.tuning import sweep_view, tuning_text
-from seglab.views.tuning_charts import tuning_charts
+from seglab.views.tuning.measured import sweep_view, tuning_text
+from seglab.views.tuning.measured_charts import tuning_charts
 from seglab.wording import LANGUAGES, say
 
 SPEEDS = {1: [900, 1000, 1100], 8: [1900, 2000, 2200], 16: "no_headroom"}

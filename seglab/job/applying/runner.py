@@ -15,6 +15,7 @@ from seglab.errors import SeglabError
 from seglab.job.cluster import DaskCluster, Parcel
 from seglab.models.base import BaseModel
 from seglab.models.choosing import Model, as_model
+from seglab.models.user_code import FunctionRaised
 from seglab.probes.context import RunContext
 from seglab.progress import Steps, finish
 from seglab.simulation.cards import Host
@@ -97,9 +98,8 @@ class Runner:
             chosen = as_model(self.given, dtype=self.dtype, max_length=self.max_length)
             try:
                 _, model = yield from chosen.preparing(self.sample, context.device)
-            except SeglabError as error:
-                if error.message.key in ("own.failed", "own.raised"):
-                    _blame_a_text(chosen.reference, self.sample.sentences, context)
+            except FunctionRaised:
+                _blame_a_text(chosen.reference, self.sample.sentences, context)
                 raise
             self._loaded = _Loaded(model, context)
         return self._loaded

@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 from seglab.sizes import MIB
 from seglab.tuning import Sweep, Trial, Tuning
 from seglab.views.charts import GREY, styled
-from seglab.views.tuning_axes import (
+from seglab.views.tuning.axes import (
     COLOURS,
     curves,
     levels,

@@ -7,7 +7,7 @@ from seglab.runs.strategies import BASELINE
 from seglab.sizes import MIB
 from seglab.tuning import SimulatedTuning
 from seglab.views.charts import styled
-from seglab.views.tuning_axes import (
+from seglab.views.tuning.axes import (
     COLOURS,
     curves,
     levels,

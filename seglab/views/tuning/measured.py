@@ -11,7 +11,7 @@ from seglab.tuning import SimulatedTuning, Sweep, Tuning
 from seglab.views.formatting import MISSING, ratio, seconds, text_table
 from seglab.views.html import folded, join, muted, note, stack, table, tag, tile, tiles
 from seglab.views.images import chart_row
-from seglab.views.tuning_charts import how_known, sweep_charts, tuning_charts
+from seglab.views.tuning.measured_charts import how_known, sweep_charts, tuning_charts
 from seglab.wording import Message, paragraph, say
 
 _COLUMNS = ("way", "characters_a_second", "range", "rounds", "times_cut", "peak", "worst_peak")

@@ -7,8 +7,8 @@ from seglab.tuning import SimulatedTuning
 from seglab.views.formatting import MISSING, about_times
 from seglab.views.html import muted, note, stack, tag, tile, tiles
 from seglab.views.images import chart_row
-from seglab.views.tuning import as_text, every_size, model_named, way_tile
-from seglab.views.tuning_simulated_charts import simulated_tuning_charts
+from seglab.views.tuning.measured import as_text, every_size, model_named, way_tile
+from seglab.views.tuning.simulated_charts import simulated_tuning_charts
 from seglab.wording import paragraph, say
 
 

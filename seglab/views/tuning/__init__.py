@@ -1,0 +1,1 @@
+"""A tuning as a sentence, figures and curves: `measured` or `simulated`, on shared `axes`."""

@@ -63,8 +63,8 @@ def cases(device: str) -> list[Case]:
         return float(result["score"] * (1 if result["label"] == "POSITIVE" else -1))
 
     return [
-        Case("SentenceTransformer.encode", embedder, embedder.encode, np.asarray, 5000, 1.2),
-        Case("A pipeline's default", pipeline, pipeline, signed_score, 1500, 1.3),
+        Case("SentenceTransformer.encode", embedder, embedder.encode, np.asarray, 8000, 1.2),
+        Case("A pipeline's default", pipeline, pipeline, signed_score, 2500, 1.3),
     ]
 
 
@@ -101,7 +101,7 @@ def main() -> int:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--seconds", type=float, default=30, help="Tune's budget")
+    parser.add_argument("--seconds", type=float, default=60, help="Tune's budget")
     parser.add_argument("--chinese", action="store_true", help="on the model-written sample")
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--quick", action="store_true", help="a smoke run")

@@ -185,7 +185,10 @@ def _results(model: BaseModel, texts: Sequence[str], context: RunContext) -> dic
 
 def _would_fill_the_ram(batch: Batch, model: BaseModel, context: RunContext) -> bool:
     """Only CUDA raises an error when it is full. Elsewhere the system kills the process."""
-    if context.probe.card or not isinstance(host := context.probe.room(), Host):
+    positions = len(batch.texts) * max(batch.lengths)
+    # Asking takes about 2% of the time of a usual batch, which is small in any case.
+    is_usual = model.footprint.pads_to_longest and positions <= 2 * context.kind.max_tokens
+    if is_usual or context.probe.card or not isinstance(host := context.probe.room(), Host):
         return False
     padding = Padding(np.array(batch.lengths), np.array([0]))
     try:

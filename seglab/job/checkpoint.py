@@ -79,13 +79,7 @@ class Checkpoint(Generic[T]):
         """
         reason = self._reason_to_start_over(what_changed)
         if keeps_earlier and self._path:
-            earlier = Path(f"{self._path}{EARLIER}")
-            is_larger = _size(earlier) > _size(self._path)
-            if (reason or is_larger) and _size(earlier) and self._can_use(earlier, what_changed):
-                self._swap(earlier)
-                reason = None
-            elif reason and not is_larger:
-                self._swap(earlier)
+            reason = self._choose_with_earlier(self._path, reason, what_changed)
         if reason:
             self.close()
             _delete(self._path)
@@ -127,16 +121,29 @@ class Checkpoint(Generic[T]):
         _delete(self._path)
         _delete(self._path and Path(f"{self._path}{EARLIER}"))
 
+    def _choose_with_earlier(
+        self, path: Path, reason: Message | None, what_changed: WhatChanged
+    ) -> Message | None:
+        """Goes back to the earlier results if they apply, or sets these aside if they do not."""
+        earlier = Path(f"{path}{EARLIER}")
+        earlier_has_more = _size(earlier) > _size(path)
+        would_gain = earlier_has_more or (reason and earlier.exists())
+        if would_gain and self._can_use(earlier, what_changed):
+            self._swap(path, earlier)
+            return None
+        if reason and not earlier_has_more:
+            self._swap(path, earlier)
+        return reason
+
     def _can_use(self, other: Path, what_changed: WhatChanged) -> bool:
         with closing(Checkpoint(other, self._codec)) as checkpoint:
             return checkpoint._reason_to_start_over(what_changed) is None
 
-    def _swap(self, other: Path) -> None:
-        assert self._path
+    def _swap(self, path: Path, other: Path) -> None:
         self.close()
         other.touch()
-        spare = self._path.replace(f"{other}-moving")
-        other.replace(self._path)
+        spare = path.replace(f"{other}-moving")
+        other.replace(path)
         spare.replace(other)
         self._connect()
 

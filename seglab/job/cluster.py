@@ -2,17 +2,14 @@
 
 import multiprocessing
 import pickle
-import sys
 import threading
-from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from itertools import count
 from typing import Any, Generic, TypeVar, cast
 from uuid import uuid4
-
-import pandas as pd
 
 from seglab.errors import SeglabError
 from seglab.job.survey import Tell
@@ -23,27 +20,6 @@ T = TypeVar("T")
 _CONNECT_SECONDS = 10
 # One task at a time in a process, on all the worker's threads, so its GPU holds only one batch.
 _ONE_TASK = threading.Lock()
-
-
-def is_lazy(df: object) -> bool:
-    """Whether it is a Dask DataFrame. It does not import Dask to find out."""
-    dask = sys.modules.get("dask.dataframe")
-    return dask is not None and isinstance(df, dask.DataFrame)
-
-
-def only_text_column(df: Any) -> Hashable | None:
-    """The one column of strings in a Dask DataFrame, whose values are out of reach."""
-    texts = [name for name, dtype in df.dtypes.items() if pd.api.types.is_string_dtype(dtype)]
-    return texts[0] if len(texts) == 1 else None
-
-
-def with_arrow_columns(meta: pd.DataFrame, names: Iterable[str], kind: Any) -> pd.DataFrame:
-    """Declares new columns' type to Dask, which takes objects for strings when it writes them.
-
-    The partitions still hold nested values as objects. Otherwise a Parquet file would record the
-    name of a nested Arrow type, and pandas refuses to read that.
-    """
-    return meta.assign(**dict.fromkeys(names, pd.Series([], meta.index, pd.ArrowDtype(kind))))
 
 
 @contextmanager

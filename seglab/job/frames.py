@@ -13,7 +13,7 @@ from seglab.engine.rules import Rules
 from seglab.engine.userdict import UserDict, load_dictionary
 from seglab.errors import warn
 from seglab.job.cells import AddedColumns, Cell, CellSegmenter, TaggedWords, cells_in, characters_in
-from seglab.job.cluster import is_lazy
+from seglab.job.lazy_frames import is_lazy
 from seglab.job.segmenting_on_dask import segment_lazily
 from seglab.progress import Progress, Steps, finish_with_bar
 from seglab.sizes import parse_memory_limit

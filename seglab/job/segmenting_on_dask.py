@@ -8,7 +8,8 @@ import pandas as pd
 
 from seglab.files.writing.parquet import WORDS_TYPE
 from seglab.job.cells import AddedColumns, BatchResult, Cell, CellSegmenter, cells_in, characters_in
-from seglab.job.cluster import DaskCluster, on_worker, only_text_column, with_arrow_columns
+from seglab.job.cluster import DaskCluster, on_worker
+from seglab.job.lazy_frames import only_text_column, with_arrow_columns
 from seglab.text.batches import filled
 from seglab.text.columns import column_of, find_column, refuse_not_text
 

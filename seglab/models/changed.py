@@ -100,6 +100,8 @@ class ChangedModel(ProfiledModel):
         given = self._given
         types = given.float_types.joined_with(self._variant.float_types)
         checker = ChangeChecker(self, types, given.is_cached, given.results_alone)
+        if self.facts.dtype and (limit := self.facts.max_length):
+            checker.limited = given.variant(None, limit, None), given.float_types
         return checker.checking(rows, outputs, plan, sample, context)
 
     def agrees(self, outputs: Sequence[Any], others: Sequence[Any]) -> bool:

@@ -188,6 +188,11 @@ class Check:
         return self.outcome == "same"
 
     @property
+    def found_a_fault(self) -> bool:
+        """Whether the results differ, or are equal only in being NaN or infinite."""
+        return self.outcome == "different" or self.doubt in ("not_finite", "overflow")
+
+    @property
     def cause(self) -> str | None:
         """Why it failed, or why it cannot tell. None if it passed."""
         if self.passed:

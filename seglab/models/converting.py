@@ -33,8 +33,8 @@ class Conversion:
     @torch.inference_mode()
     def refresh(self) -> None:
         """Takes the original's numbers again, since a version misses a change to only a few."""
-        pairs = zip(weights_of(self.owner).parameters(), self._original.parameters(), strict=True)
-        for ours, theirs in pairs:
+        both = weights_of(self.owner), self._original
+        for ours, theirs in zip(*(chain(e.parameters(), e.buffers()) for e in both), strict=True):
             ours.copy_(theirs)
 
 

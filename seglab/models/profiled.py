@@ -12,6 +12,7 @@ from seglab.progress import Steps
 from seglab.simulation.footprints import UnknownFootprint
 from seglab.simulation.profile import Positive, Profile
 from seglab.simulation.profiled_footprint import ProfiledFootprint
+from seglab.sizes import format_size
 from seglab.text.batches import Plan
 from seglab.text.rows import Rows
 from seglab.wording import Message
@@ -139,6 +140,9 @@ class ProfiledModel(BaseModel):
 
     @property
     def caveats(self) -> list[Message]:
+        if size := self.facts.unused_weights:
+            unused = Message("change.unused_not_simulated", size=format_size(size))
+            return [*self._remarks(Caveat), unused]
         return self._remarks(Caveat)
 
     @property

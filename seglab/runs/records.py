@@ -172,8 +172,8 @@ class Run:
 
     @property
     def can_be_recommended(self) -> bool:
-        """False if its outputs were wrong, or if the check of a change to its model cannot tell."""
-        return not (self.has_wrong_outputs or (self.model.is_changed and self.check.doubt))
+        """False if its outputs were wrong, or if no check has cleared a change to its model."""
+        return self.check.passed if self.model.is_changed else not self.has_wrong_outputs
 
     @property
     def seconds(self) -> float:

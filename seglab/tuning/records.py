@@ -130,8 +130,8 @@ class Tuning(Answer[Trial]):
 
     @property
     def changes_results(self) -> bool:
-        """Whether the check found a difference, so that the fastest way is no recommendation."""
-        return self.check.outcome == "different"
+        """Whether the check found a fault, so that the fastest way is no recommendation."""
+        return self.check.found_a_fault
 
     @property
     def cut_seconds(self) -> float:
@@ -149,6 +149,8 @@ class Tuning(Answer[Trial]):
         """The recommendation with its time, its reason, its proof, and whatever qualifies it."""
         sweep, chosen = self.sweep, self.chosen
         pays = "pays" if self.times_cut >= WORTHWHILE else "does_not_pay"
+        if pays == "does_not_pay" and self.model.key.dtype:
+            pays = "type_does_not_pay"
         found = [
             Message(
                 "tune.changes_results" if self.changes_results else "tune.advice",
@@ -202,9 +204,12 @@ class Tuning(Answer[Trial]):
         """What a `dtype` or a `max_length` did to the results."""
         if not self.model.is_changed:
             return []
+        found = [Message("tune.as_given")]
         if changes := self.check.changes():
-            return [Message("tune.against_given", changes=in_a_row(*changes))]
-        return [Message("tune.as_given")]
+            found = [Message("tune.against_given", changes=in_a_row(*changes))]
+        if self.model.key.dtype and self.check.passed:
+            found.append(Message("tune.type_sampled"))
+        return found
 
     def _left_out(self) -> list[Message]:
         """What might be faster, but was never timed."""

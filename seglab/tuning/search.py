@@ -91,6 +91,7 @@ def _prove(
         candidate.drop("no_time")
         return None
     # Batches that keep growing leave gaps on a GPU, which no single batch shows.
+    sweeper.load_tuned_model()
     may_fragment = probe.card and not is_plain
     if may_fragment and not forecast_if_known(trial.settings.workload(rows), probe.room()).fits:
         candidate.drop("refused")

@@ -150,6 +150,10 @@ class Sweeper:
         sample = as_rows(self._rows_for(settings), list(chain(*batches)))
         return timed_pass(sample, settings, self._context, stage)
 
+    def load_tuned_model(self) -> None:
+        """Before a forecast, which would otherwise count a reference's weights on the GPU."""
+        self._load_model(self._chunked)
+
     def judge_memory(self, candidate: Candidate, done: Pass) -> int:
         """Rules out a candidate that failed or left no headroom. Returns the pass's peak."""
         peak, card = done.memory.demand, self._context.probe.card
@@ -173,6 +177,7 @@ class Sweeper:
 
     def _first_round(self) -> Steps[None]:
         """The plain sizes, and then each other way from near the best size so far."""
+        self.load_tuned_model()
         sizes = sizes_to_try(
             self._rows, lambda shape: not self._limit or self._has_headroom(self._worst([shape]))
         )
@@ -191,6 +196,7 @@ class Sweeper:
         climbed: list[Candidate] = []
         for settings in rising:
             is_first = not self.candidates
+            self.load_tuned_model()
             self.candidates[settings] = candidate = self._candidate(settings, pace)
             candidate.worst = worst_shapes(self._rows, settings, self._context.probe.room())
             expected = self._worst(candidate.worst)

@@ -394,3 +394,30 @@ def test_a_pipeline_on_cuda_with_no_index_runs_and_stays_there():
     )
     assert run(model, dtype="float16", device="cuda").check.passed
     assert (model.model.dtype, model.model.device.type) == (torch.float32, "cuda")
+
+
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
+def test_a_small_types_rounding_does_not_excuse_truncation(embedder, dtype):
+    df = pd.DataFrame({"text": [*TEXTS[:8], "。".join(TEXTS)[:500]]})
+    assert not run(embedder, df, max_length=499).check.passed
+    assert run(embedder, df, dtype=dtype).check.passed
+    assert run(embedder, df, dtype=dtype, max_length=499).check.cause == "max_length"
+
+
+def test_an_unchecked_change_is_never_recommended(embedder):
+    assert not run(embedder, max_length=16, check_rows=0).can_be_recommended
+    assert run(embedder, check_rows=0).can_be_recommended
+
+
+def test_tune_does_not_recommend_results_of_nan():
+    tuning = seglab.tune(DF, model=lambda texts: np.full((len(texts), 2), np.nan), seconds=2)
+    assert str(tuning.messages()[0]).startswith("Do not use")
+
+
+def test_tune_forecasts_a_type_without_the_weights_as_given(gpu, tmp_path):
+    bert(width=512).save_pretrained(tmp_path)
+    tokenizer().save_pretrained(tmp_path)
+    options = {"model": seglab.Model(tmp_path), "dtype": "float16", "device": "cuda"}
+    alone = seglab.run(DF, "text", batch_size=1, check_rows=0, **options).memory.peak_reserved
+    tuning = seglab.tune(DF, "text", seconds=4, **options)
+    assert tuning.sweep.trials[0].forecast == pytest.approx(alone, rel=0.1)

@@ -16,7 +16,8 @@ from seglab.files.writing import Output, format_of
 from seglab.job.applying.frames import apply_lazily, apply_to_frame
 from seglab.job.applying.starting import Request
 from seglab.job.applying.to_file import apply_to_file
-from seglab.job.cluster import connect, is_lazy
+from seglab.job.cluster import connect
+from seglab.job.lazy_frames import is_lazy
 from seglab.job.survey import Chunks, as_written, chunks_of
 from seglab.probes.turns import in_turn
 from seglab.progress import finish_with_bar

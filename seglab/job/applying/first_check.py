@@ -14,7 +14,6 @@ from seglab.text.rows import Rows
 from seglab.wording import Message, in_a_row
 
 _OF_A_REAL_BATCH = 6  # texts
-_WRONG_THOUGH_EQUAL = "not_finite", "overflow"
 
 
 class _Trial(NamedTuple):
@@ -75,7 +74,7 @@ def _real_batches(job: Job, window: Rows) -> list[_Trial]:
 def _stop_if_wrong(check: Check, tell: Tell) -> None:
     if check.passed:
         return
-    if check.outcome == "different" or check.doubt in _WRONG_THOUGH_EQUAL:
+    if check.found_a_fault:
         # The check's count of all rows is that of these few batches, which would mislead.
         figures = in_a_row(*(each for each in check.messages() if each.key != "run.sampled"))
         [cause] = check.diagnosis or [Message("apply.no_cause")]

@@ -22,7 +22,8 @@ from seglab.job.applying.job import (
 from seglab.job.applying.runner import ModelFailed, Runner
 from seglab.job.applying.starting import Request, starting
 from seglab.job.applying.stored import stored
-from seglab.job.cluster import DaskCluster, Parcel, on_worker, only_text_column, with_arrow_columns
+from seglab.job.cluster import DaskCluster, Parcel, on_worker
+from seglab.job.lazy_frames import only_text_column, with_arrow_columns
 from seglab.job.survey import Survey, Tell, chunks_of
 from seglab.models.result_check.results import copied
 from seglab.progress import Steps, finish

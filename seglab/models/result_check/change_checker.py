@@ -9,9 +9,10 @@ import numpy as np
 
 from seglab.errors import SeglabError
 from seglab.models.check import Check, Effect, ResultCause
+from seglab.models.profiled import ProfiledModel
 from seglab.models.result_check.causes import EXPLAINING, Call
 from seglab.models.result_check.checker import Compared, ResultChecker
-from seglab.models.result_check.gaps import Gap
+from seglab.models.result_check.gaps import FloatTypes, Gap, Scale
 from seglab.models.result_check.results import Floats, Incomparable, Parts
 from seglab.probes.context import RunContext
 from seglab.progress import Steps
@@ -25,7 +26,13 @@ _RANDOM = "dropout", "sampling", "random"  # with these, the model as given diff
 
 
 class ChangeChecker(ResultChecker):
-    """`alone` has the results of the model as given, and `types` are those of both."""
+    """`alone` has the results of the model as given, and `types` are those of both.
+
+    Attributes:
+        limited: With both a type and a limit: the model with the limit alone, and its types.
+    """
+
+    limited: tuple[ProfiledModel, FloatTypes] | None = None
 
     def checking(
         self, rows: Rows, results: Sequence[Any], plan: Plan, sample: list[int], context: RunContext
@@ -48,6 +55,22 @@ class ChangeChecker(ResultChecker):
             }
             effect = _with_results(effect, rows, pairs)
         return replace(check, effect=effect), speed
+
+    def _judged_more_strictly(
+        self, rows: Rows, gaps: dict[int, Gap], others: list[Parts], context: RunContext
+    ) -> Steps[dict[int, Gap]]:
+        """A small type's rounding could hide what truncation does, so that is tried without it."""
+        if not self.limited:
+            return {}
+        model, types = self.limited
+        call, scale = self._caller(model, context), Scale(others, types, self._tolerance)
+        passing = [at for at, gap in gaps.items() if rows.dropped_tokens[at] and not gap.fails]
+        found = {}
+        for at in sorted(passing, key=lambda at: -(gaps[at].size or 0))[:_MOST_ADDED]:
+            yield EXPLAINING
+            text = rows.sentences[at]
+            found[at] = scale.gap(Parts.of(call(text)[0]), Parts.of(self._alone[text][0]))
+        return {at: gap for at, gap in found.items() if gap.fails}
 
     def _explaining(self, compared: Compared, call: Call) -> Steps[list[ResultCause]]:
         """Runs some texts alone with the change, which tells its part from that of batching."""

@@ -110,8 +110,8 @@ def test_a_row_with_no_text_gets_a_vector_of_nan_and_the_index_is_kept(tmp_path)
 
 @dataclass
 class Entity:
+    score: float  # in alphabetical order, into which an older pyarrow sorts them
     word: str
-    score: float
 
 
 @pytest.mark.parametrize(
@@ -125,8 +125,8 @@ class Entity:
         ([torch.tensor([1, 2]), (3,)], pa.list_(pa.int64()), [[1, 2], [3]]),
         (["好", None], pa.string(), None),
         (
-            [[]] * 50 + [[Entity("台北", np.float32(0.5))]],
-            pa.list_(pa.struct({"word": pa.string(), "score": pa.float64()})),
+            [[]] * 50 + [[Entity(np.float32(0.5), "台北")]],
+            pa.list_(pa.struct({"score": pa.float64(), "word": pa.string()})),
             [[]] * 50 + [[{"word": "台北", "score": 0.5}]],
         ),
     ],

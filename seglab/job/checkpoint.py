@@ -127,7 +127,7 @@ class Checkpoint(Generic[T]):
         """Goes back to the earlier results if they apply, or sets these aside if they do not."""
         earlier = Path(f"{path}{EARLIER}")
         earlier_has_more = _size(earlier) > _size(path)
-        would_gain = earlier_has_more or (reason and earlier.exists())
+        would_gain = earlier_has_more or (reason and _size(earlier))
         if would_gain and self._can_use(earlier, what_changed):
             self._swap(path, earlier)
             return None

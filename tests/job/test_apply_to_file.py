@@ -327,6 +327,13 @@ def test_starting_over_loses_no_work_until_the_job_ends(df, tmp_path):
     assert firsts == df.text.str.len().tolist()
 
 
+def test_an_empty_earlier_checkpoint_hides_no_start_over(df, tmp_path):
+    stop(steps(df, out := tmp_path / "out.csv", model=lengths))
+    Path(f"{out}{SUFFIX}-earlier").touch()  # as going back to earlier results can leave it
+    finish(steps(df, out, told := [], model=lambda texts: [-each for each in lengths(texts)]))
+    assert told == ["apply.settings_changed"]
+
+
 def test_a_random_model_resumes_unchecked(df, tmp_path):
     model = lambda texts: [random.random() for _ in texts]  # noqa: E731
     stop(steps(df, out := tmp_path / "out.csv", model=model, check_rows=0))

@@ -1,6 +1,6 @@
 """A run's record: frozen, with raw figures kept and statistics derived."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import PurePath
@@ -21,6 +21,7 @@ from seglab.runs.settings import Settings
 from seglab.simulation.estimate import Estimate
 from seglab.simulation.memory_trace import Failure, MemoryTrace
 from seglab.text.batches import Padding
+from seglab.text.columns import column_of_objects
 from seglab.text.pairs import for_model
 from seglab.text.rows import Lengths, Rows
 
@@ -200,9 +201,9 @@ class Run:
     @property
     def outputs(self) -> "pd.Series[Any]":
         """Each row's output, on the DataFrame's index."""
-        values = _objects(map(self.model.row_output, self.rows.by_row(self._finished())))
+        values = map(self.model.row_output, self.rows.by_row(self._finished()))
         name = "words" if self.has_words else "outputs"
-        return pd.Series(values, index=self.rows.index, name=name, dtype=object)
+        return column_of_objects(values, self.rows.index).rename(name)
 
     @property
     def words(self) -> "pd.Series[Any]":
@@ -214,12 +215,12 @@ class Run:
     @property
     def sentences(self) -> pd.DataFrame:
         """Each sentence, with its row's index label and its batch, counted from 1."""
-        outputs = _objects(self.model.row_output([each]) for each in self._finished())
+        outputs = column_of_objects(self.model.row_output([each]) for each in self._finished())
         return pd.DataFrame(
             {
                 "row": self.rows.index[self.rows.row_of_sentence].to_flat_index(),
                 "sentence": [for_model(each) for each in self.rows.sentences],
-                "words" if self.has_words else "output": outputs,
+                "words" if self.has_words else "output": outputs.to_numpy(),
                 "batch": [batch + 1 for batch in self.sentence_batches],
             }
         )
@@ -251,8 +252,3 @@ class Run:
             else f"{self.seconds:.3g} s; {repr(self.check)[1:-1]}"
         )
         return f"<Run {self.settings.with_change(self.name)} on {self.machine.device}: {outcome}>"
-
-
-def _objects(values: Iterable[Any]) -> Any:
-    """An array with one element for each value, even where the values are arrays themselves."""
-    return np.fromiter(values, object)

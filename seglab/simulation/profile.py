@@ -148,8 +148,7 @@ class Widths:
         return np.asarray(self.of(lengths) - lengths <= self._least_added)
 
     def is_unpadded(self, padding: Padding) -> NDArray[np.bool_]:
-        shortest = np.minimum.reduceat(padding.lengths, padding.starts)
-        return np.asarray((shortest == padding.longest) & self.is_full(padding.longest))
+        return np.asarray((padding.shortest == padding.longest) & self.is_full(padding.longest))
 
 
 @dataclass(frozen=True)

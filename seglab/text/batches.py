@@ -39,6 +39,10 @@ class Padding:
     def widths(self) -> Integers:
         return self.longest if self.padded_to is None else np.maximum(self.longest, self.padded_to)
 
+    @cached_property
+    def shortest(self) -> Integers:
+        return np.minimum.reduceat(self.lengths, self.starts)
+
     @property
     def cells(self) -> Integers:
         """Each batch's positions, real and padded."""

@@ -63,7 +63,7 @@ def _real_batches(job: Job, window: Rows) -> list[_Trial]:
     largest = plan[int(padding.sizes.argmax())]
     spread = np.linspace(0, len(largest) - 1, _OF_A_REAL_BATCH).astype(int)
     trials = [_Trial(window, largest.tolist(), np.unique(spread).tolist())]
-    gaps = padding.longest - np.minimum.reduceat(padding.lengths, padding.starts)
+    gaps = padding.longest - padding.shortest
     if gaps.any():
         padded = plan[int((gaps / padding.longest).argmax())]
         shortest = np.argsort(lengths[padded], kind="stable")[:_OF_A_REAL_BATCH]
